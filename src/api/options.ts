@@ -1,0 +1,64 @@
+import type { Flow } from '../core/design.js';
+import { InputError } from '../core/input-error.js';
+import type { ReadingOptions } from '../core/reading.js';
+
+/** Promises given directly. They beat the design file's, in every flow. */
+export interface PromiseOptions {
+  budgetMs?: number;
+  percentile?: number;
+  ttftMs?: number;
+}
+
+export interface DesignOptions {
+  /** The design file. Without it `./budget.yaml` is used when present; `false` uses none. */
+  design?: string | false;
+}
+
+export interface LedgerOptions extends ReadingOptions {
+  /** Told the share read so far, or null where the length is unknown. */
+  onProgress?: (share: number | null) => void;
+}
+
+export function checkPromises({ budgetMs, percentile, ttftMs }: PromiseOptions): void {
+  for (const [name, ms] of Object.entries({ budget: budgetMs, ttft: ttftMs })) {
+    if (ms !== undefined && !(Number.isFinite(ms) && ms > 0)) {
+      throw new InputError(`a ${name} of ${ms}ms cannot be kept`, `Give a time above zero, like --${name} 5s.`);
+    }
+  }
+  // 0.95 is a quantile typed for a percentile. Taken at its word it would pass nearly anything.
+  if (percentile !== undefined && !(percentile > 1 && percentile < 100)) {
+    throw new InputError(`percentile ${percentile} is not between 1 and 100`, 'Write it like --percentile 95 or 99.9.');
+  }
+}
+
+/** The flow with the promises that were given directly. Those no longer point at a line of the design file. */
+export function withPromises(flow: Flow, { budgetMs, percentile, ttftMs }: PromiseOptions): Flow {
+  const { locations } = flow;
+  return {
+    ...flow,
+    budgetMs: budgetMs ?? flow.budgetMs,
+    percentile: percentile ?? flow.percentile,
+    ttftMs: ttftMs ?? flow.ttftMs,
+    locations: {
+      ...locations,
+      budget: budgetMs === undefined ? locations.budget : undefined,
+      ttft: ttftMs === undefined ? locations.ttft : undefined,
+    },
+  };
+}
+
+/** Reading options given directly, over those of the design file. */
+export function mergeReading<Options extends ReadingOptions>(
+  file: ReadingOptions | undefined,
+  given: Options,
+): Options {
+  const stated = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) as Options;
+  const choosesRuns = given.runPerRow || given.runGapMs !== undefined;
+  return {
+    ...file,
+    ...(choosesRuns && { runPerRow: undefined, runGapMs: undefined }),
+    ...stated,
+    fields: { ...file?.fields, ...given.fields },
+    status: { ...file?.status, ...given.status },
+  };
+}

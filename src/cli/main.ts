@@ -1,0 +1,42 @@
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { InputError } from '../core/input-error.js';
+import { analyzeCommand } from './analyze.js';
+import { exportCommand } from './export.js';
+import { fleetCommand } from './fleet.js';
+import { initCommand } from './init.js';
+import { examples } from './options.js';
+import { planCommand } from './plan.js';
+import { printError } from './terminal.js';
+import { tuneCommand } from './tune.js';
+
+const program = new Command('budget')
+  .description(`${manifest.description}.`)
+  .version(manifest.version)
+  .exitOverride()
+  .showHelpAfterError('Add --help for options and examples.')
+  .addHelpText(
+    'after',
+    `${examples([
+      ['Can this design hold?', 'plan --budget 5s --tool-calls 14 --tool-p95 700ms'],
+      ['Do real runs hold it?', 'analyze ledger.jsonl --budget 5s'],
+      ['Which change buys the most?', 'tune ledger.jsonl --budget 5s'],
+    ])}\nExit codes: 0 no error finding, 1 an error finding, 2 bad usage or input.`,
+  );
+
+for (const addCommand of [planCommand, analyzeCommand, tuneCommand, initCommand, fleetCommand, exportCommand]) {
+  addCommand(program);
+}
+
+// A reader that leaves early, as `head` does, has what it wanted. The exit code still tells the verdict.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') fail(new InputError(`cannot write the report: ${error.message}`, 'Check where it goes.'));
+});
+
+program.parseAsync().catch(fail);
+
+function fail(error: unknown): void {
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+  if (error instanceof InputError) printError(error);
+  else if (!(error instanceof CommanderError)) console.error('budget hit a fault of its own; please report it.', error);
+}

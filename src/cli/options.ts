@@ -1,0 +1,36 @@
+import { Option } from 'commander';
+import { parseDuration } from '../core/duration.js';
+import { quote } from '../core/format.js';
+import { InputError } from '../core/input-error.js';
+
+/** The closing section of a help page. */
+export function examples(entries: [what: string, command: string][]): string {
+  return `\nExamples:\n${entries.map(([what, command]) => `  # ${what}\n  budget ${command}\n`).join('')}`;
+}
+
+/** An option whose value is a duration, in milliseconds once parsed. */
+export function durationOption(flag: string, description: string): Option {
+  return new Option(`${flag} <duration>`, description).argParser((text) => parseDuration(text, flag));
+}
+
+/** An option that may be given several times. */
+export function repeatedOption(flags: string, description: string): Option {
+  return new Option(flags, description).argParser((text, earlier: string[] = []) => [...earlier, text]);
+}
+
+export function budgetOption(): Option {
+  return durationOption('--budget', 'the promise for a whole run, like 5s');
+}
+
+export function percentileOption(): Option {
+  return new Option('--percentile <p>', 'the percentile that is promised (default: 95)').argParser((text) => {
+    const percentile = Number(text.replace(/^p|%$/gi, ''));
+    if (Number.isNaN(percentile))
+      throw new InputError(`--percentile ${quote(text)} is not a number`, 'Write 95 or 99.9.');
+    return percentile;
+  });
+}
+
+export function designOption(): Option {
+  return new Option('--design <file>', 'the design file (default: ./budget.yaml, if there)');
+}

@@ -1,0 +1,43 @@
+import { inertLog, printable } from '../core/format.js';
+import type { InputError } from '../core/input-error.js';
+
+const QUIET_MS = 400;
+const BAR_COLUMNS = 30;
+
+export function usesColor(stream: NodeJS.WriteStream): boolean {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  if (NO_COLOR) return false;
+  if (FORCE_COLOR !== undefined) return FORCE_COLOR !== '0' && FORCE_COLOR !== 'false';
+  return stream.isTTY === true && TERM !== 'dumb';
+}
+
+export function printNotice(text: string): void {
+  process.stderr.write(inertLog(`${printable(text)}\n`));
+}
+
+export function printError({ message, fix }: InputError): void {
+  printNotice(`error: ${message}`);
+  printNotice(`  Fix: ${fix}`);
+}
+
+/** Runs `work` with a progress bar, which shows only on a terminal and only once the work has proved long. */
+export async function withProgress<Result>(
+  work: (onProgress: (share: number | null) => void) => Promise<Result>,
+): Promise<Result> {
+  const { stderr } = process;
+  let drawAtMs = performance.now() + QUIET_MS;
+  let frames = 0;
+  const draw = (share: number | null): void => {
+    if (!stderr.isTTY || performance.now() < drawAtMs) return;
+    drawAtMs = performance.now() + 100;
+    frames++;
+    // The length of a pipe is unknown, so there a mark sweeps the bar.
+    const bar = share === null ? '█'.padStart(frames % BAR_COLUMNS, '░') : '█'.repeat(Math.round(share * BAR_COLUMNS));
+    stderr.write(`\rReading ${bar.padEnd(BAR_COLUMNS, '░')} ${share === null ? '' : `${Math.round(share * 100)}%`}`);
+  };
+  try {
+    return await work(draw);
+  } finally {
+    if (frames > 0) stderr.write('\r\u001b[2K');
+  }
+}

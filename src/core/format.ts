@@ -1,0 +1,84 @@
+/** What stands in a report for a figure that is not known. */
+export const UNKNOWN = '-';
+
+const significant = (value: number, digits: number): string => String(Number(value.toPrecision(digits)));
+
+/** A time for people, to three digits: `529ms`, `1.48s`, `3m22s`. A flag or a design file accepts it back. */
+export function formatMs(ms: number | null): string {
+  if (ms === null) return UNKNOWN;
+  if (ms < 0) return `-${formatMs(-ms)}`;
+  if (ms < 10) return `${significant(ms, 2)}ms`;
+  if (ms < 999.5) return `${Math.round(ms)}ms`;
+  if (ms < 119_500) return `${significant(ms / 1000, 3)}s`;
+  const seconds = Math.round(ms / 1000);
+  const minutes = Math.round(seconds / 60);
+  const hours = Math.round(minutes / 60);
+  if (seconds < 3600) return inTwoUnits(seconds, 60, 'm', 's');
+  return hours < 48 ? inTwoUnits(minutes, 60, 'h', 'm') : inTwoUnits(hours, 24, 'd', 'h');
+}
+
+function inTwoUnits(count: number, perLarge: number, large: string, small: string): string {
+  const rest = count % perLarge;
+  return `${Math.floor(count / perLarge)}${large}${rest === 0 ? '' : `${rest}${small}`}`;
+}
+
+/** A time to be read beside a limit. Where rounding would make the two look equal, it is given in full. */
+export function formatMsBeside(ms: number, limitMs: number): string {
+  return ms !== limitMs && formatMs(ms) === formatMs(limitMs) ? `${Number(ms.toFixed(3))}ms` : formatMs(ms);
+}
+
+/** A share of 0 to 1 as a percentage. Only 0 gives `0%` and only 1 gives `100%`. */
+export function formatShare(share: number | null): string {
+  if (share === null) return UNKNOWN;
+  const percent = share * 100;
+  if (percent > 99 && percent < 100) return `${Math.floor(percent * 10) / 10}%`;
+  return `${Math.abs(percent) < 10 ? significant(percent, 2) : Math.round(percent)}%`;
+}
+
+export function formatUsd(usd: number | null): string {
+  if (usd === null) return UNKNOWN;
+  return `$${usd === 0 || Math.abs(usd) >= 1 ? usd.toFixed(2) : significant(usd, 3)}`;
+}
+
+/** A count with thousands commas, whatever the locale. */
+export function formatCount(count: number): string {
+  return String(count).replace(/\B(?<!\.\d*)(?=(\d{3})+(?!\d))/g, ',');
+}
+
+/** `1 run`, `2,488 runs`. */
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${formatCount(count)} ${count === 1 ? noun : plural}`;
+}
+
+/** `a, b and c`; past `most` items the rest are counted. */
+export function listed(items: readonly string[], most = 8): string {
+  const shown = items.length > most ? [...items.slice(0, most), `${formatCount(items.length - most)} more`] : items;
+  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+}
+
+/** At most `most` characters, the last of them an ellipsis if any were cut. */
+export function clip(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const characters = [...text.slice(0, 2 * most + 2)];
+  return characters.length <= most ? text : `${characters.slice(0, most - 1).join('')}…`;
+}
+
+/** The user's text inside a message. */
+export function quote(text: string): string {
+  return `"${clip(text, 60)}"`;
+}
+
+/** The user's text as one word of a command to paste into a shell. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** One line with no control character and no change of writing direction: safe to show anywhere, once escaped. */
+export function printable(text: string): string {
+  return text.replace(/[\t\n\r\u2028\u2029]/g, ' ').replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}\ufffe\uffff]/gu, '\ufffd');
+}
+
+/** CI runners obey `::error::` at the start of a line of their log, and `##[error]` or `##vso[…]` anywhere in it. */
+export function inertLog(text: string): string {
+  return text.replace(/^([^\S\n]*):(?=:)/gm, '$1\ufffd').replace(/##(?=(vso)?\[)/g, '#\ufffd');
+}

@@ -1,0 +1,57 @@
+import type { Finding } from '../finding.js';
+
+/** The version of the JSON reports' shape. It rises only when a key goes or changes its meaning. */
+export const REPORT_VERSION = 1;
+
+export interface Percentiles {
+  p50: number;
+  p95: number;
+  p99: number;
+}
+
+/** A 95% confidence interval. An end is null where the sample is too small to have one. */
+export type Interval = [low: number | null, high: number | null];
+
+/** `within` is proven at 95% confidence; `unproven` is neither proven nor missed. */
+export type Verdict = 'within' | 'unproven' | 'over';
+
+export interface HistogramBin {
+  /** The bin holds values above `fromMs`, up to and including `toMs`. */
+  fromMs: number;
+  /** Null for a last bin without an upper bound. */
+  toMs: number | null;
+  count: number;
+}
+
+export type SkipReason =
+  | 'title'
+  | 'blank'
+  | 'repeated-header'
+  | 'total'
+  | 'no-latency'
+  | 'half-written'
+  | 'duplicate'
+  | 'invalid'
+  | 'out-of-range';
+
+/** What was read. `rows` is always `used` plus the `skipped` counts. */
+export interface InputSummary {
+  files: string[];
+  rows: number;
+  used: number;
+  skipped: Partial<Record<SkipReason, number>>;
+  /** The containers and dialects that were recognised. */
+  formats: string[];
+  /** Which column became which field, and in which unit. */
+  fields: { field: string; column: string; unit: string | null }[];
+  /** Choices that the reader made, and how to overrule them. */
+  notes: string[];
+}
+
+export interface BaseReport {
+  version: number;
+  /** The design file that was used, if any. */
+  design: string | null;
+  /** Errors first. */
+  findings: Finding[];
+}

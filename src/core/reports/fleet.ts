@@ -1,0 +1,5 @@
+import type { BaseReport } from './common.js';
+
+export interface FleetReport extends BaseReport {
+  command: 'fleet';
+}

@@ -1,0 +1,5 @@
+import type { BaseReport } from './common.js';
+
+export interface PlanReport extends BaseReport {
+  command: 'plan';
+}

@@ -1,0 +1,117 @@
+import type { InputSummary } from './reports/common.js';
+
+/** What a row is. Kinds up to `Queue` take time of their own; the others only frame it. */
+export const Kind = {
+  Model: 0,
+  Tool: 1,
+  Queue: 2,
+  /** The run's own record, or a root span. */
+  Run: 3,
+  Agent: 4,
+  /** An HTTP or framework span, or half of a span that does not say what it is. */
+  Other: 5,
+  /** An entry of `attempts[]`. It follows the row that held it. */
+  Attempt: 6,
+} as const;
+
+export const KIND_NAMES = ['model', 'tool', 'queue'] as const;
+
+/** Where a row says several things, the highest wins. A row that says nothing counts as ok. */
+export const Status = { Unstated: 0, Ok: 1, Miss: 2, Error: 3, Timeout: 4, Cancelled: 5 } as const;
+
+export const isAnswer = (status: number): boolean => status <= Status.Ok;
+export const isFailure = (status: number): boolean => status === Status.Error || status === Status.Timeout;
+
+/** Flags that say what a row's `startMs` really holds. */
+export const Clock = {
+  /** A lone timestamp: the start or the end. */
+  Lone: 1,
+  /** The end of a row that has neither start nor latency. */
+  End: 2,
+  /** Cut to whole seconds. */
+  Coarse: 4,
+} as const;
+
+/** Interned text. Code 0 is the empty text, which stands for "none". */
+export interface Names {
+  readonly size: number;
+  nameOf(code: number): string;
+}
+
+export interface TextColumn {
+  codes: Int32Array;
+  names: Names;
+}
+
+export const TEXT_COLUMNS = ['run', 'step', 'provider', 'flow', 'group', 'call', 'span', 'parent', 'source'] as const;
+export type TextColumnName = (typeof TEXT_COLUMNS)[number];
+
+export const NUMBER_COLUMNS = ['startMs', 'costUsd', 'ttftMs', 'timeoutMs'] as const;
+export type NumberColumnName = (typeof NUMBER_COLUMNS)[number];
+
+/**
+ * A ledger's rows in file order, as columns. NaN is an unknown number, and a column that no row filled is null.
+ * `group` is the field of `--by`; `source` is the instrumentation that wrote a span.
+ */
+export interface CallTable
+  extends Record<TextColumnName, TextColumn | null>,
+    Record<NumberColumnName, Float64Array | null> {
+  count: number;
+  step: TextColumn;
+  kind: Uint8Array;
+  status: Uint8Array;
+  clock: Uint8Array;
+  latencyMs: Float64Array;
+  line: Uint32Array;
+  files: { name: string; firstRow: number }[];
+  /** Classes of step names that carried ids, with how many names each stands for. */
+  foldedSteps: { name: string; names: number }[];
+  input: InputSummary;
+}
+
+/** Where a run's latency comes from. */
+export const Basis = { Record: 0, Clock: 1, Sum: 2 } as const;
+export const BASIS_NAMES = ['record', 'clock', 'sum'] as const;
+
+export const Outcome = {
+  Done: 0,
+  Failed: 1,
+  Cancelled: 2,
+  Unfinished: 3,
+  /** Calls without a run id. */ Loose: 4,
+} as const;
+
+/** Logical calls and queue waits, run by run and in order of start. */
+export interface LogicalCalls {
+  count: number;
+  /** Call `c` is made of the rows `attemptRows[firstAttempt[c]]` up to `attemptRows[firstAttempt[c + 1]]`, exclusive. */
+  firstAttempt: Int32Array;
+  attemptRows: Int32Array;
+  /** A code of the call table's `step` column. */
+  step: Int32Array;
+  kind: Uint8Array;
+  /** Ok if any attempt answered, else the status of the last. */
+  status: Uint8Array;
+  /** Fall-through included. NaN for a failure without a measurement. */
+  latencyMs: Float64Array;
+}
+
+/** Runs as columns. Use `Timeline` for when each call of a run started and ended. */
+export interface RunTable {
+  rows: CallTable;
+  calls: LogicalCalls;
+  count: number;
+  /** Run `r` holds the calls from `firstCall[r]` up to `firstCall[r + 1]`, exclusive. */
+  firstCall: Int32Array;
+  /** A row of the run, to find its id and its place in the ledger. */
+  firstRow: Int32Array;
+  /** A code of the call table's `flow` column. */
+  flow: Int32Array;
+  outcome: Uint8Array;
+  basis: Uint8Array;
+  startMs: Float64Array;
+  /** NaN for a run in which nothing was measured. */
+  latencyMs: Float64Array;
+  ttftMs: Float64Array;
+  costUsd: Float64Array;
+}

@@ -1,0 +1,42 @@
+import type { Finding } from '../core/finding.js';
+import type { HistogramBin } from '../core/reports/common.js';
+
+export type Tone = 'good' | 'warn' | 'bad' | 'muted';
+
+export type Cell = string | { text: string; tone: Tone };
+
+export interface Fact {
+  label: string;
+  text: string;
+}
+
+/** A piece of a report in words. All its text is plain: each format escapes it in its own way. */
+export type Block =
+  | { type: 'verdict'; tone: Tone; label: string; text: string }
+  | { type: 'heading'; text: string }
+  | { type: 'text'; text: string; tone?: Tone }
+  | { type: 'facts'; facts: Fact[] }
+  /** The first `textColumns` columns (one, unless said) hold names; the others hold figures. */
+  | { type: 'table'; head: string[]; rows: Cell[][]; textColumns?: number }
+  | { type: 'histogram'; bins: HistogramBin[]; budgetMs: number | null }
+  | { type: 'code'; language: string; lines: string[] }
+  | { type: 'findings'; findings: Finding[] };
+
+/** What a report says and in what order, worded once for the terminal, Markdown and HTML. */
+export type Page = Block[];
+
+export function cellText(cell: Cell): string {
+  return typeof cell === 'string' ? cell : cell.text;
+}
+
+/** A table without the columns in which no row has anything to say. */
+export function table(head: string[], rows: Cell[][], textColumns = 1): Block {
+  const isUsed = head.map((_, i) => i < textColumns || rows.some((row) => !['', '-'].includes(cellText(row[i]))));
+  const keep = <Item>(row: Item[]): Item[] => row.filter((_, i) => isUsed[i]);
+  return { type: 'table', head: keep(head), rows: rows.map(keep), textColumns };
+}
+
+/** A block of the facts that have a text. */
+export function facts(entries: [label: string, text: string | null][]): Block {
+  return { type: 'facts', facts: entries.flatMap(([label, text]) => (text ? [{ label, text }] : [])) };
+}

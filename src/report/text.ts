@@ -1,0 +1,102 @@
+import { Chalk, type ChalkInstance } from 'chalk';
+import Table from 'cli-table3';
+import type { Finding } from '../core/finding.js';
+import { clip, inertLog, printable } from '../core/format.js';
+import { barRows } from './bars.js';
+import { type Block, type Cell, cellText, type Page, type Tone } from './page.js';
+import { foldFindings, placeOf } from './wording.js';
+
+export interface TerminalStyle {
+  color: boolean;
+  columns: number;
+}
+
+interface Terminal {
+  chalk: ChalkInstance;
+  columns: number;
+}
+
+const COLORS = { good: 'green', warn: 'yellow', bad: 'red', muted: 'dim' } as const;
+const BORDERS =
+  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
+const NO_BORDERS = { ...Object.fromEntries(BORDERS.split(' ').map((name) => [name, ''])), middle: '  ' };
+const NARROWEST_NAME = 16;
+
+export function renderText(page: Page, { color, columns }: TerminalStyle): string {
+  const terminal = { chalk: new Chalk({ level: color ? 1 : 0 }), columns };
+  const blocks = page.map((block) => ({ block, lines: linesOf(block, terminal) })).filter(({ lines }) => lines.length);
+  const text = blocks.map(({ block, lines }) => lines.join('\n') + (block.type === 'heading' ? '\n' : '\n\n')).join('');
+  return inertLog(`${text.trimEnd()}\n`);
+}
+
+function linesOf(block: Block, terminal: Terminal): string[] {
+  const { chalk, columns } = terminal;
+  switch (block.type) {
+    case 'verdict':
+      return hang(block.label, block.text, columns, chalk.bold[COLORS[block.tone]]);
+    case 'heading':
+      return wrap(block.text, columns).map((line) => chalk.bold(line));
+    case 'text':
+      return wrap(block.text, columns).map((line) => paint(line, block.tone, chalk));
+    case 'facts': {
+      const width = Math.max(...block.facts.map(({ label }) => label.length));
+      return block.facts.flatMap(({ label, text }) => hang(label.padEnd(width), text, columns, chalk.dim));
+    }
+    case 'table':
+      return tableLines(block.head, block.rows, block.textColumns ?? 1, terminal);
+    case 'histogram':
+      return barRows(block.bins, block.budgetMs).map(({ text, tone }) => paint(text, tone, chalk));
+    case 'code':
+      return block.lines.map((line) => `  ${printable(line)}`);
+    case 'findings':
+      return foldFindings(block.findings).flatMap((item) =>
+        typeof item === 'string' ? wrap(item, columns).map((line) => chalk.dim(line)) : findingLines(item, terminal),
+      );
+  }
+}
+
+function paint(text: string, tone: Tone | undefined, chalk: ChalkInstance): string {
+  return tone ? chalk[COLORS[tone]](text) : text;
+}
+
+/** Breaks at spaces only, so that a path or a flag can be copied whole. */
+function wrap(text: string, columns: number): string[] {
+  return printable(text).match(new RegExp(`\\S(?:.{0,${Math.max(20, columns) - 1}}(?= |$)|[^ ]*)`, 'gu')) ?? [];
+}
+
+/** A label, and beside it text whose lines all start under each other. */
+function hang(label: string, text: string, columns: number, style: (label: string) => string): string[] {
+  const indent = ' '.repeat(label.length + 2);
+  return wrap(text, columns - indent.length).map((line, i) => (i ? indent : `${style(printable(label))}  `) + line);
+}
+
+function tableLines(head: string[], rows: Cell[][], textColumns: number, { chalk, columns }: Terminal): string[] {
+  if (rows.length === 0) return [];
+  const widths = head.map((title, i) => Math.max(title.length, ...rows.map((row) => cellText(row[i]).length)));
+  // Figures are never cut: the widest column of names gives way.
+  const widest = widths.indexOf(Math.max(...widths.slice(0, textColumns)));
+  const excess = widths.reduce((total, width) => total + width + 2, -2) - columns;
+  widths[widest] = Math.max(NARROWEST_NAME, widths[widest] - Math.max(0, excess));
+  const shown = (cell: Cell, i: number): string =>
+    paint(clip(printable(cellText(cell)), widths[i]), typeof cell === 'string' ? undefined : cell.tone, chalk);
+  const table = new Table({
+    head: head.map((text, i) => shown({ text, tone: 'muted' }, i)),
+    chars: NO_BORDERS,
+    colAligns: head.map((_, i) => (i < textColumns ? 'left' : 'right')),
+    style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
+  });
+  table.push(...rows.map((row) => row.map(shown)));
+  return table
+    .toString()
+    .split('\n')
+    .map((line) => line.trimEnd());
+}
+
+function findingLines(finding: Finding, { chalk, columns }: Terminal): string[] {
+  const severity = paint(finding.severity, finding.severity === 'error' ? 'bad' : 'warn', chalk);
+  return [
+    `${chalk.bold(severity)} ${chalk.bold(finding.id)}  ${chalk.dim(printable(placeOf(finding)))}`.trimEnd(),
+    ...wrap(finding.message, columns - 2).map((line) => `  ${line}`),
+    ...wrap(finding.fix, columns - 7).map((line, i) => `  ${i ? '    ' : chalk.cyan('Fix:')} ${line}`),
+  ];
+}

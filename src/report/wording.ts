@@ -1,0 +1,57 @@
+import type { Finding } from '../core/finding.js';
+import { counted, formatCount, formatMs, listed } from '../core/format.js';
+import { formatLocation } from '../core/input-error.js';
+import type { InputSummary, Percentiles, Verdict } from '../core/reports/common.js';
+import type { Block, Tone } from './page.js';
+
+const MOST_OF_A_KIND = 2;
+
+export const VERDICT_LABELS: Record<Verdict, { label: string; tone: Tone }> = {
+  within: { label: 'WITHIN BUDGET', tone: 'good' },
+  unproven: { label: 'UNPROVEN', tone: 'warn' },
+  over: { label: 'OVER BUDGET', tone: 'bad' },
+};
+
+export function percentilesText({ p50, p95, p99 }: Percentiles): string {
+  return `p50 ${formatMs(p50)}, p95 ${formatMs(p95)}, p99 ${formatMs(p99)}`;
+}
+
+/** The flow, step, rung and line that a finding is about. */
+export function placeOf({ flow, step, rung, file, line }: Finding): string {
+  const subject = [flow === 'all' ? null : flow, step, rung].filter(Boolean).join(' › ');
+  return [subject, file && formatLocation({ file, line })].filter(Boolean).join('  ');
+}
+
+/** Findings for people: after the first few warnings of one kind, a sentence names the rest. */
+export function foldFindings(findings: readonly Finding[]): (Finding | string)[] {
+  const kindOf = ({ id, severity, flow }: Finding): string => `${id} ${severity} ${flow}`;
+  const kinds = new Map<string, Finding[]>(findings.map((finding) => [kindOf(finding), []]));
+  for (const finding of findings) kinds.get(kindOf(finding))?.push(finding);
+  return [...kinds.values()].flatMap((alike) => {
+    const rest = alike.slice(MOST_OF_A_KIND);
+    if (rest.length < 2 || alike[0].severity === 'error') return alike;
+    const places = listed(rest.map((finding) => placeOf({ ...finding, flow: null, file: undefined })));
+    return [...alike.slice(0, MOST_OF_A_KIND), `Also ${alike[0].id}: ${places}. The JSON report has each.`];
+  });
+}
+
+/** The closing lines of a report: which files were read, and how. */
+export function sourcesBlock(design: string | null, input?: InputSummary): Block {
+  const sentences = [...(input ? inputSentences(input) : []), ...(design ? [`Design: ${design}.`] : [])];
+  return { type: 'text', tone: 'muted', text: sentences.join(' ') };
+}
+
+function inputSentences({ files, rows, used, skipped, formats, fields, notes }: InputSummary): string[] {
+  const source = files.length > 2 ? counted(files.length, 'file') : listed(files);
+  const reasons = Object.entries(skipped).map(([reason, count]) => `${formatCount(count)} ${reason}`);
+  const share = used === rows ? counted(rows, 'row') : `${formatCount(used)} of ${counted(rows, 'row')}`;
+  const columns = fields
+    .filter(({ field, column }) => field === 'latency' || field === 'run' || !column.toLowerCase().startsWith(field))
+    .map(({ field, column, unit }) => `${field} = ${column}${unit ? ` (${unit})` : ''}`);
+  const detail = columns.length > 0 ? `: ${columns.join(', ')}` : '';
+  return [
+    `Read ${share} of ${source} as ${listed(formats)}${detail}.`,
+    ...(reasons.length > 0 ? [`Skipped ${listed(reasons)}.`] : []),
+    ...notes,
+  ];
+}
