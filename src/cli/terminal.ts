@@ -1,4 +1,4 @@
-import { inertLog, printable } from '../core/format.js';
+import { inertLog, printable, shellWord } from '../core/format.js';
 import type { InputError } from '../core/input-error.js';
 
 const QUIET_MS = 400;
@@ -15,9 +15,10 @@ export function printNotice(text: string): void {
   process.stderr.write(inertLog(`${printable(text)}\n`));
 }
 
-export function printError({ message, fix }: InputError): void {
+export function printError({ message, fix, retryWith }: InputError): void {
   printNotice(`error: ${message}`);
   printNotice(`  Fix: ${fix}`);
+  if (retryWith) printNotice(`  Try: budget ${[...process.argv.slice(2), ...retryWith].map(shellWord).join(' ')}`);
 }
 
 /** Runs `work` with a progress bar, which shows only on a terminal and only once the work has proved long. */

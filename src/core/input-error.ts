@@ -14,8 +14,15 @@ export class InputError extends Error {
     /** What to do about it. */
     readonly fix: string,
     readonly location?: Location,
+    /** Arguments that would probably mend the command if added to it. */
+    readonly retryWith?: readonly string[],
   ) {
     super(location ? `${formatLocation(location)}: ${problem}` : problem);
+  }
+
+  /** The same error, placed. */
+  at(location: Location): InputError {
+    return new InputError(this.problem, this.fix, location, this.retryWith);
   }
 }
 

@@ -1,3 +1,4 @@
+import type { Location } from './input-error.js';
 import type { InputSummary } from './reports/common.js';
 
 /** What a row is. Kinds up to `Queue` take time of their own; the others only frame it. */
@@ -17,7 +18,7 @@ export const Kind = {
 export const KIND_NAMES = ['model', 'tool', 'queue'] as const;
 
 /** Where a row says several things, the highest wins. A row that says nothing counts as ok. */
-export const Status = { Unstated: 0, Ok: 1, Miss: 2, Error: 3, Timeout: 4, Cancelled: 5 } as const;
+export const Status = { Unstated: 0, Ok: 1, Miss: 2, Error: 3, Cancelled: 4, Timeout: 5 } as const;
 
 export const isAnswer = (status: number): boolean => status <= Status.Ok;
 export const isFailure = (status: number): boolean => status === Status.Error || status === Status.Timeout;
@@ -26,7 +27,7 @@ export const isFailure = (status: number): boolean => status === Status.Error ||
 export const Clock = {
   /** A lone timestamp: the start or the end. */
   Lone: 1,
-  /** The end of a row that has neither start nor latency. */
+  /** The end. */
   End: 2,
   /** Cut to whole seconds. */
   Coarse: 4,
@@ -46,12 +47,13 @@ export interface TextColumn {
 export const TEXT_COLUMNS = ['run', 'step', 'provider', 'flow', 'group', 'call', 'span', 'parent', 'source'] as const;
 export type TextColumnName = (typeof TEXT_COLUMNS)[number];
 
-export const NUMBER_COLUMNS = ['startMs', 'costUsd', 'ttftMs', 'timeoutMs'] as const;
+export const NUMBER_COLUMNS = ['startMs', 'endMs', 'costUsd', 'ttftMs', 'timeoutMs'] as const;
 export type NumberColumnName = (typeof NUMBER_COLUMNS)[number];
 
 /**
  * A ledger's rows in file order, as columns. NaN is an unknown number, and a column that no row filled is null.
- * `group` is the field of `--by`; `source` is the instrumentation that wrote a span.
+ * `endMs` is there only where it is not start + latency. `group` is the field of `--by`; `source` is the
+ * instrumentation that wrote a span; `parent` holds codes of `span`.
  */
 export interface CallTable
   extends Record<TextColumnName, TextColumn | null>,
@@ -81,6 +83,15 @@ export const Outcome = {
   /** Calls without a run id. */ Loose: 4,
 } as const;
 
+/** How a run's calls lie in time. */
+export const Layout = {
+  /** By their times, one after another. */
+  Sequential: 0,
+  Overlapping: 1,
+  /** Their times are missing or too coarse, so they are taken to run back to back. */
+  Assumed: 2,
+} as const;
+
 /** Logical calls and queue waits, run by run and in order of start. */
 export interface LogicalCalls {
   count: number;
@@ -105,13 +116,22 @@ export interface RunTable {
   firstCall: Int32Array;
   /** A row of the run, to find its id and its place in the ledger. */
   firstRow: Int32Array;
+  /** The row of the run's own record or root span; -1 without one. */
+  record: Int32Array;
   /** A code of the call table's `flow` column. */
   flow: Int32Array;
   outcome: Uint8Array;
   basis: Uint8Array;
+  layout: Uint8Array;
+  /** NaN without times. */
   startMs: Float64Array;
   /** NaN for a run in which nothing was measured. */
   latencyMs: Float64Array;
   ttftMs: Float64Array;
   costUsd: Float64Array;
+}
+
+/** Where a row stands in its file. */
+export function locationOf({ files, line }: CallTable, row: number): Required<Location> {
+  return { file: files.findLast(({ firstRow }) => firstRow <= row)?.name ?? '', line: line[row] };
 }

@@ -42,10 +42,22 @@ export function percentileInterval(values: Float64Array, percentile: number): In
   ];
 }
 
-/** A copy of the values that are not NaN, which stands for "unknown" in a column. */
-export function known(values: Float64Array): Float64Array {
-  const kept = new Float64Array(values.length);
-  let count = 0;
-  for (let i = 0; i < values.length; i++) if (!Number.isNaN(values[i])) kept[count++] = values[i];
-  return kept.subarray(0, count);
+/** The percentile of several lists taken as one; null if all are empty. Reorders the lists. */
+export function percentileOfParts(parts: readonly Float64Array[], percentile: number): number | null {
+  const filled = parts.filter((part) => part.length > 0);
+  const count = filled.reduce((total, part) => total + part.length, 0);
+  if (count === 0) return null;
+  // The answer is among the largest `above` values of all, so no list has to give more than that many.
+  const above = count - nearestRank(count, percentile) + 1;
+  const tops = filled.map((part) => {
+    if (part.length > above) valuesAtRanks(part, [part.length - above + 1]);
+    return part.subarray(-above);
+  });
+  const joined = new Float64Array(tops.reduce((total, top) => total + top.length, 0));
+  let at = 0;
+  for (const top of tops) {
+    joined.set(top, at);
+    at += top.length;
+  }
+  return valuesAtRanks(joined, [joined.length - above + 1])[0];
 }

@@ -1,5 +1,227 @@
-import type { BaseReport } from './common.js';
+import type { StepKind } from '../design.js';
+import type { StatusName } from '../reading.js';
+import type { BaseReport, HistogramBin, InputSummary, Interval, Percentiles, Verdict } from './common.js';
+import type { Drift, Slo } from './slo.js';
 
 export interface AnalyzeReport extends BaseReport {
   command: 'analyze';
+  input: InputSummary;
+  baselineInput: InputSummary | null;
+  /** The field of `--by`. */
+  by: string | null;
+  flows: FlowAnalysis[];
+}
+
+export interface FlowAnalysis {
+  name: string;
+  budgetMs: number | null;
+  percentile: number;
+  /** Null without a budget, or without a run to hold against it. */
+  verdict: Verdict | null;
+  promises: { latency: PromiseResult | null; ttft: PromiseResult | null; cost: CostResult | null };
+  /** Null, like all that follows from runs, where rows have no run id. */
+  runs: RunFigures | null;
+  chain: ChainFigures | null;
+  /** The chance of a call past its own p95, for a chain of p50 and of p95 length, and the share of runs that had one. */
+  tail: { atP50: number; atP95: number; observed: number } | null;
+  /** The budget ÷ the p50 and the p95 depth. */
+  division: { perCallMs: { p50: number; p95: number } } | null;
+  /** The mean per run. */
+  timeMs: TimeParts | null;
+  slowRuns: SlowRuns | null;
+  steps: StepFigures[];
+  slo: Slo | null;
+  drift: Drift | null;
+  ttftSlo: Slo | null;
+  ttftDrift: Drift | null;
+  trend: TrendPoint[] | null;
+  ttftTrend: TrendPoint[] | null;
+  groups: GroupFigures[] | null;
+  baseline: Comparison | null;
+  typicalRun: RunExample | null;
+  slowestRuns: RunExample[];
+}
+
+/** A promise on a percentile, held against the runs. */
+export interface PromiseResult {
+  limitMs: number;
+  measuredMs: number;
+  intervalMs: Interval;
+  runs: number;
+  over: number;
+  verdict: Verdict;
+  /** The figures are those of the successful runs, which did worse than all runs together. */
+  successfulOnly: boolean;
+  /** Whether the share over is too near the allowed share to tell them apart. */
+  withinChance: boolean;
+  /** How many runs in all would tell, at this share. Null if that is settled, or too near to ever be. */
+  runsToSettle: number | null;
+}
+
+export interface CostResult {
+  limitUsd: number;
+  measuredUsd: number;
+  withinChance: boolean;
+  runsToSettle: number | null;
+}
+
+export interface RunFigures {
+  /** The runs in the percentiles. */
+  count: number;
+  cancelled: number;
+  failed: number;
+  unfinished: number;
+  /** That of most runs. */
+  basis: 'record' | 'clock' | 'sum' | null;
+  latencyMs: Percentiles | null;
+  intervalsMs: Record<keyof Percentiles, Interval> | null;
+  ttftMs: Percentiles | null;
+  /** The mean per run. */
+  costUsd: number | null;
+  /** The same distribution in a few bins and in many. */
+  histogram: HistogramBin[];
+  fineHistogram: HistogramBin[];
+}
+
+export interface ChainFigures {
+  calls: Percentiles;
+  toolCalls: Percentiles;
+  depth: Percentiles;
+  /** The p95 of one call, over all steps. */
+  callP95Ms: number | null;
+  /** The rule of thumb: that, times the p50 and the p95 depth. */
+  timesCallP95Ms: { p50: number; p95: number } | null;
+  /** Runs by their number of calls. Long chains share a row. */
+  byLength: { fromCalls: number; toCalls: number; runs: number; latencyMs: Percentiles }[];
+}
+
+export interface TimeParts {
+  queue: number;
+  model: number;
+  tool: number;
+  overhead: number;
+}
+
+/** One reason why some runs take longer than others, on average. */
+export interface Cause {
+  kind: 'more-calls' | 'slower-step' | 'fall-through' | 'queue' | 'gaps';
+  /** The step that adds the most of it. */
+  step: string | null;
+  addedMs: number;
+  /** Of all the time that the causes add. */
+  share: number;
+}
+
+/** The runs at or above the promised percentile, against the others. Figures are means. */
+export interface SlowRuns {
+  count: number;
+  fromMs: number;
+  latencyMs: number;
+  calls: number;
+  timeMs: TimeParts;
+  others: { latencyMs: number; calls: number; timeMs: TimeParts };
+  /** Largest first. */
+  causes: Cause[];
+}
+
+export interface StepFigures {
+  name: string;
+  kind: StepKind;
+  calls: number;
+  /** Calls that ended in an error or a timeout. */
+  failed: number;
+  /** Fall-through included. Null if no call was measured. */
+  latencyMs: Percentiles | null;
+  ttftMs: Percentiles | null;
+  lineItemMs: number | null;
+  /** The mean per call. */
+  fallThroughMs: number;
+  /** Per call, against going straight to the last rung. Null unless the step is a ladder with costs. */
+  savedUsd: number | null;
+  /** Whether some call went from one provider to another. */
+  isLadder: boolean;
+  /** Of the time of all runs. */
+  timeShare: number | null;
+  rungs: RungFigures[];
+}
+
+export interface RungFigures {
+  provider: string;
+  attempts: number;
+  hitRate: number;
+  latencyMs: Percentiles | null;
+  /** The longest that the ledger records. */
+  timeoutMs: number | null;
+  timedOut: number;
+  /** The mean per attempt. */
+  costUsd: number | null;
+}
+
+export interface TrendPoint {
+  /** ISO 8601. */
+  from: string;
+  to: string;
+  runs: number;
+  latencyMs: Percentiles | null;
+  /** The share of the error budget that the runs up to here had spent. Null without a promise. */
+  budgetSpent: number | null;
+}
+
+/** The runs that have a row with one value of `--by`, and the calls that have it. */
+export interface GroupFigures {
+  name: string;
+  runs: number;
+  latencyMs: Percentiles | null;
+  verdict: Verdict | null;
+  calls: number;
+  callLatencyMs: Percentiles | null;
+}
+
+export interface Change {
+  beforeMs: number;
+  afterMs: number;
+  changeMs: number;
+  /** As a share of before. */
+  change: number | null;
+  intervalMs: Interval;
+}
+
+export interface Comparison {
+  /** `unclear`: no change shows, but the runs are too few to rule out a large one. */
+  verdict: 'slower' | 'faster' | 'unchanged' | 'unclear';
+  /** For `slower`: what is. */
+  where: 'whole' | 'tail' | null;
+  /** The baseline's runs. */
+  runs: number;
+  successfulOnly: boolean;
+  changes: Record<keyof Percentiles, Change>;
+  causes: Cause[];
+  /** For `unclear`: the runs on each side that would show a slowdown of 30%. */
+  runsNeeded: number | null;
+  fineHistogram: HistogramBin[];
+}
+
+export interface RunExample {
+  /** The run's id, or its place in the ledger where it has none that is safe to show. */
+  id: string;
+  latencyMs: number;
+  calls: number;
+  /** Whether the calls are placed by their own times, rather than back to back. */
+  isTimed: boolean;
+  /** The first hundred, by start. */
+  attempts: ExampleAttempt[];
+  attemptsLeftOut: number;
+}
+
+export interface ExampleAttempt {
+  step: string;
+  kind: StepKind;
+  provider: string | null;
+  status: StatusName;
+  /** Which of the run's logical calls it belongs to. */
+  call: number;
+  /** From the run's start. */
+  startMs: number;
+  endMs: number;
+  onCriticalPath: boolean;
 }

@@ -24,15 +24,7 @@ export interface HistogramBin {
 }
 
 export type SkipReason =
-  | 'title'
-  | 'blank'
-  | 'repeated-header'
-  | 'total'
-  | 'no-latency'
-  | 'half-written'
-  | 'duplicate'
-  | 'invalid'
-  | 'out-of-range';
+  'title' | 'blank' | 'repeated-header' | 'total' | 'no-latency' | 'half-written' | 'duplicate' | 'invalid';
 
 /** What was read. `rows` is always `used` plus the `skipped` counts. */
 export interface InputSummary {

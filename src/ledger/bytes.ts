@@ -1,0 +1,62 @@
+import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream';
+import { aboutFile, InputError } from '../core/input-error.js';
+import { STDIN } from './files.js';
+import { LIMITS, MIB } from './limits.js';
+
+export const isGzip = (head: Buffer): boolean => head[0] === 0x1f && head[1] === 0x8b;
+
+export const displayName = (file: string): string => (file === STDIN ? 'stdin' : file);
+
+/** The content of a file or of standard input, unpacked if it is gzip. `onRead` is told of bytes as stored. */
+export async function* openBytes(file: string, onRead?: (bytes: number) => void): AsyncGenerator<Buffer> {
+  let storedBytes = 0;
+  async function* stored(): AsyncGenerator<Buffer> {
+    for await (const block of file === STDIN ? process.stdin : createReadStream(file, { highWaterMark: MIB / 4 })) {
+      storedBytes += block.length;
+      onRead?.(block.length);
+      yield block;
+    }
+  }
+  try {
+    const { head, blocks } = await peek(stored(), 2);
+    if (!isGzip(head)) return yield* blocks;
+    const { createGunzip } = await import('node:zlib');
+    let unpackedBytes = 0;
+    // An error anywhere in the pipeline also ends the iteration below, so its callback has nothing to do.
+    for await (const block of pipeline(blocks, createGunzip({ chunkSize: 4 * MIB }), () => {})) {
+      unpackedBytes += block.length;
+      if (unpackedBytes > Math.max(LIMITS.freelyUnpackedBytes, storedBytes * LIMITS.unpackRatio)) {
+        const problem = `unpacks to over ${LIMITS.unpackRatio} times its size, which is the limit`;
+        throw new InputError(problem, 'If it is a real ledger, unpack it first.', { file: displayName(file) });
+      }
+      yield block;
+    }
+  } catch (error) {
+    throw aboutFile(error, displayName(file));
+  }
+}
+
+/** The first `bytes` or more of a stream, and the stream again from its start. */
+export async function peek(
+  source: AsyncGenerator<Buffer>,
+  bytes: number,
+): Promise<{ head: Buffer; blocks: AsyncGenerator<Buffer> }> {
+  const first: Buffer[] = [];
+  for (let size = 0; size < bytes; ) {
+    const { done, value } = await source.next();
+    if (done) break;
+    first.push(value);
+    size += value.length;
+  }
+  const head = first.length === 1 ? first[0] : Buffer.concat(first);
+  async function* blocks(): AsyncGenerator<Buffer> {
+    try {
+      yield head;
+      yield* source;
+    } finally {
+      await source.return(undefined);
+    }
+  }
+  return { head, blocks: blocks() };
+}

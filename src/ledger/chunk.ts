@@ -1,0 +1,169 @@
+import { formatCount } from '../core/format.js';
+import { InputError } from '../core/input-error.js';
+import { NUMBER_COLUMNS, type NumberColumnName, TEXT_COLUMNS, type TextColumnName } from '../core/tables.js';
+import { LIMITS } from './limits.js';
+import { grown, NamePool, type PackedNames } from './name-pool.js';
+import { addTally, emptyTally, type Tally } from './tally.js';
+
+/** Takes no memory until a row has a value for it. Unknown is NaN. */
+export class NumberColumn {
+  values: Float64Array = new Float64Array(0);
+
+  constructor(private readonly chunk: Chunk) {}
+
+  set(row: number, value: number): void {
+    if (Number.isNaN(value)) return;
+    if (row >= this.values.length) this.fit();
+    this.values[row] = value;
+  }
+
+  get(row: number): number {
+    return row < this.values.length ? this.values[row] : Number.NaN;
+  }
+
+  fit(): Float64Array {
+    const { length } = this.values;
+    const { capacity } = this.chunk;
+    if (length < capacity) this.values = grown(this.values, new Float64Array(capacity)).fill(Number.NaN, length);
+    return this.values;
+  }
+}
+
+/** Takes no memory until a row has a value for it. None is 0. */
+export class CodeColumn {
+  codes: Int32Array = new Int32Array(0);
+  readonly pool: NamePool = new NamePool();
+
+  constructor(private readonly chunk: Chunk) {}
+
+  set(row: number, code: number): void {
+    if (row >= this.codes.length) this.fit();
+    this.codes[row] = code;
+  }
+
+  fit(): Int32Array {
+    const { capacity } = this.chunk;
+    if (this.codes.length < capacity) this.codes = grown(this.codes, new Int32Array(capacity));
+    return this.codes;
+  }
+}
+
+/** A chunk's rows as they cross between threads. */
+export interface PackedChunk {
+  count: number;
+  kind: Uint8Array;
+  status: Uint8Array;
+  clock: Uint8Array;
+  latencyMs: Float64Array;
+  line: Uint32Array;
+  numbers: Partial<Record<NumberColumnName, Float64Array>>;
+  texts: Partial<Record<TextColumnName, { codes: Int32Array; names: PackedNames }>>;
+  tally: Tally;
+}
+
+const byName = <Name extends string, Column>(names: readonly Name[], make: () => Column): Record<Name, Column> =>
+  Object.fromEntries(names.map((name) => [name, make()])) as Record<Name, Column>;
+
+/** Rows being read, as growing columns. The whole call table is one chunk to which the others are appended. */
+export class Chunk {
+  count = 0;
+  capacity = 0;
+  /** A guess at the final count, which saves copying the columns as they grow. */
+  expectedRows = 0;
+  kind: Uint8Array = new Uint8Array(0);
+  status: Uint8Array = new Uint8Array(0);
+  clock: Uint8Array = new Uint8Array(0);
+  latencyMs: Float64Array = new Float64Array(0);
+  line: Uint32Array = new Uint32Array(0);
+  readonly numbers: Record<NumberColumnName, NumberColumn> = byName(NUMBER_COLUMNS, () => new NumberColumn(this));
+  readonly texts: Record<TextColumnName, CodeColumn> = byName(TEXT_COLUMNS, () => new CodeColumn(this));
+  tally: Tally = emptyTally();
+
+  addRow(line: number, kind: number, status: number, clock: number, latencyMs: number): number {
+    if (this.count === this.capacity) this.makeRoom(1);
+    const row = this.count++;
+    this.line[row] = line;
+    this.kind[row] = kind;
+    this.status[row] = status;
+    this.clock[row] = clock;
+    this.latencyMs[row] = latencyMs;
+    return row;
+  }
+
+  /** Hands the rows over, and is empty again. */
+  take(): PackedChunk {
+    const { count, tally } = this;
+    const packed: PackedChunk = {
+      count,
+      tally,
+      kind: this.kind.slice(0, count),
+      status: this.status.slice(0, count),
+      clock: this.clock.slice(0, count),
+      latencyMs: this.latencyMs.slice(0, count),
+      line: this.line.slice(0, count),
+      numbers: {},
+      texts: {},
+    };
+    for (const name of NUMBER_COLUMNS) {
+      const { values } = this.numbers[name];
+      if (values.length > 0) packed.numbers[name] = values.slice(0, count);
+      values.fill(Number.NaN, 0, count);
+    }
+    for (const name of TEXT_COLUMNS) {
+      const { codes, pool } = this.texts[name];
+      if (pool.size > 1) packed.texts[name] = { codes: codes.slice(0, count), names: pool.pack() };
+      codes.fill(0, 0, count);
+      pool.clear();
+    }
+    this.count = 0;
+    this.tally = emptyTally();
+    return packed;
+  }
+
+  /** Adds rows whose line numbers started afresh after `linesBefore` lines of their file. */
+  append(part: PackedChunk, linesBefore: number): void {
+    const at = this.count;
+    this.makeRoom(part.count);
+    this.count += part.count;
+    this.kind.set(part.kind, at);
+    this.status.set(part.status, at);
+    this.clock.set(part.clock, at);
+    this.latencyMs.set(part.latencyMs, at);
+    addTo(part.line, linesBefore, this.line.subarray(at));
+    for (const name of NUMBER_COLUMNS) {
+      const values = part.numbers[name];
+      if (values) this.numbers[name].fit().set(values, at);
+    }
+    for (const name of TEXT_COLUMNS) {
+      const text = part.texts[name];
+      const column = this.texts[name];
+      if (text) recode(text.codes, column.pool.internAll(text.names), column.fit().subarray(at));
+    }
+    addTally(this.tally, part.tally);
+  }
+
+  private makeRoom(rows: number): void {
+    const needed = this.count + rows;
+    if (needed > LIMITS.rows) {
+      const problem = `the ledgers hold over ${formatCount(LIMITS.rows)} rows, which is the limit`;
+      throw new InputError(problem, 'Read a shorter period, or use `budget export histograms` and `budget fleet`.');
+    }
+    if (needed <= this.capacity) return;
+    const wanted = this.expectedRows > needed ? 1.05 * this.expectedRows : 1.5 * needed;
+    const capacity = Math.min(Math.ceil(wanted) + 1024, LIMITS.rows);
+    this.capacity = capacity;
+    this.kind = grown(this.kind, new Uint8Array(capacity));
+    this.status = grown(this.status, new Uint8Array(capacity));
+    this.clock = grown(this.clock, new Uint8Array(capacity));
+    this.latencyMs = grown(this.latencyMs, new Float64Array(capacity));
+    this.line = grown(this.line, new Uint32Array(capacity));
+  }
+}
+
+function addTo(values: Uint32Array, amount: number, into: Uint32Array): void {
+  for (let i = 0; i < values.length; i++) into[i] = values[i] + amount;
+}
+
+export function recode(codes: Int32Array, newCodes: Int32Array, into: Int32Array): void {
+  for (let i = 0; i < codes.length; i++) into[i] = newCodes[codes[i]];
+}

@@ -1,0 +1,90 @@
+import { Cells } from '../cells.js';
+import { firstMarked, LF, zeroBytes } from '../feed.js';
+
+const QUOTE = 0x22;
+const SPACE = 0x20;
+const CR = 0x0d;
+
+/** Finds the fields of CSV records in the bytes, and says where csv-parse has to look instead. */
+export class CsvScanner {
+  readonly cells: Cells = new Cells();
+  /** Of the last record: its fields, the line breaks inside them, and whether `cells` can be taken as it is. */
+  fields = 0;
+  lineFeeds = 0;
+  isPlain = true;
+  /** A quote was still open at the end of the data, or closed on a later line in the middle of a field. */
+  isQuoteOpen = false;
+  private readonly delimiters: number;
+
+  constructor(
+    private readonly delimiter: number,
+    private readonly width: number,
+    private readonly wanted: ReadonlySet<number>,
+  ) {
+    this.delimiters = Math.imul(delimiter, 0x01010101);
+    this.cells.makeRoom(width);
+  }
+
+  /** Scans the record at `from`, and gives the offset of the line feed that ends it: `end` or more if there is none. */
+  scan(from: number, end: number): number {
+    const { bytes, view, from: starts, to: ends } = this.cells;
+    const { delimiter, delimiters, width } = this;
+    this.lineFeeds = 0;
+    this.isPlain = true;
+    this.isQuoteOpen = false;
+    for (let at = from, field = 0; ; at++) {
+      while (bytes[at] === SPACE) at++;
+      let start = at;
+      let stop = -1;
+      if (bytes[at] === QUOTE) {
+        start++;
+        stop = this.closingQuote(start, end, field);
+        for (at = stop + 1; bytes[at] === SPACE || bytes[at] === CR; ) at++;
+        if (bytes[at] !== delimiter && bytes[at] !== LF) {
+          this.isPlain = false;
+          this.isQuoteOpen ||= this.lineFeeds > 0;
+        }
+      }
+      for (; ; at += 4) {
+        const word = view.getInt32(at, true);
+        const marks = zeroBytes(word ^ delimiters) | zeroBytes(word ^ 0x0a0a0a0a);
+        if (marks === 0) continue;
+        at += firstMarked(marks);
+        break;
+      }
+      if (stop < 0) stop = at;
+      if (field < width) {
+        starts[field] = start;
+        ends[field] = stop;
+      } else if (stop > start && bytes[start] !== CR) this.isPlain = false;
+      field++;
+      if (bytes[at] === delimiter) continue;
+      this.fields = field;
+      for (; field < width; field++) starts[field] = ends[field] = 0;
+      return at;
+    }
+  }
+
+  private closingQuote(from: number, end: number, field: number): number {
+    const { bytes, view } = this.cells;
+    for (let at = from; at < end; ) {
+      const word = view.getInt32(at, true);
+      const marks = zeroBytes(word ^ 0x22222222) | zeroBytes(word ^ 0x0a0a0a0a);
+      if (marks === 0) {
+        at += 4;
+        continue;
+      }
+      at += firstMarked(marks);
+      if (bytes[at] === LF) {
+        if (at++ < end) this.lineFeeds++;
+      } else if (bytes[at + 1] !== QUOTE) return at;
+      else {
+        // A doubled quote has to be undone, which matters only in a field that is used.
+        if (this.wanted.has(field)) this.isPlain = false;
+        at += 2;
+      }
+    }
+    this.isQuoteOpen = true;
+    return end - 1;
+  }
+}

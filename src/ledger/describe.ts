@@ -1,0 +1,96 @@
+import { UNITS_MS } from '../core/duration.js';
+import { shellWord } from '../core/format.js';
+import type { Cells } from './cells.js';
+import type { Dialect } from './dialects/dialect.js';
+import { type Column, type ColumnOptions, type Columns, hasTiming } from './field-names.js';
+import { note, noteColumns, type Tally } from './tally.js';
+
+const TOLD_FIELDS = [
+  'latency',
+  'run',
+  'step',
+  'provider',
+  'start',
+  'end',
+  'timestamp',
+  'ttft',
+  'timeout',
+  'cost',
+  'flow',
+] as const;
+const STEP_LIKE = /prompt|agent|node|phase|action|function|purpose|role|label|event|type|method|endpoint|route/i;
+
+interface Bound {
+  keys: readonly string[];
+  columns: Columns;
+  wanted: ReadonlySet<number>;
+}
+
+/** Notes for the report which column became what. `cells` is a row with these columns. */
+export function describeColumns(
+  bound: Bound,
+  cells: Cells,
+  tally: Tally,
+  options: ColumnOptions & { dialect?: Dialect; isUsed: boolean },
+): void {
+  const { keys, columns } = bound;
+  const { dialect, stepColumns } = options;
+  // The user never saw the columns of a row that a dialect made.
+  const isTranslated = dialect?.rows !== undefined;
+  const mapped = Object.values(columns)
+    .flat()
+    .filter(({ isMapped }) => isMapped);
+  noteColumns(tally, isTranslated ? [] : keys);
+  for (const { name } of mapped) tally.columns.add(name);
+  if (!options.isUsed) return;
+  tally.isTimed ||= hasTiming(columns) || columns.span.length > 0 || stepColumns !== undefined;
+  if (dialect) tally.formats.add(dialect.name);
+  const tell = (field: string, column: Column | undefined): void => {
+    if (!column || (isTranslated && !column.isMapped)) return;
+    const unitMs = column.unitMs || (field === 'latency' && UNITS_MS.get(options.unit ?? ''));
+    const unit = [...UNITS_MS].find(([, ms]) => ms === unitMs)?.[0] ?? null;
+    tally.fields.set(`${field} ${column.name}`, { field, column: column.name, unit });
+  };
+  const { start, end, latency, step, model, provider, run, session, ttft } = columns;
+  const isByClock = start.length > 0 && end.length > 0 && !latency[0]?.unitMs && !latency[0]?.isMapped;
+  const shown: Partial<Record<string, Column>> = {
+    ...Object.fromEntries(TOLD_FIELDS.map((field) => [field, columns[field][0]])),
+    ...(isByClock && { latency: { ...end[0], name: `${end[0].name} − ${start[0].name}`, unitMs: 0 } }),
+    ...(start.length > 0 && { timestamp: undefined }),
+    step: stepColumns ? undefined : (step[0] ?? model[0] ?? provider[0]),
+    status: columns.status[0] ?? columns.success[0] ?? columns.error[0] ?? columns.hits[0],
+  };
+  for (const [field, column] of Object.entries(shown)) tell(field, column);
+  if (isTranslated) return;
+  if (run.length > 0 && run[0] === session[0]) {
+    note(
+      tally,
+      'session',
+      `Each ${run[0].name} is taken as one run; if a session holds several, add --run-gap 30s or --field run=….`,
+    );
+  }
+  if (ttft.length > 0 && !ttft[0].unitMs && !options.unit && /^[\d.,]*$/.test(cells.text(ttft[0].cell))) {
+    note(tally, 'ttft', `Numbers in ${ttft[0].name} have no unit and were left out; add --unit.`);
+  }
+  const likely = step.length > 0 || stepColumns ? [] : likelySteps(bound, cells);
+  if (likely.length > 0) {
+    note(
+      tally,
+      'step',
+      `No column names the step; try ${likely.map((key) => `--field ${shellWord(`step=${key}`)}`).join(' or ')}.`,
+    );
+  }
+}
+
+/** Unused columns whose value looks like a label. */
+function likelySteps({ keys, wanted }: Bound, cells: Cells): string[] {
+  const isLabel = (key: string, cell: number): boolean =>
+    !wanted.has(cell) &&
+    !/id$|level|error/i.test(key) &&
+    cells.has(cell) &&
+    /^(?!(true|false)$)(?!.*[\da-f]{8})\p{L}[^\s]{1,47}$/iu.test(cells.text(cell));
+  return keys
+    .filter(isLabel)
+    .sort((a, b) => Number(STEP_LIKE.test(b)) - Number(STEP_LIKE.test(a)))
+    .slice(0, 3);
+}

@@ -1,0 +1,30 @@
+import { isErrorCode, spanRow } from './conventions.js';
+import { type Dialect, type DialectRow, hasAny, objectOf, objectsIn, textOf } from './dialect.js';
+import { otlpAttributes } from './otlp.js';
+
+/** A trace of Jaeger's UI and query API, or one of its spans. Times are microseconds. */
+export const jaeger: Dialect = {
+  name: 'Jaeger',
+  matches: (record) => 'traceID' in record && hasAny(record, 'spans', 'operationName'),
+  *rows(trace): Iterable<DialectRow> {
+    const processes = objectOf(trace.processes);
+    for (const span of objectsIn(trace.spans ?? [trace])) {
+      const attributes = otlpAttributes(span.tags);
+      const references = objectsIn(span.references).filter(({ traceID = span.traceID }) => traceID === span.traceID);
+      const process = objectOf(span.process ?? processes[textOf(span.processID)]);
+      yield spanRow({
+        traceId: span.traceID ?? trace.traceID,
+        spanId: span.spanID,
+        parentId:
+          (references.find(({ refType }) => refType === 'CHILD_OF') ?? references[0])?.spanID ?? span.parentSpanID,
+        name: span.operationName,
+        times: { start_us: span.startTime, latency_us: span.duration },
+        isError: String(attributes.error).toLowerCase() === 'true' || isErrorCode(attributes['otel.status_code']),
+        errorText: attributes['otel.status_description'],
+        attributes,
+        resource: { 'service.name': process.serviceName, ...otlpAttributes(process.tags) },
+        scope: attributes['otel.scope.name'] ?? attributes['otel.library.name'],
+      });
+    }
+  },
+};

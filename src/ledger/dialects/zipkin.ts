@@ -1,0 +1,25 @@
+import { spanRow } from './conventions.js';
+import { type Dialect, type DialectRow, hasAny, objectOf } from './dialect.js';
+
+/** Zipkin v2 spans. Times are microseconds, and a tag named `error` marks a failure even when it is empty. */
+export const zipkin: Dialect = {
+  name: 'Zipkin',
+  matches: (record) =>
+    'traceId' in record && 'id' in record && 'timestamp' in record && hasAny(record, 'localEndpoint', 'tags'),
+  rows(span): DialectRow[] {
+    const attributes = objectOf(span.tags);
+    const row = spanRow({
+      traceId: span.traceId,
+      spanId: span.id,
+      parentId: span.parentId,
+      name: span.name,
+      times: { start_us: span.timestamp, latency_us: span.duration },
+      isError: 'error' in attributes,
+      errorText: attributes.error,
+      attributes,
+      resource: { 'service.name': objectOf(span.localEndpoint).serviceName },
+      scope: attributes['otel.scope.name'],
+    });
+    return [row];
+  },
+};

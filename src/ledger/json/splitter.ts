@@ -1,0 +1,150 @@
+import { InputError } from '../../core/input-error.js';
+import type { SkipReason } from '../../core/reports/common.js';
+import type { JsonObject } from '../dialects/dialect.js';
+import { type BlockReader, countLines, LF } from '../feed.js';
+import { LIMITS } from '../limits.js';
+import { viewOf } from '../name-pool.js';
+import { RowError } from '../row-error.js';
+import {
+  BACKSLASH,
+  CLOSE_LIST,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  nextSpecial,
+  OPEN_LIST,
+  OPEN_OBJECT,
+  QUOTE,
+  SPACE,
+  UNSURE,
+} from './tokens.js';
+
+const UNFINISHED = -2;
+const BROKEN = -3;
+
+/**
+ * Cuts JSON into its top-level objects, whether they stand one a line, back to back over many lines, or in a list.
+ * A subclass says what becomes of them.
+ */
+export abstract class JsonSplitter implements BlockReader {
+  readonly mostRecordBytes: number = LIMITS.jsonRecordBytes;
+  line = 1;
+  private isLineBlank = true;
+
+  constructor(
+    readonly file: string,
+    /** Text above the first record is a title; further down it is damage. */
+    protected isAboveRecords: boolean,
+  ) {}
+
+  /** A chance to take the record at `at` without parsing it: the offset after it, or `UNSURE`. */
+  protected abstract scan(at: number, end: number): number;
+  protected abstract take(record: JsonObject, from: number, to: number): void;
+  protected abstract skip(reason: SkipReason): void;
+  protected abstract reject(error: RowError): void;
+
+  read(bytes: Buffer, end: number, isLast: boolean): number {
+    let at = 0;
+    while (at < end) {
+      const byte = bytes[at];
+      if (byte === LF) {
+        if (this.isLineBlank) this.skip('blank');
+        this.isLineBlank = true;
+        this.line++;
+        at++;
+      } else if (byte <= SPACE) at++;
+      else {
+        let next = byte === OPEN_OBJECT ? this.scan(at, end) : UNSURE;
+        if (next === UNSURE) next = this.parse(bytes, at, end, isLast);
+        if (next === UNFINISHED) break;
+        this.isLineBlank = false;
+        at = next;
+      }
+    }
+    return at;
+  }
+
+  private parse(bytes: Buffer, from: number, end: number, isLast: boolean): number {
+    const byte = bytes[from];
+    if (byte === COMMA || byte === OPEN_LIST || byte === CLOSE_LIST) return from + 1;
+    if (byte !== OPEN_OBJECT) return this.passText(bytes, from, end, isLast);
+    const to = this.endOfObject(bytes, from, end);
+    if (to === UNFINISHED && !isLast) return UNFINISHED;
+    const record = to < 0 ? null : parseRecord(bytes.toString('utf8', from, to));
+    const next = to < 0 ? nextRecord(bytes, from, end) : to;
+    if (to === BROKEN && next === end && !isLast) return UNFINISHED;
+    this.isAboveRecords = false;
+    if (record) this.take(record, from, to);
+    else if (to < 0 && next === end && bytes.subarray(from, end).toString().trim().indexOf('\n') < 0)
+      this.skip('half-written');
+    else if (to < 0) this.reject(new RowError('the JSON that starts here is cut short', 'Copy or export it again.'));
+    // The text is not shown, because it may hold a prompt.
+    else this.reject(new RowError('the record that starts here is not valid JSON'));
+    this.line += countLines(bytes, from, next);
+    return next;
+  }
+
+  private passText(bytes: Buffer, from: number, end: number, isLast: boolean): number {
+    const lineEnd = bytes.indexOf(LF, from);
+    if (lineEnd >= end && !isLast) return UNFINISHED;
+    const start = bytes.toString('utf8', from, Math.min(from + 3, lineEnd));
+    if (start === '\ufeff') return from + 3;
+    if (this.isAboveRecords || /^(#|\/\/|```)/.test(start)) this.skip('title');
+    else this.reject(new RowError('this line is not a JSON object'));
+    return Math.min(lineEnd, end);
+  }
+
+  /** The offset after the brace that closes the object at `from`. */
+  private endOfObject(bytes: Buffer, from: number, end: number): number {
+    const view = viewOf(bytes);
+    let depth = 0;
+    let previous = COLON;
+    for (let at = from; at < end; at++) {
+      const byte = bytes[at];
+      if (byte <= SPACE) continue;
+      if (byte === QUOTE) {
+        at = nextSpecial(view, at + 1);
+        while (bytes[at] !== QUOTE) {
+          if (bytes[at] === LF) return at < end ? BROKEN : UNFINISHED;
+          at = nextSpecial(view, at + (bytes[at] === BACKSLASH && bytes[at + 1] !== LF ? 2 : 1));
+        }
+      } else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
+        // No value can start here, so this is the next record and ours was cut.
+        if (previous !== COLON && previous !== COMMA && previous !== OPEN_LIST) return BROKEN;
+        if (++depth > LIMITS.nesting) throw this.tooDeep();
+      } else if ((byte === CLOSE_OBJECT || byte === CLOSE_LIST) && --depth === 0) return at + 1;
+      previous = byte;
+    }
+    return UNFINISHED;
+  }
+
+  private tooDeep(): InputError {
+    const problem = `the JSON nests deeper than the limit of ${LIMITS.nesting} levels`;
+    return new InputError(problem, 'Leave the deep field out of the ledger.', { file: this.file, line: this.line });
+  }
+}
+
+/** After damage: the line feed before the next line that opens an object at the same indent, or else `end`. */
+function nextRecord(bytes: Buffer, from: number, end: number): number {
+  let indent = 0;
+  while (bytes[from - indent - 1] === SPACE) indent++;
+  const at = bytes.subarray(0, end).indexOf(`\n${' '.repeat(indent)}{`, from);
+  return at < 0 ? end : at;
+}
+
+const LONG_INTEGER = /(?<!\\)("\s*:\s*)(-?[1-9]\d{15,})(?=\s*[,}])/g;
+const PYTHON_NUMBER = /(?<!\\)("\s*:\s*)(NaN|-?Infinity)(?=\s*[,}])/g;
+
+/** Integers that a double cannot hold, such as ids and nanoseconds, and Python's NaN become strings. Null if invalid. */
+function parseRecord(text: string): JsonObject | null {
+  const quoted = /\d{16}/.test(text) ? text.replace(LONG_INTEGER, '$1"$2"') : text;
+  return tryParse(quoted) ?? tryParse(quoted.replace(PYTHON_NUMBER, '$1"$2"')) ?? tryParse(text);
+}
+
+function tryParse(text: string): JsonObject | null {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
+}

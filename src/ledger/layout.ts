@@ -1,0 +1,81 @@
+import { InputError } from '../core/input-error.js';
+import type { SkipReason } from '../core/reports/common.js';
+import type { Notation } from './cells.js';
+import type { CsvLayout } from './csv/csv-reader.js';
+import { type BlockReader, LF } from './feed.js';
+import type { ColumnOptions } from './field-names.js';
+import { JsonReader } from './json/json-reader.js';
+import { MIB } from './limits.js';
+import type { RowWriter } from './row-writer.js';
+import { dateOrderOf } from './values/dates.js';
+
+/** How much of a file is looked at to tell its layout. */
+export const HEAD_BYTES: number = MIB / 4;
+
+/** How a file is laid out, whatever its extension. Plain data, so that a thread can be told. */
+export interface Layout {
+  file: string;
+  format: 'JSON' | 'JSONL' | 'CSV';
+  csv: CsvLayout | null;
+  notation: Notation;
+  /** The bytes and lines above the first row, and why each line that is not the header is skipped. */
+  bytesAbove: number;
+  linesAbove: number;
+  skippedAbove: SkipReason[];
+}
+
+const OPENS_JSON = /^[ \t\ufeff]*(\{\s*["}]|\[\s*[[\]{])/m;
+/** Spreadsheets, databases and UTF-16 are full of zero bytes. A rotated log may only start with them. */
+const NOT_TEXT = /^\0*([^\0]{1,100}\0+){6}/;
+
+export async function findLayout(head: Buffer, file: string, options: ColumnOptions): Promise<Layout> {
+  const text = head.toString('utf8', 0, HEAD_BYTES);
+  if (NOT_TEXT.test(text)) {
+    throw new InputError('is not UTF-8 text', 'Save or export it as CSV, JSONL or JSON, in UTF-8.', { file });
+  }
+  const dateOrder = options.dateOrder ?? dateOrderOf(text);
+  const opening = OPENS_JSON.exec(text.replaceAll('\0', ' '));
+  const title = opening ? text.slice(0, opening.index) : '';
+  // In CSV, JSON can start a line only inside a quoted field.
+  if (opening && title.split('"').length % 2 === 1 && title.split('\n').length <= 100) {
+    const comma = options.decimal && (options.decimal === 'comma' ? 'decimal' : 'thousands');
+    const isLines = /^\ufeff?\{[^\n]*\}[ \t\r]*(\n|$)/.test(text.slice(opening.index));
+    const notation: Notation = { point: 'decimal', comma: comma ?? null, dateOrder };
+    return {
+      file,
+      format: isLines ? 'JSONL' : 'JSON',
+      csv: null,
+      notation,
+      bytesAbove: 0,
+      linesAbove: 0,
+      skippedAbove: [],
+    };
+  }
+  const [{ findHeader }, { findMarks }] = await Promise.all([import('./csv/header.js'), import('./csv/notation.js')]);
+  const usesCr = /^[^\n]*\r[^\n]/.test(text);
+  const lines = usesCr ? text.replaceAll('\r', '\n') : text;
+  const header = findHeader(lines, options);
+  const sample = lines.slice(
+    header.lines.join('\n').length + 1,
+    head.length < HEAD_BYTES ? undefined : lines.lastIndexOf('\n'),
+  );
+  let bytesAbove = 0;
+  for (const _ of header.lines) bytesAbove = head.indexOf(usesCr ? 0x0d : LF, bytesAbove) + 1 || head.length;
+  return {
+    file,
+    format: 'CSV',
+    csv: { keys: header.keys, delimiter: header.delimiter, usesCr },
+    notation: { ...findMarks(sample.slice(0, 32_768), header, options), dateOrder },
+    bytesAbove,
+    linesAbove: header.lines.length,
+    skippedAbove: header.otherLines.map((line) => (/^[\s,;|]*$/.test(line) ? 'blank' : 'title')),
+  };
+}
+
+/** A reader for the rows of a file, from the first or from the start of any later line. */
+export async function openReader(layout: Layout, writer: RowWriter, isFileStart: boolean): Promise<BlockReader> {
+  const { file, csv, notation } = layout;
+  if (!csv) return new JsonReader(file, isFileStart, notation, writer);
+  const { CsvReader } = await import('./csv/csv-reader.js');
+  return new CsvReader(file, csv, notation, writer);
+}

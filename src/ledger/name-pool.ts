@@ -1,0 +1,141 @@
+import type { Names } from '../core/tables.js';
+
+/** A pool's names as they cross between threads: name `code` is `bytes` from `ends[code - 1]` to `ends[code]`. */
+export interface PackedNames {
+  bytes: Uint8Array;
+  ends: Uint32Array;
+}
+
+export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+
+/**
+ * Interns UTF-8 text straight from the bytes of a file, with no string made. It stands in for a `Map`, which is
+ * slower here and throws at 2^24 entries.
+ */
+export class NamePool implements Names {
+  size = 1;
+  private bytes: Buffer = Buffer.alloc(1024);
+  private view: DataView = viewOf(this.bytes);
+  private ends: Uint32Array = new Uint32Array(64);
+  /** Open addressing, two numbers a slot: a hash and its code. At most half the slots are taken. */
+  private slots: Int32Array = new Int32Array(256);
+  private lastCode = 0;
+
+  intern(view: DataView, from: number, to: number): number {
+    if (from === to) return 0;
+    const hash = hashOf(view, from, to);
+    const { slots } = this;
+    const mask = slots.length - 2;
+    for (let slot = hash & mask; ; slot = (slot + 2) & mask) {
+      const code = slots[slot + 1];
+      if (code === 0) return this.add(view, from, to, hash, slot);
+      if (slots[slot] === hash && this.holds(code, view, from, to)) return code;
+    }
+  }
+
+  /** The same as `intern`, and faster where a name tends to be that of the row before. */
+  internRepeated(view: DataView, from: number, to: number): number {
+    if (this.lastCode === 0 || !this.holds(this.lastCode, view, from, to)) this.lastCode = this.intern(view, from, to);
+    return this.lastCode;
+  }
+
+  internText(text: string): number {
+    const bytes = Buffer.from(text);
+    return this.intern(viewOf(bytes), 0, bytes.length);
+  }
+
+  /** This pool's code for each code of another. */
+  internAll({ bytes, ends }: PackedNames): Int32Array {
+    const view = viewOf(bytes);
+    const codes = new Int32Array(ends.length);
+    for (let code = 1; code < ends.length; code++) codes[code] = this.intern(view, ends[code - 1], ends[code]);
+    return codes;
+  }
+
+  nameOf(code: number): string {
+    return code === 0 ? '' : this.bytes.toString('utf8', this.ends[code - 1], this.ends[code]);
+  }
+
+  pack(): PackedNames {
+    const ends = this.ends.slice(0, this.size);
+    return { bytes: new Uint8Array(this.bytes.subarray(0, ends[this.size - 1])), ends };
+  }
+
+  clear(): void {
+    this.size = 1;
+    this.lastCode = 0;
+    this.slots.fill(0);
+  }
+
+  private holds(code: number, view: DataView, from: number, to: number): boolean {
+    const at = this.ends[code - 1];
+    return this.ends[code] - at === to - from && sameBytes(this.view, at, view, from, to - from);
+  }
+
+  private add(view: DataView, from: number, to: number, hash: number, slot: number): number {
+    const code = this.size++;
+    const at = this.ends[code - 1];
+    const length = to - from;
+    if (at + length > this.bytes.length) {
+      this.bytes = grown(this.bytes, Buffer.alloc(2 * (at + length)));
+      this.view = viewOf(this.bytes);
+    }
+    if (code === this.ends.length) this.ends = grown(this.ends, new Uint32Array(2 * code));
+    let i = 0;
+    for (; i + 4 <= length; i += 4) this.view.setInt32(at + i, view.getInt32(from + i, true), true);
+    for (; i < length; i++) this.view.setUint8(at + i, view.getUint8(from + i));
+    this.ends[code] = at + length;
+    this.slots[slot] = hash;
+    this.slots[slot + 1] = code;
+    if (4 * this.size > this.slots.length) this.rehash();
+    return code;
+  }
+
+  private rehash(): void {
+    const old = this.slots;
+    const slots = new Int32Array(2 * old.length);
+    const mask = slots.length - 2;
+    for (let i = 0; i < old.length; i += 2) {
+      if (old[i + 1] === 0) continue;
+      let slot = old[i] & mask;
+      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
+      slots[slot] = old[i];
+      slots[slot + 1] = old[i + 1];
+    }
+    this.slots = slots;
+  }
+}
+
+export function grown<Column extends { set(values: ArrayLike<number>): void }>(
+  old: ArrayLike<number>,
+  larger: Column,
+): Column {
+  larger.set(old);
+  return larger;
+}
+
+/** Compares four bytes at a time; the last four may overlap the ones before. */
+export function sameBytes(a: DataView, aFrom: number, b: DataView, bFrom: number, length: number): boolean {
+  if (length < 4) {
+    for (let i = 0; i < length; i++) if (a.getUint8(aFrom + i) !== b.getUint8(bFrom + i)) return false;
+    return true;
+  }
+  const last = length - 4;
+  for (let i = 0; i < last; i += 4) if (a.getInt32(aFrom + i, true) !== b.getInt32(bFrom + i, true)) return false;
+  return a.getInt32(aFrom + last, true) === b.getInt32(bFrom + last, true);
+}
+
+function hashOf(view: DataView, from: number, to: number): number {
+  let hash = to - from;
+  if (hash < 4) {
+    for (let i = from; i < to; i++) hash = (hash << 8) | view.getUint8(i);
+    return mix(hash);
+  }
+  for (let i = from; i < to - 4; i += 4) hash = mix(hash ^ view.getInt32(i, true));
+  return mix(mix(hash ^ view.getInt32(to - 4, true)));
+}
+
+function mix(value: number): number {
+  const product = Math.imul(value, 0x9e3779b1 | 0);
+  return product ^ (product >>> 15);
+}

@@ -1,0 +1,154 @@
+import { Kind, Status } from '../core/tables.js';
+import type { Binding } from './binding.js';
+import { type Dialect, isObject, type JsonObject, valueAt } from './dialects/dialect.js';
+import { dialectOf } from './dialects/dialects.js';
+import { hasTiming } from './field-names.js';
+import type { RowWriter } from './row-writer.js';
+
+/** The lists in which a row with a latency of its own may hold its attempts, or the calls of its run. */
+const ATTEMPTS = /^attempts$/i;
+const CALLS = /^(calls|steps|spans)$/i;
+
+export interface FlatRecord {
+  keys: string[];
+  values: unknown[];
+}
+
+/** A record's leaves under dotted paths. A list is one leaf. */
+export function flatten(record: JsonObject, prefix = '', flat: FlatRecord = { keys: [], values: [] }): FlatRecord {
+  for (const key of Object.keys(record)) {
+    const value = record[key];
+    if (isObject(value)) flatten(value, `${prefix}${key}.`, flat);
+    else {
+      flat.keys.push(prefix + key);
+      flat.values.push(value);
+    }
+  }
+  return flat;
+}
+
+/** The cells of a binding that may hold further rows. */
+export function listCells({ keys, columns }: Binding): number[] {
+  const isEnvelope = !hasTiming(columns);
+  return [...keys.keys()].filter((cell) => isEnvelope || ATTEMPTS.test(keys[cell]) || CALLS.test(keys[cell]));
+}
+
+/** Writes parsed records: rows, documents of a known dialect, and objects that wrap a list of either. */
+export class RecordWriter {
+  constructor(
+    private readonly writer: RowWriter,
+    private readonly file: string,
+  ) {}
+
+  /** Gives the record's binding if it was a plain row, so that the next of its shape can skip the parser. */
+  write(record: JsonObject, line: number, inherited?: JsonObject): Binding | null {
+    const dialect = dialectOf(record);
+    if (dialect?.rows) {
+      for (const { fields, attributes } of dialect.rows(record)) {
+        this.writeFlat(flatten({ ...fields, ...this.askedFor(attributes) }), line, dialect);
+      }
+      return null;
+    }
+    return this.writeFlat(flatten(inherited ? { ...inherited, ...record } : record), line, dialect);
+  }
+
+  /** The attributes of a span that `--field` and `--by` name. */
+  private askedFor(attributes: JsonObject[]): JsonObject | null {
+    const { fields = {}, by } = this.writer.options;
+    const names = [...Object.values(fields), ...(by ? [by] : [])];
+    if (names.length === 0) return null;
+    const found = names.map((name) => [
+      name,
+      attributes.map((holder) => valueAt(holder, name)).find((value) => value != null),
+    ]);
+    return Object.fromEntries(found.filter(([, value]) => value !== undefined));
+  }
+
+  private writeFlat(flat: FlatRecord, line: number, dialect?: Dialect): Binding | null {
+    const { writer } = this;
+    const binding = writer.bindingFor(flat.keys, dialect);
+    const lists = flat.values.some(Array.isArray) ? this.listsOfRows(flat, binding) : [];
+    const attempts = lists.find(({ key }) => ATTEMPTS.test(key));
+    const calls = lists.filter((list) => list !== attempts);
+    try {
+      if (calls.length > 0)
+        this.writeHolder(
+          flat,
+          binding,
+          calls.flatMap(({ rows }) => rows),
+          line,
+        );
+      else if (attempts && !writer.options.stepColumns) this.writeLadder(flat, binding, attempts.rows, line);
+      else this.writeRow(flat, binding, line);
+    } catch (error) {
+      writer.reject(error, { file: this.file, line });
+    }
+    return binding;
+  }
+
+  private listsOfRows({ keys, values }: FlatRecord, binding: Binding): { key: string; rows: JsonObject[] }[] {
+    const isRow = (item: JsonObject): boolean =>
+      dialectOf(item) !== undefined ||
+      hasTiming(this.writer.bindingFor(flatten(item).keys).columns) ||
+      Object.keys(item).some((key) => CALLS.test(key) && Array.isArray(item[key]));
+    return listCells(binding).flatMap((cell) => {
+      const list = values[cell];
+      const rows = Array.isArray(list) ? list.flat().filter(isObject) : [];
+      const holdsRows = ATTEMPTS.test(keys[cell])
+        ? rows.length > 0
+        : this.writer.options.stepColumns
+          ? /^(data|rows|results|runs)$/.test(keys[cell]) && rows.length > 0
+          : rows.some(isRow);
+      return holdsRows ? [{ key: keys[cell], rows }] : [];
+    });
+  }
+
+  private writeRow({ values }: FlatRecord, binding: Binding, line: number, kind?: number): void {
+    const { parsed } = this.writer;
+    parsed.fill(values, binding.wanted);
+    binding.write(parsed, line, kind);
+  }
+
+  /** An export's envelope, or a run with its calls inside. The calls take the run's id and flow. */
+  private writeHolder(flat: FlatRecord, binding: Binding, rows: JsonObject[], line: number): void {
+    const { run, flow, group, status, success } = binding.columns;
+    const inherited = Object.fromEntries(
+      [...run, ...flow, ...group].map(({ name, cell }) => [name, flat.values[cell]]),
+    );
+    const isRun =
+      flat.keys.some((key) => CALLS.test(key)) &&
+      (hasTiming(binding.columns) || (run.length > 0 && status.length + success.length > 0));
+    if (isRun) {
+      const id = run.length > 0 ? {} : { run_id: `${this.file}:${line} #${this.writer.chunk.count}` };
+      const record = flatten(id, '', { keys: [...flat.keys], values: [...flat.values] });
+      this.writeRow(record, this.writer.bindingFor(record.keys), line, Kind.Run);
+      Object.assign(inherited, id);
+    }
+    for (const row of rows) this.write(row, line, inherited);
+  }
+
+  /** A call, then its attempts. Those come to carry the call's cost and first token, as separate rows would. */
+  private writeLadder(flat: FlatRecord, binding: Binding, attempts: JsonObject[], line: number): void {
+    const { chunk, parsed } = this.writer;
+    parsed.fill(flat.values, binding.wanted);
+    const call = binding.write(parsed, line, binding.kindOf(parsed));
+    const { costUsd, ttftMs } = chunk.numbers;
+    let [restUsd, restTtftMs] = [costUsd.get(call), ttftMs.get(call)];
+    for (const [i, attempt] of attempts.entries()) {
+      const { keys, values } = flatten(attempt);
+      const attemptBinding = this.writer.bindingFor(keys);
+      parsed.fill(values, attemptBinding.wanted);
+      const row = attemptBinding.writeCall(parsed, line, Kind.Attempt);
+      if (i < attempts.length - 1) {
+        chunk.status[row] ||= Status.Miss;
+        restUsd -= costUsd.get(row) || 0;
+        restTtftMs -= chunk.latencyMs[row] || 0;
+      } else {
+        chunk.status[row] ||= chunk.status[call];
+        if (restUsd >= (costUsd.get(row) || 0)) costUsd.set(row, restUsd);
+        if (restTtftMs >= 0) ttftMs.set(row, restTtftMs);
+      }
+    }
+    chunk.tally.isTimed = true;
+  }
+}

@@ -1,0 +1,55 @@
+import type { CallTable, TextColumn } from '../core/tables.js';
+import { recode } from './chunk.js';
+import { NamePool } from './name-pool.js';
+
+/**
+ * What may be an id in a step's name, surest first. A class is folded only once `fewest` names fall into it, so
+ * that a handful of models named by version or date stay apart.
+ */
+const ID_PATTERNS = [
+  {
+    fewest: 10,
+    pattern:
+      /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?<![a-z\d])(?=[a-z]*\d)([\da-f]{8,}|[a-z\d]{16,})(?![a-z\d])|\d{4,}/gi,
+  },
+  { fewest: 100, pattern: /\d+/g },
+  { fewest: 100, pattern: /(?<![a-z\d])[a-z]*(\d|\{id\})([a-z\d]|\{id\})*/gi },
+  { fewest: 100, pattern: /(?<=[ :/(=?]).+/gs },
+  { fewest: 1000, pattern: /(?<=[-_.])[^-_.]+$/g },
+];
+
+/** Gives each code a new name, in place. Codes that get the same name become one. */
+export function rename({ codes, names }: TextColumn, newName: (code: number) => string): TextColumn {
+  const pool = new NamePool();
+  const newCodes = Int32Array.from({ length: names.size }, (_, code) => pool.internText(newName(code)));
+  if (newCodes.some((newCode, code) => newCode !== code)) recode(codes, newCodes, codes);
+  return { codes, names: pool };
+}
+
+/** Folds `get_order_100231` and its like into `get_order_{id}`. */
+export function foldIds(column: TextColumn): Pick<CallTable, 'step' | 'foldedSteps'> {
+  let step = column;
+  const folded = new Map<string, number>();
+  for (const { fewest, pattern } of ID_PATTERNS) {
+    const { names } = step;
+    if (names.size <= fewest) continue;
+    const classes = new NamePool();
+    const classOf = Int32Array.from({ length: names.size }, (_, code) =>
+      classes.internText(names.nameOf(code).replace(pattern, '{id}')),
+    );
+    const members = new Int32Array(classes.size);
+    for (const classCode of classOf) members[classCode]++;
+    if (!members.some((count) => count >= fewest)) continue;
+    step = rename(step, (code) => {
+      const name = names.nameOf(code);
+      if (members[classOf[code]] < fewest) return name;
+      const className = classes.nameOf(classOf[code]);
+      if (className !== name) {
+        folded.set(className, (folded.get(className) ?? 0) + (folded.get(name) ?? 1));
+        folded.delete(name);
+      }
+      return className;
+    });
+  }
+  return { step, foldedSteps: [...folded].map(([name, names]) => ({ name, names })) };
+}

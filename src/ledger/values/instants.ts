@@ -1,0 +1,119 @@
+import type { Cells } from '../cells.js';
+import { midnightMs, writtenInstant } from './dates.js';
+import { tidyNumbers, writtenNumber } from './numbers.js';
+
+const [COLON, DASH, PLUS, POINT, SPACE, T, Z] = [...':-+. TZ'].map((character) => character.charCodeAt(0));
+
+/** 2000 to 2100. Each unit is a thousand times the next, so at most one puts an epoch number in this range. */
+const [EARLIEST_MS, LATEST_MS] = [946_684_800_000, 4_102_444_800_000];
+const EPOCH_UNITS_MS = [1000, 1, 1e-3, 1e-6];
+
+/** Decodes instants to epoch milliseconds: ISO 8601 and epoch numbers from the bytes, other spellings from text. */
+export class InstantReader {
+  /** Whether the last instant was written in whole seconds. */
+  isCoarse = false;
+  // The ten bytes of the last date, since most rows share the day of the row before.
+  private dateBytes0 = 0;
+  private dateBytes4 = 0;
+  private dateBytes8 = 0;
+  private dayMs = Number.NaN;
+
+  /** NaN if the cell is no instant. A number is in `unitMs`, or where that is 0 in the unit that gives a plausible date. */
+  read(cells: Cells, cell: number, unitMs: number): number {
+    const { bytes } = cells;
+    const from = cells.from[cell];
+    const to = cells.to[cell];
+    const ms =
+      to - from >= 19 && bytes[from + 4] === DASH ? this.iso(cells, from, to) : this.epoch(cells, from, to, unitMs);
+    return Number.isNaN(ms) ? this.written(cells, cell, unitMs) : ms;
+  }
+
+  private iso({ bytes, view }: Cells, from: number, to: number): number {
+    if (
+      view.getInt32(from, true) !== this.dateBytes0 ||
+      view.getInt32(from + 4, true) !== this.dateBytes4 ||
+      view.getInt16(from + 8, true) !== this.dateBytes8
+    ) {
+      this.readDate(bytes, view, from);
+    }
+    const hour = twoDigits(bytes, from + 11);
+    const minute = twoDigits(bytes, from + 14);
+    const second = twoDigits(bytes, from + 17);
+    const isTime =
+      (bytes[from + 10] === T || bytes[from + 10] === SPACE) &&
+      bytes[from + 13] === COLON &&
+      bytes[from + 16] === COLON;
+    if (!isTime || hour > 23 || minute > 59 || second > 59) return Number.NaN;
+    let at = from + 19;
+    let fraction = 0;
+    let scale = 1;
+    if (bytes[at] === POINT) {
+      for (at++; at < to && scale < 1e9 && (bytes[at] - 0x30) >>> 0 <= 9; at++) {
+        fraction = fraction * 10 + bytes[at] - 0x30;
+        scale *= 10;
+      }
+    }
+    this.isCoarse = scale === 1;
+    const ms = this.dayMs + ((hour * 60 + minute) * 60 + second) * 1000 + (fraction * 1000) / scale;
+    return at === to || (at === to - 1 && bytes[at] === Z) ? ms : ms - offsetMs(bytes, at, to);
+  }
+
+  private readDate(bytes: Buffer, view: DataView, from: number): void {
+    this.dateBytes0 = view.getInt32(from, true);
+    this.dateBytes4 = view.getInt32(from + 4, true);
+    this.dateBytes8 = view.getInt16(from + 8, true);
+    const [century, year, month, day] = [0, 2, 5, 8].map((offset) => twoDigits(bytes, from + offset));
+    const isDate = bytes[from + 7] === DASH && century < 100 && year < 100;
+    this.dayMs = isDate ? midnightMs(100 * century + year, month, day) : Number.NaN;
+  }
+
+  /** Whole milliseconds and their fraction are summed apart: epoch nanoseconds have more digits than a double. */
+  private epoch({ bytes }: Cells, from: number, to: number, unitMs: number): number {
+    let point = from;
+    while (point < to && bytes[point] !== POINT) point++;
+    const subMsDigits = unitMs === 0 ? point - from - 13 : unitMs === 1 ? 0 : Math.round(-Math.log10(unitMs));
+    if (subMsDigits % 3 !== 0 || subMsDigits < -3 || subMsDigits > 6 || unitMs > 1000) return Number.NaN;
+    let wholeDigits = point - from - subMsDigits;
+    let whole = 0;
+    let fraction = 0;
+    let scale = wholeDigits < 0 ? 10 ** -wholeDigits : 1;
+    for (let at = from; at < to; at++) {
+      const digit = bytes[at] - 0x30;
+      if (at === point) continue;
+      if (digit >>> 0 > 9) return Number.NaN;
+      if (wholeDigits-- > 0) whole = whole * 10 + digit;
+      else {
+        fraction = fraction * 10 + digit;
+        scale *= 10;
+      }
+    }
+    for (; wholeDigits > 0; wholeDigits--) whole *= 10;
+    this.isCoarse = subMsDigits < 0 && whole >= EARLIEST_MS && whole % 1000 === 0 && fraction === 0;
+    return unitMs !== 0 || (whole >= EARLIEST_MS && whole < LATEST_MS) ? whole + fraction / scale : Number.NaN;
+  }
+
+  private written(cells: Cells, cell: number, unitMs: number): number {
+    const text = cells.text(cell);
+    if (text.length > 100) return Number.NaN;
+    const number = writtenNumber(tidyNumbers(text), cells.notation);
+    this.isCoarse = Number.isNaN(number) && !/\d[.,]\d+(?![.\d])/.test(text.slice(text.indexOf(':')));
+    if (Number.isNaN(number)) return writtenInstant(text, cells.notation.dateOrder);
+    const plausible = EPOCH_UNITS_MS.find((unit) => number * unit >= EARLIEST_MS && number * unit < LATEST_MS);
+    return number * (unitMs || plausible || Number.NaN);
+  }
+}
+
+/** Above 99 unless both are digits. */
+function twoDigits(bytes: Buffer, at: number): number {
+  const tens = bytes[at] - 0x30;
+  const ones = bytes[at + 1] - 0x30;
+  return tens >>> 0 > 9 || ones >>> 0 > 9 ? 100 : 10 * tens + ones;
+}
+
+/** `+05:30` or `-08:00`; NaN for anything else. */
+function offsetMs(bytes: Buffer, at: number, to: number): number {
+  if (to - at !== 6 || (bytes[at] !== PLUS && bytes[at] !== DASH) || bytes[at + 3] !== COLON) return Number.NaN;
+  const hours = twoDigits(bytes, at + 1);
+  const minutes = twoDigits(bytes, at + 4);
+  return hours > 14 || minutes > 59 ? Number.NaN : (bytes[at] === PLUS ? 60_000 : -60_000) * (60 * hours + minutes);
+}

@@ -1,0 +1,73 @@
+import { quote } from '../../core/format.js';
+import { InputError } from '../../core/input-error.js';
+import type { Cells, Notation } from '../cells.js';
+
+const EXACT_DIGITS = 15;
+const POWERS_OF_TEN = Float64Array.from({ length: 64 }, (_, power) => Number(`1e${power}`));
+
+/** Digits with at most a decimal mark, straight from the bytes. NaN for anything else. */
+export function plainNumber({ bytes, from, to, decimalMark }: Cells, cell: number): number {
+  const start = from[cell];
+  const end = to[cell];
+  let digits = 0;
+  let markAt = -1;
+  let at = start;
+  for (const exactEnd = Math.min(end, start + EXACT_DIGITS); at < exactEnd; at++) {
+    const digit = bytes[at] - 0x30;
+    if (digit >>> 0 <= 9) digits = digits * 10 + digit;
+    else if (bytes[at] === decimalMark && markAt < 0 && at > start) markAt = at;
+    else return Number.NaN;
+  }
+  if (markAt < 0) return at === end ? digits : Number.NaN;
+  const value = digits / POWERS_OF_TEN[at - markAt - 1];
+  // Later decimals are far below a microsecond, or a trillionth of a dollar.
+  for (; at < end; at++) if ((bytes[at] - 0x30) >>> 0 > 9) return Number.NaN;
+  return value;
+}
+
+/** Thousands, or a decimal: the number alone does not say. */
+export const AMBIGUOUS_NUMBER = /^[1-9]\d{0,2}[.,]\d{3}$/;
+
+/** The mark that a number shows to be its decimal mark, by having it or by using the other for thousands. */
+export function decimalMarkOf(number: string): '.' | ',' | null {
+  if (AMBIGUOUS_NUMBER.test(number)) return null;
+  if (/^[1-9]\d{0,2}(,\d{3}){2,}$|^(\d*|[1-9]\d{0,2}(,\d{3})+)\.\d*$/.test(number)) return '.';
+  if (/^[1-9]\d{0,2}(\.\d{3}){2,}$|^(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+$/.test(number)) return ',';
+  return null;
+}
+
+/** Evens out full-width digits, typeset minus signs, and spaces or apostrophes between thousands. */
+export function tidyNumbers(text: string): string {
+  return text
+    .normalize('NFKC')
+    .replace('−', '-')
+    .replace(/(?<=\d)[ '’](?=\d{3}(?!\d))/g, '');
+}
+
+/** A number as people and spreadsheets write it: `1,234.5`, `1.234,5`, `1.2e3`. NaN if it is none. */
+export function writtenNumber(text: string, notation: Notation): number {
+  const [, sign, number, exponent = ''] = /^([-+]?)([\d.,]+)(e[-+]?\d+)?$/i.exec(text) ?? [];
+  if (number === undefined) return Number.NaN;
+  if (/^\d+$/.test(number)) return Number(text);
+  const mark = AMBIGUOUS_NUMBER.test(number) ? settledMark(number, exponent !== '', notation) : decimalMarkOf(number);
+  if (mark === null) return Number.NaN;
+  return Number(sign + number.replaceAll(mark === '.' ? ',' : '.', '').replace(',', '.') + exponent);
+}
+
+function settledMark(number: string, hasExponent: boolean, notation: Notation): '.' | ',' {
+  const hasPoint = number.includes('.');
+  const meaning = hasExponent ? 'decimal' : hasPoint ? notation.point : notation.comma;
+  if (meaning !== null) return hasPoint === (meaning === 'decimal') ? '.' : ',';
+  throw new InputError(
+    `${quote(number)} may be ${number.replace(/[.,]/, '')} or ${number.replace(',', '.')}`,
+    'Say which is the decimal mark: --decimal point or --decimal comma.',
+  );
+}
+
+/** A price in US dollars, with or without its sign or code. NaN if it is none. */
+export function readUsd(cells: Cells, cell: number): number {
+  let usd = plainNumber(cells, cell);
+  if (Number.isNaN(usd))
+    usd = writtenNumber(tidyNumbers(cells.text(cell)).replace(/\s*(US\$|USD|\$)\s*/i, ''), cells.notation);
+  return Math.floor(usd * 1e12 + 0.5) / 1e12;
+}

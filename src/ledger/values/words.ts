@@ -1,0 +1,33 @@
+import type { Cells } from '../cells.js';
+import { NamePool } from '../name-pool.js';
+
+export const UNKNOWN_WORD = -1;
+
+const MOST_REMEMBERED = 4096;
+
+/** A word without its case and separators, so that `Timed Out` and `timed_out` are one. */
+export function plainWord(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+}
+
+/** A lookup from a table of meanings and the words, apart by spaces, that have them. */
+export function vocabulary(entries: [meaning: number, words: string][]): ReadonlyMap<string, number> {
+  return new Map(entries.flatMap(([meaning, words]) => words.split(/\s+/).map((word) => [word, meaning] as const)));
+}
+
+/** Works out what each distinct word means once, and afterwards knows it by its bytes. */
+export class WordReader {
+  private readonly pool = new NamePool();
+  private readonly meanings = new Int8Array(MOST_REMEMBERED);
+
+  constructor(private readonly meaningOf: (text: string) => number) {}
+
+  read(cells: Cells, cell: number): number {
+    const { pool } = this;
+    if (pool.size === MOST_REMEMBERED) pool.clear();
+    const knownWords = pool.size;
+    const code = pool.internRepeated(cells.view, cells.from[cell], cells.to[cell]);
+    if (code === knownWords) this.meanings[code] = this.meaningOf(cells.text(cell));
+    return this.meanings[code];
+  }
+}
