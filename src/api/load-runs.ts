@@ -1,0 +1,15 @@
+import type { Design } from '../core/design.js';
+import type { RunTable } from '../core/tables.js';
+import { readLedgers } from '../ledger/read-ledgers.js';
+import { assembleRuns } from '../runs/assemble.js';
+import { type LedgerOptions, mergeReading } from './options.js';
+
+/** Reads ledgers and assembles their runs, by the reading options given over those of the design file. */
+export async function loadRuns(
+  ledgers: readonly string[],
+  options: LedgerOptions & { by?: string },
+  design: Design | null,
+): Promise<RunTable> {
+  const { onProgress, ...reading } = mergeReading(design?.reading, options);
+  return assembleRuns(await readLedgers(ledgers, reading, onProgress), reading);
+}

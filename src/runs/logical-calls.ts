@@ -1,0 +1,142 @@
+import { roundMs } from '../core/duration.js';
+import { type CallTable, isAnswer, isFailure, Kind, type LogicalCalls, Status } from '../core/tables.js';
+import { follows } from './critical-path.js';
+
+const NONE = -1;
+/** How many rows back an unanswered attempt is looked for. */
+const LOOK_BACK = 256;
+/** Without run ids, an attempt this long after the last belongs to someone else's call. */
+const LOOSE_GAP_MS = 10_000;
+
+/** What is known of the times in the run at hand. */
+export interface Setting {
+  /** The rows' times can show overlap. */
+  isTimed: boolean;
+  /** The rows have no run, so unrelated calls lie among them. */
+  isLoose: boolean;
+}
+
+/** Joins attempts into logical calls, run by run. */
+export class CallBuilder {
+  readonly calls: LogicalCalls;
+  /** By position among the run's rows: the attempt before and the attempt after, in the same call. */
+  private readonly previous: Int32Array;
+  private readonly next: Int32Array;
+  private readonly lastOfId: Int32Array;
+  private readonly runOfId: Int32Array;
+  private run = 0;
+  private attempts = 0;
+
+  constructor(
+    private readonly rows: CallTable,
+    largestRun: number,
+  ) {
+    const { count } = rows;
+    this.calls = {
+      count: 0,
+      firstAttempt: new Int32Array(count + 1),
+      attemptRows: new Int32Array(count),
+      step: new Int32Array(count),
+      kind: new Uint8Array(count),
+      status: new Uint8Array(count),
+      latencyMs: new Float64Array(count),
+    };
+    this.previous = new Int32Array(largestRun);
+    this.next = new Int32Array(largestRun);
+    this.lastOfId = new Int32Array(rows.call?.names.size ?? 0);
+    this.runOfId = new Int32Array(rows.call?.names.size ?? 0);
+  }
+
+  /** Adds the calls of one run, whose rows stand in `members` in order of start. */
+  add(members: Int32Array, count: number, setting: Setting): void {
+    const { previous, next } = this;
+    const { status, call } = this.rows;
+    this.run++;
+    let lastUnanswered = NONE;
+    for (let i = 0; i < count; i++) {
+      const id = call === null ? 0 : call.codes[members[i]];
+      let earlier = NONE;
+      if (id !== 0) earlier = this.earlierWithId(id, i);
+      else if (lastUnanswered !== NONE && i - lastUnanswered <= LOOK_BACK)
+        earlier = this.earlierUnanswered(members, i, setting);
+      previous[i] = earlier;
+      next[i] = NONE;
+      if (earlier !== NONE) next[earlier] = i;
+      if (!isAnswer(status[members[i]])) lastUnanswered = i;
+    }
+    for (let i = 0; i < count; i++) if (previous[i] === NONE) this.addCall(members, i);
+  }
+
+  private earlierWithId(id: number, i: number): number {
+    const earlier = this.runOfId[id] === this.run ? this.lastOfId[id] : NONE;
+    this.runOfId[id] = this.run;
+    this.lastOfId[id] = i;
+    return earlier;
+  }
+
+  /** The unanswered attempt that the row at `i` goes on from, if nothing else ran between the two. */
+  private earlierUnanswered(members: Int32Array, i: number, { isTimed, isLoose }: Setting): number {
+    const { step, startMs, latencyMs, kind } = this.rows;
+    const row = members[i];
+    if (kind[row] === Kind.Queue || this.holdsAttempts(row)) return NONE;
+    let found = NONE;
+    let foundEndMs = Number.NEGATIVE_INFINITY;
+    let betweenFromMs = Number.NEGATIVE_INFINITY;
+    for (let j = i - 1; j >= 0 && j >= i - LOOK_BACK; j--) {
+      const other = members[j];
+      const isSameStep = step.codes[other] === step.codes[row];
+      if (!isSameStep && (isLoose || kind[other] === Kind.Queue)) continue;
+      const endMs = startMs === null ? 0 : startMs[other] + (latencyMs[other] || 0);
+      if (isLoose && startMs !== null && startMs[row] - endMs > LOOSE_GAP_MS + (isTimed ? 0 : latencyMs[row])) break;
+      if (!isTimed || startMs === null) return isSameStep && this.goesOn(members, j, row) ? j : NONE;
+      if (!follows(startMs[row], startMs[other], endMs)) continue;
+      // Among parallel ladders the attempt that ended last is the one that this goes on from.
+      if (follows(betweenFromMs, startMs[other], endMs)) {
+        if (j < i - 8) break;
+      } else if (isSameStep && endMs > foundEndMs && this.goesOn(members, j, row)) [found, foundEndMs] = [j, endMs];
+      betweenFromMs = Math.max(betweenFromMs, startMs[other]);
+    }
+    return found;
+  }
+
+  /** A provider not yet tried follows any attempt without an answer; the same provider follows only a failure. */
+  private goesOn(members: Int32Array, j: number, row: number): boolean {
+    const { status, provider, call } = this.rows;
+    const earlier = members[j];
+    const isOpen = status[earlier] === Status.Miss || isFailure(status[earlier]);
+    if (!isOpen || this.next[j] !== NONE || this.holdsAttempts(earlier) || call?.codes[earlier]) return false;
+    if (provider === null || provider.codes[earlier] === provider.codes[row]) return isFailure(status[earlier]);
+    for (let at = j, seen = 0; at !== NONE && seen < LOOK_BACK; at = this.previous[at], seen++) {
+      if (provider.codes[members[at]] === provider.codes[row]) return false;
+    }
+    return true;
+  }
+
+  private holdsAttempts(row: number): boolean {
+    return row + 1 < this.rows.count && this.rows.kind[row + 1] === Kind.Attempt;
+  }
+
+  private addCall(members: Int32Array, first: number): void {
+    const { calls, rows, next } = this;
+    const call = calls.count++;
+    let latencyMs = Number.NaN;
+    let status: number = Status.Miss;
+    for (let i = first; i !== NONE; i = next[i]) {
+      const row = members[i];
+      if (this.holdsAttempts(row)) this.addHeldAttempts(row);
+      else calls.attemptRows[this.attempts++] = row;
+      const ms = rows.latencyMs[row];
+      if (ms >= 0) latencyMs = latencyMs >= 0 ? roundMs(latencyMs + ms) : ms;
+      if (status !== Status.Ok) status = rows.status[row] || Status.Ok;
+    }
+    calls.step[call] = rows.step.codes[members[first]];
+    calls.kind[call] = rows.kind[members[first]];
+    calls.status[call] = status;
+    calls.latencyMs[call] = latencyMs;
+    calls.firstAttempt[call + 1] = this.attempts;
+  }
+
+  private addHeldAttempts(holder: number): void {
+    for (let row = holder; this.holdsAttempts(row); ) this.calls.attemptRows[this.attempts++] = ++row;
+  }
+}

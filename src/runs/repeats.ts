@@ -1,0 +1,84 @@
+import { roundMs } from '../core/duration.js';
+import { InputError } from '../core/input-error.js';
+import { type CallTable, Clock, Kind, locationOf, NUMBER_COLUMNS, TEXT_COLUMNS } from '../core/tables.js';
+
+/** Finds the row of each span id within the run at hand, and merges rows that share one. */
+export class SpanIndex {
+  private readonly rowOfSpan: Int32Array;
+  /** Span ids need only be unique in their run, so each entry says for which run it holds. */
+  private readonly runOfSpan: Int32Array;
+  private run = 0;
+
+  constructor(
+    private readonly rows: CallTable,
+    private readonly spans: Int32Array,
+    spanCount: number,
+  ) {
+    this.rowOfSpan = new Int32Array(spanCount);
+    this.runOfSpan = new Int32Array(spanCount);
+  }
+
+  /** Indexes the next run. Leaves a row for each span at the start of `members`, and gives their number. */
+  load(members: Int32Array, count: number): number {
+    const { spans, rowOfSpan, runOfSpan, rows } = this;
+    const run = ++this.run;
+    let kept = 0;
+    for (let i = 0; i < count; i++) {
+      const row = members[i];
+      const span = rows.kind[row] === Kind.Attempt ? 0 : spans[row];
+      if (span !== 0 && runOfSpan[span] === run) {
+        merge(rows, rowOfSpan[span], row);
+        continue;
+      }
+      runOfSpan[span] = run;
+      rowOfSpan[span] = row;
+      members[kept++] = row;
+    }
+    return kept;
+  }
+
+  /** -1 if the span is not in this run. */
+  rowOf(span: number): number {
+    return span !== 0 && this.runOfSpan[span] === this.run ? this.rowOfSpan[span] : -1;
+  }
+}
+
+/** Two copies of a span, or its start and its end, become the row `into`. */
+function merge(rows: CallTable, into: number, from: number): void {
+  const { kind, status, clock, latencyMs, startMs, step, input } = rows;
+  const isBareEnd = (row: number): boolean => Number.isNaN(latencyMs[row]) && (clock[row] & Clock.End) !== 0;
+  const hasStart = (row: number): boolean => startMs !== null && !Number.isNaN(startMs[row]) && !isBareEnd(row);
+  const [opening, closing] = hasStart(from) && !hasStart(into) ? [from, into] : [into, from];
+  const named = kind[opening] === Kind.Other ? closing : opening;
+  let timed =
+    latencyMs[closing] > (latencyMs[opening] || 0) || (Number.isNaN(latencyMs[opening]) && hasStart(closing))
+      ? closing
+      : opening;
+  let lengthMs =
+    Math.max(latencyMs[opening], latencyMs[closing]) ||
+    (latencyMs[opening] >= 0 ? latencyMs[opening] : latencyMs[closing]);
+  if (!hasStart(timed)) timed = opening;
+  if (startMs && Number.isNaN(lengthMs) && hasStart(opening) && isBareEnd(closing)) {
+    lengthMs = roundMs(startMs[closing] - startMs[opening]);
+    clock[opening] = 0;
+    if (lengthMs < 0)
+      throw new InputError('this span ends before it starts', 'Correct or remove it.', locationOf(rows, closing));
+  }
+  kind[into] = kind[named];
+  step.codes[into] = step.codes[named];
+  status[into] = Math.max(status[into], status[from]);
+  clock[into] = clock[timed];
+  latencyMs[into] = lengthMs;
+  for (const name of NUMBER_COLUMNS) {
+    const values = rows[name];
+    if (!values) continue;
+    if (name === 'startMs' || name === 'endMs') values[into] = values[timed];
+    else if (Number.isNaN(values[into]) || values[from] > values[into]) values[into] = values[from];
+  }
+  for (const name of TEXT_COLUMNS) {
+    const codes = rows[name]?.codes;
+    if (codes) codes[into] ||= codes[from];
+  }
+  input.used--;
+  input.skipped.duplicate = (input.skipped.duplicate ?? 0) + 1;
+}
