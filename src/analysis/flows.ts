@@ -1,0 +1,119 @@
+import { bareFlow, type Flow } from '../core/design.js';
+import { Outcome, type RunTable } from '../core/tables.js';
+import { groupByKey } from '../runs/ordering.js';
+
+/** Only runs that ended from `sinceMs` and before `untilMs`, as epoch milliseconds. */
+export interface Period {
+  sinceMs: number;
+  untilMs: number;
+}
+
+/** One flow's promises and the runs that they apply to. Lists hold indexes of the run table. */
+export interface FlowRuns {
+  flow: Flow;
+  runs: RunTable;
+  /** The runs in the percentiles. */
+  counted: Int32Array;
+  /** Those whose calls are in the figures of steps: the counted, failures without a measurement, and calls without a run. */
+  included: Int32Array;
+  cancelled: Int32Array;
+  failed: number;
+  unfinished: number;
+  /** Whether any row of the flow belongs to a run. */
+  hasRuns: boolean;
+}
+
+/**
+ * Pairs the ledger's flows with those of a design: the design's first, also where they have no runs, then the others by name.
+ * `adjust` may change each flow's promises before its runs are sorted out.
+ */
+export function selectFlows(
+  runs: RunTable,
+  designed: readonly Flow[],
+  adjust: (flow: Flow) => Flow = (flow) => flow,
+  period?: Period,
+): FlowRuns[] {
+  const names = runs.rows.flow?.names;
+  const flows = [...designed];
+  const indexOf = (name: string): number => {
+    const exact = designed.findIndex((flow) => flow.name === name);
+    const index = exact >= 0 ? exact : designed.findIndex((flow) => flow.name.toLowerCase() === name.toLowerCase());
+    return index >= 0 ? index : flows.push(bareFlow(name)) - 1;
+  };
+  const flowOfCode = names
+    ? Int32Array.from({ length: names.size }, (_, code) => indexOf(names.nameOf(code) || '(no flow)'))
+    : Int32Array.of(designed.length === 1 ? 0 : indexOf('all'));
+  const { order, bounds } = groupByKey(
+    runs.flow.subarray(0, runs.count).map((code) => flowOfCode[code]),
+    flows.length,
+  );
+  const selected = flows.map((flow, i) => sortOut(runs, adjust(flow), order, bounds[i], bounds[i + 1], period));
+  const others = selected.slice(designed.length).filter(({ included, hasRuns }) => hasRuns || included.length > 0);
+  return [...selected.slice(0, designed.length), ...others.sort((a, b) => byText(a.flow.name, b.flow.name))];
+}
+
+function sortOut(
+  runs: RunTable,
+  flow: Flow,
+  order: Int32Array | null,
+  from: number,
+  to: number,
+  period?: Period,
+): FlowRuns {
+  const { outcome, latencyMs, startMs } = runs;
+  const { budgetMs = Number.POSITIVE_INFINITY } = flow;
+  const [counted, included, cancelled] = [
+    new Int32Array(to - from),
+    new Int32Array(to - from),
+    new Int32Array(to - from),
+  ];
+  let [countedRuns, includedRuns, cancelledRuns, failed, unfinished, hasRuns] = [0, 0, 0, 0, 0, false];
+  for (let i = from; i < to; i++) {
+    const run = order === null ? i : order[i];
+    if (outcome[run] !== Outcome.Loose) {
+      const endMs = startMs[run] + (latencyMs[run] || 0);
+      if (period && (endMs < period.sinceMs || endMs >= period.untilMs)) continue;
+      hasRuns = true;
+    }
+    if (outcome[run] === Outcome.Cancelled) {
+      cancelled[cancelledRuns++] = run;
+      continue;
+    }
+    if (outcome[run] === Outcome.Failed) failed++;
+    if (outcome[run] === Outcome.Unfinished) {
+      unfinished++;
+      // It may yet end in time; once it is late, it is late however it ends.
+      if (!(latencyMs[run] > budgetMs)) continue;
+    }
+    included[includedRuns++] = run;
+    if (latencyMs[run] >= 0) counted[countedRuns++] = run;
+  }
+  return {
+    flow,
+    runs,
+    counted: counted.subarray(0, countedRuns),
+    included: included.subarray(0, includedRuns),
+    cancelled: cancelled.subarray(0, cancelledRuns),
+    failed,
+    unfinished,
+    hasRuns,
+  };
+}
+
+/** An order of names that does not depend on the locale. */
+export function byText(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
+/** A column's known values for some runs. */
+export function valuesOf(column: Float64Array, runs: Int32Array): Float64Array {
+  const values = new Float64Array(runs.length);
+  let count = 0;
+  for (let i = 0; i < runs.length; i++) if (column[runs[i]] >= 0) values[count++] = column[runs[i]];
+  return values.subarray(0, count);
+}
+
+/** The counted runs that did not fail. */
+export function successful({ counted, runs, failed }: FlowRuns): Int32Array {
+  return failed === 0 ? counted : counted.filter((run) => runs.outcome[run] !== Outcome.Failed);
+}

@@ -1,0 +1,56 @@
+import type { GroupFigures } from '../core/reports/analyze.js';
+import { Kind, Status, type TextColumn } from '../core/tables.js';
+import { groupByKey } from '../runs/ordering.js';
+import { percentilesOf } from '../stats/percentile.js';
+import { splitByKey } from './chain.js';
+import { byText, type FlowRuns, valuesOf } from './flows.js';
+import { holdTo } from './promises.js';
+
+/** The figures of `--by`, slowest first. A run whose rows differ in the field counts under each of its values. */
+export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn): GroupFigures[] {
+  const { runs, included, flow } = flowRuns;
+  const { firstCall, calls, rows } = runs;
+  const [callCodes, callsMs] = [new Int32Array(calls.count), new Float64Array(calls.count)];
+  const [runCodes, memberRuns] = [new Int32Array(calls.count + runs.count), new Int32Array(calls.count + runs.count)];
+  const lastRunOf = new Int32Array(names.size).fill(-1);
+  let [callCount, members] = [0, 0];
+  const enter = (run: number, code: number): void => {
+    if (lastRunOf[code] === run || !(runs.latencyMs[run] >= 0)) return;
+    lastRunOf[code] = run;
+    runCodes[members] = code;
+    memberRuns[members++] = run;
+  };
+  for (const run of included) {
+    const ofRun = codes[runs.record[run] >= 0 ? runs.record[run] : runs.firstRow[run]];
+    const before = members;
+    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
+      let row = calls.attemptRows[calls.firstAttempt[call + 1] - 1];
+      while (codes[row] === 0 && rows.kind[row] === Kind.Attempt) row--;
+      const code = codes[row] || (runs.record[run] >= 0 ? ofRun : 0);
+      if (code !== 0) enter(run, code);
+      if (calls.kind[call] === Kind.Queue || !(calls.latencyMs[call] >= 0) || calls.status[call] === Status.Cancelled)
+        continue;
+      callCodes[callCount] = code;
+      callsMs[callCount++] = calls.latencyMs[call];
+    }
+    if (ofRun !== 0 || members === before) enter(run, ofRun);
+  }
+  const callsOf = splitByKey(callsMs.subarray(0, callCount), callCodes.subarray(0, callCount), names.size);
+  const { order, bounds } = groupByKey(runCodes.subarray(0, members), names.size);
+  const grouped = order ? order.map((i) => memberRuns[i]) : memberRuns;
+  const slowness = ({ latencyMs, callLatencyMs }: GroupFigures): number => (latencyMs ?? callLatencyMs)?.p95 ?? 0;
+  return callsOf
+    .map((latenciesMs, code): GroupFigures => {
+      const counted = grouped.subarray(bounds[code], bounds[code + 1]);
+      return {
+        name: names.nameOf(code) || '(none)',
+        runs: counted.length,
+        latencyMs: percentilesOf(valuesOf(runs.latencyMs, counted)),
+        verdict: holdTo({ ...flowRuns, counted }, runs.latencyMs, flow.budgetMs)?.verdict ?? null,
+        calls: latenciesMs.length,
+        callLatencyMs: percentilesOf(latenciesMs),
+      };
+    })
+    .filter((group) => group.runs + group.calls > 0)
+    .sort((a, b) => slowness(b) - slowness(a) || byText(a.name, b.name));
+}

@@ -1,0 +1,138 @@
+import type { TrendPoint } from '../core/reports/analyze.js';
+import type { Drift, Slo } from '../core/reports/slo.js';
+import { percentileOf, percentilesOf } from '../stats/percentile.js';
+import { splitByKey } from './chain.js';
+import { DRIFT, type DriftEvidence, driftOf } from './drift.js';
+import { BURN_WINDOWS_MS, errorBudget, type Tally } from './error-budget.js';
+import type { FlowRuns } from './flows.js';
+import { countAbove } from './promises.js';
+import { allowedShare } from './verdict.js';
+
+/** Anything before the year 2000 is an offset, which says nothing of when a run happened. */
+export const EARLIEST_DATE_MS = 946_684_800_000;
+const MOST_POINTS = 24;
+const RUNS_A_POINT = 20;
+
+/** From the first start to the last end of the counted runs. Every window ends there, not at the wall clock. */
+export interface Coverage {
+  fromMs: number;
+  toMs: number;
+}
+
+export interface OverTime {
+  slo: Slo | null;
+  drift: Drift | null;
+  trend: TrendPoint[] | null;
+}
+
+/** Values of runs, and how long before the end of the ledger each run ended. */
+interface Series {
+  valuesMs: Float64Array;
+  agesMs: Float64Array;
+}
+
+export function coverageOf(flows: readonly FlowRuns[]): Coverage | null {
+  let [fromMs, toMs] = [Number.POSITIVE_INFINITY, 0];
+  for (const { runs, counted } of flows) {
+    for (let i = 0; i < counted.length; i++) {
+      const startMs = runs.startMs[counted[i]];
+      if (!(startMs >= EARLIEST_DATE_MS)) continue;
+      if (startMs < fromMs) fromMs = startMs;
+      if (startMs + runs.latencyMs[counted[i]] > toMs) toMs = startMs + runs.latencyMs[counted[i]];
+    }
+  }
+  return toMs > 0 ? { fromMs, toMs } : null;
+}
+
+/** The SLO, drift and trend of a column of the run table. */
+export function measureOverTime(
+  flowRuns: FlowRuns,
+  column: Float64Array,
+  limitMs: number | undefined,
+  coverage: Coverage | null,
+): OverTime {
+  const series = coverage && seriesOf(flowRuns, column, coverage);
+  if (!coverage || !series?.valuesMs.length) return { slo: null, drift: null, trend: null };
+  const { percentile, windowMs } = flowRuns.flow;
+  const recent = between(series, 0, DRIFT.recentMs);
+  const summary = (values: Float64Array): DriftEvidence['recent'] =>
+    values.length > 0 ? { p95Ms: percentileOf(values, 95), runs: values.length } : null;
+  const earlier = summary(between(series, DRIFT.recentMs, DRIFT.recentMs + DRIFT.earlierMs));
+  return {
+    slo: limitMs === undefined ? null : sloOf(series, limitMs, percentile, windowMs, coverage),
+    drift: driftOf({ recent: summary(recent), earlier, recentAbove: (ms) => countAbove(recent, ms) }),
+    trend: trendOf(series, coverage, limitMs, percentile),
+  };
+}
+
+function seriesOf({ runs, counted }: FlowRuns, column: Float64Array, { toMs }: Coverage): Series {
+  const [valuesMs, agesMs] = [new Float64Array(counted.length), new Float64Array(counted.length)];
+  let count = 0;
+  for (let i = 0; i < counted.length; i++) {
+    const run = counted[i];
+    if (!(column[run] >= 0 && runs.startMs[run] >= EARLIEST_DATE_MS)) continue;
+    valuesMs[count] = column[run];
+    agesMs[count++] = toMs - (runs.startMs[run] + runs.latencyMs[run]);
+  }
+  return { valuesMs: valuesMs.subarray(0, count), agesMs: agesMs.subarray(0, count) };
+}
+
+function between({ valuesMs, agesMs }: Series, youngestMs: number, oldestMs: number): Float64Array {
+  const found = new Float64Array(valuesMs.length);
+  let count = 0;
+  for (let i = 0; i < agesMs.length; i++)
+    if (agesMs[i] >= youngestMs && agesMs[i] < oldestMs) found[count++] = valuesMs[i];
+  return found.subarray(0, count);
+}
+
+function sloOf(
+  { valuesMs, agesMs }: Series,
+  limitMs: number,
+  percentile: number,
+  windowMs: number,
+  coverage: Coverage,
+): Slo | null {
+  const windowsMs = Float64Array.from([...BURN_WINDOWS_MS, windowMs]).sort();
+  const tallies = Array.from(windowsMs, (): Tally => ({ runs: 0, over: 0 }));
+  for (let i = 0; i < agesMs.length; i++) {
+    for (let window = windowsMs.length - 1; window >= 0 && agesMs[i] < windowsMs[window]; window--) {
+      tallies[window].runs++;
+      if (valuesMs[i] > limitMs) tallies[window].over++;
+    }
+  }
+  const tallyOf = (ms: number): Tally => tallies[windowsMs.indexOf(ms)];
+  if (tallyOf(windowMs).runs === 0) return null;
+  const spanMs = coverage.toMs - coverage.fromMs;
+  return errorBudget({
+    percentile,
+    windowMs,
+    whole: tallyOf(windowMs),
+    coveredMs: Math.min(spanMs, windowMs),
+    tallyLast: (ms) => (ms <= spanMs ? tallyOf(ms) : null),
+  });
+}
+
+function trendOf(
+  { valuesMs, agesMs }: Series,
+  { fromMs, toMs }: Coverage,
+  limitMs: number | undefined,
+  percentile: number,
+): TrendPoint[] | null {
+  const points = Math.min(MOST_POINTS, Math.floor(valuesMs.length / RUNS_A_POINT));
+  const widthMs = (toMs - fromMs) / points;
+  if (points < 3 || widthMs === 0) return null;
+  const pointOfRun = new Int32Array(agesMs.length);
+  for (let i = 0; i < agesMs.length; i++) pointOfRun[i] = Math.max(0, points - 1 - Math.floor(agesMs[i] / widthMs));
+  const allowed = allowedShare(percentile) * valuesMs.length;
+  let over = 0;
+  return splitByKey(valuesMs, pointOfRun, points).map((values, point) => {
+    over += countAbove(values, limitMs ?? 0);
+    return {
+      from: new Date(fromMs + point * widthMs).toISOString(),
+      to: new Date(fromMs + (point + 1) * widthMs).toISOString(),
+      runs: values.length,
+      latencyMs: percentilesOf(values),
+      budgetSpent: limitMs === undefined ? null : over / allowed,
+    };
+  });
+}

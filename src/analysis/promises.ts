@@ -1,0 +1,90 @@
+import { mean, sampleStandardDeviation } from 'simple-statistics';
+import type { CostResult, PromiseResult } from '../core/reports/analyze.js';
+import type { Verdict } from '../core/reports/common.js';
+import { Basis } from '../core/tables.js';
+import { percentileInterval, percentileOf } from '../stats/percentile.js';
+import { type FlowRuns, successful, valuesOf } from './flows.js';
+import { roundUsd } from './rungs.js';
+import { chanceExplains, runsToSettle, verdictOf } from './verdict.js';
+
+const VERDICTS: readonly Verdict[] = ['within', 'unproven', 'over'];
+const Z_95 = 1.645;
+
+export function countAbove(values: Float64Array, limit: number): number {
+  let count = 0;
+  for (let i = 0; i < values.length; i++) if (values[i] > limit) count++;
+  return count;
+}
+
+/** Whether a run's latency is several calls added up, which misses the gaps between them. */
+export function isSummed({ runs }: Pick<FlowRuns, 'runs'>, run: number): boolean {
+  return runs.basis[run] === Basis.Sum && runs.firstCall[run + 1] - runs.firstCall[run] > 1;
+}
+
+/** The verdict on some runs, at least one of which has a value. A summed run may really be over, so it proves nothing. */
+export function verdictOnRuns(
+  flowRuns: FlowRuns,
+  column: Float64Array,
+  selected: Int32Array,
+  limitMs: number,
+): Verdict {
+  let [runs, over, doubtful] = [0, 0, 0];
+  for (let i = 0; i < selected.length; i++) {
+    const ms = column[selected[i]];
+    if (ms >= 0) runs++;
+    if (ms > limitMs) over++;
+    else if (ms >= 0 && isSummed(flowRuns, selected[i])) doubtful++;
+  }
+  const { percentile } = flowRuns.flow;
+  const verdict = verdictOf(over, runs, percentile);
+  return verdict === 'within' && verdictOf(over + doubtful, runs, percentile) !== 'within' ? 'unproven' : verdict;
+}
+
+/** Holds all runs, and the successful ones alone, to a limit, and gives the worse result. Null if nothing was measured. */
+export function holdTo(flowRuns: FlowRuns, column: Float64Array, limitMs: number | undefined): PromiseResult | null {
+  if (limitMs === undefined) return null;
+  const { percentile } = flowRuns.flow;
+  const [worst] = [...new Set([flowRuns.counted, successful(flowRuns)])]
+    .filter((selected) => selected.some((run) => column[run] >= 0))
+    .map((selected) => ({ selected, verdict: verdictOnRuns(flowRuns, column, selected, limitMs) }))
+    .sort((a, b) => VERDICTS.indexOf(b.verdict) - VERDICTS.indexOf(a.verdict));
+  if (!worst) return null;
+  const values = valuesOf(column, worst.selected);
+  const [runs, over] = [values.length, countAbove(values, limitMs)];
+  const withinChance =
+    worst.verdict === 'over'
+      ? chanceExplains(over, runs, percentile)
+      : verdictOf(over, runs, percentile) === 'unproven';
+  return {
+    limitMs,
+    measuredMs: percentileOf(values, percentile),
+    intervalMs: percentileInterval(values, percentile),
+    runs,
+    over,
+    verdict: worst.verdict,
+    successfulOnly: worst.selected !== flowRuns.counted,
+    withinChance,
+    runsToSettle: withinChance ? runsToSettle(over, runs, percentile) : null,
+  };
+}
+
+/** The mean cost of a counted run; null if the ledger has no costs. */
+export function meanCostUsd({ runs, counted }: FlowRuns): number | null {
+  if (runs.rows.costUsd === null || counted.length === 0) return null;
+  return roundUsd(mean(valuesOf(runs.costUsd, counted) as unknown as number[]));
+}
+
+export function holdCost(flowRuns: FlowRuns, measuredUsd: number | null): CostResult | null {
+  const { flow, runs, counted } = flowRuns;
+  if (flow.costUsd === undefined || measuredUsd === null) return null;
+  const spreadUsd = counted.length > 1 ? sampleStandardDeviation(Array.from(valuesOf(runs.costUsd, counted))) : 0;
+  // The runs at which the mean's one-sided 95% bound would clear the limit.
+  const needed = Math.ceil(((Z_95 * spreadUsd) / (measuredUsd - flow.costUsd)) ** 2);
+  const withinChance = needed > counted.length;
+  return {
+    limitUsd: flow.costUsd,
+    measuredUsd,
+    withinChance,
+    runsToSettle: withinChance && Number.isFinite(needed) ? needed : null,
+  };
+}

@@ -1,0 +1,31 @@
+import type { RunFigures } from '../core/reports/analyze.js';
+import { BASIS_NAMES } from '../core/tables.js';
+import { binValues } from '../stats/histogram.js';
+import { percentileInterval, percentilesOf } from '../stats/percentile.js';
+import { type FlowRuns, valuesOf } from './flows.js';
+import { meanCostUsd } from './promises.js';
+
+const FEW_BINS = 7;
+export const MANY_BINS = 40;
+
+/** `latenciesMs` are those of the counted runs, and are reordered. */
+export function measureRuns(flowRuns: FlowRuns, latenciesMs: Float64Array): RunFigures {
+  const { runs, counted, cancelled, failed, unfinished, flow } = flowRuns;
+  const bases = [0, 0, 0];
+  for (let i = 0; i < counted.length; i++) bases[runs.basis[counted[i]]]++;
+  const latencyMs = percentilesOf(latenciesMs);
+  const [p50, p95, p99] = [50, 95, 99].map((percentile) => percentileInterval(latenciesMs, percentile));
+  return {
+    count: counted.length,
+    cancelled: cancelled.length,
+    failed,
+    unfinished,
+    basis: latencyMs && BASIS_NAMES[bases.lastIndexOf(Math.max(...bases))],
+    latencyMs,
+    intervalsMs: latencyMs && { p50, p95, p99 },
+    ttftMs: runs.rows.ttftMs && percentilesOf(valuesOf(runs.ttftMs, counted)),
+    costUsd: meanCostUsd(flowRuns),
+    histogram: binValues(latenciesMs, FEW_BINS, flow.budgetMs),
+    fineHistogram: binValues(latenciesMs, MANY_BINS, flow.budgetMs),
+  };
+}

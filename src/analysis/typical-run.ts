@@ -1,0 +1,112 @@
+import { type DesignNode, ONCE, type Step } from '../core/design.js';
+import { Layout, type RunTable } from '../core/tables.js';
+import { follows, type Spans } from '../runs/critical-path.js';
+import { Timeline } from '../runs/timeline.js';
+import { percentileOf } from '../stats/percentile.js';
+import { byText, type FlowRuns, successful } from './flows.js';
+import type { MeasuredStep } from './steps.js';
+
+/** A run with the median number of calls, the most common mix of steps among those, and their median latency. */
+export function findTypicalRun(flowRuns: FlowRuns): number | null {
+  const { runs, counted } = flowRuns;
+  const succeeded = successful(flowRuns);
+  const selected = succeeded.length > 0 ? succeeded : counted;
+  if (selected.length === 0) return null;
+  const { firstCall, calls, latencyMs } = runs;
+  const lengths = new Float64Array(selected.length);
+  for (let i = 0; i < selected.length; i++) lengths[i] = firstCall[selected[i] + 1] - firstCall[selected[i]];
+  const length = percentileOf(lengths, 50);
+  const marks = marksOfSteps(runs);
+  const alike = new Map<number, number[]>();
+  for (let i = 0; i < selected.length; i++) {
+    const run = selected[i];
+    if (firstCall[run + 1] - firstCall[run] !== length) continue;
+    let mix = 0;
+    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) mix = (mix + marks[calls.step[call]]) & 0xfffff;
+    if (alike.get(mix)?.push(run) === undefined) alike.set(mix, [run]);
+  }
+  const [, common] = [...alike].reduce((a, b) => ((b[1].length - a[1].length || a[0] - b[0]) > 0 ? b : a));
+  const medianMs = percentileOf(
+    Float64Array.from(common, (run) => latencyMs[run]),
+    50,
+  );
+  return common.filter((run) => latencyMs[run] === medianMs).reduce((a, b) => (compareRuns(runs, a, b) <= 0 ? a : b));
+}
+
+/** A number for each step that depends only on its name, so that the order of the rows does not matter. */
+function marksOfSteps({ rows }: RunTable): Int32Array {
+  const { names } = rows.step;
+  return Int32Array.from(
+    { length: names.size },
+    (_, code) =>
+      [...names.nameOf(code)].reduce((mark, letter) => Math.imul(mark ^ letter.charCodeAt(0), 0x01000193), 7) >>> 12,
+  );
+}
+
+/** Breaks ties between runs the same way whatever the order of the rows. */
+export function compareRuns({ startMs, firstRow, rows: { run } }: RunTable, a: number, b: number): number {
+  const idOf = (index: number): string => run?.names.nameOf(run.codes[firstRow[index]]) ?? '';
+  return startMs[a] - startMs[b] || (Number.isNaN(startMs[a]) ? a - b : byText(idOf(a), idOf(b)));
+}
+
+/** A run's calls as a design, each with its step's measured p50 and p95. Calls that overlap form a parallel group. */
+export function designOfRun(runs: RunTable, run: number, steps: readonly MeasuredStep[]): DesignNode[] {
+  const timeline = new Timeline(runs);
+  timeline.load(run);
+  const byCode = new Map(steps.map((step) => [step.code, step]));
+  const stepOf = (span: number): Step[] => {
+    const step = byCode.get(runs.calls.step[timeline.firstCall + span]);
+    return step
+      ? [
+          {
+            type: 'step',
+            kind: step.kind,
+            name: step.name,
+            times: ONCE,
+            p50Ms: step.latencyMs?.p50,
+            p95Ms: step.latencyMs?.p95,
+          },
+        ]
+      : [];
+  };
+  const spans = Array.from({ length: timeline.calls.count }, (_, span) => span);
+  const stages = runs.layout[run] === Layout.Overlapping ? stagesOf(timeline.calls) : spans.map((span) => [[span]]);
+  return foldRepeats(
+    stages.flatMap((lanes): DesignNode[] => {
+      if (lanes.length === 1) return lanes[0].flatMap(stepOf);
+      const branches = lanes.map((lane) => foldRepeats(lane.flatMap(stepOf)));
+      const children = branches.map(
+        (nodes): DesignNode => (nodes.length === 1 ? nodes[0] : { type: 'sequence', times: ONCE, children: nodes }),
+      );
+      return [{ type: 'parallel', times: ONCE, children }];
+    }),
+  );
+}
+
+/** Stages follow each other whole. Within one, each lane is a list of spans that follow each other. */
+function stagesOf({ count, startMs, endMs }: Spans): number[][][] {
+  const stages: number[][][] = [];
+  let lastToEnd = -1;
+  for (let span = 0; span < count; span++) {
+    const isAfter = (other: number): boolean => follows(startMs[span], startMs[other], endMs[other]);
+    if (lastToEnd < 0 || isAfter(lastToEnd)) stages.push([]);
+    const lanes = stages[stages.length - 1];
+    const lane = lanes.slice(-64).findLast((spans) => isAfter(spans[spans.length - 1]));
+    if (lane) lane.push(span);
+    else lanes.push([span]);
+    if (lastToEnd < 0 || endMs[span] > endMs[lastToEnd]) lastToEnd = span;
+  }
+  return stages;
+}
+
+/** A step that comes again in a sequence is counted where it first stands. */
+function foldRepeats(nodes: readonly DesignNode[]): DesignNode[] {
+  const firsts = new Map<string, Step>();
+  return nodes.filter((node) => {
+    if (node.type !== 'step') return true;
+    const first = firsts.get(node.name);
+    if (first) first.times = { p50: first.times.p50 + 1, p95: first.times.p95 + 1 };
+    else firsts.set(node.name, node);
+    return !first;
+  });
+}
