@@ -1,0 +1,99 @@
+import { type DesignNode, type Flow, type Step, stepsOf } from '../core/design.js';
+import { roundMs } from '../core/duration.js';
+import { worstCaseMs } from './ladder.js';
+import { longestPath, longestTurn } from './path.js';
+
+export interface Division {
+  /** For one call of each step. Without a budget, only the line items that are fixed by hand. */
+  lineItemsMs: Map<Step, number>;
+  /** The equal share of the calls that divide what the first shares leave. Null if there is no such call. */
+  perToolCallMs: number | null;
+}
+
+type LineItems = Map<Step, number>;
+
+/** Far below the microsecond that times are rounded to, and far above the error of adding them. */
+const SLACK_MS = 1e-5;
+const BISECTIONS = 80;
+
+/** Divides a flow's budget into a line item for each step. Those on the longest path add up to the budget. */
+export function divide({ steps: nodes, budgetMs, overheadMs = 0 }: Flow): Division {
+  const steps = stepsOf(nodes);
+  if (budgetMs === undefined) {
+    const fixed = steps.flatMap((step) => (step.budgetMs === undefined ? [] : [[step, step.budgetMs] as const]));
+    return { lineItemsMs: new Map(fixed), perToolCallMs: null };
+  }
+  const roomMs = Math.max(0, budgetMs - overheadMs);
+  const shareMs = roundMs(largestThatFits(nodes, roomMs, roomMs, (step, ms) => firstShareMs(step) ?? ms));
+  const items = lineItems(nodes, roomMs, shareMs);
+  return {
+    lineItemsMs: new Map(steps.map((step) => [step, roundMs(items.get(step) ?? 0)])),
+    perToolCallMs: steps.some((step) => firstShareMs(step) === undefined) ? shareMs : null,
+  };
+}
+
+function lineItems(nodes: readonly DesignNode[], roomMs: number, shareMs: number): LineItems {
+  if (longestPath(nodes, needMs) <= roomMs + SLACK_MS) {
+    const needsTime = stepsOf(nodes).some((step) => step.budgetMs === undefined && needMs(step) > 0);
+    return inProportion(nodes, roomMs, needsTime ? needMs : () => 1);
+  }
+  const items: LineItems =
+    shareMs > 0
+      ? new Map(stepsOf(nodes).map((step) => [step, firstShareMs(step) ?? 0]))
+      : inProportion(nodes, roomMs, (step) => step.p95Ms ?? 0);
+  topUp(nodes, roomMs, items);
+  return items;
+}
+
+/** What a step takes before the rest is shared; undefined for a step that shares the rest. */
+function firstShareMs({ budgetMs, kind, p95Ms }: Step): number | undefined {
+  return budgetMs ?? (kind === 'tool' ? undefined : p95Ms);
+}
+
+function needMs(step: Step): number {
+  return firstShareMs(step) ?? (step.ladder && worstCaseMs(step.ladder)) ?? step.p95Ms ?? Number.POSITIVE_INFINITY;
+}
+
+/** Stretches or shrinks by one factor all that is not fixed by hand, until the longest path fills the room. */
+function inProportion(nodes: readonly DesignNode[], roomMs: number, weightOf: (step: Step) => number): LineItems {
+  const steps = stepsOf(nodes);
+  const itemMs = (step: Step, factor: number): number => step.budgetMs ?? factor * weightOf(step);
+  const lightest = steps.reduce((least, step) => Math.min(least, weightOf(step) || 1), 1);
+  const factor = largestThatFits(nodes, roomMs, roomMs / lightest, itemMs);
+  return new Map(steps.map((step) => [step, itemMs(step, factor)]));
+}
+
+/** Raises line items to one level, but none past its need, until the longest path fills the room. */
+function topUp(nodes: readonly DesignNode[], roomMs: number, items: LineItems): void {
+  const heldMs = (step: Step): number => items.get(step) ?? 0;
+  const itemMs = (step: Step, levelMs: number): number => Math.max(heldMs(step), Math.min(levelMs, needMs(step)));
+  const levelMs = largestThatFits(nodes, roomMs, roomMs, itemMs);
+  for (const step of stepsOf(nodes)) items.set(step, itemMs(step, levelMs));
+
+  // The short branches of a parallel group have as long as its longest, at no cost to the run.
+  const visit = (node: DesignNode): void => {
+    if (node.type === 'sequence') node.children.forEach(visit);
+    if (node.type !== 'parallel') return;
+    const slotMs = longestTurn(node, heldMs);
+    for (const branch of node.children) topUp([branch], slotMs, items);
+  };
+  nodes.forEach(visit);
+}
+
+/** The largest value, from 0 to `most`, at which the longest path of `itemMs` stays within the room. */
+function largestThatFits(
+  nodes: readonly DesignNode[],
+  roomMs: number,
+  most: number,
+  itemMs: (step: Step, value: number) => number,
+): number {
+  const fits = (value: number): boolean => longestPath(nodes, (step) => itemMs(step, value)) <= roomMs + SLACK_MS;
+  if (fits(most)) return most;
+  let [low, high] = [0, most];
+  for (let i = 0; i < BISECTIONS && high - low > low * 1e-13; i++) {
+    const middle = (low + high) / 2;
+    if (fits(middle)) low = middle;
+    else high = middle;
+  }
+  return low;
+}

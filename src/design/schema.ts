@@ -1,0 +1,180 @@
+import * as z from 'zod/mini';
+import { FINDING_IDS } from '../core/finding.js';
+import { formatCount } from '../core/format.js';
+import {
+  DATE_ORDERS,
+  DECIMAL_MARKS,
+  FIELD_NAMES,
+  STATUS_NAMES,
+  TIMESTAMP_READINGS,
+  UNIT_NAMES,
+} from '../core/reading.js';
+import { didYouMean } from '../stats/nearest-name.js';
+import { MOST_CALLS, MOST_RETRIES, MOST_RUNGS } from './limits.js';
+
+// An error about a value completes the sentence "It must be …". Each description is shown by editors.
+
+const about = <Schema extends z.ZodMiniType>(description: string, schema: Schema): z.ZodMiniOptional<Schema> =>
+  z.optional(schema).check(z.describe(description));
+
+const keys = <Shape extends z.core.$ZodLooseShape>(
+  shape: Shape,
+  example: string,
+): z.ZodMiniObject<Shape, z.core.$strict> =>
+  z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys' ? didYouMean(issue.keys[0], Object.keys(shape)) : `a mapping, like ${example}`,
+  });
+
+const each = <Key extends string, Schema extends z.ZodMiniType>(
+  names: readonly Key[],
+  schema: Schema,
+): Record<Key, z.ZodMiniOptional<Schema>> =>
+  Object.fromEntries(names.map((key) => [key, z.optional(schema)])) as Record<Key, z.ZodMiniOptional<Schema>>;
+
+const number = (error: string, ...checks: z.core.$ZodCheck<number>[]): z.ZodMiniNumber =>
+  z.number(error).check(...checks);
+const whole = (least: number, most: number): z.ZodMiniNumberFormat =>
+  z.int(`a whole number from ${least} to ${formatCount(most)}`).check(z.gte(least), z.lte(most));
+
+const duration = z
+  .string('a duration, like 700ms, 2.5s or 1m')
+  .check(z.meta({ pattern: '^\\s*[0-9.].*[A-Za-z]\\s*$' }));
+const name = z.string('a name').check(z.minLength(1));
+const usd = number('a number of US dollars, like 0.002', z.gte(0));
+const flag = z.boolean('true or false');
+
+const attempts = {
+  p50: about('The median latency of one attempt. With p95 it defines a log-normal.', duration),
+  p95: about('The 95th percentile of one attempt.', duration),
+  timeout: about('When an attempt is given up.', duration),
+  retries: about('Further attempts after a timeout.', whole(0, MOST_RETRIES)),
+  backoff: about('The wait before each retry.', duration),
+  cost: about('The price of one attempt, in US dollars.', usd),
+};
+
+const times = z.union(
+  [whole(0, MOST_CALLS), keys({ p50: whole(0, MOST_CALLS), p95: whole(1, MOST_CALLS) }, '{ p50: 3, p95: 8 }')],
+  'a whole number, or a loop like { p50: 3, p95: 8 }',
+);
+
+const node = keys(
+  {
+    model: about('The name of a model call.', name),
+    tool: about('The name of a tool call.', name),
+    queue: about('The name of a wait in a queue.', name),
+    get parallel() {
+      return about('Steps that run at the same time.', nodes);
+    },
+    get sequence() {
+      return about('Steps that run one after another.', nodes);
+    },
+    times: about('How often it runs, one after another: a number, or a loop like { p50: 3, p95: 8 }.', times),
+    ...attempts,
+    budget: about('A line item fixed by hand, for one call.', duration),
+    ttft: about("A model call's time to first token, at p95.", duration),
+    ladder: about('The ladder of providers that each call walks.', name),
+  },
+  '{ tool: search, p95: 700ms }',
+);
+
+const nodes: z.ZodMiniType<RawNode[]> = z.array(node, 'a list of steps, each on a line that starts with "- "');
+
+const flow = keys(
+  {
+    budget: about('The promise for a whole run.', duration),
+    percentile: about(
+      'The promised percentile; 95 unless said.',
+      number('between 1 and 100, like 95', z.gt(1), z.lt(100)),
+    ),
+    ttft: about('The promised time to the first token of the answer.', duration),
+    cost: about('The promised mean cost of a run, in US dollars.', usd),
+    overhead: about('Time in a run when no call is running.', duration),
+    window: about('The window of the SLO; 30d unless said.', duration),
+    steps: about('What a run does, one after another.', z.nullable(nodes)),
+  },
+  '{ budget: 10s }',
+);
+
+const rung = keys(
+  {
+    provider: name,
+    hitRate: about(
+      'The share of timely replies that are answers.',
+      number('a share from 0 to 1, like 0.6', z.gte(0), z.lte(1)),
+    ),
+    ...attempts,
+  },
+  '{ provider: serper, timeout: 500ms }',
+);
+
+const ladder = keys(
+  {
+    mode: about('Hurried for interactive work, patient for batch.', z.enum(['hurried', 'patient'])),
+    rungs: z.array(rung, `a list of 1 to ${MOST_RUNGS} rungs`).check(z.minLength(1), z.maxLength(MOST_RUNGS)),
+  },
+  '{ rungs: [{ provider: serper, timeout: 500ms }] }',
+);
+
+const ledger = keys(
+  {
+    fields: about(
+      'The column or dotted path of each field.',
+      keys(each(FIELD_NAMES, name), '{ step: prompt_version }'),
+    ),
+    unit: about('The unit of durations that name none.', z.enum(UNIT_NAMES)),
+    status: about(
+      'What status words mean.',
+      z.record(z.string(), z.enum(STATUS_NAMES), 'a mapping, like { partial: ok }'),
+    ),
+    timestamp: about('What a lone timestamp marks.', z.enum(TIMESTAMP_READINGS)),
+    stepColumns: about(
+      'Each row is a run, and these columns are its steps.',
+      z.array(name, 'a list, like [a_ms, b_ms]'),
+    ),
+    runGap: about('Idle time that ends a run, without run ids.', duration),
+    runPerRow: about('Each row is a run of its own.', flag),
+    skipInvalid: about('Count unreadable rows instead of stopping.', flag),
+    decimal: about('Settles numbers like 1,234.', z.enum(DECIMAL_MARKS)),
+    dateOrder: about('Settles dates like 01/02/2026.', z.enum(DATE_ORDERS)),
+  },
+  '{ unit: ms }',
+);
+
+const rules = keys(each(FINDING_IDS, z.enum(['error', 'warning', 'off'])), '{ too-few-runs: error }');
+const byName = <Schema extends z.ZodMiniType>(
+  schema: Schema,
+  example: string,
+): z.ZodMiniNullable<z.ZodMiniRecord<z.ZodMiniString<string>, Schema>> =>
+  z.nullable(z.record(z.string(), schema, `a mapping by name, like ${example}`));
+
+export const designSchema = keys(
+  {
+    $schema: z.optional(z.string()),
+    flows: about(
+      "The kinds of run, named as in the ledger's flow field.",
+      byName(z.nullable(flow), 'answer: { budget: 10s }'),
+    ),
+    ladders: about('Ladders of providers, for steps to name.', byName(ladder, 'web: { rungs: [...] }')),
+    ledger: about('How to read ledgers.', z.nullable(ledger)),
+    rules: about('The severity of findings.', z.nullable(rules)),
+  },
+  'flows: { answer: { budget: 10s } }',
+);
+
+export type RawAttempts = z.infer<z.ZodMiniObject<typeof attempts>>;
+export type RawFlow = z.infer<typeof flow>;
+export type RawLadder = z.infer<typeof ladder>;
+export type RawLedger = z.infer<typeof ledger>;
+
+export interface RawNode extends RawAttempts {
+  model?: string;
+  tool?: string;
+  queue?: string;
+  parallel?: RawNode[];
+  sequence?: RawNode[];
+  times?: z.infer<typeof times>;
+  budget?: string;
+  ttft?: string;
+  ladder?: string;
+}
