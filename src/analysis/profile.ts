@@ -11,7 +11,7 @@ export interface Profile {
   /** Totals over the runs. */
   latencyMs: number;
   kindMs: Float64Array;
-  /** By step name, without queue waits. */
+  /** By step name. A queue wait has time and no calls. */
   steps: Map<string, { calls: number; ms: number; fallThroughMs: number }>;
 }
 
@@ -27,7 +27,6 @@ export function profileOf(runs: RunTable, selected: Int32Array): Profile {
   let overlaps: { timeline: Timeline; path: CriticalPath } | undefined;
   const give = (call: number, ms: number, fallThroughMs: number): void => {
     kindMs[calls.kind[call]] += ms;
-    if (calls.kind[call] === Kind.Queue) return;
     stepMs[calls.step[call]] += ms;
     lostMs[calls.step[call]] += fallThroughMs;
   };
@@ -64,7 +63,8 @@ export function profileOf(runs: RunTable, selected: Int32Array): Profile {
   }
   const steps: Profile['steps'] = new Map();
   for (const [code, count] of stepCalls.entries()) {
-    if (count > 0) steps.set(names.nameOf(code), { calls: count, ms: stepMs[code], fallThroughMs: lostMs[code] });
+    if (count + stepMs[code] > 0)
+      steps.set(names.nameOf(code), { calls: count, ms: stepMs[code], fallThroughMs: lostMs[code] });
   }
   return { runs: selected.length, latencyMs, kindMs, steps };
 }
@@ -114,6 +114,7 @@ export function explain(before: Profile, after: Profile): Cause[] {
   for (const name of [...new Set([...before.steps.keys(), ...after.steps.keys()])].sort()) {
     const now = after.steps.get(name) ?? NO_STEP;
     const earlier = before.steps.get(name);
+    if ((earlier ?? now).calls === 0) continue;
     // A step that is new costs what it costs now, and all of that is more calls.
     const { calls, ms, fallThroughMs } = earlier ?? now;
     const lostMs = (now.fallThroughMs - (now.calls * fallThroughMs) / calls) / after.runs;

@@ -146,7 +146,7 @@ function figuresOf(tally: RungTally, { rows }: RunTable, step: MeasuredStep, has
   const { code, attempts, answers, timedOut, fellThrough, reachedByFallback, longestMs, overruns, worstRow } = tally;
   const latenciesMs = hasOwnLatencies ? tally.latenciesMs.subarray(0, tally.measured) : tally.latenciesMs;
   return {
-    provider: rows.provider?.names.nameOf(code) ?? '',
+    provider: rows.provider?.names.nameOf(code) || step.name,
     attempts,
     hitRate: answers / attempts,
     latencyMs: hasOwnLatencies ? percentilesOf(latenciesMs) : step.latencyMs,

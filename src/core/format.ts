@@ -31,6 +31,7 @@ export function formatMsBeside(ms: number, limitMs: number): string {
 export function formatShare(share: number | null): string {
   if (share === null) return UNKNOWN;
   const percent = share * 100;
+  if (percent > 0 && percent < 0.1) return '<0.1%';
   if (percent > 99 && percent < 100) return `${Math.floor(percent * 10) / 10}%`;
   return `${Math.abs(percent) < 10 ? significant(percent, 2) : Math.round(percent)}%`;
 }

@@ -25,3 +25,9 @@ export function barRows(bins: readonly HistogramBin[], budgetMs: number | null):
   const mark = `${' '.repeat(width)} ${`╌╌ budget ${formatMs(budgetMs)} `.padEnd(BAR_COLUMNS, '╌')}`;
   return rows.toSpliced(within, 0, { text: mark, tone: 'warn' });
 }
+
+/** A character for each value, on a scale from zero. */
+export function sparkline(values: readonly (number | null)[]): string {
+  const highest = Math.max(...values.map((value) => value ?? 0)) || 1;
+  return values.map((value) => (value === null ? '·' : '▁▂▃▄▅▆▇█'[Math.round((7 * value) / highest)])).join('');
+}

@@ -25,6 +25,18 @@ export const FORMATS = {
       (await import('./text.js')).renderText(pageOf(report), { color, columns }),
   },
   json: { extensions: ['.json'], render: async (report) => `${JSON.stringify(report, null, 2)}\n` },
+  markdown: {
+    extensions: ['.md', '.markdown'],
+    render: async (report) => (await import('./markdown.js')).renderMarkdown(pageOf(report)),
+  },
+  junit: {
+    extensions: ['.xml'],
+    render: async (report, { failOn = 'error' }) => (await import('./junit.js')).renderJunit(report, failOn),
+  },
+  github: {
+    extensions: [],
+    render: async (report) => (await import('./github.js')).renderGithub(report, pageOf(report)),
+  },
 } satisfies Record<string, Format>;
 
 export type FormatName = keyof typeof FORMATS;

@@ -1,7 +1,7 @@
 import type { Finding } from '../core/finding.js';
 import { counted, formatCount, formatMs, listed } from '../core/format.js';
 import { formatLocation } from '../core/input-error.js';
-import type { InputSummary, Percentiles, Verdict } from '../core/reports/common.js';
+import type { InputSummary, Interval, Percentiles, Verdict } from '../core/reports/common.js';
 import type { Block, Tone } from './page.js';
 
 const MOST_OF_A_KIND = 2;
@@ -54,4 +54,10 @@ function inputSentences({ files, rows, used, skipped, formats, fields, notes }: 
     ...(reasons.length > 0 ? [`Skipped ${listed(reasons)}.`] : []),
     ...notes,
   ];
+}
+
+/** ` (1.2s–1.9s)`, to follow a figure. An end that the sample cannot give is a question mark. */
+export function intervalText([low, high]: Interval, format: (value: number) => string, between = '–'): string {
+  if (low === high) return '';
+  return ` (${[low, high].map((end) => (end === null ? '?' : format(end))).join(between)})`;
 }

@@ -1,6 +1,8 @@
 import type { HistogramBin } from '../core/reports/common.js';
 
-const ROUND_STEPS = [[1], [1, 3], [1, 2, 5], [1, 1.5, 2, 3, 5, 7], [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]];
+const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
+/** With more bins than this nobody reads the edges, and round ones would be too far apart. */
+const MOST_LABELLED_BINS = 12;
 
 /** At most about `most` bins with round edges. `markMs` becomes an edge, so that no bin lies on both sides of it. */
 export function binValues(values: Float64Array, most: number, markMs?: number): HistogramBin[] {
@@ -10,15 +12,18 @@ export function binValues(values: Float64Array, most: number, markMs?: number): 
     if (values[i] < least) least = values[i];
     if (values[i] > greatest) greatest = values[i];
   }
-  let edges = greatest > 5 * least ? logEdges(least, greatest, most) : evenEdges(least, greatest, most);
+  let edges = greatest > 3 * least ? logEdges(least, greatest, most) : evenEdges(least, greatest, most);
   if (markMs !== undefined && markMs > edges[0] && markMs < edges[edges.length - 1]) {
     edges = [...new Set([...edges, markMs])].sort((a, b) => a - b);
   }
   const uppers = Float64Array.from(edges.slice(1));
+  const firstStride = 1 << (31 - Math.clz32(uppers.length));
   const counts = new Uint32Array(uppers.length);
   for (let i = 0; i < values.length; i++) {
     let bin = 0;
-    while (bin < uppers.length - 1 && values[i] > uppers[bin]) bin++;
+    for (let stride = firstStride; stride > 0; stride >>= 1) {
+      if (bin + stride < uppers.length && values[i] > uppers[bin + stride - 1]) bin += stride;
+    }
     counts[bin]++;
   }
   return Array.from(counts, (count, bin) => ({ fromMs: edges[bin], toMs: uppers[bin], count }));
@@ -36,17 +41,15 @@ function evenEdges(least: number, greatest: number, most: number): number[] {
   return Array.from({ length: count + 1 }, (_, i) => tidy((first + i) * width));
 }
 
+/** Round numbers of milliseconds and seconds, and from two minutes on of minutes. */
+const ROUND_EDGES_MS = [1e-3, 0.01, 0.1, 1, 10, 100, 1000, 1e4, 6e4, 6e5, 6e6, 6e7, 6e8]
+  .flatMap((unit) => ROUND_STEPS.map((step) => tidy(step * unit)).filter((ms) => (unit < 6e4 ? ms < 9e4 : ms >= 9e4)));
+
 function logEdges(least: number, greatest: number, most: number): number[] {
-  // A few near-zero values should not cost the rest their resolution: they share a first bin that starts at 0.
+  // A few near-zero values should not cost the rest their resolution: they share the first bin.
   const floor = Math.max(least, greatest / 1e4);
-  const firstDecade = Math.floor(Math.log10(floor)) - 1;
-  const choices = ROUND_STEPS.map((steps) => {
-    const all = Array.from({ length: 7 }, (_, i) => steps.map((step) => tidy(step * 10 ** (firstDecade + i)))).flat();
-    return all.slice(
-      all.findLastIndex((edge) => edge < floor),
-      all.findIndex((edge) => edge >= greatest) + 1,
-    );
-  });
-  const edges = choices.findLast((choice) => choice.length <= most + 1) ?? choices[0];
-  return edges[0] < least ? edges : edges.with(0, 0);
+  const roundUp = (ms: number): number =>
+    (most <= MOST_LABELLED_BINS && ROUND_EDGES_MS.find((edge) => edge >= ms)) || Math.ceil(ms * 1000) / 1000;
+  const uppers = Array.from({ length: most }, (_, i) => (i === most - 1 ? greatest : floor * (greatest / floor) ** ((i + 1) / most)));
+  return [...new Set([floor > least ? 0 : Math.max(0, tidy(least - 0.001)), ...uppers.map(roundUp)])];
 }

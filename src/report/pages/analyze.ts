@@ -1,6 +1,60 @@
-import type { AnalyzeReport } from '../../core/reports/analyze.js';
-import type { Page } from '../page.js';
+import { counted, formatCount, formatMs, formatMsBeside } from '../../core/format.js';
+import type { AnalyzeReport, FlowAnalysis } from '../../core/reports/analyze.js';
+import type { Block, Page } from '../page.js';
+import { sourcesBlock, VERDICT_LABELS } from '../wording.js';
+import { runFacts } from './analyze-facts.js';
+import { baselineTable, groupTable, rungTable, stepTable } from './analyze-tables.js';
 
-export function analyzePage(report: AnalyzeReport): Page {
-  return [{ type: 'findings', findings: report.findings }];
+export function analyzePage({ flows, findings, design, input, baselineInput, by }: AnalyzeReport): Page {
+  return [
+    ...flows.flatMap((flow): Block[] => {
+      const errors = findings.filter((finding) => finding.flow === flow.name && finding.severity === 'error');
+      return [
+        verdictOf(flow, errors.some(({ id }) => id !== 'over-budget') ? errors.length : 0),
+        { type: 'histogram', bins: flow.runs?.histogram ?? [], budgetMs: flow.budgetMs },
+        runFacts(flow),
+        ...baselineTable(flow),
+        stepTable(flow),
+        rungTable(flow),
+        ...groupTable(flow, by),
+      ];
+    }),
+    { type: 'findings', findings },
+    sourcesBlock(design, input),
+    ...(baselineInput ? [sourcesBlock(null, baselineInput)] : []),
+  ];
+}
+
+function verdictOf(
+  { name, promises: { latency }, percentile, runs, steps, baseline }: FlowAnalysis,
+  errors: number,
+): Block {
+  const subject = name === 'all' ? '' : `${name}: `;
+  // A green label must not stand above a gate that fails for another reason.
+  const others =
+    errors > 0 ? ` ${errors === 1 ? 'An error finding stands' : `${errors} error findings stand`} below.` : '';
+  if (latency) {
+    const { label, tone } = VERDICT_LABELS[latency.verdict];
+    const text =
+      `${subject}p${percentile}${latency.successfulOnly ? ' of successful runs' : ''} is ${formatMsBeside(latency.measuredMs, latency.limitMs)} against ` +
+      `${formatMs(latency.limitMs)}. ${formatCount(latency.over)} of ${counted(latency.runs, 'run')} took longer.`;
+    return {
+      type: 'verdict',
+      label,
+      tone: others && tone === 'good' ? 'warn' : tone,
+      text: latency.verdict === 'over' ? text : text + others,
+    };
+  }
+  if (!runs?.latencyMs) {
+    const calls = steps.reduce((total, step) => total + step.calls, 0);
+    if (runs || calls === 0)
+      return { type: 'verdict', label: 'NO DATA', tone: 'bad', text: `${subject}no run has a latency.` };
+    const text = `${subject}${counted(calls, 'call')} without a run id. For whole runs, add --field run=COLUMN, --run-gap 30s or --run-per-row.`;
+    return { type: 'verdict', label: 'NO RUNS', tone: 'warn', text };
+  }
+  const measured = `${subject}p95 is ${formatMs(runs.latencyMs.p95)} over ${counted(runs.count, 'run')}`;
+  if (!baseline) return { type: 'verdict', label: 'NO BUDGET', tone: 'warn', text: `${measured}.${others}` };
+  const tone = ({ slower: 'bad', faster: 'good', unchanged: 'good', unclear: 'warn' } as const)[baseline.verdict];
+  const text = `${measured}, and was ${formatMs(baseline.changes.p95.beforeMs)} in the baseline.${baseline.verdict === 'slower' ? '' : others}`;
+  return { type: 'verdict', label: baseline.verdict.toUpperCase(), tone, text };
 }

@@ -1,0 +1,106 @@
+import { roundMs } from '../core/duration.js';
+import type { FlowAnalysis, StepFigures } from '../core/reports/analyze.js';
+import { percentileOf } from '../stats/percentile.js';
+import { compareWithBaseline } from './baseline.js';
+import { measureChains } from './chain.js';
+import { describeRuns, findSlowestRuns } from './examples.js';
+import { type FlowRuns, valuesOf } from './flows.js';
+import { measureGroups } from './groups.js';
+import { lineItemsByName } from './line-items.js';
+import { type Coverage, measureOverTime } from './over-time.js';
+import { meansOf, type Profile } from './profile.js';
+import { holdCost, holdTo } from './promises.js';
+import { measureRuns } from './run-figures.js';
+import { ladderOf, type MeasuredRung, measureRungs, savedUsd } from './rungs.js';
+import { profileRuns } from './slow-runs.js';
+import { type MeasuredStep, measureSteps } from './steps.js';
+import { designOfRun, findTypicalRun } from './typical-run.js';
+
+/** A flow's figures, and the measurements behind those of its steps. */
+export interface MeasuredFlow {
+  analysis: FlowAnalysis;
+  steps: MeasuredStep[];
+  /** By step code. */
+  rungs: Map<number, MeasuredRung[]>;
+}
+
+export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, baseline?: FlowRuns): MeasuredFlow {
+  const { flow, runs, counted, hasRuns } = flowRuns;
+  const steps = measureSteps(flowRuns);
+  const rungs = measureRungs(flowRuns, steps);
+  const latenciesMs = valuesOf(runs.latencyMs, counted);
+  const runFigures = hasRuns ? measureRuns(flowRuns, latenciesMs) : null;
+  const latency = holdTo(flowRuns, runs.latencyMs, flow.budgetMs);
+  const time =
+    counted.length > 0 ? profileRuns(flowRuns, latenciesMs, percentileOf(latenciesMs, flow.percentile)) : null;
+  const { chain, tail } = measureChains(flowRuns, steps);
+
+  const typical = findTypicalRun(flowRuns);
+  const examples = typical === null ? [] : describeRuns(runs, [typical, ...findSlowestRuns(flowRuns)]);
+  const isInferred = flow.steps.length === 0 && flow.budgetMs !== undefined && typical !== null;
+  const lineItems = lineItemsByName(isInferred ? { ...flow, steps: designOfRun(runs, typical, steps) } : flow);
+  const perCallMs = (depth: number): number => roundMs((flow.budgetMs ?? 0) / Math.max(1, depth));
+
+  const firstToken =
+    runFigures?.ttftMs && flow.ttftMs !== undefined
+      ? measureOverTime(flowRuns, runs.ttftMs, flow.ttftMs, coverage)
+      : null;
+  const analysis: FlowAnalysis = {
+    name: flow.name,
+    budgetMs: flow.budgetMs ?? null,
+    percentile: flow.percentile,
+    verdict: latency?.verdict ?? null,
+    promises: {
+      latency,
+      ttft: holdTo(flowRuns, runs.ttftMs, flow.ttftMs),
+      cost: holdCost(flowRuns, runFigures?.costUsd ?? null),
+    },
+    runs: runFigures,
+    chain,
+    tail,
+    division: chain && latency && { perCallMs: { p50: perCallMs(chain.depth.p50), p95: perCallMs(chain.depth.p95) } },
+    timeMs: time && meansOf(time.all).timeMs,
+    slowRuns: time?.slowRuns ?? null,
+    steps: steps.map((step) =>
+      stepFigures(step, rungs.get(step.code) ?? [], lineItems.get(step.name) ?? null, time?.all),
+    ),
+    ...measureOverTime(flowRuns, runs.latencyMs, flow.budgetMs, coverage),
+    ttftSlo: firstToken?.slo ?? null,
+    ttftDrift: firstToken?.drift ?? null,
+    ttftTrend: firstToken?.trend ?? null,
+    groups: runs.rows.group && measureGroups(flowRuns, runs.rows.group),
+    baseline: baseline ? compareWithBaseline(flowRuns, baseline) : null,
+    typicalRun: examples.at(0) ?? null,
+    slowestRuns: examples.slice(1),
+  };
+  return { analysis, steps, rungs };
+}
+
+function stepFigures(step: MeasuredStep, rungs: MeasuredRung[], lineItemMs: number | null, all?: Profile): StepFigures {
+  const { name, kind, calls, failed, latencyMs, ttftMs, fallThroughMs } = step;
+  const spentMs = all?.steps.get(name)?.ms;
+  return {
+    name,
+    kind,
+    calls,
+    failed,
+    latencyMs,
+    ttftMs,
+    lineItemMs,
+    fallThroughMs,
+    savedUsd: savedUsd(rungs, calls),
+    isLadder: ladderOf(rungs).length > 0,
+    timeShare: all?.latencyMs && spentMs !== undefined ? Math.round((1e6 * spentMs) / all.latencyMs) / 1e6 : null,
+    rungs: rungs
+      .filter(({ code, attempts }) => code !== 0 || attempts > calls || rungs.length > 1)
+      .map(({ provider, attempts, hitRate, latencyMs, timeoutMs, timedOut, costUsd }) => ({
+        provider,
+        attempts,
+        hitRate,
+        latencyMs,
+        timeoutMs,
+        timedOut,
+        costUsd,
+      })),
+  };
+}

@@ -1,0 +1,75 @@
+import { type FlowRuns, selectFlows } from '../analysis/flows.js';
+import { measureFlow } from '../analysis/measure-flow.js';
+import { coverageOf } from '../analysis/over-time.js';
+import type { Design } from '../core/design.js';
+import type { AnalyzeReport } from '../core/reports/analyze.js';
+import { REPORT_VERSION } from '../core/reports/common.js';
+import type { RunTable } from '../core/tables.js';
+import { judgeFlow } from '../findings/analyze/judge-flow.js';
+import { highCardinality } from '../findings/high-cardinality.js';
+import { judge, settle } from '../findings/rule.js';
+import { loadDesign } from './load-design.js';
+import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
+import { loadRuns } from './load-runs.js';
+import type { DesignOptions } from './options.js';
+
+export interface AnalyzeOptions extends DesignOptions, FlowOptions {
+  /** Ledgers from before a change, to compare with. */
+  baseline?: readonly string[];
+  /** A column to break the figures down by. */
+  by?: string;
+  /** This guards a pipeline, so checking nothing is an error rather than a warning. */
+  gate?: boolean;
+}
+
+/** Measures the runs in some ledgers, and holds them against their budget. */
+export async function analyze(ledgers: readonly string[], options: AnalyzeOptions = {}): Promise<AnalyzeReport> {
+  const design = await loadDesign(options.design);
+  const { runs, flows } = await loadFlows(ledgers, options, design);
+  const before = options.baseline?.length ? await loadBaseline(options.baseline, runs, options, design) : null;
+  const baselineFlows = before ? selectFlows(before, design?.flows ?? []) : [];
+  const coverage = coverageOf(flows);
+  const measured = flows.map((flowRuns) =>
+    measureFlow(flowRuns, coverage, counterpart(flowRuns, flows, baselineFlows)),
+  );
+  const circumstances = {
+    ledgerFlows: runs.rows.flow ? flows.filter(({ included }) => included.length > 0).map(({ flow }) => flow.name) : [],
+    hasBaseline: before !== null,
+    isGate: options.gate ?? false,
+  };
+  const findings = [
+    ...flows.flatMap((flowRuns, i) => judgeFlow(flowRuns, measured[i], circumstances)),
+    ...judge([highCardinality], runs.rows, null),
+  ];
+  return {
+    version: REPORT_VERSION,
+    command: 'analyze',
+    design: design?.file ?? null,
+    input: runs.rows.input,
+    baselineInput: before?.rows.input ?? null,
+    by: options.by ?? null,
+    flows: measured.map(({ analysis }) => analysis),
+    findings: settle(findings, design?.rules ?? {}),
+  };
+}
+
+async function loadBaseline(
+  ledgers: readonly string[],
+  current: RunTable,
+  options: AnalyzeOptions,
+  design: Design | null,
+): Promise<RunTable> {
+  const before = await loadRuns(ledgers, { ...options, by: undefined }, design);
+  for (const runs of [current, before]) requireRuns(runs, '--baseline');
+  return before;
+}
+
+/** The baseline's flow of the same name. Where one side names no flows, a lone flow on the other is the same one. */
+function counterpart(
+  { flow, runs }: FlowRuns,
+  flows: readonly FlowRuns[],
+  baseline: readonly FlowRuns[],
+): FlowRuns | undefined {
+  const isLone = flows.length === 1 && baseline.length === 1 && !(runs.rows.flow && baseline[0].runs.rows.flow);
+  return isLone ? baseline[0] : baseline.find((other) => other.flow.name === flow.name);
+}
