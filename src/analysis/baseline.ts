@@ -2,7 +2,7 @@ import { roundMs } from '../core/duration.js';
 import type { Change, Comparison } from '../core/reports/analyze.js';
 import { binValues } from '../stats/histogram.js';
 import { percentileInterval, percentileOf } from '../stats/percentile.js';
-import { type FlowRuns, successful, valuesOf } from './flows.js';
+import { type FlowRuns, valuesOf } from './flows.js';
 import { explain, profileOf } from './profile.js';
 import { runsNeeded, slowerPart } from './regression.js';
 import { MANY_BINS } from './run-figures.js';
@@ -24,7 +24,7 @@ export function compareWithBaseline(current: FlowRuns, baseline: FlowRuns): Comp
   if (current.counted.length === 0 || baseline.counted.length === 0) return null;
   const all = compare(sideOf(current, current.counted), sideOf(baseline, baseline.counted), false);
   if (all.verdict === 'slower' || current.failed + baseline.failed === 0) return all;
-  const [after, before] = [current, baseline].map((flowRuns) => sideOf(flowRuns, successful(flowRuns)));
+  const [after, before] = [current, baseline].map((flowRuns) => sideOf(flowRuns, flowRuns.successful));
   if (after.selected.length === 0 || before.selected.length === 0) return all;
   const succeeded = compare(after, before, true);
   return succeeded.verdict === 'slower' || all.verdict === 'faster' ? succeeded : all;

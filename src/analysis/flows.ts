@@ -14,6 +14,8 @@ export interface FlowRuns {
   runs: RunTable;
   /** The runs in the percentiles. */
   counted: Int32Array;
+  /** Those of them that did not fail: the very same list if none did. */
+  successful: Int32Array;
   /** Those whose calls are in the figures of steps: the counted, failures without a measurement, and calls without a run. */
   included: Int32Array;
   cancelled: Int32Array;
@@ -43,10 +45,9 @@ export function selectFlows(
   const flowOfCode = names
     ? Int32Array.from({ length: names.size }, (_, code) => indexOf(names.nameOf(code) || '(no flow)'))
     : Int32Array.of(designed.length === 1 ? 0 : indexOf('all'));
-  const { order, bounds } = groupByKey(
-    runs.flow.subarray(0, runs.count).map((code) => flowOfCode[code]),
-    flows.length,
-  );
+  const flowOfRun = new Int32Array(runs.count);
+  if (flows.length > 1) for (let run = 0; run < runs.count; run++) flowOfRun[run] = flowOfCode[runs.flow[run]];
+  const { order, bounds } = groupByKey(flowOfRun, flows.length);
   const selected = flows.map((flow, i) => sortOut(runs, adjust(flow), order, bounds[i], bounds[i + 1], period));
   const others = selected.slice(designed.length).filter(({ included, hasRuns }) => hasRuns || included.length > 0);
   return [...selected.slice(0, designed.length), ...others.sort((a, b) => byText(a.flow.name, b.flow.name))];
@@ -62,12 +63,14 @@ function sortOut(
 ): FlowRuns {
   const { outcome, latencyMs, startMs } = runs;
   const { budgetMs = Number.POSITIVE_INFINITY } = flow;
-  const [counted, included, cancelled] = [
-    new Int32Array(to - from),
-    new Int32Array(to - from),
-    new Int32Array(to - from),
-  ];
-  let [countedRuns, includedRuns, cancelledRuns, failed, unfinished, hasRuns] = [0, 0, 0, 0, 0, false];
+  const [counted, successful, included, cancelled] = Array.from({ length: 4 }, () => new Int32Array(to - from));
+  let countedRuns = 0;
+  let successfulRuns = 0;
+  let includedRuns = 0;
+  let cancelledRuns = 0;
+  let failed = 0;
+  let unfinished = 0;
+  let hasRuns = false;
   for (let i = from; i < to; i++) {
     const run = order === null ? i : order[i];
     if (outcome[run] !== Outcome.Loose) {
@@ -86,12 +89,16 @@ function sortOut(
       if (!(latencyMs[run] > budgetMs)) continue;
     }
     included[includedRuns++] = run;
-    if (latencyMs[run] >= 0) counted[countedRuns++] = run;
+    if (!(latencyMs[run] >= 0)) continue;
+    counted[countedRuns++] = run;
+    if (outcome[run] !== Outcome.Failed) successful[successfulRuns++] = run;
   }
+  const all = counted.subarray(0, countedRuns);
   return {
     flow,
     runs,
-    counted: counted.subarray(0, countedRuns),
+    counted: all,
+    successful: successfulRuns === countedRuns ? all : successful.subarray(0, successfulRuns),
     included: included.subarray(0, includedRuns),
     cancelled: cancelled.subarray(0, cancelledRuns),
     failed,
@@ -111,9 +118,4 @@ export function valuesOf(column: Float64Array, runs: Int32Array): Float64Array {
   let count = 0;
   for (let i = 0; i < runs.length; i++) if (column[runs[i]] >= 0) values[count++] = column[runs[i]];
   return values.subarray(0, count);
-}
-
-/** The counted runs that did not fail. */
-export function successful({ counted, runs, failed }: FlowRuns): Int32Array {
-  return failed === 0 ? counted : counted.filter((run) => runs.outcome[run] !== Outcome.Failed);
 }

@@ -1,5 +1,5 @@
 import type { GroupFigures } from '../core/reports/analyze.js';
-import { Kind, Status, type TextColumn } from '../core/tables.js';
+import { Kind, Outcome, Status, type TextColumn } from '../core/tables.js';
 import { groupByKey } from '../runs/ordering.js';
 import { percentilesOf } from '../stats/percentile.js';
 import { splitByKey } from './chain.js';
@@ -42,11 +42,12 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
   return callsOf
     .map((latenciesMs, code): GroupFigures => {
       const counted = grouped.subarray(bounds[code], bounds[code + 1]);
+      const successful = counted.filter((run) => runs.outcome[run] !== Outcome.Failed);
       return {
         name: names.nameOf(code) || '(none)',
         runs: counted.length,
         latencyMs: percentilesOf(valuesOf(runs.latencyMs, counted)),
-        verdict: holdTo({ ...flowRuns, counted }, runs.latencyMs, flow.budgetMs)?.verdict ?? null,
+        verdict: holdTo({ ...flowRuns, counted, successful }, runs.latencyMs, flow.budgetMs)?.verdict ?? null,
         calls: latenciesMs.length,
         callLatencyMs: percentilesOf(latenciesMs),
       };

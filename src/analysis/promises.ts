@@ -3,7 +3,7 @@ import type { CostResult, PromiseResult } from '../core/reports/analyze.js';
 import type { Verdict } from '../core/reports/common.js';
 import { Basis } from '../core/tables.js';
 import { percentileInterval, percentileOf } from '../stats/percentile.js';
-import { type FlowRuns, successful, valuesOf } from './flows.js';
+import { type FlowRuns, valuesOf } from './flows.js';
 import { roundUsd } from './rungs.js';
 import { chanceExplains, runsToSettle, verdictOf } from './verdict.js';
 
@@ -44,7 +44,7 @@ export function verdictOnRuns(
 export function holdTo(flowRuns: FlowRuns, column: Float64Array, limitMs: number | undefined): PromiseResult | null {
   if (limitMs === undefined) return null;
   const { percentile } = flowRuns.flow;
-  const [worst] = [...new Set([flowRuns.counted, successful(flowRuns)])]
+  const [worst] = [...new Set([flowRuns.counted, flowRuns.successful])]
     .filter((selected) => selected.some((run) => column[run] >= 0))
     .map((selected) => ({ selected, verdict: verdictOnRuns(flowRuns, column, selected, limitMs) }))
     .sort((a, b) => VERDICTS.indexOf(b.verdict) - VERDICTS.indexOf(a.verdict));

@@ -23,7 +23,7 @@ export function slowerPart(after: Float64Array, before: Float64Array): Compariso
   const tolerated = before.map((ms) => ms * TOLERANCE);
   if (rankSumZ(after, before) > Z_NOISE && rankSumZ(after, tolerated) > Z_TOLERANCE) return 'whole';
   const isTailSlower = TAIL_PERCENTILES.some((percentile) => {
-    const cutMs = percentileOfParts([after.slice(), tolerated.slice()], percentile) ?? 0;
+    const cutMs = percentileOfParts([after, tolerated], percentile) ?? 0;
     // Runs that time out all take one value, and the cut may fall just on it.
     return [cutMs, cutMs - 0.0005].some(
       (ms) => fisherAtLeast(countAbove(after, ms), after.length, countAbove(tolerated, ms), before.length) < TAIL_DOUBT,

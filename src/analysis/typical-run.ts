@@ -3,13 +3,13 @@ import { Layout, type RunTable } from '../core/tables.js';
 import { follows, type Spans } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
 import { percentileOf } from '../stats/percentile.js';
-import { byText, type FlowRuns, successful } from './flows.js';
+import { byText, type FlowRuns } from './flows.js';
 import type { MeasuredStep } from './steps.js';
 
 /** A run with the median number of calls, the most common mix of steps among those, and their median latency. */
 export function findTypicalRun(flowRuns: FlowRuns): number | null {
   const { runs, counted } = flowRuns;
-  const succeeded = successful(flowRuns);
+  const succeeded = flowRuns.successful;
   const selected = succeeded.length > 0 ? succeeded : counted;
   if (selected.length === 0) return null;
   const { firstCall, calls, latencyMs } = runs;

@@ -2,36 +2,43 @@ import type { Location } from './input-error.js';
 import type { InputSummary } from './reports/common.js';
 
 /** What a row is. Kinds up to `Queue` take time of their own; the others only frame it. */
-export const Kind = {
-  Model: 0,
-  Tool: 1,
-  Queue: 2,
+export enum Kind {
+  Model = 0,
+  Tool = 1,
+  Queue = 2,
   /** The run's own record, or a root span. */
-  Run: 3,
-  Agent: 4,
+  Run = 3,
+  Agent = 4,
   /** An HTTP or framework span, or half of a span that does not say what it is. */
-  Other: 5,
+  Other = 5,
   /** An entry of `attempts[]`. It follows the row that held it. */
-  Attempt: 6,
-} as const;
+  Attempt = 6,
+}
 
 export const KIND_NAMES = ['model', 'tool', 'queue'] as const;
 
 /** Where a row says several things, the highest wins. A row that says nothing counts as ok. */
-export const Status = { Unstated: 0, Ok: 1, Miss: 2, Error: 3, Cancelled: 4, Timeout: 5 } as const;
+export enum Status {
+  Unstated = 0,
+  Ok = 1,
+  Miss = 2,
+  Error = 3,
+  Cancelled = 4,
+  Timeout = 5,
+}
 
 export const isAnswer = (status: number): boolean => status <= Status.Ok;
 export const isFailure = (status: number): boolean => status === Status.Error || status === Status.Timeout;
 
 /** Flags that say what a row's `startMs` really holds. */
-export const Clock = {
+export enum Clock {
   /** A lone timestamp: the start or the end. */
-  Lone: 1,
+  Lone = 1,
   /** The end. */
-  End: 2,
+  End = 2,
   /** Cut to whole seconds. */
-  Coarse: 4,
-} as const;
+  Coarse = 4,
+}
 
 /** Interned text. Code 0 is the empty text, which stands for "none". */
 export interface Names {
@@ -72,25 +79,29 @@ export interface CallTable
 }
 
 /** Where a run's latency comes from. */
-export const Basis = { Record: 0, Clock: 1, Sum: 2 } as const;
+export enum Basis {
+  Record = 0,
+  Clock = 1,
+  Sum = 2,
+}
 export const BASIS_NAMES = ['record', 'clock', 'sum'] as const;
 
-export const Outcome = {
-  Done: 0,
-  Failed: 1,
-  Cancelled: 2,
-  Unfinished: 3,
-  /** Calls without a run id. */ Loose: 4,
-} as const;
+export enum Outcome {
+  Done = 0,
+  Failed = 1,
+  Cancelled = 2,
+  Unfinished = 3,
+  /** Calls without a run id. */ Loose = 4,
+}
 
 /** How a run's calls lie in time. */
-export const Layout = {
+export enum Layout {
   /** By their times, one after another. */
-  Sequential: 0,
-  Overlapping: 1,
+  Sequential = 0,
+  Overlapping = 1,
   /** Their times are missing or too coarse, so they are taken to run back to back. */
-  Assumed: 2,
-} as const;
+  Assumed = 2,
+}
 
 /** Logical calls and queue waits, run by run and in order of start. */
 export interface LogicalCalls {

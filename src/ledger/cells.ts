@@ -1,5 +1,6 @@
 import type { ReadingOptions } from '../core/reading.js';
-import { grown, viewOf } from './name-pool.js';
+import { Ascii } from './ascii.js';
+import { grown, PADDING, viewOf } from './name-pool.js';
 
 /** What a mark before exactly three digits means in this file; null where the file does not show. */
 export type MarkMeaning = 'decimal' | 'thousands' | null;
@@ -13,7 +14,6 @@ export interface Notation {
 
 export const PLAIN_NOTATION: Notation = { point: 'decimal', comma: null, dateOrder: undefined };
 
-const SPACE = 0x20;
 const LONGEST_UNUSED = 100;
 
 /** Up to four ASCII letters as one number, whatever their case. */
@@ -33,7 +33,7 @@ export class Cells {
   to: Int32Array = new Int32Array(256);
   notation: Notation = PLAIN_NOTATION;
   /** The mark that plain numbers may hold, or -1. */
-  decimalMark = 0x2e;
+  decimalMark: number = Ascii.Point;
 
   use(bytes: Buffer): void {
     this.bytes = bytes;
@@ -42,7 +42,7 @@ export class Cells {
 
   useNotation(notation: Notation): void {
     this.notation = notation;
-    this.decimalMark = notation.point === 'decimal' ? 0x2e : notation.comma === 'decimal' ? 0x2c : -1;
+    this.decimalMark = notation.point === 'decimal' ? Ascii.Point : notation.comma === 'decimal' ? Ascii.Comma : -1;
   }
 
   makeRoom(count: number): void {
@@ -56,8 +56,8 @@ export class Cells {
     const { bytes } = this;
     let from = this.from[cell];
     let to = this.to[cell];
-    while (from < to && bytes[to - 1] <= SPACE) this.to[cell] = --to;
-    while (from < to && bytes[from] <= SPACE) this.from[cell] = ++from;
+    while (from < to && bytes[to - 1] <= Ascii.Space) this.to[cell] = --to;
+    while (from < to && bytes[from] <= Ascii.Space) this.from[cell] = ++from;
     return from < to;
   }
 
@@ -84,7 +84,7 @@ export class Cells {
   }
 
   private write(text: string, at: number): number {
-    const needed = at + 3 * text.length;
+    const needed = at + 3 * text.length + PADDING;
     if (needed > this.bytes.length) this.use(grown(this.bytes, Buffer.alloc(2 * needed)));
     const { bytes } = this;
     // For short ASCII, which nearly all values are, a loop beats the call into native code.

@@ -11,10 +11,9 @@ export class NumberColumn {
 
   constructor(private readonly chunk: Chunk) {}
 
-  set(row: number, value: number): void {
-    if (Number.isNaN(value)) return;
-    if (row >= this.values.length) this.fit();
-    this.values[row] = value;
+  /** The values, long enough to hold this row. */
+  reach(row: number): Float64Array {
+    return row < this.values.length ? this.values : this.fit();
   }
 
   get(row: number): number {
@@ -39,6 +38,11 @@ export class CodeColumn {
   set(row: number, code: number): void {
     if (row >= this.codes.length) this.fit();
     this.codes[row] = code;
+  }
+
+  /** For a column with few distinct names. */
+  write(row: number, view: DataView, from: number, to: number): void {
+    this.set(row, this.pool.internCommon(view, from, to));
   }
 
   fit(): Int32Array {
@@ -79,14 +83,13 @@ export class Chunk {
   readonly texts: Record<TextColumnName, CodeColumn> = byName(TEXT_COLUMNS, () => new CodeColumn(this));
   tally: Tally = emptyTally();
 
-  addRow(line: number, kind: number, status: number, clock: number, latencyMs: number): number {
+  addRow(line: number, kind: number, status: number, clock: number): number {
     if (this.count === this.capacity) this.makeRoom(1);
     const row = this.count++;
     this.line[row] = line;
     this.kind[row] = kind;
     this.status[row] = status;
     this.clock[row] = clock;
-    this.latencyMs[row] = latencyMs;
     return row;
   }
 

@@ -1,10 +1,7 @@
 import { InputError } from '../core/input-error.js';
+import { Ascii } from './ascii.js';
 import { MIB } from './limits.js';
-import { grown } from './name-pool.js';
-
-/** Line feeds after the data stop every scanning loop, which then needs no test for the end. */
-const PADDING = 16;
-export const LF = 0x0a;
+import { grown, PADDING } from './name-pool.js';
 
 /** Reads the records of one container format. */
 export interface BlockReader {
@@ -47,7 +44,8 @@ export class Feed {
   drain(isLast: boolean): void {
     const { buffer, reader, pending } = this;
     if (pending === 0) return;
-    buffer.fill(LF, pending, pending + PADDING);
+    // Line feeds after the data stop every scanning loop, which then needs no test for the end.
+    buffer.fill(Ascii.LineFeed, pending, pending + PADDING);
     const used = reader.read(buffer, pending, isLast);
     buffer.copyWithin(0, used, pending);
     this.pending -= used;
@@ -66,7 +64,7 @@ export class Feed {
 export function countLines(bytes: Buffer, from: number, to: number): number {
   const stretch = bytes.subarray(from, to);
   let lines = 0;
-  for (let at = stretch.indexOf(LF); at >= 0; at = stretch.indexOf(LF, at + 1)) lines++;
+  for (let at = stretch.indexOf(Ascii.LineFeed); at >= 0; at = stretch.indexOf(Ascii.LineFeed, at + 1)) lines++;
   return lines;
 }
 

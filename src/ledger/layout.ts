@@ -1,8 +1,9 @@
 import { InputError } from '../core/input-error.js';
 import type { SkipReason } from '../core/reports/common.js';
+import { Ascii } from './ascii.js';
 import type { Notation } from './cells.js';
 import type { CsvLayout } from './csv/csv-reader.js';
-import { type BlockReader, LF } from './feed.js';
+import type { BlockReader } from './feed.js';
 import type { ColumnOptions } from './field-names.js';
 import { JsonReader } from './json/json-reader.js';
 import { MIB } from './limits.js';
@@ -60,7 +61,8 @@ export async function findLayout(head: Buffer, file: string, options: ColumnOpti
     head.length < HEAD_BYTES ? undefined : lines.lastIndexOf('\n'),
   );
   let bytesAbove = 0;
-  for (const _ of header.lines) bytesAbove = head.indexOf(usesCr ? 0x0d : LF, bytesAbove) + 1 || head.length;
+  for (const _ of header.lines)
+    bytesAbove = head.indexOf(usesCr ? Ascii.Return : Ascii.LineFeed, bytesAbove) + 1 || head.length;
   return {
     file,
     format: 'CSV',

@@ -8,6 +8,11 @@ export interface PackedNames {
 
 export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 
+/** Every buffer that names are read from goes on for this many bytes after its last. */
+export const PADDING = 16;
+/** At index 12 + n, the mask that keeps the first n bytes of four. */
+const KEPT_BYTES = Int32Array.from({ length: 29 }, (_, i) => (i >= 16 ? -1 : 2 ** (8 * Math.max(0, i - 12)) - 1));
+
 /**
  * Interns UTF-8 text straight from the bytes of a file, with no string made. It stands in for a `Map`, which is
  * slower here and throws at 2^24 entries.
@@ -19,6 +24,7 @@ export class NamePool implements Names {
   private ends: Uint32Array = new Uint32Array(64);
   /** Open addressing, two numbers a slot: a hash and its code. At most half the slots are taken. */
   private slots: Int32Array = new Int32Array(256);
+  private readonly recent: Int32Array = new Int32Array(512 * 8);
   private lastCode = 0;
 
   intern(view: DataView, from: number, to: number): number {
@@ -37,6 +43,34 @@ export class NamePool implements Names {
   internRepeated(view: DataView, from: number, to: number): number {
     if (this.lastCode === 0 || !this.holds(this.lastCode, view, from, to)) this.lastCode = this.intern(view, from, to);
     return this.lastCode;
+  }
+
+  /** The same as `intern`, and faster where a few short names keep coming. It may look up to `PADDING` bytes past `from`. */
+  internCommon(view: DataView, from: number, to: number): number {
+    const length = to - from;
+    if (length > PADDING || length === 0) return this.intern(view, from, to);
+    // The whole name fits four numbers, so it is found and compared without a loop.
+    const a = view.getInt32(from, true) & KEPT_BYTES[length + 12];
+    const b = view.getInt32(from + 4, true) & KEPT_BYTES[length + 8];
+    const c = view.getInt32(from + 8, true) & KEPT_BYTES[length + 4];
+    const d = view.getInt32(from + 12, true) & KEPT_BYTES[length];
+    const at = (Math.imul(a ^ (b << 1) ^ (c << 2) ^ (d << 3), 0x9e3779b1 | 0) >>> 23) << 3;
+    const { recent } = this;
+    if (
+      recent[at] !== a ||
+      recent[at + 1] !== b ||
+      recent[at + 2] !== c ||
+      recent[at + 3] !== d ||
+      recent[at + 4] !== length
+    ) {
+      recent[at + 5] = this.intern(view, from, to);
+      recent[at] = a;
+      recent[at + 1] = b;
+      recent[at + 2] = c;
+      recent[at + 3] = d;
+      recent[at + 4] = length;
+    }
+    return recent[at + 5];
   }
 
   internText(text: string): number {
@@ -65,6 +99,7 @@ export class NamePool implements Names {
     this.size = 1;
     this.lastCode = 0;
     this.slots.fill(0);
+    this.recent.fill(0);
   }
 
   private holds(code: number, view: DataView, from: number, to: number): boolean {
@@ -114,15 +149,21 @@ export function grown<Column extends { set(values: ArrayLike<number>): void }>(
   return larger;
 }
 
-/** Compares four bytes at a time; the last four may overlap the ones before. */
+/** Compares eight bytes at a time, as doubles; the last eight may overlap the ones before. */
 export function sameBytes(a: DataView, aFrom: number, b: DataView, bFrom: number, length: number): boolean {
-  if (length < 4) {
-    for (let i = 0; i < length; i++) if (a.getUint8(aFrom + i) !== b.getUint8(bFrom + i)) return false;
-    return true;
+  if (length < 8) return sameEach(a, aFrom, b, bFrom, length);
+  for (let i = length - 8; ; i = i > 8 ? i - 8 : 0) {
+    const x = a.getFloat64(aFrom + i, true);
+    // NaN equals nothing and 0 equals −0, though no text holds either.
+    if (!(x > 0 || x < 0)) return sameEach(a, aFrom, b, bFrom, length);
+    if (x !== b.getFloat64(bFrom + i, true)) return false;
+    if (i === 0) return true;
   }
-  const last = length - 4;
-  for (let i = 0; i < last; i += 4) if (a.getInt32(aFrom + i, true) !== b.getInt32(bFrom + i, true)) return false;
-  return a.getInt32(aFrom + last, true) === b.getInt32(bFrom + last, true);
+}
+
+function sameEach(a: DataView, aFrom: number, b: DataView, bFrom: number, length: number): boolean {
+  for (let i = 0; i < length; i++) if (a.getUint8(aFrom + i) !== b.getUint8(bFrom + i)) return false;
+  return true;
 }
 
 function hashOf(view: DataView, from: number, to: number): number {

@@ -1,5 +1,5 @@
 import { Kind, Status } from '../core/tables.js';
-import type { Binding } from './binding.js';
+import { type Binding, INFER_AND_KEEP } from './binding.js';
 import { type Dialect, isObject, type JsonObject, valueAt } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { hasTiming } from './field-names.js';
@@ -131,7 +131,7 @@ export class RecordWriter {
   private writeLadder(flat: FlatRecord, binding: Binding, attempts: JsonObject[], line: number): void {
     const { chunk, parsed } = this.writer;
     parsed.fill(flat.values, binding.wanted);
-    const call = binding.write(parsed, line, binding.kindOf(parsed));
+    const call = binding.write(parsed, line, INFER_AND_KEEP);
     const { costUsd, ttftMs } = chunk.numbers;
     let [restUsd, restTtftMs] = [costUsd.get(call), ttftMs.get(call)];
     for (const [i, attempt] of attempts.entries()) {
@@ -145,8 +145,8 @@ export class RecordWriter {
         restTtftMs -= chunk.latencyMs[row] || 0;
       } else {
         chunk.status[row] ||= chunk.status[call];
-        if (restUsd >= (costUsd.get(row) || 0)) costUsd.set(row, restUsd);
-        if (restTtftMs >= 0) ttftMs.set(row, restTtftMs);
+        if (restUsd >= (costUsd.get(row) || 0)) costUsd.reach(row)[row] = restUsd;
+        if (restTtftMs >= 0) ttftMs.reach(row)[row] = restTtftMs;
       }
     }
     chunk.tally.isTimed = true;

@@ -3,8 +3,8 @@ import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { InputError } from '../core/input-error.js';
+import { Ascii } from './ascii.js';
 import type { Chunk } from './chunk.js';
-import { LF } from './feed.js';
 import type { ColumnOptions } from './field-names.js';
 import type { Layout } from './layout.js';
 import { MIB } from './limits.js';
@@ -97,7 +97,7 @@ function cutAtLines(descriptor: number, from: number, size: number, rangeBytes: 
   const cuts = [from];
   const window = Buffer.alloc(16_384);
   for (let at = from + rangeBytes; at < size; ) {
-    const lineEnd = window.subarray(0, readSync(descriptor, window, 0, window.length, at)).indexOf(LF);
+    const lineEnd = window.subarray(0, readSync(descriptor, window, 0, window.length, at)).indexOf(Ascii.LineFeed);
     if (lineEnd >= 0 && at + lineEnd + 1 < size) cuts.push(at + lineEnd + 1);
     at += lineEnd < 0 ? window.length : lineEnd + rangeBytes;
   }

@@ -14,7 +14,7 @@ import { type StatusRole, statusReaders } from './values/statuses.js';
 import type { WordReader } from './values/words.js';
 
 /** What `duration` gives for a number to which neither the column nor the cell gives a unit. */
-export const NO_UNIT = -1;
+const NO_UNIT = -1;
 
 /** Names so common that a value which is no instant shows the column to be something else. */
 const DOUBTFUL_INSTANT = /(^|\.)(time|started|ended|begin)$/i;
@@ -34,24 +34,25 @@ export class ValueReader {
     this.givenUnitMs = UNITS_MS.get(options.unit ?? '') ?? 0;
   }
 
-  /** Milliseconds, or `NO_UNIT`. A unit in the cell beats the column's, which beats `otherwiseUnitMs`. */
-  duration(cells: Cells, column: Column, otherwiseUnitMs: number): number {
-    let amount = plainNumber(cells, column.cell);
-    let unitMs = column.unitMs || otherwiseUnitMs;
-    if (Number.isNaN(amount)) {
-      const written = writtenDuration(cells.text(column.cell), cells.notation);
-      amount = written.amount;
-      unitMs = written.unitMs ?? unitMs;
-    }
-    if (amount >= 0 && amount * unitMs <= LIMITS.durationMs) return unitMs === 0 ? NO_UNIT : roundMs(amount * unitMs);
-    throw badDuration(shown(cells, column), amount * (unitMs || 1));
+  /** A bare number is `betweenMs` (end − start) where that is known, unless the user named both column and unit. */
+  latency(cells: Cells, column: Column, betweenMs: number): number {
+    const takesUnit = column.isMapped || !(betweenMs >= 0);
+    const ms = this.duration(cells, column, takesUnit ? this.givenUnitMs : 0);
+    if (ms !== NO_UNIT) return ms;
+    if (betweenMs >= 0) return betweenMs;
+    throw new InputError(`${shown(cells, column)} has no unit`, 'Say which it is in: --unit ms, s, us or ns.');
   }
 
-  /** A duration that has to have a unit. */
-  latency(cells: Cells, column: Column): number {
-    const ms = this.duration(cells, column, this.givenUnitMs);
-    if (ms !== NO_UNIT) return ms;
-    throw new InputError(`${shown(cells, column)} has no unit`, 'Say which it is in: --unit ms, s, us or ns.');
+  /** Negative where it has no unit. */
+  firstToken(cells: Cells, column: Column): number {
+    return this.duration(cells, column, this.givenUnitMs);
+  }
+
+  /** Milliseconds, or `NO_UNIT`. A unit in the cell beats the column's, which beats `otherwiseUnitMs`. */
+  private duration(cells: Cells, column: Column, otherwiseUnitMs: number): number {
+    const unitMs = column.unitMs || otherwiseUnitMs;
+    const ms = plainNumber(cells, column.cell) * unitMs;
+    return ms > 0 && ms <= LIMITS.durationMs ? roundMs(ms) : otherDuration(cells, column, unitMs);
   }
 
   /** A duration that a row can do without: NaN where it is not usable, as with a `timeout` of -1 for "none". */
@@ -95,8 +96,12 @@ export function badDuration(what: string, ms: number): RowError {
   );
 }
 
-/** The first of the columns whose cell holds a value. */
-export function firstFilled(cells: Cells, columns: readonly Column[]): Column | null {
-  for (let i = 0; i < columns.length; i++) if (cells.has(columns[i].cell)) return columns[i];
-  return null;
+function otherDuration(cells: Cells, column: Column, columnUnitMs: number): number {
+  const plain = plainNumber(cells, column.cell);
+  const { amount, unitMs } = Number.isNaN(plain)
+    ? writtenDuration(cells.text(column.cell), cells.notation)
+    : { amount: plain, unitMs: null };
+  const factor = unitMs ?? columnUnitMs;
+  if (amount >= 0 && amount * factor <= LIMITS.durationMs) return factor === 0 ? NO_UNIT : roundMs(amount * factor);
+  throw badDuration(shown(cells, column), amount * (factor || 1));
 }

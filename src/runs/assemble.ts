@@ -32,6 +32,9 @@ export function assembleRuns(rows: CallTable, options: ReadingOptions): RunTable
   return assembler.runs;
 }
 
+const hasKind = (kinds: Uint8Array, kind: Kind): boolean =>
+  Buffer.from(kinds.buffer, kinds.byteOffset, kinds.length).includes(kind);
+
 class Assembler {
   readonly runs: RunTable;
   private readonly extent: Extent;
@@ -50,11 +53,11 @@ class Assembler {
   ) {
     const { span, parent, kind } = rows;
     this.extent = new Extent(rows);
-    this.builder = new CallBuilder(rows, members.length);
+    this.hasHeldAttempts = hasKind(kind, Kind.Attempt);
+    this.builder = new CallBuilder(rows, members.length, this.hasHeldAttempts);
     this.spans = span && new SpanIndex(rows, span.codes, span.names.size);
     this.nesting = this.spans && parent && new Nesting(rows, this.spans, parent.codes);
-    this.hasAgents = kind.includes(Kind.Agent) || this.nesting !== null;
-    this.hasHeldAttempts = kind.includes(Kind.Attempt);
+    this.hasAgents = hasKind(kind, Kind.Agent) || this.nesting !== null;
     this.runs = {
       rows,
       calls: this.builder.calls,
@@ -83,13 +86,12 @@ class Assembler {
     runs.firstRow[run] = members[0];
     if (rows.flow) runs.flow[run] = this.flowOf(rows.flow.codes, spanCount);
 
-    let count = this.keepCalls(spanCount);
+    let count = extent.measure(members, spanCount);
     setting.isTimed = extent.isTimed;
     setting.isLoose = isLoose;
     const isSequential = this.order(count);
     if (!isSequential && rows.source) count = dropTwins(rows, members, count);
     this.builder.add(members, count, setting);
-    extent.close();
 
     const { record } = extent;
     runs.firstCall[run + 1] = runs.calls.count;
@@ -131,27 +133,6 @@ class Assembler {
     return flows[best];
   }
 
-  /** Measures the run's extent, and leaves only its calls and queue waits in `members`. */
-  private keepCalls(count: number): number {
-    const { members, extent } = this;
-    const { kind, latencyMs, status, input } = this.rows;
-    let kept = 0;
-    extent.open();
-    for (let i = 0; i < count; i++) {
-      const row = members[i];
-      if (kind[row] === Kind.Attempt) continue;
-      extent.add(row);
-      if (kind[row] > Kind.Queue) continue;
-      if (latencyMs[row] >= 0 || status[row] >= Status.Error) members[kept++] = row;
-      else {
-        // Half of a span whose other half never came.
-        input.used--;
-        input.skipped['no-latency'] = (input.skipped['no-latency'] ?? 0) + 1;
-      }
-    }
-    return kept;
-  }
-
   private readonly byStart = (a: number, b: number): number => {
     const { startMs, latencyMs, status } = this.rows;
     const apartMs = startMs === null ? 0 : startMs[a] - startMs[b];
@@ -163,10 +144,10 @@ class Assembler {
   private order(count: number): boolean {
     const { members, extent } = this;
     const { startMs, latencyMs } = this.rows;
-    if (startMs === null || extent.untimedCalls > 0) return true;
+    if (startMs === null || extent.hasUntimedCalls) return true;
     if (this.isSequence(startMs, count)) return true;
     // A failure that was logged without a time keeps its place after the row before it.
-    for (let i = 0, afterMs = extent.firstMs; i < count; i++) {
+    for (let i = 0, afterMs = extent.startMs; i < count; i++) {
       if (Number.isNaN(startMs[members[i]])) startMs[members[i]] = afterMs;
       afterMs = startMs[members[i]] + (this.setting.isTimed ? latencyMs[members[i]] || 0 : 0);
     }

@@ -1,67 +1,93 @@
 import { roundMs } from '../core/duration.js';
 import { Basis, type CallTable, Clock, Kind, Status } from '../core/tables.js';
+import { discount } from './repeats.js';
 
-/** Gathers, row by row, when one run began and ended and what its own record says. */
+/** When one run began and ended, and what its own record says. It holds one run at a time. */
 export class Extent {
-  /** Set by `close`. */
-  basis: number = Basis.Sum;
+  basis: Basis = Basis.Sum;
   startMs = Number.NaN;
   latencyMs = Number.NaN;
   isUnfinished = false;
   /** The record that speaks for the run: the longest. -1 if there is none. */
   record = -1;
-  /** Calls without a time, and calls whose time is in whole seconds. */
-  untimedCalls = 0;
-  coarseCalls = 0;
-  calls = 0;
-  firstMs = 0;
-  private lastMs = 0;
-  private sumMs = 0;
-  private longestMs = 0;
-  private recordMs = 0;
+  /** Whether some call has no time at all, and whether the calls' times can show overlap. */
+  hasUntimedCalls = false;
+  isTimed = false;
+  private recordMs = Number.NaN;
   /** Where a record with an inexact time puts the start. */
-  private roughStartMs = 0;
+  private roughStartMs = Number.NaN;
   private hasOpenRecord = false;
   private hasClosingRecord = false;
 
   constructor(private readonly rows: CallTable) {}
 
-  open(): void {
+  /** Measures the run whose rows stand in `members`. Leaves its calls and queue waits there, and gives their number. */
+  measure(members: Int32Array, count: number): number {
+    const { kind, clock, status, startMs, endMs, latencyMs } = this.rows;
     this.record = -1;
-    this.untimedCalls = this.coarseCalls = this.calls = 0;
-    this.firstMs = Number.POSITIVE_INFINITY;
-    this.lastMs = Number.NEGATIVE_INFINITY;
-    this.sumMs = this.longestMs = this.recordMs = this.roughStartMs = Number.NaN;
+    this.recordMs = this.roughStartMs = Number.NaN;
     this.hasOpenRecord = this.hasClosingRecord = false;
-  }
+    let kept = 0;
+    let measured = 0;
+    let untimed = 0;
+    let coarse = 0;
+    let sumMs = 0;
+    let longestMs = 0;
+    let firstMs = Number.POSITIVE_INFINITY;
+    let lastMs = Number.NEGATIVE_INFINITY;
+    for (let i = 0; i < count; i++) {
+      const row = members[i];
+      const ms = latencyMs[row];
+      let fromMs = startMs === null ? Number.NaN : startMs[row];
+      if (clock[row] & Clock.End && ms >= 0) fromMs -= ms;
+      if (kind[row] > Kind.Queue) {
+        if (kind[row] === Kind.Attempt || (kind[row] === Kind.Run && !this.addRecord(row, fromMs))) continue;
+      } else if (ms >= 0) {
+        members[kept++] = row;
+        measured++;
+        sumMs += ms;
+        if (ms > longestMs) longestMs = ms;
+        if (Number.isNaN(fromMs)) untimed++;
+        else if (clock[row] & Clock.Coarse) coarse++;
+      } else if (status[row] >= Status.Error) members[kept++] = row;
+      else discount(this.rows, 'no-latency');
+      const toMs = endMs !== null && endMs[row] >= 0 ? endMs[row] : ms >= 0 ? fromMs + ms : fromMs;
+      if (fromMs < firstMs) firstMs = fromMs;
+      if (toMs > lastMs) lastMs = toMs;
+    }
 
-  add(row: number): void {
-    const { kind, clock, startMs, endMs, latencyMs } = this.rows;
-    const ms = latencyMs[row];
-    const stampMs = startMs === null ? Number.NaN : startMs[row];
-    const fromMs = clock[row] & Clock.End && ms >= 0 ? stampMs - ms : stampMs;
-    if (kind[row] <= Kind.Queue && ms >= 0) {
-      this.calls++;
-      this.sumMs = (this.sumMs || 0) + ms;
-      if (!(this.longestMs >= ms)) this.longestMs = ms;
-      if (Number.isNaN(stampMs)) this.untimedCalls++;
-      else if (clock[row] & Clock.Coarse) this.coarseCalls++;
-    } else if (kind[row] === Kind.Run && !this.addRecord(row, fromMs)) return;
-    if (fromMs < this.firstMs) this.firstMs = fromMs;
-    const toMs = endMs !== null && endMs[row] >= 0 ? endMs[row] : fromMs + (ms || 0);
-    if (toMs > this.lastMs) this.lastMs = toMs;
+    const clockMs = lastMs >= firstMs ? lastMs - firstMs : 0;
+    const isPrecise = coarse < measured || measured === 0;
+    const isBracketed = this.hasOpenRecord && this.hasClosingRecord;
+    const isRecorded = this.recordMs >= 0 || isBracketed;
+    this.hasUntimedCalls = untimed > 0;
+    this.isTimed = untimed === 0 && isPrecise && lastMs >= firstMs;
+    this.isUnfinished = this.hasOpenRecord && !isRecorded && status[this.record] < Status.Error;
+    this.basis = isRecorded || this.isUnfinished ? Basis.Record : untimed > 0 ? Basis.Sum : Basis.Clock;
+    let runMs = this.isTimed ? clockMs : Math.max(sumMs, clockMs);
+    if (isRecorded) runMs = Math.max(this.recordMs || 0, longestMs, isPrecise || isBracketed ? clockMs : 0);
+    else if (measured === 0 && clockMs === 0 && !this.isUnfinished) runMs = Number.NaN;
+    this.latencyMs = roundMs(runMs);
+    if (!(lastMs >= firstMs)) this.startMs = this.roughStartMs;
+    else if (isRecorded && this.roughStartMs >= 0)
+      this.startMs = Math.min(firstMs, Math.max(this.roughStartMs, lastMs - runMs));
+    else this.startMs = firstMs;
+    return kept;
   }
 
   /** False if its time is too inexact to stretch the run by. */
   private addRecord(row: number, fromMs: number): boolean {
     const { clock, latencyMs, status } = this.rows;
     const ms = latencyMs[row];
-    const isLongest = ms >= 0 && !(this.recordMs >= ms);
-    const { record } = this;
-    if (isLongest) this.recordMs = ms;
-    if (record < 0 || (isLongest && Number.isNaN(latencyMs[record]) ? status[row] >= status[record] : isLongest))
+    const earlier = this.record;
+    if (earlier < 0 || (ms >= 0 && !(this.recordMs >= ms))) {
       this.record = row;
-    else if (Number.isNaN(ms) && status[row] > status[record]) status[record] = status[row];
+      this.recordMs = ms;
+    }
+    // A record without a latency may be there only to say how the run ended.
+    const other = this.record === row ? earlier : row;
+    if (other >= 0 && Number.isNaN(latencyMs[other]))
+      status[this.record] = Math.max(status[this.record], status[other]);
     if (clock[row] & Clock.Lone || (ms >= 0 && clock[row] & Clock.Coarse)) {
       if (!(this.roughStartMs < fromMs)) this.roughStartMs = fromMs;
       return false;
@@ -71,35 +97,5 @@ export class Extent {
       else this.hasOpenRecord = true;
     }
     return true;
-  }
-
-  /** Whether the times of the calls can show overlap. */
-  get isTimed(): boolean {
-    return (
-      this.untimedCalls === 0 && (this.coarseCalls < this.calls || this.calls === 0) && this.firstMs <= this.lastMs
-    );
-  }
-
-  close(): void {
-    const { recordMs, firstMs, isTimed } = this;
-    const clockMs = this.lastMs >= firstMs ? this.lastMs - firstMs : Number.NaN;
-    const isBracketed = this.hasOpenRecord && this.hasClosingRecord;
-    const isRecorded = recordMs >= 0 || isBracketed;
-    this.isUnfinished = this.hasOpenRecord && !isRecorded && this.rows.status[this.record] < Status.Error;
-    let ms: number;
-    if (isRecorded)
-      ms = Math.max(
-        recordMs || 0,
-        this.longestMs || 0,
-        (this.coarseCalls < this.calls || this.calls === 0 || isBracketed ? clockMs : 0) || 0,
-      );
-    else if (this.calls === 0) ms = clockMs > 0 || this.isUnfinished ? clockMs : Number.NaN;
-    else ms = isTimed ? clockMs : Math.max(this.sumMs, clockMs || 0);
-    this.latencyMs = roundMs(ms);
-    if (isRecorded || this.isUnfinished) this.basis = Basis.Record;
-    else this.basis = this.untimedCalls > 0 ? Basis.Sum : Basis.Clock;
-    if (Number.isNaN(clockMs)) this.startMs = this.roughStartMs;
-    else if (Number.isNaN(this.roughStartMs) || !isRecorded) this.startMs = firstMs;
-    else this.startMs = Math.min(firstMs, Math.max(this.roughStartMs, this.lastMs - ms));
   }
 }

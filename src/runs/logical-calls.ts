@@ -1,5 +1,5 @@
 import { roundMs } from '../core/duration.js';
-import { type CallTable, isAnswer, isFailure, Kind, type LogicalCalls, Status } from '../core/tables.js';
+import { type CallTable, isFailure, Kind, type LogicalCalls, Status } from '../core/tables.js';
 import { follows } from './critical-path.js';
 
 const NONE = -1;
@@ -24,12 +24,14 @@ export class CallBuilder {
   private readonly next: Int32Array;
   private readonly lastOfId: Int32Array;
   private readonly runOfId: Int32Array;
+  /** By step: the last run in which one of its attempts went unanswered. */
+  private readonly runUnanswered: Int32Array;
   private run = 0;
-  private attempts = 0;
 
   constructor(
     private readonly rows: CallTable,
     largestRun: number,
+    private readonly hasHeldAttempts: boolean,
   ) {
     const { count } = rows;
     this.calls = {
@@ -41,6 +43,7 @@ export class CallBuilder {
       status: new Uint8Array(count),
       latencyMs: new Float64Array(count),
     };
+    this.runUnanswered = new Int32Array(rows.step.names.size);
     this.previous = new Int32Array(largestRun);
     this.next = new Int32Array(largestRun);
     this.lastOfId = new Int32Array(rows.call?.names.size ?? 0);
@@ -49,22 +52,21 @@ export class CallBuilder {
 
   /** Adds the calls of one run, whose rows stand in `members` in order of start. */
   add(members: Int32Array, count: number, setting: Setting): void {
-    const { previous, next } = this;
+    const { previous, next, runUnanswered } = this;
     const { status, call } = this.rows;
-    this.run++;
-    let lastUnanswered = NONE;
+    const steps = this.rows.step.codes;
+    const run = ++this.run;
     for (let i = 0; i < count; i++) {
-      const id = call === null ? 0 : call.codes[members[i]];
-      let earlier = NONE;
-      if (id !== 0) earlier = this.earlierWithId(id, i);
-      else if (lastUnanswered !== NONE && i - lastUnanswered <= LOOK_BACK)
-        earlier = this.earlierUnanswered(members, i, setting);
+      const row = members[i];
+      let earlier = -1;
+      if (call !== null && call.codes[row] !== 0) earlier = this.earlierWithId(call.codes[row], i);
+      else if (runUnanswered[steps[row]] === run) earlier = this.earlierUnanswered(members, i, setting);
       previous[i] = earlier;
-      next[i] = NONE;
-      if (earlier !== NONE) next[earlier] = i;
-      if (!isAnswer(status[members[i]])) lastUnanswered = i;
+      next[i] = -1;
+      if (earlier >= 0) next[earlier] = i;
+      if (status[row] > Status.Ok) runUnanswered[steps[row]] = run;
     }
-    for (let i = 0; i < count; i++) if (previous[i] === NONE) this.addCall(members, i);
+    this.addCalls(members, count);
   }
 
   private earlierWithId(id: number, i: number): number {
@@ -116,27 +118,29 @@ export class CallBuilder {
     return row + 1 < this.rows.count && this.rows.kind[row + 1] === Kind.Attempt;
   }
 
-  private addCall(members: Int32Array, first: number): void {
-    const { calls, rows, next } = this;
-    const call = calls.count++;
-    let latencyMs = Number.NaN;
-    let status: number = Status.Miss;
-    for (let i = first; i !== NONE; i = next[i]) {
-      const row = members[i];
-      if (this.holdsAttempts(row)) this.addHeldAttempts(row);
-      else calls.attemptRows[this.attempts++] = row;
-      const ms = rows.latencyMs[row];
-      if (ms >= 0) latencyMs = latencyMs >= 0 ? roundMs(latencyMs + ms) : ms;
-      if (status !== Status.Ok) status = rows.status[row] || Status.Ok;
+  private addCalls(members: Int32Array, count: number): void {
+    const { calls, rows, previous, next, hasHeldAttempts } = this;
+    const { firstAttempt, attemptRows } = calls;
+    const { latencyMs: rowMs, status: rowStatus } = rows;
+    let call = calls.count;
+    let attempt = firstAttempt[call];
+    for (let first = 0; first < count; first++) {
+      if (previous[first] >= 0) continue;
+      let latencyMs = rowMs[members[first]];
+      let status: number = Status.Miss;
+      for (let i = first; i >= 0; i = next[i]) {
+        const row = members[i];
+        if (!hasHeldAttempts || !this.holdsAttempts(row)) attemptRows[attempt++] = row;
+        else for (let held = row; this.holdsAttempts(held); ) attemptRows[attempt++] = ++held;
+        if (i !== first && rowMs[row] >= 0) latencyMs = roundMs((latencyMs || 0) + rowMs[row]);
+        if (status !== Status.Ok) status = rowStatus[row] || Status.Ok;
+      }
+      calls.step[call] = rows.step.codes[members[first]];
+      calls.kind[call] = rows.kind[members[first]];
+      calls.status[call] = status;
+      calls.latencyMs[call] = latencyMs;
+      firstAttempt[++call] = attempt;
     }
-    calls.step[call] = rows.step.codes[members[first]];
-    calls.kind[call] = rows.kind[members[first]];
-    calls.status[call] = status;
-    calls.latencyMs[call] = latencyMs;
-    calls.firstAttempt[call + 1] = this.attempts;
-  }
-
-  private addHeldAttempts(holder: number): void {
-    for (let row = holder; this.holdsAttempts(row); ) this.calls.attemptRows[this.attempts++] = ++row;
+    calls.count = call;
   }
 }

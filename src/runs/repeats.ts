@@ -1,5 +1,6 @@
 import { roundMs } from '../core/duration.js';
 import { InputError } from '../core/input-error.js';
+import type { SkipReason } from '../core/reports/common.js';
 import { type CallTable, Clock, Kind, locationOf, NUMBER_COLUMNS, TEXT_COLUMNS } from '../core/tables.js';
 
 /** Finds the row of each span id within the run at hand, and merges rows that share one. */
@@ -45,7 +46,7 @@ export class SpanIndex {
 
 /** Two copies of a span, or its start and its end, become the row `into`. */
 function merge(rows: CallTable, into: number, from: number): void {
-  const { kind, status, clock, latencyMs, startMs, step, input } = rows;
+  const { kind, status, clock, latencyMs, startMs, step } = rows;
   const isBareEnd = (row: number): boolean => Number.isNaN(latencyMs[row]) && (clock[row] & Clock.End) !== 0;
   const hasStart = (row: number): boolean => startMs !== null && !Number.isNaN(startMs[row]) && !isBareEnd(row);
   const [opening, closing] = hasStart(from) && !hasStart(into) ? [from, into] : [into, from];
@@ -79,6 +80,11 @@ function merge(rows: CallTable, into: number, from: number): void {
     const codes = rows[name]?.codes;
     if (codes) codes[into] ||= codes[from];
   }
+  discount(rows, 'duplicate');
+}
+
+/** Counts a row as skipped that the reader had to keep, since it might have been half of a span. */
+export function discount({ input }: CallTable, reason: SkipReason): void {
   input.used--;
-  input.skipped.duplicate = (input.skipped.duplicate ?? 0) + 1;
+  input.skipped[reason] = (input.skipped[reason] ?? 0) + 1;
 }

@@ -1,6 +1,6 @@
 import { Kind, Layout, type RunTable } from '../core/tables.js';
 import type { Spans } from './critical-path.js';
-import { largestGroup, sortItems } from './ordering.js';
+import { sortItems } from './ordering.js';
 
 /** Attempts in order of start. */
 export interface AttemptSpans extends Spans {
@@ -24,7 +24,13 @@ export class Timeline {
 
   constructor(private readonly runs: RunTable) {
     const { firstCall, calls, count } = runs;
-    this.capacity = largestGroup(firstCall.subarray(0, count + 1).map((call) => calls.firstAttempt[call]));
+    this.capacity = 0;
+    for (let run = 0; run < count; run++) {
+      this.capacity = Math.max(
+        this.capacity,
+        calls.firstAttempt[firstCall[run + 1]] - calls.firstAttempt[firstCall[run]],
+      );
+    }
     const spans = (): Spans => ({
       count: 0,
       startMs: new Float64Array(this.capacity),

@@ -12,7 +12,7 @@ export function settleTimestamps(rows: CallTable, groups: Groups): 'start' | 'en
   const { clock, startMs, latencyMs, count } = rows;
   if (startMs === null) return null;
   let flags = 0;
-  for (let row = 0; row < count; row++) if (latencyMs[row] >= 0) flags |= clock[row];
+  for (let row = 0; row < count; row++) if (clock[row] !== 0 && latencyMs[row] >= 0) flags |= clock[row];
   if ((flags & (Clock.Lone | Clock.End)) === 0) return null;
   const reading = flags & Clock.Lone ? likelierReading(rows, startMs, groups) : null;
   for (let row = 0; row < count; row++) {

@@ -42,14 +42,17 @@ function evenEdges(least: number, greatest: number, most: number): number[] {
 }
 
 /** Round numbers of milliseconds and seconds, and from two minutes on of minutes. */
-const ROUND_EDGES_MS = [1e-3, 0.01, 0.1, 1, 10, 100, 1000, 1e4, 6e4, 6e5, 6e6, 6e7, 6e8]
-  .flatMap((unit) => ROUND_STEPS.map((step) => tidy(step * unit)).filter((ms) => (unit < 6e4 ? ms < 9e4 : ms >= 9e4)));
+const ROUND_EDGES_MS = [1e-3, 0.01, 0.1, 1, 10, 100, 1000, 1e4, 6e4, 6e5, 6e6, 6e7, 6e8].flatMap((unit) =>
+  ROUND_STEPS.map((step) => tidy(step * unit)).filter((ms) => (unit < 6e4 ? ms < 9e4 : ms >= 9e4)),
+);
 
 function logEdges(least: number, greatest: number, most: number): number[] {
   // A few near-zero values should not cost the rest their resolution: they share the first bin.
   const floor = Math.max(least, greatest / 1e4);
   const roundUp = (ms: number): number =>
     (most <= MOST_LABELLED_BINS && ROUND_EDGES_MS.find((edge) => edge >= ms)) || Math.ceil(ms * 1000) / 1000;
-  const uppers = Array.from({ length: most }, (_, i) => (i === most - 1 ? greatest : floor * (greatest / floor) ** ((i + 1) / most)));
+  const uppers = Array.from({ length: most }, (_, i) =>
+    i === most - 1 ? greatest : floor * (greatest / floor) ** ((i + 1) / most),
+  );
   return [...new Set([floor > least ? 0 : Math.max(0, tidy(least - 0.001)), ...uppers.map(roundUp)])];
 }

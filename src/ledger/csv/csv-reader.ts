@@ -1,9 +1,10 @@
 import { InputError } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
+import { Ascii } from '../ascii.js';
 import type { Binding } from '../binding.js';
 import type { Cells, Notation } from '../cells.js';
 import { dialectOf } from '../dialects/dialects.js';
-import { type BlockReader, LF } from '../feed.js';
+import type { BlockReader } from '../feed.js';
 import { LIMITS } from '../limits.js';
 import { RecordWriter } from '../records.js';
 import { RowError } from '../row-error.js';
@@ -58,7 +59,7 @@ export class CsvReader implements BlockReader {
 
   read(bytes: Buffer, end: number, isLast: boolean): number {
     const { scanner } = this;
-    if (this.layout.usesCr) for (let at = 0; at < end; at++) if (bytes[at] === 0x0d) bytes[at] = LF;
+    if (this.layout.usesCr) for (let at = 0; at < end; at++) if (bytes[at] === Ascii.Return) bytes[at] = Ascii.LineFeed;
     scanner.cells.use(bytes);
     let at = 0;
     while (at < end) {

@@ -1,9 +1,6 @@
+import { Ascii } from '../ascii.js';
 import { Cells } from '../cells.js';
-import { firstMarked, LF, zeroBytes } from '../feed.js';
-
-const QUOTE = 0x22;
-const SPACE = 0x20;
-const CR = 0x0d;
+import { firstMarked, zeroBytes } from '../feed.js';
 
 /** Finds the fields of CSV records in the bytes, and says where csv-parse has to look instead. */
 export class CsvScanner {
@@ -33,14 +30,14 @@ export class CsvScanner {
     this.isPlain = true;
     this.isQuoteOpen = false;
     for (let at = from, field = 0; ; at++) {
-      while (bytes[at] === SPACE) at++;
+      while (bytes[at] === Ascii.Space) at++;
       let start = at;
       let stop = -1;
-      if (bytes[at] === QUOTE) {
+      if (bytes[at] === Ascii.Quote) {
         start++;
         stop = this.closingQuote(start, end, field);
-        for (at = stop + 1; bytes[at] === SPACE || bytes[at] === CR; ) at++;
-        if (bytes[at] !== delimiter && bytes[at] !== LF) {
+        for (at = stop + 1; bytes[at] === Ascii.Space || bytes[at] === Ascii.Return; ) at++;
+        if (bytes[at] !== delimiter && bytes[at] !== Ascii.LineFeed) {
           this.isPlain = false;
           this.isQuoteOpen ||= this.lineFeeds > 0;
         }
@@ -56,7 +53,7 @@ export class CsvScanner {
       if (field < width) {
         starts[field] = start;
         ends[field] = stop;
-      } else if (stop > start && bytes[start] !== CR) this.isPlain = false;
+      } else if (stop > start && bytes[start] !== Ascii.Return) this.isPlain = false;
       field++;
       if (bytes[at] === delimiter) continue;
       this.fields = field;
@@ -75,9 +72,9 @@ export class CsvScanner {
         continue;
       }
       at += firstMarked(marks);
-      if (bytes[at] === LF) {
+      if (bytes[at] === Ascii.LineFeed) {
         if (at++ < end) this.lineFeeds++;
-      } else if (bytes[at + 1] !== QUOTE) return at;
+      } else if (bytes[at + 1] !== Ascii.Quote) return at;
       else {
         // A doubled quote has to be undone, which matters only in a field that is used.
         if (this.wanted.has(field)) this.isPlain = false;

@@ -1,22 +1,9 @@
+import { Ascii } from '../ascii.js';
 import type { Binding } from '../binding.js';
 import { Cells } from '../cells.js';
 import { countLines } from '../feed.js';
 import { sameBytes, viewOf } from '../name-pool.js';
-import {
-  COLON,
-  NULL_WORD,
-  nextSpecial,
-  OPEN_LIST,
-  OPEN_OBJECT,
-  QUOTE,
-  SPACE,
-  skipFraction,
-  skipString,
-  skipValue,
-  skipWhole,
-  skipWord,
-  UNSURE,
-} from './tokens.js';
+import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole, skipWord, UNSURE } from './tokens.js';
 
 const MOST_SHAPES = 4096;
 const MOST_BRANCHES = 64;
@@ -35,6 +22,9 @@ export interface Shape {
 interface Stretch {
   text: DataView;
   length: number;
+  /** Its first and last eight bytes, which for most are all of it; NaN if it is shorter. */
+  head: number;
+  tail: number;
   /** What may follow the next value, longest first. */
   next: Stretch[];
   /** Set on the stretch that closes the record. */
@@ -73,9 +63,9 @@ export class ShapeScanner {
       }
       choices = stretch.next;
       const start = at;
-      if (bytes[at] === QUOTE) {
+      if (bytes[at] === Ascii.Quote) {
         at = nextSpecial(view, at + 1);
-        if (bytes[at] === QUOTE) at++;
+        if (bytes[at] === Ascii.Quote) at++;
         else {
           at = skipString(bytes, view, at);
           escaped |= 1 << cell;
@@ -87,8 +77,8 @@ export class ShapeScanner {
         if (whole !== UNSURE) {
           at = skipFraction(bytes, whole);
           if (at !== whole) notWhole |= 1 << cell;
-        } else if (bytes[at] === OPEN_OBJECT) return null;
-        else if (bytes[at] === OPEN_LIST || bytes[at] === 0x2d) {
+        } else if (bytes[at] === Ascii.OpenObject) return null;
+        else if (bytes[at] === Ascii.OpenList || bytes[at] === Ascii.Dash) {
           at = skipValue(bytes, view, at);
           lists |= 1 << cell;
         } else at = skipWord(bytes, view, at);
@@ -113,7 +103,10 @@ export class ShapeScanner {
       );
       if (!stretch) {
         if (choices.length === MOST_BRANCHES) return;
-        stretch = { text: viewOf(Uint8Array.from(text)), length: text.length, next: [], shape: null };
+        const [head, tail] = [0, text.length - 8].map((at) =>
+          text.length < 8 ? Number.NaN : view.getFloat64(at, true),
+        );
+        stretch = { text: viewOf(Uint8Array.from(text)), length: text.length, head, tail, next: [], shape: null };
         choices.push(stretch);
         choices.sort((a, b) => b.length - a.length);
       }
@@ -136,13 +129,13 @@ export class ShapeScanner {
     const texts: Buffer[] = [];
     let textFrom = from;
     for (let at = from; at < to; ) {
-      if (bytes[at++] !== QUOTE) continue;
+      if (bytes[at++] !== Ascii.Quote) continue;
       const keyEnd = skipString(bytes, view, at);
       const key: string = JSON.parse(bytes.toString('utf8', at - 1, keyEnd));
       at = keyEnd;
-      while (bytes[at] <= SPACE || bytes[at] === COLON) at++;
+      while (bytes[at] <= Ascii.Space || bytes[at] === Ascii.Colon) at++;
       if (/^\d+$/.test(key)) return null;
-      if (bytes[at] === OPEN_OBJECT) continue;
+      if (bytes[at] === Ascii.OpenObject) continue;
       if (!`.${keys[texts.length]}`.endsWith(`.${key}`)) return null;
       texts.push(bytes.subarray(textFrom, at));
       at = skipValue(bytes, view, at);
@@ -156,7 +149,14 @@ export class ShapeScanner {
 function matchAt(choices: readonly Stretch[], view: DataView, at: number, end: number): Stretch | null {
   for (let i = 0; i < choices.length; i++) {
     const stretch = choices[i];
-    if (at + stretch.length <= end && sameBytes(stretch.text, 0, view, at, stretch.length)) return stretch;
+    const { length } = stretch;
+    if (at + length > end) continue;
+    if (
+      length >= 8 &&
+      (view.getFloat64(at, true) !== stretch.head || view.getFloat64(at + length - 8, true) !== stretch.tail)
+    )
+      continue;
+    if ((length >= 8 && length <= 16) || sameBytes(stretch.text, 0, view, at, length)) return stretch;
   }
   return null;
 }

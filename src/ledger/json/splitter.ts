@@ -1,23 +1,12 @@
 import { InputError } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
+import { Ascii } from '../ascii.js';
 import type { JsonObject } from '../dialects/dialect.js';
-import { type BlockReader, countLines, LF } from '../feed.js';
+import { type BlockReader, countLines } from '../feed.js';
 import { LIMITS } from '../limits.js';
 import { viewOf } from '../name-pool.js';
 import { RowError } from '../row-error.js';
-import {
-  BACKSLASH,
-  CLOSE_LIST,
-  CLOSE_OBJECT,
-  COLON,
-  COMMA,
-  nextSpecial,
-  OPEN_LIST,
-  OPEN_OBJECT,
-  QUOTE,
-  SPACE,
-  UNSURE,
-} from './tokens.js';
+import { nextSpecial, UNSURE } from './tokens.js';
 
 const UNFINISHED = -2;
 const BROKEN = -3;
@@ -47,14 +36,14 @@ export abstract class JsonSplitter implements BlockReader {
     let at = 0;
     while (at < end) {
       const byte = bytes[at];
-      if (byte === LF) {
+      if (byte === Ascii.LineFeed) {
         if (this.isLineBlank) this.skip('blank');
         this.isLineBlank = true;
         this.line++;
         at++;
-      } else if (byte <= SPACE) at++;
+      } else if (byte <= Ascii.Space) at++;
       else {
-        let next = byte === OPEN_OBJECT ? this.scan(at, end) : UNSURE;
+        let next = byte === Ascii.OpenObject ? this.scan(at, end) : UNSURE;
         if (next === UNSURE) next = this.parse(bytes, at, end, isLast);
         if (next === UNFINISHED) break;
         this.isLineBlank = false;
@@ -66,8 +55,8 @@ export abstract class JsonSplitter implements BlockReader {
 
   private parse(bytes: Buffer, from: number, end: number, isLast: boolean): number {
     const byte = bytes[from];
-    if (byte === COMMA || byte === OPEN_LIST || byte === CLOSE_LIST) return from + 1;
-    if (byte !== OPEN_OBJECT) return this.passText(bytes, from, end, isLast);
+    if (byte === Ascii.Comma || byte === Ascii.OpenList || byte === Ascii.CloseList) return from + 1;
+    if (byte !== Ascii.OpenObject) return this.passText(bytes, from, end, isLast);
     const to = this.endOfObject(bytes, from, end);
     if (to === UNFINISHED && !isLast) return UNFINISHED;
     const record = to < 0 ? null : parseRecord(bytes.toString('utf8', from, to));
@@ -85,7 +74,7 @@ export abstract class JsonSplitter implements BlockReader {
   }
 
   private passText(bytes: Buffer, from: number, end: number, isLast: boolean): number {
-    const lineEnd = bytes.indexOf(LF, from);
+    const lineEnd = bytes.indexOf(Ascii.LineFeed, from);
     if (lineEnd >= end && !isLast) return UNFINISHED;
     const start = bytes.toString('utf8', from, Math.min(from + 3, lineEnd));
     if (start === '\ufeff') return from + 3;
@@ -98,21 +87,21 @@ export abstract class JsonSplitter implements BlockReader {
   private endOfObject(bytes: Buffer, from: number, end: number): number {
     const view = viewOf(bytes);
     let depth = 0;
-    let previous = COLON;
+    let previous = Ascii.Colon;
     for (let at = from; at < end; at++) {
       const byte = bytes[at];
-      if (byte <= SPACE) continue;
-      if (byte === QUOTE) {
+      if (byte <= Ascii.Space) continue;
+      if (byte === Ascii.Quote) {
         at = nextSpecial(view, at + 1);
-        while (bytes[at] !== QUOTE) {
-          if (bytes[at] === LF) return at < end ? BROKEN : UNFINISHED;
-          at = nextSpecial(view, at + (bytes[at] === BACKSLASH && bytes[at + 1] !== LF ? 2 : 1));
+        while (bytes[at] !== Ascii.Quote) {
+          if (bytes[at] === Ascii.LineFeed) return at < end ? BROKEN : UNFINISHED;
+          at = nextSpecial(view, at + (bytes[at] === Ascii.Backslash && bytes[at + 1] !== Ascii.LineFeed ? 2 : 1));
         }
-      } else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
+      } else if (byte === Ascii.OpenObject || byte === Ascii.OpenList) {
         // No value can start here, so this is the next record and ours was cut.
-        if (previous !== COLON && previous !== COMMA && previous !== OPEN_LIST) return BROKEN;
+        if (previous !== Ascii.Colon && previous !== Ascii.Comma && previous !== Ascii.OpenList) return BROKEN;
         if (++depth > LIMITS.nesting) throw this.tooDeep();
-      } else if ((byte === CLOSE_OBJECT || byte === CLOSE_LIST) && --depth === 0) return at + 1;
+      } else if ((byte === Ascii.CloseObject || byte === Ascii.CloseList) && --depth === 0) return at + 1;
       previous = byte;
     }
     return UNFINISHED;
@@ -127,7 +116,7 @@ export abstract class JsonSplitter implements BlockReader {
 /** After damage: the line feed before the next line that opens an object at the same indent, or else `end`. */
 function nextRecord(bytes: Buffer, from: number, end: number): number {
   let indent = 0;
-  while (bytes[from - indent - 1] === SPACE) indent++;
+  while (bytes[from - indent - 1] === Ascii.Space) indent++;
   const at = bytes.subarray(0, end).indexOf(`\n${' '.repeat(indent)}{`, from);
   return at < 0 ? end : at;
 }

@@ -1,8 +1,7 @@
+import { Ascii } from '../ascii.js';
 import type { Cells } from '../cells.js';
 import { midnightMs, writtenInstant } from './dates.js';
 import { tidyNumbers, writtenNumber } from './numbers.js';
-
-const [COLON, DASH, PLUS, POINT, SPACE, T, Z] = [...':-+. TZ'].map((character) => character.charCodeAt(0));
 
 /** 2000 to 2100. Each unit is a thousand times the next, so at most one puts an epoch number in this range. */
 const [EARLIEST_MS, LATEST_MS] = [946_684_800_000, 4_102_444_800_000];
@@ -12,11 +11,12 @@ const EPOCH_UNITS_MS = [1000, 1, 1e-3, 1e-6];
 export class InstantReader {
   /** Whether the last instant was written in whole seconds. */
   isCoarse = false;
-  // The ten bytes of the last date, since most rows share the day of the row before.
-  private dateBytes0 = 0;
-  private dateBytes4 = 0;
-  private dateBytes8 = 0;
+  // Most rows share their minute with the row before, and nearly all their day. These are the bytes of each, as numbers.
+  private monthBytes = Number.NaN;
+  private minuteBytes = Number.NaN;
+  private dayBytes = 0;
   private dayMs = Number.NaN;
+  private minuteMs = Number.NaN;
 
   /** NaN if the cell is no instant. A number is in `unitMs`, or where that is 0 in the unit that gives a plausible date. */
   read(cells: Cells, cell: number, unitMs: number): number {
@@ -24,53 +24,54 @@ export class InstantReader {
     const from = cells.from[cell];
     const to = cells.to[cell];
     const ms =
-      to - from >= 19 && bytes[from + 4] === DASH ? this.iso(cells, from, to) : this.epoch(cells, from, to, unitMs);
+      to - from >= 19 && bytes[from + 4] === Ascii.Dash
+        ? this.iso(cells, from, to)
+        : this.epoch(cells, from, to, unitMs);
     return Number.isNaN(ms) ? this.written(cells, cell, unitMs) : ms;
   }
 
   private iso({ bytes, view }: Cells, from: number, to: number): number {
-    if (
-      view.getInt32(from, true) !== this.dateBytes0 ||
-      view.getInt32(from + 4, true) !== this.dateBytes4 ||
-      view.getInt16(from + 8, true) !== this.dateBytes8
-    ) {
-      this.readDate(bytes, view, from);
-    }
-    const hour = twoDigits(bytes, from + 11);
-    const minute = twoDigits(bytes, from + 14);
+    if (view.getFloat64(from, true) !== this.monthBytes || view.getFloat64(from + 8, true) !== this.minuteBytes)
+      this.readMinute(bytes, view, from);
     const second = twoDigits(bytes, from + 17);
-    const isTime =
-      (bytes[from + 10] === T || bytes[from + 10] === SPACE) &&
-      bytes[from + 13] === COLON &&
-      bytes[from + 16] === COLON;
-    if (!isTime || hour > 23 || minute > 59 || second > 59) return Number.NaN;
+    if (second > 59 || bytes[from + 16] !== Ascii.Colon) return Number.NaN;
     let at = from + 19;
     let fraction = 0;
     let scale = 1;
-    if (bytes[at] === POINT) {
-      for (at++; at < to && scale < 1e9 && (bytes[at] - 0x30) >>> 0 <= 9; at++) {
-        fraction = fraction * 10 + bytes[at] - 0x30;
+    if (bytes[at] === Ascii.Point) {
+      for (at++; at < to && scale < 1e9 && (bytes[at] - Ascii.Zero) >>> 0 <= 9; at++) {
+        fraction = fraction * 10 + bytes[at] - Ascii.Zero;
         scale *= 10;
       }
     }
     this.isCoarse = scale === 1;
-    const ms = this.dayMs + ((hour * 60 + minute) * 60 + second) * 1000 + (fraction * 1000) / scale;
-    return at === to || (at === to - 1 && bytes[at] === Z) ? ms : ms - offsetMs(bytes, at, to);
+    const ms = this.minuteMs + second * 1000 + (scale === 1000 ? fraction : (fraction * 1000) / scale);
+    return at === to || (at === to - 1 && bytes[at] === Ascii.Z) ? ms : ms - offsetMs(bytes, at, to);
   }
 
-  private readDate(bytes: Buffer, view: DataView, from: number): void {
-    this.dateBytes0 = view.getInt32(from, true);
-    this.dateBytes4 = view.getInt32(from + 4, true);
-    this.dateBytes8 = view.getInt16(from + 8, true);
-    const [century, year, month, day] = [0, 2, 5, 8].map((offset) => twoDigits(bytes, from + offset));
-    const isDate = bytes[from + 7] === DASH && century < 100 && year < 100;
-    this.dayMs = isDate ? midnightMs(100 * century + year, month, day) : Number.NaN;
+  private readMinute(bytes: Buffer, view: DataView, from: number): void {
+    if (view.getFloat64(from, true) !== this.monthBytes || view.getInt16(from + 8, true) !== this.dayBytes) {
+      this.monthBytes = view.getFloat64(from, true);
+      this.dayBytes = view.getInt16(from + 8, true);
+      const [century, year, month, day] = [0, 2, 5, 8].map((offset) => twoDigits(bytes, from + offset));
+      const isDate = bytes[from + 7] === Ascii.Dash && century < 100 && year < 100;
+      this.dayMs = isDate ? midnightMs(100 * century + year, month, day) : Number.NaN;
+    }
+    this.minuteBytes = view.getFloat64(from + 8, true);
+    const hour = twoDigits(bytes, from + 11);
+    const minute = twoDigits(bytes, from + 14);
+    const isTime =
+      (bytes[from + 10] === Ascii.T || bytes[from + 10] === Ascii.Space) &&
+      bytes[from + 13] === Ascii.Colon &&
+      hour < 24 &&
+      minute < 60;
+    this.minuteMs = isTime ? this.dayMs + (hour * 60 + minute) * 60_000 : Number.NaN;
   }
 
   /** Whole milliseconds and their fraction are summed apart: epoch nanoseconds have more digits than a double. */
   private epoch({ bytes }: Cells, from: number, to: number, unitMs: number): number {
     let point = from;
-    while (point < to && bytes[point] !== POINT) point++;
+    while (point < to && bytes[point] !== Ascii.Point) point++;
     const subMsDigits = unitMs === 0 ? point - from - 13 : unitMs === 1 ? 0 : Math.round(-Math.log10(unitMs));
     if (subMsDigits % 3 !== 0 || subMsDigits < -3 || subMsDigits > 6 || unitMs > 1000) return Number.NaN;
     let wholeDigits = point - from - subMsDigits;
@@ -78,7 +79,7 @@ export class InstantReader {
     let fraction = 0;
     let scale = wholeDigits < 0 ? 10 ** -wholeDigits : 1;
     for (let at = from; at < to; at++) {
-      const digit = bytes[at] - 0x30;
+      const digit = bytes[at] - Ascii.Zero;
       if (at === point) continue;
       if (digit >>> 0 > 9) return Number.NaN;
       if (wholeDigits-- > 0) whole = whole * 10 + digit;
@@ -105,15 +106,18 @@ export class InstantReader {
 
 /** Above 99 unless both are digits. */
 function twoDigits(bytes: Buffer, at: number): number {
-  const tens = bytes[at] - 0x30;
-  const ones = bytes[at + 1] - 0x30;
+  const tens = bytes[at] - Ascii.Zero;
+  const ones = bytes[at + 1] - Ascii.Zero;
   return tens >>> 0 > 9 || ones >>> 0 > 9 ? 100 : 10 * tens + ones;
 }
 
 /** `+05:30` or `-08:00`; NaN for anything else. */
 function offsetMs(bytes: Buffer, at: number, to: number): number {
-  if (to - at !== 6 || (bytes[at] !== PLUS && bytes[at] !== DASH) || bytes[at + 3] !== COLON) return Number.NaN;
+  if (to - at !== 6 || (bytes[at] !== Ascii.Plus && bytes[at] !== Ascii.Dash) || bytes[at + 3] !== Ascii.Colon)
+    return Number.NaN;
   const hours = twoDigits(bytes, at + 1);
   const minutes = twoDigits(bytes, at + 4);
-  return hours > 14 || minutes > 59 ? Number.NaN : (bytes[at] === PLUS ? 60_000 : -60_000) * (60 * hours + minutes);
+  return hours > 14 || minutes > 59
+    ? Number.NaN
+    : (bytes[at] === Ascii.Plus ? 60_000 : -60_000) * (60 * hours + minutes);
 }

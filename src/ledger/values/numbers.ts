@@ -1,5 +1,6 @@
 import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
+import { Ascii } from '../ascii.js';
 import type { Cells, Notation } from '../cells.js';
 
 const EXACT_DIGITS = 15;
@@ -13,7 +14,7 @@ export function plainNumber({ bytes, from, to, decimalMark }: Cells, cell: numbe
   let markAt = -1;
   let at = start;
   for (const exactEnd = Math.min(end, start + EXACT_DIGITS); at < exactEnd; at++) {
-    const digit = bytes[at] - 0x30;
+    const digit = bytes[at] - Ascii.Zero;
     if (digit >>> 0 <= 9) digits = digits * 10 + digit;
     else if (bytes[at] === decimalMark && markAt < 0 && at > start) markAt = at;
     else return Number.NaN;
@@ -21,7 +22,7 @@ export function plainNumber({ bytes, from, to, decimalMark }: Cells, cell: numbe
   if (markAt < 0) return at === end ? digits : Number.NaN;
   const value = digits / POWERS_OF_TEN[at - markAt - 1];
   // Later decimals are far below a microsecond, or a trillionth of a dollar.
-  for (; at < end; at++) if ((bytes[at] - 0x30) >>> 0 > 9) return Number.NaN;
+  for (; at < end; at++) if ((bytes[at] - Ascii.Zero) >>> 0 > 9) return Number.NaN;
   return value;
 }
 

@@ -22,12 +22,13 @@ export class WordReader {
 
   constructor(private readonly meaningOf: (text: string) => number) {}
 
+  /** 0 for a cell without a value. */
   read(cells: Cells, cell: number): number {
     const { pool } = this;
     if (pool.size === MOST_REMEMBERED) pool.clear();
     const knownWords = pool.size;
-    const code = pool.internRepeated(cells.view, cells.from[cell], cells.to[cell]);
-    if (code === knownWords) this.meanings[code] = this.meaningOf(cells.text(cell));
+    const code = pool.internCommon(cells.view, cells.from[cell], cells.to[cell]);
+    if (code === knownWords) this.meanings[code] = cells.has(cell) ? this.meaningOf(cells.text(cell)) : 0;
     return this.meanings[code];
   }
 }
