@@ -1,5 +1,130 @@
-import type { BaseReport } from './common.js';
+import type { BaseReport, HistogramBin, InputSummary, Interval, Percentiles, Verdict } from './common.js';
 
 export interface TuneReport extends BaseReport {
   command: 'tune';
+  input: InputSummary;
+  flows: FlowTuning[];
+}
+
+export interface FlowTuning {
+  name: string;
+  budgetMs: number | null;
+  percentile: number;
+  /** The runs in the percentiles. Null where rows have no run id. */
+  runs: number | null;
+  /** The ledger's own figures. */
+  before: Outcome;
+  /** The figures under `--try`; null if nothing was tried on this flow. */
+  after: Outcome | null;
+  /** The same, with what it gains and rests on. */
+  tried: Forecast | null;
+  /** Changes of configuration, largest gain first. Empty under `--try`. */
+  suggestions: Forecast[];
+  /** The fewest changes of configuration that meet a missed budget. Null if none is missed, or no set meets it. */
+  smallestSet: Forecast | null;
+  /** Changes that are not free, because a step must get faster or a loop shorter. */
+  needed: Forecast[];
+  ladders: LadderAdvice[];
+  /** Run latency as recorded, and under `changes`: those tried, else the smallest set, else the first suggestion. */
+  histograms: { before: HistogramBin[]; after: HistogramBin[]; changes: string[] };
+  /** What limits every forecast of this flow. */
+  caveats: Caveat[];
+}
+
+/** A flow's figures, as recorded or as replayed. Those of runs are null where there are no runs. */
+export interface Outcome {
+  latencyMs: Percentiles | null;
+  intervalsMs: Record<keyof Percentiles, Interval> | null;
+  /** The latency at the promised percentile. */
+  percentileMs: number | null;
+  percentileIntervalMs: Interval | null;
+  /** The mean per run. */
+  costUsd: number | null;
+  /** The share of the model and tool calls made that got an answer. */
+  answerRate: number | null;
+  /** Null without a budget. */
+  verdict: Verdict | null;
+}
+
+export interface Forecast {
+  /** Each is accepted by `--try`. */
+  changes: string[];
+  after: Outcome;
+  /** At the promised percentile. Negative if runs get slower. */
+  gainMs: number | null;
+  /** Calls that had an answer and would have none, and the runs that they are in. */
+  lostAnswers: number;
+  runsLosingAnswers: number;
+  /** Calls that a `cap` leaves unmade, and the runs that it cuts short. */
+  droppedCalls: number;
+  runsCutShort: number;
+  /** One call of each changed step, fall-through included. */
+  steps: { step: string; beforeMs: Percentiles | null; afterMs: Percentiles | null }[];
+  caveats: Caveat[];
+}
+
+/** Something that the ledger does not show, and that a forecast rests on. */
+export interface Caveat {
+  kind:
+    | 'independent-calls'
+    | 'timed-out'
+    | 'biased-sample'
+    | 'small-sample'
+    | 'retries'
+    | 'unseen-rung'
+    | 'no-effect'
+    | 'no-times'
+    | 'few-runs'
+    | 'line-item'
+    | 'first-token';
+  message: string;
+}
+
+export interface LadderAdvice {
+  step: string;
+  /** From the design file. */
+  lineItemMs: number | null;
+  hurried: LadderVersion;
+  patient: LadderVersion;
+  /** Cost against latency, cheapest first: the ladder as recorded, the two versions, and the best others. */
+  trade: TradePoint[];
+  /** Both versions, to paste into the design file. */
+  yaml: string;
+}
+
+export interface LadderVersion extends Forecast {
+  /** In the order in which to try them. */
+  rungs: RungAdvice[];
+  worstCaseMs: number;
+}
+
+export interface RungAdvice {
+  provider: string;
+  timeoutMs: number;
+  retries: number;
+  backoffMs: number;
+  /** The share of its replies within the timeout that were answers. */
+  hitRate: number | null;
+  /** The mean per attempt. */
+  costUsd: number | null;
+  /** Its answers in the ledger, and those of them that took longer than the timeout. */
+  answers: number;
+  answersCutOff: number;
+}
+
+export interface TradePoint {
+  version: 'recorded' | 'hurried' | 'patient' | null;
+  /** The rungs and the early ones' timeouts, like `free 800ms, paid`. */
+  label: string;
+  changes: string[];
+  /** Of a run, at the promised percentile. */
+  percentileMs: number | null;
+  costPer1000RunsUsd: number | null;
+  /** Of one call of the step. */
+  callP95Ms: number | null;
+  costPer1000CallsUsd: number | null;
+  /** Of the step's calls. */
+  answerRate: number;
+  /** The share of their answers that the rungs' timeouts cut off. */
+  cutOffShare: number;
 }
