@@ -124,6 +124,7 @@ export class Replayer {
       // In a plain sequence the changes of its calls just add up.
       if (roles[call] !== Role.Kept || tape.isOverlapping[run] || tape.scale[run] < 1) marks[run] |= Mark.Reschedule;
       plan.answers += isAnswered;
+      plan.addedAnswers += isAnswered - wasAnswered;
       plan.costUsd += costUsd;
       replay.addedAnswers += isRequest * (isAnswered - wasAnswered);
       if (run < tape.countedRuns) replay.addedUsd += costUsd - recordedUsd;

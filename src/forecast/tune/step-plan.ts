@@ -24,6 +24,7 @@ export class StepPlan {
   readonly unknown: Int32Array;
   joined = 0;
   answers = 0;
+  addedAnswers = 0;
   costUsd = 0;
   /** The length of each call made. Filled only if asked for. */
   callsMs: Float64Array | null = null;

@@ -10,7 +10,7 @@ export interface TunedRung extends MeasuredRung {
   index: number;
   /** Calls that tried it. */
   visits: number;
-  /** How long its answers took, in order. */
+  /** How long its answers took, in no order. */
   answersMs: Float64Array;
   /** Its present timeout, past which the ledger knows nothing. Infinite if no attempt timed out. */
   ceilingMs: number;
@@ -45,8 +45,8 @@ class RungTally {
   readonly failed = [0, 0];
   readonly failedAndRetried = [0, 0];
 
-  constructor({ answers }: MeasuredRung) {
-    this.answersMs = new Float64Array(answers);
+  constructor({ attempts }: MeasuredRung) {
+    this.answersMs = new Float64Array(attempts);
   }
 
   /** A timeout is taken to be retried if most were; where none was seen, if most errors were. */
@@ -115,7 +115,7 @@ function tunedRung(rung: MeasuredRung, index: number, tally: RungTally, stated: 
     ...rung,
     index,
     visits: tally.visits,
-    answersMs: tally.answersMs.sort(),
+    answersMs: tally.answersMs.subarray(0, tally.answers),
     ceilingMs: tally.ceilingMs > 0 ? Math.min(tally.ceilingMs, rung.timeoutMs ?? Infinity) : Infinity,
     costUsd: rung.costUsd ?? stated?.costUsd ?? null,
     retries: stated?.retries ?? tally.retries,

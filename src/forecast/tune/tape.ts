@@ -1,6 +1,6 @@
 import type { FlowRuns } from '../../analysis/flows.js';
 import type { MeasuredRung } from '../../analysis/rungs.js';
-import { isAnswer, Kind, Layout, Outcome, type RunTable } from '../../core/tables.js';
+import { isAnswer, Kind, Layout, Outcome, type RunTable, Status } from '../../core/tables.js';
 import { CriticalPath } from '../../runs/critical-path.js';
 import type { Timeline } from '../../runs/timeline.js';
 
@@ -52,7 +52,9 @@ export class Tape {
   private readonly table: RunTable;
   private readonly stepOfCode: Int32Array;
   private readonly rungOfCode: number[][];
+  /** By call of the run at hand: where its next attempt goes. */
   private readonly filled: Int32Array;
+  private readonly hasHolders: boolean;
 
   constructor(
     { runs: table, counted, included }: FlowRuns,
@@ -61,6 +63,7 @@ export class Tape {
   ) {
     const { runs, calls, attempts, longest } = sizesOf(table, included);
     this.table = table;
+    this.hasHolders = table.rows.kind.includes(Kind.Attempt);
     this.countedRuns = counted.length;
     this.firstCall = new Int32Array(runs + 1);
     this.runMs = new Float64Array(runs);
@@ -101,6 +104,7 @@ export class Tape {
     const scale = table.layout[source] === Layout.Assumed ? squeezeOf(table, source) : 1;
     this.addCalls(timeline, scale);
     this.addAttempts(timeline, first, scale);
+    if (this.hasHolders) for (let call = first; call < this.callCount; call++) this.reconcile(call);
     if (table.outcome[source] === Outcome.Loose) {
       for (let call = first; call < this.callCount; call++) this.closeRun(call + 1, Number.NaN);
       return;
@@ -144,6 +148,18 @@ export class Tape {
       this.status[at] = status[row];
       if (costUsd !== null && costUsd[row] > 0) this.costUsd[at] = costUsd[row];
     }
+  }
+
+  /** A row that holds its attempts has the last word on whether the call was answered. */
+  private reconcile(call: number): void {
+    const { status, firstAttempt, isAnswered } = this;
+    let answers = 0;
+    for (let at = firstAttempt[call]; at < firstAttempt[call + 1]; at++) {
+      if (!isAnswer(status[at])) continue;
+      if (isAnswered[call]) answers++;
+      else status[at] = Status.Miss;
+    }
+    if (isAnswered[call] && answers === 0) status[firstAttempt[call + 1] - 1] = Status.Ok;
   }
 
   private closeRun(toCall: number, latencyMs: number): void {

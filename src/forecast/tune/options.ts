@@ -1,0 +1,79 @@
+import type { Change } from './change.js';
+import type { Recording } from './recording.js';
+import { byPromise, firstNearFastest, type Scout, type Trial } from './scout.js';
+import type { TunedRung, TunedStep } from './steps.js';
+import { timeoutsToTry } from './timeouts.js';
+
+/** The search looks at this many of the heaviest steps, and this many rungs of each. */
+const [MOST_STEPS, MOST_RUNGS] = [200, 8];
+/** Unasked, no calls are moved to a rung that was seen less often than this. */
+const FEWEST_VISITS = 5;
+/** A longer timeout cuts off fewer answers, so it is preferred while the run is at most this much slower. */
+const TIMEOUT_SLACK = 0.02;
+
+/** The single changes of configuration that help. */
+export interface Options {
+  /** One for each thing that can be set, best first. */
+  offered: Trial[];
+  /** Those, and the tightest timeouts, which a tight budget may need. */
+  all: Trial[];
+}
+
+export function findOptions(recording: Recording, scout: Scout): Options {
+  const { recorded } = scout;
+  const useful = (changes: Change[]): Trial[] =>
+    changes
+      .map((change) => scout.try([change]))
+      .filter((trial) => trial.isFree && byPromise(trial, recorded) < -1e-4 * recorded.ms);
+  const offered: Trial[] = [];
+  const tightest: Trial[] = [];
+  for (const step of recording.heaviestSteps(MOST_STEPS)) {
+    if (step.kind === 'queue') continue;
+    offered.push(...useful([...parallels(step, recording), ...skips(step)]));
+    offered.push(...useful(orders(step)).sort(byPromise).slice(0, 1));
+    for (const rung of step.rungs.slice(0, MOST_RUNGS)) {
+      const trials = useful(timeouts(step, rung));
+      const chosen = firstNearFastest(trials, TIMEOUT_SLACK);
+      const [fastest] = trials.toSorted(byPromise);
+      if (chosen) offered.push(chosen);
+      if (fastest !== chosen) tightest.push(fastest);
+    }
+  }
+  return { offered: offered.sort((a, b) => a.ms - b.ms), all: [...offered, ...tightest].sort(byPromise) };
+}
+
+/** Where a model is all that the ledger shows, its calls are the turns of a loop, and each needs the one before. */
+function parallels({ name, kind, mostCalls }: TunedStep, { steps }: Recording): Change[] {
+  return mostCalls < 2 || (kind === 'model' && steps.size === 1) ? [] : [{ type: 'parallel', step: name }];
+}
+
+const isWellSeen = ({ visits }: TunedRung): boolean => visits >= FEWEST_VISITS;
+
+function skips({ name, ladder }: TunedStep): Change[] {
+  return ladder
+    .slice(0, MOST_RUNGS)
+    .filter((rung) => ladder.some((other) => other !== rung && isWellSeen(other)))
+    .map(({ provider }) => ({ type: 'skip', step: name, provider }));
+}
+
+/** Each rung moved to the front. One that always answers is left to `skip`, which says the same more plainly. */
+function orders({ name, ladder }: TunedStep): Change[] {
+  return ladder
+    .slice(1, MOST_RUNGS)
+    .filter((rung) => isWellSeen(rung) && (ladder.length > 2 || rung.hitRate < 1))
+    .map((first) => ({
+      type: 'order',
+      step: name,
+      providers: [first, ...ladder.filter((rung) => rung !== first)].map(({ provider }) => provider),
+    }));
+}
+
+/** With nothing to fall back on, a timeout is free only where it cuts off no answer at all. */
+function timeouts({ name, ladder, rungs }: TunedStep, rung: TunedRung): Change[] {
+  const hasFallback = rung.retries > 0 || ladder.some((other) => other.index > rung.index && ladder.includes(rung));
+  const provider = rungs.length === 1 && rung.provider === '' ? null : rung.provider;
+  if (!hasFallback && rung.hitRate === 1) return [];
+  return timeoutsToTry(rung)
+    .filter((ms) => hasFallback || (rung.answersMs.length > 0 && rung.answersMs.every((answerMs) => answerMs <= ms)))
+    .map((ms) => ({ type: 'timeout', step: name, provider, ms }));
+}
