@@ -1,5 +1,57 @@
 import type { Command } from 'commander';
+import { budgetOption, designOption, examples, percentileOption, repeatedOption } from './options.js';
+import { addOutputFlags, emit, isGate, type OutputFlags } from './output.js';
+import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
+import { withProgress } from './terminal.js';
+
+interface TuneFlags extends ReadingFlags, OutputFlags {
+  budget?: number;
+  percentile?: number;
+  design?: string;
+  try?: string[];
+  since?: string;
+  until?: string;
+}
+
+const CHANGES = `
+Changes:
+  timeout STEP/PROVIDER 800ms  give up on a rung after this long
+  skip STEP/PROVIDER           leave a rung out
+  order STEP a,b,c             try the rungs in this order
+  parallel STEP                make its back-to-back calls at once
+  speedup STEP 30%             take 30% less time
+  cap STEP 3                   make at most 3 calls a run
+`;
 
 export function tuneCommand(program: Command): void {
-  program.command('tune');
+  const command = program
+    .command('tune')
+    .summary('rank changes by what they would gain, or try your own')
+    .description('Replay recorded runs under changes, and say which to make.')
+    .argument('<ledger...>', 'files, folders, globs, or - for standard input')
+    .addOption(repeatedOption('--try <change>', 'replay this change; repeat it for several together'))
+    .addOption(budgetOption())
+    .addOption(percentileOption())
+    .addOption(designOption())
+    .option('--since <when>', 'a date, or a time before the last run like 24h')
+    .option('--until <when>', 'likewise')
+    .addHelpText(
+      'after',
+      CHANGES +
+        examples([
+          ['What is the least I can change to hold 6 s?', 'tune ledger.jsonl --budget 6s'],
+          ['What if the free rung gets 800 ms?', "tune ledger.jsonl --try 'timeout search/free 800ms'"],
+          ['And two changes together?', "tune ledger.jsonl --try 'parallel fetch' --try 'speedup write 30%'"],
+        ]),
+    )
+    .action(run);
+  addOutputFlags(addReadingFlags(command));
+}
+
+async function run(ledgers: string[], flags: TuneFlags): Promise<void> {
+  const { tune } = await import('../api/tune.js');
+  const { percentile, design, since, until } = flags;
+  const options = { budgetMs: flags.budget, changes: flags.try, percentile, design, since, until, gate: isGate(flags) };
+  const report = await withProgress((onProgress) => tune(ledgers, { ...readingOptions(flags), ...options, onProgress }));
+  await emit(report, flags, [...ledgers, ...report.input.files, report.design]);
 }

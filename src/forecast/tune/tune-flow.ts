@@ -1,12 +1,11 @@
 import type { Forecast, FlowTuning, LadderAdvice } from '../../core/reports/tune.js';
 import { divide } from '../../design/division.js';
 import { flowCaveats } from './caveats.js';
-import { type Change, providerOf } from './change.js';
+import type { Change } from './change.js';
 import type { Forecaster } from './forecaster.js';
 import { adviseLadder } from './ladders.js';
 import { exampleChanges, neededChanges } from './needed.js';
 import { findOptions } from './options.js';
-import type { Recording } from './recording.js';
 import { Scout } from './scout.js';
 import { searchSets } from './search.js';
 
@@ -15,14 +14,6 @@ const MOST_SUGGESTIONS = 8;
 const LEAST_GAIN = 0.01;
 
 type Advice = Pick<FlowTuning, 'suggestions' | 'smallestSet' | 'needed'> & { best: readonly Change[] };
-
-/** The changes that name a step, and a provider, that this flow's runs have. */
-export function changesIn({ steps }: Recording, changes: readonly Change[]): Change[] {
-  return changes.filter((change) => {
-    const named = change.type === 'order' ? change.providers : [providerOf(change)];
-    return steps.get(change.step)?.rungs.some(({ provider }) => named.includes(provider) || named.includes(null));
-  });
-}
 
 /** With `tried`, replays those changes; with null, searches for the best. */
 export function tuneFlow(forecaster: Forecaster, tried: readonly Change[] | null): FlowTuning {

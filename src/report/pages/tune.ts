@@ -1,6 +1,104 @@
-import type { TuneReport } from '../../core/reports/tune.js';
-import type { Page } from '../page.js';
+import { counted, formatCount, formatMs, formatMsBeside, listed } from '../../core/format.js';
+import type { FlowTuning, Forecast, Outcome, TuneReport } from '../../core/reports/tune.js';
+import type { Block, Page } from '../page.js';
+import { sourcesBlock, VERDICT_LABELS } from '../wording.js';
+import { ladderBlocks } from './tune-ladders.js';
+import { beforeAndAfter, forecastTable, intervalText } from './tune-tables.js';
 
-export function tunePage(report: TuneReport): Page {
-  return [{ type: 'findings', findings: report.findings }];
+/** The JSON report has the rest. */
+const [MOST_SUGGESTIONS, MOST_NEEDED, MOST_LADDERS, MOST_NOTES] = [5, 4, 3, 8];
+
+export function tunePage({ flows, findings, design, input }: TuneReport): Page {
+  const isTrying = flows.some(({ tried }) => tried);
+  const shown = flows.filter(({ tried, before, ladders }) => (isTrying ? tried : before.latencyMs || ladders.length > 0));
+  return [
+    ...shown.flatMap((flow) => (flow.tried ? triedBlocks(flow, flow.tried) : adviceBlocks(flow))),
+    { type: 'findings', findings },
+    sourcesBlock(design, input),
+  ];
 }
+
+function triedBlocks(flow: FlowTuning, tried: Forecast): Block[] {
+  const { before, percentile, budgetMs } = flow;
+  const effect =
+    before.percentileMs === null
+      ? 'only single calls can be forecast, since no row has a run id'
+      : `p${percentile} goes from ${formatMs(before.percentileMs)} to ${forecastText(flow, tried.after)}` +
+        (budgetMs === null ? '' : `, against a budget of ${formatMs(budgetMs)}`);
+  const text = [`With ${named(tried)}, ${effect}.`, ...lossSentences(tried)].join(' ');
+  return [verdictBlock(flow, tried.after, 'FORECAST', text), beforeAndAfter(flow, tried), ...noteBlocks(flow, [tried])];
+}
+
+function adviceBlocks(flow: FlowTuning): Block[] {
+  const { before, smallestSet } = flow;
+  const suggestions = flow.suggestions.filter(
+    (forecast, i) => i < MOST_SUGGESTIONS || String(forecast.changes) === String(smallestSet?.changes),
+  );
+  const needed = flow.needed.slice(0, MOST_NEEDED);
+  const ladders = flow.ladders.slice(0, MOST_LADDERS);
+  const section = (text: string, forecasts: Forecast[], recorded: boolean): Block[] =>
+    forecasts.length > 0 ? [{ type: 'heading', text }, forecastTable(flow, forecasts, recorded)] : [];
+  const others = flow.ladders.slice(MOST_LADDERS).map(({ step }) => step);
+  return [
+    verdictBlock(flow, before, 'TUNE', headline(flow)),
+    ...section('Changes of configuration, largest gain first', suggestions, true),
+    ...section('Not free: a faster step, or a shorter loop', needed, suggestions.length === 0),
+    ...ladders.flatMap((ladder) => ladderBlocks(flow, ladder)),
+    ...(others.length > 0 ? [muted(`The JSON report also has the ladders of ${listed(others)}.`)] : []),
+    ...noteBlocks(flow, [...suggestions, ...needed, ...ladders.flatMap(({ hurried, patient }) => [hurried, patient])]),
+  ];
+}
+
+function verdictBlock({ name }: FlowTuning, { verdict }: Outcome, plainLabel: string, text: string): Block {
+  const { label, tone } = verdict ? VERDICT_LABELS[verdict] : { label: plainLabel, tone: 'muted' as const };
+  return { type: 'verdict', tone, label, text: name === 'all' ? text : `${name}: ${text}` };
+}
+
+function headline(flow: FlowTuning): string {
+  const { before, percentile, budgetMs, runs } = flow;
+  if (before.percentileMs === null) {
+    return 'No row has a run id, so the figures are of single calls. For runs, add --field run=COLUMN or --run-gap 30s.';
+  }
+  const measured =
+    budgetMs === null
+      ? formatMs(before.percentileMs)
+      : `${formatMsBeside(before.percentileMs, budgetMs)} against a budget of ${formatMs(budgetMs)}`;
+  return `p${percentile} of ${counted(runs ?? 0, 'run')} is ${measured}. ${adviceSentence(flow)}`;
+}
+
+function adviceSentence(flow: FlowTuning): string {
+  const { before, smallestSet, suggestions } = flow;
+  const [best] = suggestions;
+  const gives = (forecast: Forecast): string =>
+    `${named(forecast)} would ${forecast.changes.length > 1 ? 'together ' : ''}make it ${forecastText(flow, forecast.after)}.`;
+  if (smallestSet) {
+    const count = smallestSet.changes.length;
+    return `${count === 1 ? 'One change meets' : `${count} changes meet`} the budget: ${gives(smallestSet)}`;
+  }
+  if (!best) return 'No change of configuration would shorten it.';
+  if (before.verdict === 'over') return `No set of configuration changes meets the budget. At best, ${gives(best)}`;
+  return `${before.verdict ? 'No change is needed. ' : ''}The largest gain: ${gives(best)}`;
+}
+
+const named = ({ changes }: Forecast): string => listed(changes.map((change) => `"${change}"`), 4);
+
+function forecastText({ budgetMs }: FlowTuning, { percentileMs, percentileIntervalMs }: Outcome): string {
+  const interval = intervalText(percentileIntervalMs);
+  return formatMsBeside(percentileMs ?? 0, budgetMs ?? -1) + (interval ? ` (${interval})` : '');
+}
+
+function lossSentences({ lostAnswers, droppedCalls, runsCutShort }: Forecast): string[] {
+  return [
+    ...(lostAnswers > 0 ? [`${counted(lostAnswers, 'call')} would lose the answer.`] : []),
+    ...(droppedCalls > 0 ? [`It cuts ${counted(runsCutShort, 'run')} short, by ${formatCount(droppedCalls)} calls in all.`] : []),
+  ];
+}
+
+function noteBlocks({ caveats }: FlowTuning, forecasts: Forecast[]): Block[] {
+  const notes = [...new Set([...forecasts.flatMap((forecast) => forecast.caveats), ...caveats].map(({ message }) => message))];
+  const rest = notes.length > MOST_NOTES ? [`The JSON report has ${notes.length - MOST_NOTES} more.`] : [];
+  const facts = [...notes.slice(0, MOST_NOTES), ...rest].map((text) => ({ label: 'Note', text }));
+  return facts.length > 0 ? [{ type: 'facts', facts }] : [];
+}
+
+const muted = (text: string): Block => ({ type: 'text', tone: 'muted', text });

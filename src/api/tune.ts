@@ -1,0 +1,40 @@
+import { REPORT_VERSION } from '../core/reports/common.js';
+import type { TuneReport } from '../core/reports/tune.js';
+import { judge, settle } from '../findings/rule.js';
+import { figuresOf } from '../findings/tune/figures.js';
+import { TUNE_RULES } from '../findings/tune/rules.js';
+import { readWish } from '../forecast/tune/change-syntax.js';
+import { tuneFlows } from '../forecast/tune/tune-flows.js';
+import { loadDesign } from './load-design.js';
+import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
+import type { DesignOptions } from './options.js';
+
+export interface TuneOptions extends DesignOptions, Omit<FlowOptions, 'by' | 'ttftMs'> {
+  /** Changes to replay together, like `timeout search/free 800ms`. Without any, the best are searched for. */
+  changes?: readonly string[];
+  /** This guards a pipeline, so having no budget to check is an error. */
+  gate?: boolean;
+}
+
+/** Replays the runs in some ledgers under changes, and says which to make. */
+export async function tune(ledgers: readonly string[], options: TuneOptions = {}): Promise<TuneReport> {
+  const wishes = (options.changes ?? []).map(readWish);
+  const design = await loadDesign(options.design);
+  const { runs, flows } = await loadFlows(ledgers, options, design);
+  for (const { type } of wishes) if (type === 'parallel' || type === 'cap') requireRuns(runs, `--try ${type}`);
+  const tuned = tuneFlows(runs, flows, wishes);
+  if (wishes.length === 0 && tuned.every(({ tuning }) => tuning.ladders.length === 0)) {
+    requireRuns(runs, 'tuning a ledger without ladders');
+  }
+  const ledgerFlows = runs.rows.flow ? flows.filter(({ included }) => included.length).map(({ flow }) => flow.name) : [];
+  const circumstances = { ledgerFlows, isGate: options.gate ?? false };
+  const findings = tuned.flatMap((flow) => judge(TUNE_RULES, figuresOf(flow, circumstances), flow.tuning.name));
+  return {
+    version: REPORT_VERSION,
+    command: 'tune',
+    design: design?.file ?? null,
+    input: runs.rows.input,
+    flows: tuned.map(({ tuning }) => tuning),
+    findings: settle(findings, design?.rules ?? {}),
+  };
+}
