@@ -26,7 +26,9 @@ export async function tune(ledgers: readonly string[], options: TuneOptions = {}
   if (wishes.length === 0 && tuned.every(({ tuning }) => tuning.ladders.length === 0)) {
     requireRuns(runs, 'tuning a ledger without ladders');
   }
-  const ledgerFlows = runs.rows.flow ? flows.filter(({ included }) => included.length).map(({ flow }) => flow.name) : [];
+  const ledgerFlows = runs.rows.flow
+    ? flows.filter(({ included }) => included.length).map(({ flow }) => flow.name)
+    : [];
   const circumstances = { ledgerFlows, isGate: options.gate ?? false };
   const findings = tuned.flatMap((flow) => judge(TUNE_RULES, figuresOf(flow, circumstances), flow.tuning.name));
   return {

@@ -52,6 +52,8 @@ async function run(ledgers: string[], flags: TuneFlags): Promise<void> {
   const { tune } = await import('../api/tune.js');
   const { percentile, design, since, until } = flags;
   const options = { budgetMs: flags.budget, changes: flags.try, percentile, design, since, until, gate: isGate(flags) };
-  const report = await withProgress((onProgress) => tune(ledgers, { ...readingOptions(flags), ...options, onProgress }));
+  const report = await withProgress((onProgress) =>
+    tune(ledgers, { ...readingOptions(flags), ...options, onProgress }),
+  );
   await emit(report, flags, [...ledgers, ...report.input.files, report.design]);
 }

@@ -11,7 +11,8 @@ import { tooFewRuns } from './too-few-runs.js';
 /** Advice needs no budget, so its absence is a finding only in a gate. */
 const noBudgetInGate: Rule<TuneFigures> = {
   id: noBudget.id,
-  check: ({ flow, isGate }) => noBudget.check({ isGate, isChecked: !isGate || (flow.budgetMs ?? flow.costUsd) !== undefined }),
+  check: ({ flow, isGate }) =>
+    noBudget.check({ isGate, isChecked: !isGate || (flow.budgetMs ?? flow.costUsd) !== undefined }),
 };
 
 /** In the order in which a report shows findings of one severity. */

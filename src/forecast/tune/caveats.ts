@@ -9,7 +9,8 @@ import type { TunedRung, TunedStep } from './steps.js';
 /** Fewer recorded visits than this say little about a rung's tail. */
 const FEW_VISITS = 30;
 
-const nameOf = (step: TunedStep, { provider }: TunedRung): string => (provider ? `${step.name}/${provider}` : step.name);
+const nameOf = (step: TunedStep, { provider }: TunedRung): string =>
+  provider ? `${step.name}/${provider}` : step.name;
 
 /** What the replay of one step's changes had to assume. */
 export function planCaveats(plan: StepPlan): Caveat[] {
@@ -18,8 +19,14 @@ export function planCaveats(plan: StepPlan): Caveat[] {
   if (!isParallel) return caveats;
   const parallel: Caveat =
     joined > 0
-      ? { kind: 'independent-calls', message: `Parallel holds only if the ${step.name} calls do not depend on each other.` }
-      : { kind: 'no-effect', message: `No run makes two ${step.name} calls back to back, so parallel changes nothing.` };
+      ? {
+          kind: 'independent-calls',
+          message: `Parallel holds only if the ${step.name} calls do not depend on each other.`,
+        }
+      : {
+          kind: 'no-effect',
+          message: `No run makes two ${step.name} calls back to back, so parallel changes nothing.`,
+        };
   return [parallel, ...caveats];
 }
 

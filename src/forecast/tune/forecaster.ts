@@ -1,7 +1,7 @@
 import { successful, valuesOf } from '../../analysis/flows.js';
 import { holdTo, meanCostUsd } from '../../analysis/promises.js';
-import { roundUsd } from '../../analysis/rungs.js';
 import { MANY_BINS } from '../../analysis/run-figures.js';
+import { roundUsd } from '../../analysis/rungs.js';
 import { roundMs } from '../../core/duration.js';
 import type { PromiseResult } from '../../core/reports/analyze.js';
 import type { HistogramBin } from '../../core/reports/common.js';

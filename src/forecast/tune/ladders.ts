@@ -17,7 +17,12 @@ const MOST_OTHER_POINTS = 4;
 
 type Candidate = Trial & { draft: Draft; isHurried: boolean };
 
-export function adviseLadder(step: TunedStep, lineItemMs: number | null, scout: Scout, forecaster: Forecaster): LadderAdvice {
+export function adviseLadder(
+  step: TunedStep,
+  lineItemMs: number | null,
+  scout: Scout,
+  forecaster: Forecaster,
+): LadderAdvice {
   const candidates = shortDrafts(step)
     .map(({ draft, isHurried }) => ({ draft: fitted(draft, lineItemMs), isHurried }))
     .map((candidate) => ({ ...candidate, ...scout.try(changesFor(step, candidate.draft)) }))
@@ -31,7 +36,9 @@ export function adviseLadder(step: TunedStep, lineItemMs: number | null, scout: 
     pointOf('patient', step, patientDraft(step), forecaster),
     pointOf('hurried', step, hurriedDraft, forecaster),
     ...others.slice(-MOST_OTHER_POINTS).map(({ draft }) => pointOf(null, step, draft, forecaster)),
-  ].sort((a, b) => (a.costPer1000CallsUsd ?? 0) - (b.costPer1000CallsUsd ?? 0) || (b.callP95Ms ?? 0) - (a.callP95Ms ?? 0));
+  ].sort(
+    (a, b) => (a.costPer1000CallsUsd ?? 0) - (b.costPer1000CallsUsd ?? 0) || (b.callP95Ms ?? 0) - (a.callP95Ms ?? 0),
+  );
   const yaml = ladderYaml(step.designed?.ladder?.name ?? step.name, { hurried, patient });
   return { step: step.name, lineItemMs, hurried, patient, trade, yaml };
 }
@@ -46,7 +53,9 @@ function chooseHurried(cheapestFirst: Candidate[], lineItemMs: number | null, fo
   left = narrowed(left, ({ isFree, loss }) => isFree || loss === leastLoss);
   left = narrowed(left, ({ isFree }) => isFree);
   left = narrowed(left, ({ draft }) => worstCaseOf(draft) <= (lineItemMs ?? Infinity));
-  const proven = left.find(({ ms, changes }) => ms <= budgetMs && forecaster.forecast(changes).after.verdict === 'within');
+  const proven = left.find(
+    ({ ms, changes }) => ms <= budgetMs && forecaster.forecast(changes).after.verdict === 'within',
+  );
   return (proven ?? firstNearFastest(left, HURRIED_SLACK) ?? left[0]).draft;
 }
 
@@ -84,18 +93,28 @@ function rungAdvice({ rung, timeoutMs }: Draft[number]): RungAdvice {
 }
 
 /** A null draft is the ladder as recorded. */
-function pointOf(version: TradePoint['version'], step: TunedStep, draft: Draft | null, forecaster: Forecaster): TradePoint {
+function pointOf(
+  version: TradePoint['version'],
+  step: TunedStep,
+  draft: Draft | null,
+  forecaster: Forecaster,
+): TradePoint {
   const { flowRuns } = forecaster.recording;
   const changes = draft ? changesFor(step, draft) : [];
   // A cap that no run reaches changes nothing, and has the step's calls added up.
-  const replay = forecaster.replayer.replay([...changes, { type: 'cap', step: step.name, calls: step.mostCalls }], true);
+  const replay = forecaster.replayer.replay(
+    [...changes, { type: 'cap', step: step.name, calls: step.mostCalls }],
+    true,
+  );
   const [{ callsMs, costUsd, answers }] = replay.plans;
   const runUsd = forecaster.costOf(replay.addedUsd);
   const rungs = (draft ?? []).map(rungAdvice);
   const total = (key: 'answers' | 'answersCutOff'): number => rungs.reduce((sum, rung) => sum + rung[key], 0);
   return {
     version,
-    label: labelOf(draft ?? step.ladder.map((rung) => ({ rung, timeoutMs: rung.timeoutMs ?? Math.ceil(rung.ceilingMs) }))),
+    label: labelOf(
+      draft ?? step.ladder.map((rung) => ({ rung, timeoutMs: rung.timeoutMs ?? Math.ceil(rung.ceilingMs) })),
+    ),
     changes: forecaster.write(changes),
     percentileMs: replay.latenciesMs.length > 0 ? percentileOf(replay.latenciesMs, flowRuns.flow.percentile) : null,
     costPer1000RunsUsd: runUsd === null ? null : roundUsd(1000 * runUsd),
@@ -109,6 +128,8 @@ function pointOf(version: TradePoint['version'], step: TunedStep, draft: Draft |
 function labelOf(draft: Draft): string {
   const isShown = (timeoutMs: number, i: number): boolean => i < draft.length - 1 && timeoutMs < Infinity;
   return draft
-    .map(({ rung, timeoutMs }, i) => (isShown(timeoutMs, i) ? `${rung.provider} ${writeDuration(timeoutMs)}` : rung.provider))
+    .map(({ rung, timeoutMs }, i) =>
+      isShown(timeoutMs, i) ? `${rung.provider} ${writeDuration(timeoutMs)}` : rung.provider,
+    )
     .join(', ');
 }

@@ -11,7 +11,12 @@ const EXAMPLE_PERCENT = 30;
 /** Speeding up more steps than this at once is no plan. */
 const MOST_TOGETHER = 8;
 
-const speedup = ({ name }: TunedStep, percent: number): Change => ({ type: 'speedup', step: name, provider: null, percent });
+const speedup = ({ name }: TunedStep, percent: number): Change => ({
+  type: 'speedup',
+  step: name,
+  provider: null,
+  percent,
+});
 const cap = ({ name }: TunedStep, calls: number): Change => ({ type: 'cap', step: name, calls });
 
 /** The least speed-up, or the loosest cap, of each heavy step that would meet the budget on top of `base`. */

@@ -56,11 +56,7 @@ export class Tape {
   private readonly filled: Int32Array;
   private readonly hasHolders: boolean;
 
-  constructor(
-    { runs: table, counted, included }: FlowRuns,
-    steps: readonly StepCodes[],
-    timeline: Timeline,
-  ) {
+  constructor({ runs: table, counted, included }: FlowRuns, steps: readonly StepCodes[], timeline: Timeline) {
     const { runs, calls, attempts, longest } = sizesOf(table, included);
     this.table = table;
     this.hasHolders = table.rows.kind.includes(Kind.Attempt);
@@ -144,7 +140,8 @@ export class Tape {
       const at = this.filled[call]++;
       this.rung[at] = provider === null ? 0 : this.rungOfCode[this.step[firstCall + call]][provider.codes[row]];
       this.offsetMs[at] = (attempts.startMs[i] - calls.startMs[call]) / scale || 0;
-      this.attemptMs[at] = latencyMs[row] >= 0 ? latencyMs[row] : (attempts.endMs[i] - attempts.startMs[i]) / scale || 0;
+      this.attemptMs[at] =
+        latencyMs[row] >= 0 ? latencyMs[row] : (attempts.endMs[i] - attempts.startMs[i]) / scale || 0;
       this.status[at] = status[row];
       if (costUsd !== null && costUsd[row] > 0) this.costUsd[at] = costUsd[row];
     }

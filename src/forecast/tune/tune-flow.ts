@@ -1,5 +1,5 @@
-import type { Forecast, FlowTuning, LadderAdvice } from '../../core/reports/tune.js';
-import { divide } from '../../design/division.js';
+import type { FlowTuning, Forecast, LadderAdvice } from '../../core/reports/tune.js';
+import { lineItemsByName } from '../../analysis/line-items.js';
 import { flowCaveats } from './caveats.js';
 import type { Change } from './change.js';
 import type { Forecaster } from './forecaster.js';
@@ -47,7 +47,9 @@ export function tuneFlow(forecaster: Forecaster, tried: readonly Change[] | null
 function advise(forecaster: Forecaster, scout: Scout): Advice {
   const { offered, all } = findOptions(forecaster.recording, scout);
   const isOver = forecaster.before.verdict === 'over';
-  const { changes: set, meetsBudget } = isOver ? searchSets(all, scout, forecaster) : { changes: [], meetsBudget: false };
+  const { changes: set, meetsBudget } = isOver
+    ? searchSets(all, scout, forecaster)
+    : { changes: [], meetsBudget: false };
   const smallestSet = meetsBudget ? forecaster.forecast(set) : null;
   const isWorthwhile = (forecast: Forecast): boolean =>
     forecast === smallestSet || (forecast.gainMs ?? 0) > LEAST_GAIN * (forecaster.before.percentileMs ?? 0);
@@ -66,9 +68,9 @@ function advise(forecaster: Forecaster, scout: Scout): Advice {
 
 function adviseLadders(forecaster: Forecaster, scout: Scout): LadderAdvice[] {
   const { steps, flowRuns } = forecaster.recording;
-  const { lineItemsMs } = divide(flowRuns.flow);
+  const lineItemsMs = lineItemsByName(flowRuns.flow);
   return [...steps.values()]
     .filter(({ ladder }) => ladder.length > 1)
     .sort((a, b) => b.totalMs - a.totalMs)
-    .map((step) => adviseLadder(step, (step.designed && lineItemsMs.get(step.designed)) ?? null, scout, forecaster));
+    .map((step) => adviseLadder(step, lineItemsMs.get(step.name) ?? null, scout, forecaster));
 }

@@ -20,17 +20,24 @@ export function answerRateText(share: number | null): string {
 const per1000 = (usd: number | null): number | null => (usd === null ? null : 1000 * usd);
 
 /** The three usual percentiles and the promised one, in order. */
-function percentileColumns({ percentile }: FlowTuning): { head: string; cell: (outcome: Outcome) => Cell; interval: (outcome: Outcome) => Interval | null }[] {
+function percentileColumns({
+  percentile,
+}: FlowTuning): { head: string; cell: (outcome: Outcome) => Cell; interval: (outcome: Outcome) => Interval | null }[] {
   return [...new Set([50, 95, 99, percentile])]
     .sort((a, b) => a - b)
     .map((rank) => {
       const key = `p${rank}` as 'p50' | 'p95' | 'p99';
       if (rank !== percentile) {
-        return { head: key, cell: ({ latencyMs }) => formatMs(latencyMs?.[key] ?? null), interval: ({ intervalsMs }) => intervalsMs?.[key] ?? null };
+        return {
+          head: key,
+          cell: ({ latencyMs }) => formatMs(latencyMs?.[key] ?? null),
+          interval: ({ intervalsMs }) => intervalsMs?.[key] ?? null,
+        };
       }
       return {
         head: key,
-        cell: ({ percentileMs, verdict }) => (verdict ? { text: formatMs(percentileMs), tone: VERDICT_LABELS[verdict].tone } : formatMs(percentileMs)),
+        cell: ({ percentileMs, verdict }) =>
+          verdict ? { text: formatMs(percentileMs), tone: VERDICT_LABELS[verdict].tone } : formatMs(percentileMs),
         interval: ({ percentileIntervalMs }) => percentileIntervalMs,
       };
     });
@@ -68,10 +75,23 @@ export function forecastTable(flow: FlowTuning, forecasts: readonly Forecast[], 
 export function beforeAndAfter(flow: FlowTuning, { after, steps }: Forecast): Block {
   const { before } = flow;
   const rows: Cell[][] = [
-    ...percentileColumns(flow).map(({ head, cell, interval }) => [`run ${head}`, cell(before), cell(after), intervalText(interval(after))]),
+    ...percentileColumns(flow).map(({ head, cell, interval }) => [
+      `run ${head}`,
+      cell(before),
+      cell(after),
+      intervalText(interval(after)),
+    ]),
     ['cost of 1,000 runs', formatUsd(per1000(before.costUsd)), formatUsd(per1000(after.costUsd)), ''],
     ['calls answered', answerRateText(before.answerRate), answersCell(before, after), ''],
-    ...steps.map(({ step, beforeMs, afterMs }) => [`p95 of one ${step} call`, formatMs(beforeMs?.p95 ?? null), formatMs(afterMs?.p95 ?? null), '']),
+    ...steps.map(({ step, beforeMs, afterMs }) => [
+      `p95 of one ${step} call`,
+      formatMs(beforeMs?.p95 ?? null),
+      formatMs(afterMs?.p95 ?? null),
+      '',
+    ]),
   ];
-  return table(['', 'before', 'after', '95% interval'], rows.filter((row) => row[1] !== UNKNOWN));
+  return table(
+    ['', 'before', 'after', '95% interval'],
+    rows.filter((row) => row[1] !== UNKNOWN),
+  );
 }

@@ -10,7 +10,9 @@ const [MOST_SUGGESTIONS, MOST_NEEDED, MOST_LADDERS, MOST_NOTES] = [5, 4, 3, 8];
 
 export function tunePage({ flows, findings, design, input }: TuneReport): Page {
   const isTrying = flows.some(({ tried }) => tried);
-  const shown = flows.filter(({ tried, before, ladders }) => (isTrying ? tried : before.latencyMs || ladders.length > 0));
+  const shown = flows.filter(({ tried, before, ladders }) =>
+    isTrying ? tried : before.latencyMs || ladders.length > 0,
+  );
   return [
     ...shown.flatMap((flow) => (flow.tried ? triedBlocks(flow, flow.tried) : adviceBlocks(flow))),
     { type: 'findings', findings },
@@ -80,7 +82,11 @@ function adviceSentence(flow: FlowTuning): string {
   return `${before.verdict ? 'No change is needed. ' : ''}The largest gain: ${gives(best)}`;
 }
 
-const named = ({ changes }: Forecast): string => listed(changes.map((change) => `"${change}"`), 4);
+const named = ({ changes }: Forecast): string =>
+  listed(
+    changes.map((change) => `"${change}"`),
+    4,
+  );
 
 function forecastText({ budgetMs }: FlowTuning, { percentileMs, percentileIntervalMs }: Outcome): string {
   const interval = intervalText(percentileIntervalMs);
@@ -90,12 +96,16 @@ function forecastText({ budgetMs }: FlowTuning, { percentileMs, percentileInterv
 function lossSentences({ lostAnswers, droppedCalls, runsCutShort }: Forecast): string[] {
   return [
     ...(lostAnswers > 0 ? [`${counted(lostAnswers, 'call')} would lose the answer.`] : []),
-    ...(droppedCalls > 0 ? [`It cuts ${counted(runsCutShort, 'run')} short, by ${formatCount(droppedCalls)} calls in all.`] : []),
+    ...(droppedCalls > 0
+      ? [`It cuts ${counted(runsCutShort, 'run')} short, by ${formatCount(droppedCalls)} calls in all.`]
+      : []),
   ];
 }
 
 function noteBlocks({ caveats }: FlowTuning, forecasts: Forecast[]): Block[] {
-  const notes = [...new Set([...forecasts.flatMap((forecast) => forecast.caveats), ...caveats].map(({ message }) => message))];
+  const notes = [
+    ...new Set([...forecasts.flatMap((forecast) => forecast.caveats), ...caveats].map(({ message }) => message)),
+  ];
   const rest = notes.length > MOST_NOTES ? [`The JSON report has ${notes.length - MOST_NOTES} more.`] : [];
   const facts = [...notes.slice(0, MOST_NOTES), ...rest].map((text) => ({ label: 'Note', text }));
   return facts.length > 0 ? [{ type: 'facts', facts }] : [];
