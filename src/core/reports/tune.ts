@@ -125,6 +125,6 @@ export interface TradePoint {
   costPer1000CallsUsd: number | null;
   /** Of the step's calls. */
   answerRate: number;
-  /** The share of their answers that the rungs' timeouts cut off. */
+  /** The share of the early rungs' answers that their timeouts cut off. */
   cutOffShare: number;
 }

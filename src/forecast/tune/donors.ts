@@ -1,6 +1,6 @@
 import { Status } from '../../core/tables.js';
 import { groupByKey } from '../../runs/ordering.js';
-import { nearestRank, valuesAtRanks } from '../../stats/percentile.js';
+import { percentileOf } from '../../stats/percentile.js';
 import { scatter } from './scatter.js';
 import type { TunedStep } from './steps.js';
 import type { Tape } from './tape.js';
@@ -65,10 +65,8 @@ export function pacesOf(tape: Tape, steps: readonly TunedStep[]): Uint8Array {
     }
   }
   for (let i = 0; i < runCount; i++) slowness[i] /= witnesses[i] || 1;
-  const edges = valuesAtRanks(
-    slowness.slice(),
-    PACE_EDGES.map((percentile) => nearestRank(runCount, percentile)),
-  );
+  const reordered = slowness.slice();
+  const edges = PACE_EDGES.map((percentile) => percentileOf(reordered, percentile));
   const paces = new Uint8Array(runCount);
   for (let i = 0; i < runCount; i++) while (paces[i] < edges.length && slowness[i] > edges[paces[i]]) paces[i]++;
   return paces;

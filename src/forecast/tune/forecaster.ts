@@ -1,4 +1,3 @@
-import { successful, valuesOf } from '../../analysis/flows.js';
 import { holdTo, meanCostUsd } from '../../analysis/promises.js';
 import { MANY_BINS } from '../../analysis/run-figures.js';
 import { roundUsd } from '../../analysis/rungs.js';
@@ -21,7 +20,6 @@ export class Forecaster {
   private readonly recordedUsd: number | null;
   /** Replayed latencies by the run table's own indexes, which is how a promise is held against runs. */
   private readonly column: Float64Array;
-  private readonly successful: Int32Array;
   private readonly known = new Map<string, Forecast>();
 
   constructor(
@@ -32,7 +30,6 @@ export class Forecaster {
     this.replayer = new Replayer(recording);
     this.recordedUsd = meanCostUsd(recording.flowRuns);
     this.column = column;
-    this.successful = successful(recording.flowRuns);
     this.before = this.outcomeOf(this.replayer.replay([]));
   }
 
@@ -45,12 +42,10 @@ export class Forecaster {
 
   /** Whether all runs, and the successful ones alone, would keep the budget. */
   meets(changes: readonly Change[]): boolean {
-    const { budgetMs = Infinity, percentile } = this.recording.flowRuns.flow;
-    const { latenciesMs } = this.replayer.replay(changes);
-    if (this.successful.length > 0 && this.successful.length < latenciesMs.length) {
-      if (percentileOf(valuesOf(this.columnOf(latenciesMs), this.successful), percentile) > budgetMs) return false;
-    }
-    return percentileOf(latenciesMs, percentile) <= budgetMs;
+    const { flow, failed } = this.recording.flowRuns;
+    const replay = this.replayer.replay(changes);
+    if (failed > 0) return this.hold(replay)?.verdict !== 'over';
+    return percentileOf(replay.latenciesMs, flow.percentile) <= (flow.budgetMs ?? Infinity);
   }
 
   promise(changes: readonly Change[]): PromiseResult | null {

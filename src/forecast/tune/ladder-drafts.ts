@@ -1,7 +1,8 @@
+import { countAbove } from '../../analysis/promises.js';
 import { EARLY_RUNG_MS, rungWorstCaseMs } from '../../design/ladder.js';
 import type { Change } from './change.js';
 import type { TunedRung, TunedStep } from './steps.js';
-import { timeoutFor, timeoutsToTry } from './timeouts.js';
+import { HEADROOM, timeoutFor, timeoutsToTry } from './timeouts.js';
 
 /** A version of a ladder: its rungs in order, each with a timeout. */
 export type Draft = { rung: TunedRung; timeoutMs: number }[];
@@ -19,20 +20,23 @@ function byPrice({ ladder }: TunedStep): { free: TunedRung[]; paid: TunedRung[] 
 }
 
 /** Nothing stands behind the last rung, so it waits for every answer that it was seen to give. */
-function timed(rungs: TunedRung[], percentile: number): Draft {
-  return rungs.map((rung, i) => ({ rung, timeoutMs: timeoutFor(rung, i === rungs.length - 1 ? 100 : percentile) }));
+function timed(rungs: TunedRung[], percentile: number, headroom: number): Draft {
+  return rungs.map((rung, i) => ({
+    rung,
+    timeoutMs: i < rungs.length - 1 ? timeoutFor(rung, percentile, headroom) : timeoutFor(rung, 100, Math.max(headroom, HEADROOM.last)),
+  }));
 }
 
 /** Every free rung and then the paid ones, with generous timeouts. */
 export function patientDraft(step: TunedStep): Draft {
   const { free, paid } = byPrice(step);
-  return timed([...free, ...paid], GENEROUS);
+  return timed([...free, ...paid], GENEROUS, HEADROOM.generous);
 }
 
 /** The ladders with at most one free rung, under each timeout that is worth trying on it, longest first. */
 export function shortDrafts(step: TunedStep): { draft: Draft; isHurried: boolean }[] {
   const { free, paid } = byPrice(step);
-  const behind = timed(paid, TIGHT);
+  const behind = timed(paid, TIGHT, HEADROOM.tight);
   const withFree = free.slice(0, MOST_FREE_RUNGS).flatMap((rung) => {
     const hurriedMs = Math.min(EARLY_RUNG_MS, timeoutFor(rung, 100));
     return [...new Set([hurriedMs, ...timeoutsToTry(rung)])]
@@ -48,11 +52,11 @@ export function worstCaseOf(draft: Draft): number {
 
 /** Gives the last rung what the others leave of the line item, unless that would cut off more than a few answers. */
 export function fitted(draft: Draft, lineItemMs: number | null): Draft {
+  if (lineItemMs === null) return draft;
   const { rung, timeoutMs } = draft[draft.length - 1];
-  const excessMs = worstCaseOf(draft) - (lineItemMs ?? Infinity);
-  if (excessMs <= 0) return draft;
-  const remainderMs = Math.floor(timeoutMs - excessMs / (rung.retries + 1));
-  const lost = rung.answersMs.filter((ms) => ms > remainderMs).length;
+  const spareMs = (lineItemMs - worstCaseOf(draft)) / (rung.retries + 1);
+  const remainderMs = Math.min(Math.floor(timeoutMs + spareMs), Math.ceil(rung.ceilingMs));
+  const lost = countAbove(rung.answersMs, remainderMs);
   const isKept = remainderMs > 0 && lost <= (1 - GENEROUS / 100) * rung.answersMs.length;
   return isKept ? draft.with(-1, { rung, timeoutMs: remainderMs }) : draft;
 }

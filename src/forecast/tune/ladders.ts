@@ -30,7 +30,8 @@ export function adviseLadder(
   const hurriedDraft = chooseHurried(candidates, lineItemMs, forecaster);
   const patient = versionOf(step, patientDraft(step), null, forecaster);
   const hurried = versionOf(step, hurriedDraft, lineItemMs, forecaster);
-  const others = frontier(candidates).filter(({ draft }) => draft !== hurriedDraft);
+  const named = [hurriedDraft, patientDraft(step)].map(labelOf);
+  const others = frontier(candidates).filter(({ draft }) => !named.includes(labelOf(draft)));
   const trade = [
     pointOf('recorded', step, null, forecaster),
     pointOf('patient', step, patientDraft(step), forecaster),
@@ -108,7 +109,7 @@ function pointOf(
   );
   const [{ callsMs, costUsd, answers }] = replay.plans;
   const runUsd = forecaster.costOf(replay.addedUsd);
-  const rungs = (draft ?? []).map(rungAdvice);
+  const rungs = (draft ?? []).slice(0, -1).map(rungAdvice);
   const total = (key: 'answers' | 'answersCutOff'): number => rungs.reduce((sum, rung) => sum + rung[key], 0);
   return {
     version,

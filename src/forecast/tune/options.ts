@@ -2,12 +2,14 @@ import type { Change } from './change.js';
 import type { Recording } from './recording.js';
 import { byPromise, firstNearFastest, type Scout, type Trial } from './scout.js';
 import type { TunedRung, TunedStep } from './steps.js';
-import { timeoutsToTry } from './timeouts.js';
+import { HEADROOM, timeoutFor, timeoutsToTry } from './timeouts.js';
 
 /** The search looks at this many of the heaviest steps, and this many rungs of each. */
 const [MOST_STEPS, MOST_RUNGS] = [200, 8];
 /** Unasked, no calls are moved to a rung that was seen less often than this. */
 const FEWEST_VISITS = 5;
+/** Fewer answers than this do not show how slow an answer can be. */
+const FEWEST_ANSWERS = 20;
 /** A longer timeout cuts off fewer answers, so it is preferred while the run is at most this much slower. */
 const TIMEOUT_SLACK = 0.02;
 
@@ -72,8 +74,12 @@ function orders({ name, ladder }: TunedStep): Change[] {
 function timeouts({ name, ladder, rungs }: TunedStep, rung: TunedRung): Change[] {
   const hasFallback = rung.retries > 0 || ladder.some((other) => other.index > rung.index && ladder.includes(rung));
   const provider = rungs.length === 1 && rung.provider === '' ? null : rung.provider;
-  if (!hasFallback && rung.hitRate === 1) return [];
-  return timeoutsToTry(rung)
-    .filter((ms) => hasFallback || (rung.answersMs.length > 0 && rung.answersMs.every((answerMs) => answerMs <= ms)))
-    .map((ms) => ({ type: 'timeout', step: name, provider, ms }));
+  const timeoutsMs = hasFallback ? timeoutsToTry(rung) : harmlessTimeouts(rung);
+  return timeoutsMs.map((ms) => ({ type: 'timeout', step: name, provider, ms }));
+}
+
+function harmlessTimeouts(rung: TunedRung): number[] {
+  if (rung.hitRate === 1 || rung.answersMs.length < FEWEST_ANSWERS) return [];
+  const ms = timeoutFor(rung, 100, HEADROOM.last);
+  return ms < Math.min(rung.longestMs, rung.ceilingMs) ? [ms] : [];
 }

@@ -27,7 +27,12 @@ export class Replay {
   ) {}
 }
 
-const Mark = { Reschedule: 1, LosesAnswer: 2, CutShort: 4 } as const;
+/** What a replay has found in a run. */
+enum Mark {
+  Reschedule = 1,
+  LosesAnswer = 2,
+  CutShort = 4,
+}
 
 /** Replays a flow's runs, or a fixed sample of them, under any changes. It touches only the calls of changed steps. */
 export class Replayer {

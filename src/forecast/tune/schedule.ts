@@ -2,7 +2,11 @@ import { follows } from '../../runs/critical-path.js';
 import type { Tape } from './tape.js';
 
 /** What a change makes of a call. */
-export const Role = { Kept: 0, Joined: 1, Dropped: 2 } as const;
+export enum Role {
+  Kept = 0,
+  Joined = 1,
+  Dropped = 2,
+}
 
 /** A longer pause between two calls hides work that the ledger does not show, so they are not back to back. */
 const BACK_TO_BACK_MS = 1000;

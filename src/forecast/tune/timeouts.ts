@@ -4,8 +4,11 @@ import type { TunedRung } from './steps.js';
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10];
 /** No timer is worth setting for less. */
 const SHORTEST_MS = 10;
-/** A timeout lies this far above the answers that it is to let through, since the next ones will differ. */
-const HEADROOM = 1.1;
+/**
+ * A timeout lies above the answers that it is to let through, since the next ones will differ: a little where a fallback
+ * catches the rest, more where nothing does, and most where time is cheap.
+ */
+export const HEADROOM = { tight: 1.1, last: 1.5, generous: 2 } as const;
 
 /** The next time that a person would type, like 800ms or 1.5s. */
 export function roundUpMs(ms: number): number {
@@ -14,9 +17,9 @@ export function roundUpMs(ms: number): number {
 }
 
 /** A round timeout that lets through this percentile of a rung's answers, or of its replies if it has no answers. */
-export function timeoutFor({ answersMs, latenciesMs, ceilingMs }: TunedRung, percentile: number): number {
+export function timeoutFor({ answersMs, latenciesMs, ceilingMs }: TunedRung, percentile: number, headroom: number = HEADROOM.tight): number {
   const seenMs = answersMs.length > 0 ? answersMs : latenciesMs;
-  const roundedMs = roundUpMs(seenMs.length > 0 ? HEADROOM * percentileOf(seenMs, percentile) : 0);
+  const roundedMs = roundUpMs(seenMs.length > 0 ? headroom * percentileOf(seenMs, percentile) : 0);
   // Past its present timeout the ledger knows nothing of a rung.
   return Math.min(roundedMs, Math.ceil(ceilingMs));
 }

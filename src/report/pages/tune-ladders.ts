@@ -18,7 +18,7 @@ export function ladderBlocks({ percentile, before }: FlowTuning, { step, trade, 
   const figures = hasRuns ? [`run p${percentile}`, '$/1k runs'] : ['call p95', '$/1k calls'];
   return [
     { type: 'heading', text: `The ladder of ${step}, cheapest first` },
-    table(['version', 'rungs', ...figures, 'cut off', 'answered'], rows, 2),
+    table(['version', 'rungs', ...figures, 'answers cut', 'answered'], rows, 2),
     { type: 'code', language: 'yaml', lines: yaml.trimEnd().split('\n') },
   ];
 }

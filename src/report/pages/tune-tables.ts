@@ -17,7 +17,7 @@ export function answerRateText(share: number | null): string {
   return share === null ? UNKNOWN : `${Math.floor(share * 1000 + 1e-9) / 10}%`;
 }
 
-const per1000 = (usd: number | null): number | null => (usd === null ? null : 1000 * usd);
+const per1000 = (usd: number | null): number | null => (usd === null ? null : Number((1000 * usd).toFixed(6)));
 
 /** The three usual percentiles and the promised one, in order. */
 function percentileColumns({
