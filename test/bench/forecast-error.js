@@ -50,7 +50,10 @@ function changesOf({ between }) {
     parallel,
     speedup,
     cap: [['cap search 2'], { mostSearches: 2 }],
-    together: [[timeout, parallel, speedup].flatMap(([texts]) => texts), { ...timeout[1], ...parallel[1], ...speedup[1] }],
+    together: [
+      [timeout, parallel, speedup].flatMap(([texts]) => texts),
+      { ...timeout[1], ...parallel[1], ...speedup[1] },
+    ],
     longer: [['timeout search/free 2s'], { timeoutsMs: { free: 2000 } }],
   };
 }
@@ -67,7 +70,9 @@ const SCENARIOS = [
 
 function forecast(ledger, changes) {
   const args = [BIN, 'tune', '-', '--json', '--fail-on', 'never', ...changes.flatMap((change) => ['--try', change])];
-  return JSON.parse(execFileSync(process.execPath, args, { input: ledger, cwd: fileURLToPath(new URL('.', import.meta.url)) })).flows[0].after;
+  return JSON.parse(
+    execFileSync(process.execPath, args, { input: ledger, cwd: fileURLToPath(new URL('.', import.meta.url)) }),
+  ).flows[0].after;
 }
 
 function errorsOf(adjust, names, { settings, runs, seed }) {
@@ -76,7 +81,9 @@ function errorsOf(adjust, names, { settings, runs, seed }) {
     const random = randomSource(settingSeed);
     const agent = adjust(randomAgent(random));
     const changes = changesOf(random);
-    const ledger = simulate(agent, runs, settingSeed + 1).rows.map((row) => JSON.stringify(row)).join('\n');
+    const ledger = simulate(agent, runs, settingSeed + 1)
+      .rows.map((row) => JSON.stringify(row))
+      .join('\n');
     return names.map((name) => {
       const truth = simulate(agent, TRUE_RUNS, settingSeed + 2, changes[name][1], false);
       const { latencyMs, intervalsMs, costUsd } = forecast(ledger, changes[name][0]);
@@ -94,16 +101,40 @@ function rowOf(name, errors) {
   const median = (key) => percent(sizes(key)[Math.ceil(errors.length / 2) - 1]);
   const count = (holds) => `${Math.round((100 * errors.filter(holds).length) / errors.length)}%`;
   const worst = errors.reduce((most, { p95 }) => (Math.abs(p95) > Math.abs(most) ? p95 : most), 0);
-  const p95 = [median('p95'), `${worst > 0 ? '+' : ''}${percent(worst)}`, count((error) => Math.abs(error.p95) <= 0.05)];
-  return [name, errors.length, ...p95, count(({ isCovered }) => isCovered), median('p50'), median('p99'), median('cost')];
+  const p95 = [
+    median('p95'),
+    `${worst > 0 ? '+' : ''}${percent(worst)}`,
+    count((error) => Math.abs(error.p95) <= 0.05),
+  ];
+  return [
+    name,
+    errors.length,
+    ...p95,
+    count(({ isCovered }) => isCovered),
+    median('p50'),
+    median('p99'),
+    median('cost'),
+  ];
 }
 
 const defaults = { settings: '12', runs: '5000', seed: '1' };
 const { values } = parseArgs({
-  options: Object.fromEntries(Object.entries(defaults).map(([name, value]) => [name, { type: 'string', default: value }])),
+  options: Object.fromEntries(
+    Object.entries(defaults).map(([name, value]) => [name, { type: 'string', default: value }]),
+  ),
 });
 const options = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, Number(value)]));
-const head = ['Agent', 'Forecasts', 'p95 median error', 'p95 worst', 'Within 5%', 'In the interval', 'p50', 'p99', 'Cost'];
+const head = [
+  'Agent',
+  'Forecasts',
+  'p95 median error',
+  'p95 worst',
+  'Within 5%',
+  'In the interval',
+  'p50',
+  'p99',
+  'Cost',
+];
 const print = (cells) => console.log(`| ${cells.join(' | ')} |`);
 print(head);
 print(head.map((_, i) => (i === 0 ? '---' : '--:')));

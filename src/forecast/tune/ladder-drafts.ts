@@ -23,7 +23,10 @@ function byPrice({ ladder }: TunedStep): { free: TunedRung[]; paid: TunedRung[] 
 function timed(rungs: TunedRung[], percentile: number, headroom: number): Draft {
   return rungs.map((rung, i) => ({
     rung,
-    timeoutMs: i < rungs.length - 1 ? timeoutFor(rung, percentile, headroom) : timeoutFor(rung, 100, Math.max(headroom, HEADROOM.last)),
+    timeoutMs:
+      i < rungs.length - 1
+        ? timeoutFor(rung, percentile, headroom)
+        : timeoutFor(rung, 100, Math.max(headroom, HEADROOM.last)),
   }));
 }
 

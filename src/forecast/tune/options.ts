@@ -44,9 +44,10 @@ export function findOptions(recording: Recording, scout: Scout): Options {
   return { offered: offered.sort((a, b) => a.ms - b.ms), all: [...offered, ...tightest].sort(byPromise) };
 }
 
-/** Where a model is all that the ledger shows, its calls are the turns of a loop, and each needs the one before. */
-function parallels({ name, kind, mostCalls }: TunedStep, { steps }: Recording): Change[] {
-  return mostCalls < 2 || (kind === 'model' && steps.size === 1) ? [] : [{ type: 'parallel', step: name }];
+/** The calls of a step that is just "the model" are the turns of a loop, and each needs the one before. */
+function parallels({ name, kind, mostCalls, rungs }: TunedStep, { steps }: Recording): Change[] {
+  const isLoop = kind === 'model' && (steps.size === 1 || rungs.some(({ provider }) => provider === name));
+  return mostCalls < 2 || isLoop ? [] : [{ type: 'parallel', step: name }];
 }
 
 const isWellSeen = ({ visits }: TunedRung): boolean => visits >= FEWEST_VISITS;

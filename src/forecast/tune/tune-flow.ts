@@ -1,5 +1,5 @@
-import type { FlowTuning, Forecast, LadderAdvice } from '../../core/reports/tune.js';
 import { lineItemsByName } from '../../analysis/line-items.js';
+import type { FlowTuning, Forecast, LadderAdvice } from '../../core/reports/tune.js';
 import { flowCaveats } from './caveats.js';
 import type { Change } from './change.js';
 import type { Forecaster } from './forecaster.js';
@@ -57,7 +57,7 @@ function advise(forecaster: Forecaster, scout: Scout): Advice {
   const singles = offered.slice(0, MOST_SUGGESTIONS).map(({ changes }) => changes);
   const sets = new Map([...singles, set].map((changes) => [forecaster.forecast(changes), changes]));
   const suggestions = [...sets.keys()].filter(isWorthwhile).sort(byGain);
-  const needed = isOver && !meetsBudget ? neededChanges(forecaster, set) : [];
+  const needed = isOver ? neededChanges(forecaster, meetsBudget ? [] : set) : [];
   return {
     suggestions,
     smallestSet,

@@ -1,3 +1,4 @@
+import type { Finding } from '../../core/finding.js';
 import { counted, formatCount, formatMs, formatMsBeside, listed } from '../../core/format.js';
 import type { FlowTuning, Forecast, Outcome, TuneReport } from '../../core/reports/tune.js';
 import type { Block, Page } from '../page.js';
@@ -14,10 +15,31 @@ export function tunePage({ flows, findings, design, input }: TuneReport): Page {
     isTrying ? tried : before.latencyMs || ladders.length > 0,
   );
   return [
-    ...shown.flatMap((flow) => (flow.tried ? triedBlocks(flow, flow.tried) : adviceBlocks(flow))),
+    ...shown.flatMap((flow) => {
+      const blocks = flow.tried ? triedBlocks(flow, flow.tried) : adviceBlocks(flow);
+      return [
+        qualified(
+          blocks[0],
+          findings.filter((finding) => finding.flow === flow.name),
+        ),
+        ...blocks.slice(1),
+      ];
+    }),
     { type: 'findings', findings },
     sourcesBlock(design, input),
   ];
+}
+
+/** A passing label must not stand above a gate that fails for another reason. */
+function qualified(block: Block, findings: Finding[]): Block {
+  const errors = findings.filter(({ severity }) => severity === 'error').map(({ id }) => id);
+  if (block.type !== 'verdict' || block.tone === 'bad' || errors.length === 0) return block;
+  const label = errors.includes('failed-runs')
+    ? 'FAILED RUNS'
+    : errors.includes('cost-over-budget')
+      ? 'OVER COST'
+      : block.label;
+  return { ...block, label, tone: 'bad' };
 }
 
 function triedBlocks(flow: FlowTuning, tried: Forecast): Block[] {
@@ -77,7 +99,8 @@ function adviceSentence(flow: FlowTuning): string {
     const count = smallestSet.changes.length;
     return `${count === 1 ? 'One change meets' : `${count} changes meet`} the budget: ${gives(smallestSet)}`;
   }
-  if (!best) return 'No change of configuration would shorten it.';
+  if (!best)
+    return `No change of configuration ${before.verdict === 'over' ? 'meets it, or comes nearer' : 'would shorten it'}.`;
   if (before.verdict === 'over') return `No set of configuration changes meets the budget. At best, ${gives(best)}`;
   return `${before.verdict ? 'No change is needed. ' : ''}The largest gain: ${gives(best)}`;
 }
