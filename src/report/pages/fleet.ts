@@ -1,6 +1,137 @@
-import type { FleetReport } from '../../core/reports/fleet.js';
-import type { Page } from '../page.js';
+import { counted, formatCount, formatMs, formatMsBeside, listed } from '../../core/format.js';
+import type { HistogramBin } from '../../core/reports/common.js';
+import type { BoundsMs, BucketFigures, FleetMetric, FleetReport } from '../../core/reports/fleet.js';
+import { type Block, type Cell, facts, type Page, table } from '../page.js';
+import { VERDICT_LABELS } from '../wording.js';
+import { driftText, sloText } from './slo.js';
+
+const MOST_GROUPS = 12;
+const MOST_BARS = 16;
+const NOUNS = { run: 'run', 'first-token': 'first token', operation: 'call' } as const;
 
 export function fleetPage(report: FleetReport): Page {
-  return [{ type: 'findings', findings: report.findings }];
+  const { metrics, findings, by } = report;
+  const leads = metrics.filter((metric) => metric.budgetMs !== null || isLeading(metric, metrics));
+  const others = metrics.filter((metric) => !leads.includes(metric));
+  return [
+    ...leads.flatMap((metric): Block[] => [
+      verdictOf(metric, report),
+      { type: 'histogram', bins: fewerBins(metric), budgetMs: metric.budgetMs },
+      factsOf(metric),
+      ...(metric.groups.length > 0 ? [figuresTable(by ?? 'Operation', groupRows(metric, ''))] : []),
+    ]),
+    ...(others.length > 0 ? [figuresTable('Other histograms', others.flatMap(otherRows))] : []),
+    { type: 'findings', findings },
+    { type: 'text', tone: 'muted', text: sourceText(report) },
+  ];
+}
+
+const isLeading = ({ name, role }: FleetMetric, [first]: FleetMetric[]): boolean =>
+  name === first.name && role === first.role;
+
+function boundsText([low, high]: BoundsMs): string {
+  return high === null ? `above ${formatMs(low)}` : `${formatMs(low)}–${formatMs(high)}`;
+}
+
+/** Past the last boundary `histogram_quantile` gives that boundary, which is no estimate. */
+function estimateText(ms: number | null | undefined, boundsMs: BoundsMs | null, limitMs = 0): string {
+  if (ms === null || ms === undefined || !boundsMs) return 'unknown';
+  return boundsMs[1] === null ? boundsText(boundsMs) : `${formatMsBeside(ms, limitMs)} (${boundsText(boundsMs)})`;
+}
+
+function verdictOf(metric: FleetMetric, { findings }: FleetReport): Block {
+  const { flow, role, promise, percentile, count, latencyMs, p95BoundsMs } = metric;
+  const subject = `${flow === 'all' ? '' : `${flow}: `}${role === 'run' ? '' : `${NOUNS[role]} `}`;
+  if (count === 0) return { type: 'verdict', label: 'NO DATA', tone: 'bad', text: `${subject}nothing to measure.` };
+  const errors = findings.filter(({ severity }) => severity === 'error');
+  if (!promise) {
+    const text = `${subject}p95 is ${estimateText(latencyMs?.p95, p95BoundsMs)} over ${counted(count, NOUNS[role])}.`;
+    const isUnmeasured = errors.some((finding) => finding.id === 'no-data' && finding.flow === flow);
+    return isUnmeasured
+      ? { type: 'verdict', label: 'NO DATA', tone: 'bad', text: `Nothing measures what is promised; ${text}` }
+      : { type: 'verdict', label: 'NO BUDGET', tone: 'warn', text };
+  }
+  const { verdict, measuredMs, boundsMs, limitMs, over, overAtMost, runs, successfulOnly } = promise;
+  const { label, tone } = VERDICT_LABELS[verdict];
+  const late = over === overAtMost ? formatCount(over) : `${formatCount(over)} to ${formatCount(overAtMost)}`;
+  // A green label must not stand alone above a gate that fails for another reason.
+  const fails = verdict !== 'over' && errors.some((finding) => finding.flow === flow);
+  const text =
+    `${subject}p${percentile}${successfulOnly ? ' of successful runs' : ''} is ${estimateText(measuredMs, boundsMs, limitMs)} ` +
+    `against ${formatMs(limitMs)}. ${late} of ${counted(runs, NOUNS[role])} took longer.`;
+  return { type: 'verdict', label, tone: fails ? 'warn' : tone, text: fails ? `${text} See the errors below.` : text };
+}
+
+/** Exponential buckets are too many to draw, so neighbours on one side of the budget share a bar. */
+function fewerBins({ histogram, budgetMs }: FleetMetric): HistogramBin[] {
+  const size = Math.ceil(histogram.length / MOST_BARS);
+  const side = ({ fromMs, toMs }: HistogramBin): number =>
+    budgetMs === null ? 0 : Number(fromMs >= budgetMs) + Number(toMs === null || toMs > budgetMs);
+  const bins: HistogramBin[] = [];
+  for (const [i, bin] of histogram.entries()) {
+    const last = bins[bins.length - 1];
+    if (i % size === 0 || bin.toMs === null || side(last) !== side(bin)) bins.push(bin);
+    else bins[bins.length - 1] = { ...last, toMs: bin.toMs, count: last.count + bin.count };
+  }
+  return bins;
+}
+
+function estimates({ latencyMs, p50BoundsMs, p95BoundsMs, p99BoundsMs }: BucketFigures): string[] {
+  return [
+    estimateText(latencyMs?.p50, p50BoundsMs),
+    estimateText(latencyMs?.p95, p95BoundsMs),
+    estimateText(latencyMs?.p99, p99BoundsMs),
+  ];
+}
+
+function factsOf(metric: FleetMetric): Block {
+  const { name, failed, cancelled, slo, drift, promise } = metric;
+  const [p50, p95, p99] = estimates(metric);
+  const outcomes = [
+    failed > 0 && `${formatCount(failed)} failed (counted)`,
+    cancelled > 0 && `${formatCount(cancelled)} cancelled (left out)`,
+  ];
+  const atLeast = promise && promise.over < promise.overAtMost ? 'at least ' : '';
+  return facts([
+    ['Metric', name],
+    ['Latency', metric.latencyMs && `p50 ${p50}, p95 ${p95}, p99 ${p99}`],
+    ['Outcomes', outcomes.filter(Boolean).join(', ')],
+    ['SLO', slo && atLeast + sloText(slo)],
+    ['Drift', driftText(drift)],
+  ]);
+}
+
+function figuresTable(title: string, rows: Cell[][]): Block {
+  return table([title, 'Count', 'p95', 'Its bucket', 'Verdict'], rows);
+}
+
+function row(name: string, { count, latencyMs, p95BoundsMs }: BucketFigures, verdict: Cell = ''): Cell[] {
+  const p95 = `${p95BoundsMs?.[1] === null ? '> ' : ''}${formatMs(latencyMs?.p95 ?? null)}`;
+  return [name, formatCount(count), p95, p95BoundsMs ? boundsText(p95BoundsMs) : '-', verdict];
+}
+
+function groupRows({ groups }: FleetMetric, indent: string): Cell[][] {
+  const rows = groups.slice(0, MOST_GROUPS).map((group) => {
+    const { value, verdict } = group;
+    return row(
+      indent + (value || '(none)'),
+      group,
+      verdict ? { text: verdict, tone: VERDICT_LABELS[verdict].tone } : '',
+    );
+  });
+  const more = groups.length - rows.length;
+  return more > 0 ? [...rows, [`${indent}and ${formatCount(more)} faster`, '', '', '', '']] : rows;
+}
+
+function otherRows(metric: FleetMetric): Cell[][] {
+  const name = metric.name.replace(/^gen_ai[._]|_seconds$/g, '');
+  return [row(metric.flow === 'all' ? name : `${metric.flow}: ${name}`, metric), ...groupRows(metric, '· ')];
+}
+
+function sourceText({ source: { files, formats, prometheus, window, notes }, design }: FleetReport): string {
+  const read = prometheus
+    ? `Asked ${prometheus} for the last ${window}.`
+    : `Read ${files.length > 2 ? counted(files.length, 'file') : listed(files)} as ${listed(formats)}.`;
+  const estimated = 'A percentile is an estimate; only the bounds of its bucket, beside it, are certain.';
+  return [read, estimated, ...notes, ...(design ? [`Design: ${design}.`] : [])].join(' ');
 }

@@ -1,0 +1,114 @@
+import { bareFlow, type Flow } from '../core/design.js';
+import { listed, quote } from '../core/format.js';
+import { InputError } from '../core/input-error.js';
+import { REPORT_VERSION } from '../core/reports/common.js';
+import type { FleetReport } from '../core/reports/fleet.js';
+import { judgeFleet } from '../findings/fleet/judge-fleet.js';
+import { settle } from '../findings/rule.js';
+import { chooseMetrics, requireValues } from '../fleet/choose.js';
+import { familyOf, RUN_FIRST_TOKEN } from '../fleet/conventions.js';
+import { readHistogramFiles } from '../fleet/files/read-files.js';
+import type { ServerOptions } from '../fleet/live/client.js';
+import { ALL, type Measured, measureMetric, type Scope } from '../fleet/measure.js';
+import type { Reading } from '../fleet/reading.js';
+import { parseLabel, type SelectionOptions, selectionOf } from '../fleet/selection.js';
+import { didYouMean } from '../stats/nearest-name.js';
+import { loadDesign } from './load-design.js';
+import { checkPromises, type DesignOptions, type PromiseOptions, withPromises } from './options.js';
+
+export type { SelectionOptions, ServerOptions };
+
+export interface FleetOptions extends DesignOptions, PromiseOptions, SelectionOptions {
+  /** A server to ask, instead of files. */
+  prometheus?: ServerOptions;
+  /** How far back to ask it. The design's `window` unless said, which is 30 days unless said. */
+  windowMs?: number;
+  /** A label to break the figures down by. */
+  by?: string;
+  /** This guards a pipeline, so checking nothing is an error rather than a warning. */
+  gate?: boolean;
+}
+
+/** Merges the histograms of many replicas, from files or a Prometheus server, and holds them against the budget. */
+export async function fleet(histograms: readonly string[], options: FleetOptions = {}): Promise<FleetReport> {
+  checkPromises(options);
+  const design = await loadDesign(options.design);
+  const scope = scopeOf(options, design?.flows ?? []);
+  const reading = await read(histograms, options, scope);
+  requireValues(reading, scope);
+  const measured = chooseMetrics(reading.families, scope).flatMap((chosen) => measureMetric(chosen, scope));
+  requireFigures(measured, scope);
+  const findings = judgeFleet(measured, reading.families, scope, options.gate ?? false);
+  return {
+    version: REPORT_VERSION,
+    command: 'fleet',
+    design: design?.file ?? null,
+    source: { ...reading.source, notes: [...new Set([...reading.source.notes, ...measured.flatMap(notesOn)])] },
+    by: scope.by,
+    metrics: measured.map(({ metric }) => metric),
+    findings: settle(findings, design?.rules ?? {}),
+  };
+}
+
+function scopeOf(options: FleetOptions, designed: readonly Flow[]): Scope {
+  const { metric, ttftMetric, ttftMs, budgetMs, windowMs, by } = options;
+  // With a promise for the first token alone, --metric can only mean the histogram for that.
+  const meansTtft = ttftMs !== undefined && budgetMs === undefined && !ttftMetric && /first|ttft/i.test(metric ?? '');
+  return {
+    ...selectionOf(meansTtft ? { ...options, metric: undefined, ttftMetric: metric } : options),
+    designed,
+    adjust: (flow) => ({ ...withPromises(flow, options), windowMs: windowMs ?? flow.windowMs }),
+    by: by === undefined ? null : parseLabel(by, '--by'),
+  };
+}
+
+async function read(files: readonly string[], { prometheus, windowMs }: FleetOptions, scope: Scope): Promise<Reading> {
+  if (files.length > 0 === (prometheus !== undefined)) {
+    const problem = prometheus
+      ? 'files and a server would count the same runs twice'
+      : 'there are no histograms to read';
+    throw new InputError(problem, 'Give either files, or --prometheus URL.');
+  }
+  if (prometheus) {
+    const { readServer } = await import('../fleet/live/read-server.js');
+    const flows = scope.designed.length > 0 ? scope.designed : [bareFlow(ALL)];
+    return readServer(
+      prometheus,
+      scope,
+      flows.map((flow) => scope.adjust(flow).windowMs),
+    );
+  }
+  if (windowMs === undefined) return readHistogramFiles(files, scope);
+  throw new InputError('--window needs a server: a scrape holds all since its process began', 'Add --prometheus URL.');
+}
+
+function requireFigures(measured: Measured[], { by }: Scope): void {
+  const lead = measured.find(({ metric }) => metric.count > 0);
+  if (!lead) {
+    const names = listed([...new Set(measured.map(({ metric }) => metric.name))], 3);
+    throw new InputError(
+      `no data: ${names} has no run that was not cancelled`,
+      'Check --cancelled, or try again later.',
+    );
+  }
+  if (!lead.metric.latencyMs) {
+    const problem =
+      lead.layouts > 1 ? 'share no bucket boundary, so they cannot be merged exactly' : 'have no bucket boundary';
+    const fix = 'Give every replica the same boundaries, or read those that agree on their own.';
+    throw new InputError(`the series of ${lead.metric.name} ${problem}`, fix);
+  }
+  const labels = new Set(measured.flatMap(({ series }) => series.flatMap((one) => [...one.labels.keys()])));
+  if (by !== null && !labels.has(by)) {
+    throw new InputError(`no series has the label ${quote(by)}`, didYouMean(by, [...labels].sort()));
+  }
+}
+
+function notesOn({ metric: { name, role, promise }, layouts }: Measured): string[] {
+  const isPerCall = role === 'first-token' && promise && familyOf(name) !== RUN_FIRST_TOKEN.names[0];
+  return [
+    ...(layouts > 1 ? [`${name} has ${layouts} sets of boundaries, and was merged at those that all share.`] : []),
+    ...(isPerCall
+      ? ['A first token is timed from the start of its call; a user also waits for the steps before it.']
+      : []),
+  ];
+}

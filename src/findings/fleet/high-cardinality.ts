@@ -1,0 +1,30 @@
+import { counted, formatCount } from '../../core/format.js';
+import { SERIES_LIMIT } from '../../fleet/conventions.js';
+import type { Family } from '../../fleet/series.js';
+import type { Draft, Rule } from '../rule.js';
+
+const NEAR_LIMIT = 0.8 * SERIES_LIMIT;
+
+export const highCardinality: Rule<Family> = {
+  id: 'high-cardinality',
+  check({ name, series, mostSeries }): Draft[] {
+    if (mostSeries < NEAR_LIMIT) return [];
+    const values = new Map<string, Set<string>>();
+    for (const { labels } of series) {
+      for (const [label, value] of labels) values.set(label, (values.get(label) ?? new Set()).add(value));
+    }
+    // A server has summed most labels away, so the widest that is left may not be the one to blame.
+    const [widest] = [...values]
+      .filter(([, { size }]) => size ** 2 >= mostSeries)
+      .sort((a, b) => b[1].size - a[1].size);
+    return [
+      {
+        severity: 'warning',
+        message: `One process has ${formatCount(mostSeries)} series of ${name}, and an OpenTelemetry SDK keeps ${formatCount(SERIES_LIMIT)} apart.`,
+        fix: widest
+          ? `Drop the label ${widest[0]}, which has ${counted(widest[1].size, 'value')}, or keep ids out of it.`
+          : 'Drop the labels that carry ids.',
+      },
+    ];
+  },
+};

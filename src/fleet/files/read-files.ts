@@ -1,0 +1,56 @@
+import { counted, listed } from '../../core/format.js';
+import { InputError } from '../../core/input-error.js';
+import { displayName, openBytes, peek } from '../../ledger/bytes.js';
+import { findFiles } from '../../ledger/files.js';
+import { readJsonRecords } from '../../ledger/json-records.js';
+import { predicateOf } from '../matcher.js';
+import type { Reading } from '../reading.js';
+import type { Selection } from '../selection.js';
+import { readOtlpMetrics } from './otlp-metrics.js';
+import { readScrapes } from './scrape.js';
+import { Snapshots } from './snapshots.js';
+
+const EXTENSIONS = ['prom', 'om', 'metrics', 'txt', 'json', 'jsonl', 'ndjson'];
+/** A sample with a dotted name starts with a brace too, but no colon follows its first string. */
+const JSON_START = /^\s*(\[|\{\s*("[^"]*"\s*:|\}))/;
+
+/** Reads scrapes and OTLP/JSON metrics from files, folders, globs or standard input. */
+export async function readHistogramFiles(patterns: readonly string[], selection: Selection): Promise<Reading> {
+  const files = await findFiles(patterns, EXTENSIONS);
+  const snapshots = new Snapshots(selection);
+  const formats = new Set<string>();
+  const empty: string[] = [];
+  for (const file of files) {
+    const { head, blocks } = await peek(openBytes(file), 256);
+    const isJson = JSON_START.test(head.toString('utf8', 0, 256));
+    if (head.length === 0) empty.push(displayName(file));
+    else formats.add(isJson ? 'OTLP/JSON' : 'Prometheus text');
+    await (isJson ? readExports : readScrapes)(blocks, displayName(file), snapshots);
+  }
+  const families = snapshots.finish();
+  const predicates = selection.match.map(predicateOf);
+  for (const family of families.values()) {
+    family.series = family.series.filter(({ labels }) => predicates.every((matches) => matches(labels)));
+  }
+  const notes = [
+    snapshots.superseded > 0 && `Left out ${counted(snapshots.superseded, 'earlier snapshot')} of the same series.`,
+    empty.length > 0 && `Nothing is in ${listed(empty, 3)}, so a replica may be missing.`,
+  ].filter((note) => note !== false);
+  const source = { files, formats: [...formats].sort(), prometheus: null, window: null, notes };
+  return { families, names: [...snapshots.names].sort(), source };
+}
+
+function readExports(blocks: AsyncIterable<Buffer>, file: string, snapshots: Snapshots): Promise<void> {
+  let hasMetrics = false;
+  const read = readJsonRecords(blocks, file, (record, line) => {
+    try {
+      hasMetrics = readOtlpMetrics(record, snapshots) || hasMetrics;
+    } catch (error) {
+      throw error instanceof InputError ? error.at({ file, line }) : error;
+    }
+  });
+  return read.then(() => {
+    const fix = 'For a ledger or traces, use `budget analyze`, or `budget export histograms` first.';
+    if (!hasMetrics) throw new InputError('holds no OTLP metrics: no record has resourceMetrics', fix, { file });
+  });
+}

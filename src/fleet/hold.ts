@@ -1,0 +1,76 @@
+import { chanceExplains, exceeds, runsToSettle, verdictOf } from '../analysis/verdict.js';
+import { roundMs } from '../core/duration.js';
+import type { Verdict } from '../core/reports/common.js';
+import type { BoundsMs, BucketFigures, BucketPromise } from '../core/reports/fleet.js';
+import { type Buckets, bucketAt, bucketQuantile } from '../stats/buckets.js';
+import { type Merged, mergeHistograms } from '../stats/merge-buckets.js';
+import { LABELS } from './conventions.js';
+import type { Series } from './series.js';
+
+const VERDICTS: readonly Verdict[] = ['within', 'unproven', 'over'];
+
+export const merge = (series: readonly Series[]): Merged =>
+  mergeHistograms(series.flatMap(({ histograms }) => histograms));
+
+export const hasFailed = ({ labels }: Series): boolean => labels.has(LABELS.error);
+
+function estimate(buckets: Buckets, percentile: number): { ms: number; boundsMs: BoundsMs } | null {
+  const ms = bucketQuantile(buckets, percentile);
+  if (ms === null) return null;
+  const { fromMs, toMs } = bucketAt(buckets, percentile);
+  return { ms: roundMs(ms), boundsMs: [fromMs, toMs] };
+}
+
+export function figuresOf({ count, buckets }: Merged): BucketFigures {
+  const [p50, p95, p99] = [50, 95, 99].map((percentile) => estimate(buckets, percentile));
+  return {
+    // A server's counts are extrapolated, and so not whole.
+    count: Math.round(count),
+    latencyMs: p50 && p95 && p99 && { p50: p50.ms, p95: p95.ms, p99: p99.ms },
+    p50BoundsMs: p50?.boundsMs ?? null,
+    p95BoundsMs: p95?.boundsMs ?? null,
+    p99BoundsMs: p99?.boundsMs ?? null,
+  };
+}
+
+/** Holds all runs, and the successful ones alone, to a limit, and gives the worse result. Null without a run. */
+export function holdBuckets(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
+  const all = hold(series, limitMs, percentile);
+  const successful = series.some(hasFailed)
+    ? hold(
+        series.filter((one) => !hasFailed(one)),
+        limitMs,
+        percentile,
+      )
+    : null;
+  const isWorse = all && successful && VERDICTS.indexOf(successful.verdict) > VERDICTS.indexOf(all.verdict);
+  return isWorse ? { ...successful, successfulOnly: true } : all;
+}
+
+/** Judges by the counts alone. The estimate of the percentile is shown, and decides nothing. */
+function hold(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
+  const merged = merge(series);
+  const runs = Math.round(merged.count);
+  if (runs === 0) return null;
+  const [over, overAtMost] = merged.over(limitMs).map(Math.round);
+  const summed = merge(series.filter(({ labels }) => labels.get(LABELS.basis) === 'sum'));
+  const unsure = Math.round(summed.count - summed.over(limitMs)[1]);
+  const [best, worst, withSummed] = [over, overAtMost, overAtMost + unsure].map((n) => verdictOf(n, runs, percentile));
+  const verdict = best === withSummed ? best : 'unproven';
+  const doubt = best !== worst ? 'coarse-buckets' : best === 'within' ? 'summed-runs' : 'too-few-runs';
+  const withinChance = exceeds(over, runs, percentile) ? chanceExplains(over, runs, percentile) : best === 'unproven';
+  const measured = estimate(merged.buckets, percentile);
+  return {
+    limitMs,
+    measuredMs: measured?.ms ?? null,
+    boundsMs: measured?.boundsMs ?? null,
+    runs,
+    over,
+    overAtMost,
+    verdict,
+    doubt: verdict === 'unproven' ? doubt : null,
+    successfulOnly: false,
+    withinChance,
+    runsToSettle: withinChance ? runsToSettle(over, runs, percentile) : null,
+  };
+}

@@ -1,0 +1,84 @@
+import { DRIFT } from '../../analysis/drift.js';
+import { BURN_WINDOWS_MS } from '../../analysis/error-budget.js';
+import { SECOND_MS, writeDuration } from '../../core/duration.js';
+import { InputError } from '../../core/input-error.js';
+import { chooseMetrics } from '../choose.js';
+import { familyOf, LABELS, underscored, unitMsOf } from '../conventions.js';
+import type { Scope } from '../measure.js';
+import { promDuration, selector } from '../promql.js';
+import type { Reading } from '../reading.js';
+import { isWanted } from '../selection.js';
+import { type Families, type Family, groupBy, type History, type Series } from '../series.js';
+import type { ServerOptions } from './client.js';
+import { RemoteMetric } from './remote-metric.js';
+import { Server } from './server.js';
+
+/** Asks a server for the wanted histograms. `windowsMs` are the windows of the flows' SLOs. */
+export async function readServer(options: ServerOptions, scope: Scope, windowsMs: number[]): Promise<Reading> {
+  if (!windowsMs.every((ms) => ms >= SECOND_MS))
+    throw new InputError('a window under 1s holds no scrapes', 'Write it like --window 1h.');
+  const server = await Server.open(options);
+  const longestMs = Math.max(...windowsMs);
+  const [metrics, labels] = await Promise.all([server.names('metrics', longestMs), server.names('labels', longestMs)]);
+  const stems = (suffix: string): string[] =>
+    metrics.filter((name) => name.endsWith(suffix)).map((name) => name.slice(0, -suffix.length));
+  // Prometheus 3 may keep the dots in a label's name.
+  const spelt = (label: string): string =>
+    labels.includes(label) ? label : (labels.find((name) => underscored(name) === label) ?? label);
+  const match = scope.match.map((matcher) => ({ ...matcher, label: spelt(matcher.label) }));
+  const kept = [...Object.values(LABELS), scope.flowLabel, scope.cancelled?.label, scope.by];
+  const by = [...new Set(kept.flatMap((label) => (label ? [spelt(label)] : [])))];
+
+  const families: Families = new Map();
+  const remotes = new Map<string, RemoteMetric[]>();
+  const histograms = stems('_bucket');
+  const wanted = [...new Set([...histograms, ...stems('_count')])].filter((name) => isWanted(name, scope)).sort();
+  for (const [key, names] of groupBy(wanted, familyOf)) {
+    const spellings = names
+      .filter((name) => histograms.includes(name))
+      .map((name) => new RemoteMetric(server, name, unitMsOf(name, undefined, scope.unit), match, by));
+    const family: Family = {
+      name: names[names.length - 1],
+      series: await gather(spellings, (remote) => remote.whole(longestMs)),
+      summaries: 0,
+      mostSeries: Math.max(0, ...(await Promise.all(spellings.map((remote) => remote.mostSeries())))),
+    };
+    for (const name of names.filter((one) => metrics.includes(one))) {
+      const quantiles = selector(name, [...match, { label: 'quantile', operator: '!=', value: '' }]);
+      const [found] = await server.query(
+        `count(count without (quantile) (last_over_time(${quantiles}[${promDuration(longestMs)}])))`,
+      );
+      family.summaries += found?.value ?? 0;
+    }
+    families.set(key, family);
+    remotes.set(key, spellings);
+  }
+  for (const { key, family, isJudged } of chooseMetrics(families, scope)) {
+    if (isJudged) family.history = await historyOf(remotes.get(key) ?? [], windowsMs);
+  }
+  const source = { files: [], formats: [], prometheus: server.address, window: writeDuration(longestMs), notes: [] };
+  return { families, names: histograms, source };
+}
+
+async function gather(remotes: RemoteMetric[], ask: (remote: RemoteMetric) => Promise<Series[]>): Promise<Series[]> {
+  return (await Promise.all(remotes.map(ask))).flat();
+}
+
+async function historyOf(remotes: RemoteMetric[], windowsMs: number[]): Promise<History> {
+  const covers = async (ms: number): Promise<boolean> =>
+    (await Promise.all(remotes.map((remote) => remote.covers(ms)))).includes(true);
+  const earlier = await gather(remotes, (remote) => remote.during(DRIFT.earlierMs, DRIFT.recentMs));
+  const history: History = { last: new Map(), whole: new Map(), earlier, coveredMs: 0 };
+  const longestMs = Math.max(...windowsMs);
+  for (const ms of new Set(windowsMs)) {
+    if (ms < longestMs) history.whole.set(ms, await gather(remotes, (remote) => remote.whole(ms)));
+  }
+  // Data that reaches back over one window covers all the shorter ones.
+  for (const ms of [...new Set([longestMs, ...BURN_WINDOWS_MS])].sort((a, b) => b - a)) {
+    if (history.coveredMs === 0 && (await covers(ms))) history.coveredMs = ms;
+    if (history.coveredMs > 0 && BURN_WINDOWS_MS.includes(ms)) {
+      history.last.set(ms, await gather(remotes, (remote) => remote.during(ms)));
+    }
+  }
+  return history;
+}

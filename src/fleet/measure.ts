@@ -1,0 +1,109 @@
+import { byText } from '../analysis/flows.js';
+import { verdictOf } from '../analysis/verdict.js';
+import { bareFlow, type Flow } from '../core/design.js';
+import type { BucketPromise, FleetGroup, FleetMetric } from '../core/reports/fleet.js';
+import { binsOf } from '../stats/buckets.js';
+import type { Chosen } from './choose.js';
+import { LABELS } from './conventions.js';
+import { figuresOf, hasFailed, holdBuckets, merge } from './hold.js';
+import { predicateOf } from './matcher.js';
+import { driftIn, sloOf } from './over-time.js';
+import type { Selection } from './selection.js';
+import { groupBy, type Series } from './series.js';
+
+export const ALL = 'all';
+
+export interface Scope extends Selection {
+  designed: readonly Flow[];
+  /** Lays the promises that were given directly over a flow's own. */
+  adjust(flow: Flow): Flow;
+  by: string | null;
+}
+
+/** A metric's report for one flow, and what the rules need beyond it. */
+export interface Measured {
+  metric: FleetMetric;
+  /** Null where no promise applies to the metric. */
+  flow: Flow | null;
+  /** Those that are counted. */
+  series: Series[];
+  /** How many different sets of boundaries they have. */
+  layouts: number;
+  /** Runs that were cancelled when already over the budget, if counting them would change the verdict. */
+  lateCancels: number;
+}
+
+/** The flow that a series belongs to. A lone flow of the design takes the series that name none. */
+export function flowNameOf({ labels }: Series, { designed, flowLabel }: Scope): string {
+  return labels.get(flowLabel) ?? (designed.length === 1 ? designed[0].name : ALL);
+}
+
+export const stepOf = ({ labels }: Series): string | undefined => labels.get(LABELS.tool) ?? labels.get(LABELS.step);
+
+/** A metric that is judged is measured flow by flow, the design's first; any other as a whole. */
+export function measureMetric(chosen: Chosen, scope: Scope): Measured[] {
+  if (!chosen.isJudged) return [measure(chosen, null, scope)];
+  const { designed } = scope;
+  const present = new Set(chosen.family.series.filter(chosen.takes).map((series) => flowNameOf(series, scope)));
+  const others = [...present].filter((name) => !designed.some((flow) => flow.name === name)).sort(byText);
+  return [...designed.filter(({ name }) => present.has(name)), ...others.map(bareFlow)].map((flow) =>
+    measure(chosen, scope.adjust(flow), scope),
+  );
+}
+
+function measure({ family, role, takes }: Chosen, flow: Flow | null, scope: Scope): Measured {
+  const matchesCancelled = scope.cancelled && predicateOf(scope.cancelled);
+  const isCancelled = ({ labels }: Series): boolean => matchesCancelled?.(labels) ?? false;
+  const isOwn = (series: Series): boolean => takes(series) && (!flow || flowNameOf(series, scope) === flow.name);
+  const counts = (series: Series): boolean => isOwn(series) && !isCancelled(series);
+  const own = ((flow && family.history?.whole.get(flow.windowMs)) ?? family.series).filter(isOwn);
+  const series = own.filter(counts);
+  const [merged, cancelled] = [merge(series), merge(own.filter(isCancelled))];
+  const limitMs = (role === 'run' ? flow?.budgetMs : flow?.ttftMs) ?? null;
+  const { percentile } = flow ?? scope.adjust(bareFlow(ALL));
+  const judge = (some: Series[]): BucketPromise | null =>
+    limitMs === null ? null : holdBuckets(some, limitMs, percentile);
+  const promise = family.summaries > 0 ? withUnseenReplicas(judge(series)) : judge(series);
+  const metric: FleetMetric = {
+    name: family.name,
+    role,
+    flow: flow?.name ?? ALL,
+    ...figuresOf(merged),
+    cancelled: Math.round(cancelled.count),
+    failed: Math.round(merge(series.filter(hasFailed)).count),
+    histogram: binsOf(merged.buckets).map((bin) => ({ ...bin, count: Math.round(bin.count) })),
+    budgetMs: limitMs,
+    percentile,
+    verdict: promise?.verdict ?? null,
+    promise,
+    slo: flow && limitMs !== null ? sloOf(merged, limitMs, flow, family.history, counts) : null,
+    drift: flow && driftIn(family.history, counts),
+    groups: groupsOf(series, scope.by, role === 'operation', judge),
+  };
+  const late = promise && promise.verdict !== 'over' ? Math.round(cancelled.over(promise.limitMs)[0]) : 0;
+  const matters = promise && verdictOf(promise.over + late, promise.runs + late, percentile) === 'over';
+  return { metric, flow, series, layouts: merged.layouts, lateCancels: matters ? late : 0 };
+}
+
+/** Replicas that report summaries are in no bucket, and may be the slow ones. */
+function withUnseenReplicas(promise: BucketPromise | null): BucketPromise | null {
+  return promise?.verdict === 'within' ? { ...promise, verdict: 'unproven', doubt: 'summary-not-mergeable' } : promise;
+}
+
+/** The slowest first. */
+function groupsOf(
+  series: Series[],
+  by: string | null,
+  isOperation: boolean,
+  judge: (series: Series[]) => BucketPromise | null,
+): FleetGroup[] {
+  if (by === null && !isOperation) return [];
+  const groups = groupBy(series, (one) =>
+    by ? one.labels.get(by) : (stepOf(one) ?? one.labels.get(LABELS.operation)),
+  );
+  if (groups.size === 1 && groups.has(undefined)) return [];
+  return [...groups]
+    .map(([value = '', some]) => ({ value, ...figuresOf(merge(some)), verdict: judge(some)?.verdict ?? null }))
+    .filter(({ count }) => count > 0)
+    .sort((a, b) => (b.latencyMs?.p95 ?? 0) - (a.latencyMs?.p95 ?? 0) || byText(a.value, b.value));
+}

@@ -1,0 +1,55 @@
+import { type Bracket, type Buckets, countOf, countOver } from './buckets.js';
+import { addExponential, type Exponential, exponentialBuckets } from './exponential.js';
+
+export type Histogram = Buckets | Exponential;
+
+/** Histograms taken as one. */
+export interface Merged {
+  count: number;
+  /** At the bounds where every part's count is known. There may be none. */
+  buckets: Buckets;
+  /** How many different sets of bounds the parts had. */
+  layouts: number;
+  /** From each part's own bounds, so it can be tighter than `buckets` would give. */
+  over(limitMs: number): Bracket;
+}
+
+export const bucketsOf = (histogram: Histogram): Buckets =>
+  'scale' in histogram ? exponentialBuckets(histogram) : histogram;
+
+/** Adds up the histograms that have the same bounds, which loses nothing. */
+export function addAlike(histograms: readonly Histogram[]): Histogram[] {
+  const explicit = new Map<string, Buckets>();
+  const exponential = new Map<number, Exponential>();
+  for (const histogram of histograms) {
+    if ('scale' in histogram) {
+      const sum = exponential.get(histogram.unitMs);
+      exponential.set(histogram.unitMs, sum ? addExponential(sum, histogram) : histogram);
+    } else {
+      const layout = histogram.boundsMs.join();
+      const sum = explicit.get(layout)?.totals;
+      explicit.set(layout, { ...histogram, totals: histogram.totals.map((total, i) => total + (sum?.[i] ?? 0)) });
+    }
+  }
+  return [...explicit.values(), ...exponential.values()];
+}
+
+export function mergeHistograms(histograms: readonly Histogram[]): Merged {
+  const parts = addAlike(histograms)
+    .map(bucketsOf)
+    .filter((part) => countOf(part) > 0);
+  const count = parts.reduce((total, part) => total + countOf(part), 0);
+  const over = (limitMs: number): Bracket =>
+    parts.map((part) => countOver(part, limitMs)).reduce((a, b) => [a[0] + b[0], a[1] + b[1]], [0, 0]);
+  if (parts.length === 1) return { count, buckets: parts[0], layouts: 1, over };
+  const boundsMs = (parts[0]?.boundsMs ?? []).filter((boundMs) => parts.every((part) => isBoundOf(part, boundMs)));
+  const totals = [...boundsMs.map((boundMs) => count - over(boundMs)[0]), count];
+  return { count, buckets: { boundsMs, totals }, layouts: parts.length, over };
+}
+
+/** Exponential buckets have no fixed bounds, and take any that splits none of their values' buckets. */
+function isBoundOf(part: Buckets, boundMs: number): boolean {
+  if (!part.isGeometric) return part.boundsMs.includes(boundMs);
+  const [least, most] = countOver(part, boundMs);
+  return least === most;
+}
