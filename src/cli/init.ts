@@ -1,5 +1,72 @@
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import type { Command } from 'commander';
+import { shellWord } from '../core/format.js';
+import { aboutFile, InputError } from '../core/input-error.js';
+import { budgetOption, durationOption, examples, percentileOption } from './options.js';
+import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
+import { printNotice, withProgress } from './terminal.js';
+
+const USUAL_FILE = 'budget.yaml';
+
+interface InitFlags extends ReadingFlags {
+  budget?: number;
+  percentile?: number;
+  ttft?: number;
+  out: string;
+}
 
 export function initCommand(program: Command): void {
-  program.command('init');
+  const command = program
+    .command('init')
+    .summary('write a design file, from a ledger if you have one')
+    .description('Write a commented design file, with the steps of a ledger if given. It never replaces a file.')
+    .argument('[ledger...]', 'files, folders, globs, or - for standard input')
+    .addOption(budgetOption())
+    .addOption(percentileOption())
+    .addOption(durationOption('--ttft', 'the promise for the first token'))
+    .option('--out <file>', 'the file to write, or - for standard output', USUAL_FILE)
+    .addHelpText(
+      'after',
+      examples([
+        ['Start from examples', 'init --budget 10s'],
+        ['Start from what your agent really does', 'init ledger.jsonl --budget 10s'],
+        ['Keep the reading flags in the file', 'init calls.csv --field run=job --unit s'],
+      ]),
+    )
+    .action(run);
+  addReadingFlags(command);
+}
+
+async function run(ledgers: string[], flags: InitFlags): Promise<void> {
+  const { out, budget: budgetMs, ttft: ttftMs, percentile } = flags;
+  if (out !== '-' && existsSync(out)) throw alreadyThere(out);
+  const { init } = await import('../api/init.js');
+  const text = await withProgress((onProgress) =>
+    init(ledgers, { ...readingOptions(flags), budgetMs, ttftMs, percentile, onProgress }),
+  );
+  if (out === '-') {
+    process.stdout.write(text);
+    return;
+  }
+  await create(out, text);
+  const next = `budget plan${out === USUAL_FILE ? '' : ` ${shellWord(out)}`}`;
+  printNotice(`Wrote ${out}. ${budgetMs === undefined ? 'Set its `budget`, then run' : 'Next'}: ${next}`);
+}
+
+async function create(file: string, text: string): Promise<void> {
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    // The flag refuses a file that appeared while the ledger was being read, and a link that leads nowhere.
+    await writeFile(file, text, { flag: 'wx' });
+  } catch (error) {
+    throw (error as NodeJS.ErrnoException).code === 'EEXIST' ? alreadyThere(file) : aboutFile(error, file);
+  }
+}
+
+function alreadyThere(file: string): InputError {
+  return new InputError('already exists, and is left as it is', 'Move it away, or name another file with --out.', {
+    file,
+  });
 }

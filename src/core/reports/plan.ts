@@ -1,5 +1,120 @@
-import type { BaseReport } from './common.js';
+import type { StepKind, Times } from '../design.js';
+import type { BaseReport, HistogramBin, InputSummary, Percentiles } from './common.js';
+
+/** `tight` holds although its p95s add up to more than the budget; `open` has time left for steps of unknown latency. */
+export type PlanVerdict = 'fits' | 'tight' | 'open' | 'infeasible';
+
+export interface PlannedRung {
+  provider: string;
+  timeoutMs: number | null;
+  retries: number;
+  worstCaseMs: number | null;
+  /** The share of timely replies that are answers. */
+  hitRate: number | null;
+}
+
+export interface PlannedLadder {
+  name: string;
+  mode: 'hurried' | 'patient' | null;
+  /** Null if a rung has no timeout. */
+  worstCaseMs: number | null;
+  /** One for each rung, filling the line item. Empty without a line item, or if no timeouts fit it. */
+  suggestedTimeoutsMs: number[];
+  rungs: PlannedRung[];
+}
+
+export interface PlannedStep {
+  name: string;
+  kind: StepKind;
+  /** Its calls in a run, the turns of the groups around it included. */
+  times: Times;
+  /** Of one call, with its timeouts, retries and fall-through. */
+  p50Ms: number | null;
+  p95Ms: number | null;
+  source: 'design' | 'ledger' | null;
+  /** For one call. */
+  lineItemMs: number | null;
+  isFixed: boolean;
+  /** In a tight design: the p95 that a call may have, if all steps slow down alike, before the run misses its budget. */
+  holdsUpToMs: number | null;
+  /** When its first call starts, and its last one ends, if every call takes its line item (without one, its p95). */
+  startMs: number;
+  endMs: number;
+  isParallel: boolean;
+  ladder: PlannedLadder | null;
+}
+
+/** The repeated step or group that takes most of the run. */
+export interface PlannedLoop {
+  steps: string[];
+  isGroup: boolean;
+  turns: Times;
+  /** The most turns that fit if every run makes that many. Null if the rest of the run is over the budget by itself. */
+  maxTurns: number | null;
+}
+
+/** Each of these alone makes an infeasible chain fit. */
+export interface WaysOut {
+  /** Turns of the `loop` where it has `maxTurns`; otherwise calls in a row. */
+  count: number;
+  /** How many of them to run at a time; null if no width is enough. */
+  parallelWidth: number | null;
+  budgetMs: number;
+}
+
+/** A promise beside what the design would give. */
+export interface PlannedPromise {
+  /** In milliseconds or US dollars. */
+  limit: number;
+  /** If something is lacking, the least that it can be. */
+  expected: number;
+  /** What the design would have to say for the promise to be judged. */
+  lacks: string[];
+}
+
+export interface FlowPlan {
+  name: string;
+  budgetMs: number | null;
+  percentile: number;
+  overheadMs: number | null;
+  /** Null without a budget. */
+  verdict: PlanVerdict | null;
+  /** Model and tool calls in a run, and the most of them in a row, with loops at their p95 length. */
+  calls: number;
+  depth: number;
+  tailProbability: number;
+  /** The percentile that each call must hold for the run to hold its own. */
+  perCallPercentile: number;
+  /** The known p95s along the longest path, without overhead. Null if none is known. */
+  sumP95Ms: number | null;
+  /** What the verdict holds against the budget: the predicted percentile, or else all that is known, added up. */
+  neededMs: number;
+  perToolCallMs: number | null;
+  maxToolCalls: number | null;
+  loop: PlannedLoop | null;
+  waysOut: WaysOut | null;
+  /** Null unless every step has a distribution. */
+  predictedMs: Percentiles | null;
+  /** The predicted share of runs within the budget. */
+  withinBudget: number | null;
+  /** Of the predicted runs; counts are per 1,000 runs. */
+  histogram: HistogramBin[];
+  fineHistogram: HistogramBin[];
+  /** The steps that stand in the way of a prediction. */
+  unpredictable: string[];
+  /** At the promised percentile. */
+  ttftMs: number | null;
+  /** The mean of a run. */
+  costUsd: number | null;
+  promises: { ttft: PlannedPromise | null; cost: PlannedPromise | null };
+  steps: PlannedStep[];
+  /** What the prediction takes for granted. */
+  assumptions: string[];
+}
 
 export interface PlanReport extends BaseReport {
   command: 'plan';
+  /** Only with a ledger. */
+  input?: InputSummary;
+  flows: FlowPlan[];
 }

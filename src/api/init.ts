@@ -1,0 +1,37 @@
+import { bareFlow } from '../core/design.js';
+import { InputError } from '../core/input-error.js';
+import type { ReadingOptions } from '../core/reading.js';
+import { readDesign } from '../design/read-design.js';
+import { writeDesign } from '../design/write-design.js';
+import { flowOfLedger } from '../forecast/predict/ledger-design.js';
+import { DEFAULT_DESIGN_FILE } from './load-design.js';
+import { loadFlows } from './load-flows.js';
+import { checkPromises, type LedgerOptions, type PromiseOptions, withPromises } from './options.js';
+
+export type InitOptions = LedgerOptions & PromiseOptions;
+
+/** The text of a design file: with the steps of some ledgers, or else with examples. Promises come from the options alone. */
+export async function init(ledgers: readonly string[] = [], options: InitOptions = {}): Promise<string> {
+  checkPromises(options);
+  const flows =
+    ledgers.length > 0
+      ? (await loadFlows(ledgers, options, null)).flows.map(flowOfLedger)
+      : [withPromises(bareFlow('answer'), options)];
+  const text = writeDesign(flows, readingOf(options), ledgers.length === 0);
+  try {
+    readDesign(text, DEFAULT_DESIGN_FILE);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(
+      `no design can be written: ${error.problem}`,
+      'Run `budget init` without a ledger, and list the main steps.',
+    );
+  }
+  return text;
+}
+
+function readingOf(options: InitOptions): ReadingOptions {
+  const { fields, unit, status, timestamp, stepColumns, runGapMs, runPerRow, skipInvalid, decimal, dateOrder } =
+    options;
+  return { fields, unit, status, timestamp, stepColumns, runGapMs, runPerRow, skipInvalid, decimal, dateOrder };
+}

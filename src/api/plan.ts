@@ -1,0 +1,75 @@
+import { bareFlow, type Design, type Flow, type Step } from '../core/design.js';
+import { InputError } from '../core/input-error.js';
+import { REPORT_VERSION } from '../core/reports/common.js';
+import type { PlanReport } from '../core/reports/plan.js';
+import { type ChainOptions, chainOf } from '../design/chain.js';
+import { checkCalls } from '../design/limits.js';
+import { judgePlan } from '../findings/plan/rules.js';
+import { settle } from '../findings/rule.js';
+import { measureFlows } from '../forecast/predict/ledger-flows.js';
+import { planFlow } from '../forecast/predict/plan-flow.js';
+import { settingOf } from '../forecast/predict/setting.js';
+import { loadDesign } from './load-design.js';
+import { checkPromises, type DesignOptions, type LedgerOptions, type PromiseOptions, withPromises } from './options.js';
+
+export interface PlanOptions extends DesignOptions, ChainOptions, PromiseOptions, LedgerOptions {
+  /** Ledgers to take the latencies of steps from. */
+  ledger?: readonly string[];
+  /** This guards a pipeline, so checking nothing is an error rather than a warning. */
+  gate?: boolean;
+}
+
+/** Divides the budget of a design, predicts its runs and checks its ladders. */
+export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
+  checkPromises(options);
+  const chain = chainOf(options);
+  const design = await loadDesign(options.design);
+  const designed = chain ? [flowOfChain(chain, design, options)] : (design?.flows ?? []);
+  const runs = options.ledger?.length
+    ? await (await import('./load-runs.js')).loadRuns(options.ledger, options, design)
+    : null;
+  const flows = runs
+    ? measureFlows(runs, designed, chain !== null)
+    : designed.map((flow) => ({ flow, measurements: null }));
+  if (flows.length === 0) throw nothingToPlan(design);
+  const planned = flows.map(({ flow, measurements }) => {
+    const setting = settingOf(withPromises(flow, options), measurements);
+    const figures = planFlow(setting, measurements);
+    const measuredSteps = measurements?.steps.map(({ name }) => name) ?? null;
+    return {
+      figures,
+      findings: judgePlan({ ...figures, flow: setting.flow, measuredSteps, isGate: options.gate ?? false }),
+    };
+  });
+  return {
+    version: REPORT_VERSION,
+    command: 'plan',
+    design: design?.file ?? null,
+    ...(runs && { input: runs.rows.input }),
+    flows: planned.map(({ figures }) => figures),
+    findings: settle(
+      planned.flatMap(({ findings }) => findings),
+      design?.rules ?? {},
+    ),
+  };
+}
+
+/** Steps given directly beat the file's. A lone flow in the file still lends its promises. */
+function flowOfChain(steps: Step[], design: Design | null, { design: named }: DesignOptions): Flow {
+  if (named && design && design.flows.length > 1) {
+    const fix = 'Leave out the file, or the flags for calls and ladders.';
+    throw new InputError('flags describe one chain, and this design has several flows', fix, { file: named });
+  }
+  const flow = { ...(design?.flows.length === 1 ? design.flows[0] : bareFlow('all')), steps };
+  checkCalls(flow);
+  return flow;
+}
+
+function nothingToPlan(design: Design | null): InputError {
+  return design?.file
+    ? new InputError('the design has no flows', 'Describe one under `flows:`.', { file: design.file })
+    : new InputError(
+        'there is nothing to plan: no design file, and no calls given',
+        'Try `budget plan --budget 5s --tool-calls 6 --tool-p95 700ms`, or write a design with `budget init`.',
+      );
+}

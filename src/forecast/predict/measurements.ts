@@ -1,0 +1,108 @@
+import type { FlowRuns } from '../../analysis/flows.js';
+import { type MeasuredRung, measureRungs } from '../../analysis/rungs.js';
+import { type MeasuredStep, measureSteps } from '../../analysis/steps.js';
+import type { Percentiles } from '../../core/reports/common.js';
+import { isAnswer, Status } from '../../core/tables.js';
+import { Empirical } from '../../stats/distribution.js';
+import type { RungModel } from './call-model.js';
+import { type Dependence, measureDependence } from './dependence.js';
+
+/** What a ledger shows of one step. */
+export interface StepRecord {
+  name: string;
+  code: number;
+  /** Of its logical calls. */
+  latency: Empirical;
+  latencyMs: Percentiles;
+  calls: number;
+  ttftMs: Percentiles | null;
+  /** The mean of a call. */
+  costUsd: number | undefined;
+  /** By lower-case provider. */
+  rungs: Map<string, Omit<RungModel, 'limits'>>;
+}
+
+export interface Measurements {
+  flowRuns: FlowRuns;
+  steps: StepRecord[];
+  dependence: Dependence;
+}
+
+/** The latencies of a rung's attempts, by how they ended. */
+type Attempts = Map<Status, number[]>;
+
+/** `needsRungs` says for which steps single attempts matter: those with a timeout or a ladder in the design. */
+export function measure(flowRuns: FlowRuns, needsRungs: (name: string) => boolean): Measurements {
+  const measured = measureSteps(flowRuns);
+  const rungs = measureRungs(flowRuns, measured);
+  const attempts = gatherAttempts(
+    flowRuns,
+    measured.filter(({ name }) => needsRungs(name)),
+  );
+  const steps = measured.flatMap((step) => recordOf(step, rungs.get(step.code) ?? [], attempts[step.code] ?? []));
+  return { flowRuns, steps, dependence: measureDependence(flowRuns, steps) };
+}
+
+export function recordNamed({ steps }: Measurements, name: string): StepRecord | undefined {
+  return (
+    steps.find((step) => step.name === name) ?? steps.find((step) => step.name.toLowerCase() === name.toLowerCase())
+  );
+}
+
+function recordOf(step: MeasuredStep, rungs: MeasuredRung[], attempts: Attempts[]): StepRecord[] {
+  const { name, code, latencyMs, latenciesMs, ttftMs, calls } = step;
+  if (!latencyMs) return [];
+  const totalUsd = rungs.reduce((usd, rung) => usd + (rung.costUsd ?? 0) * rung.attempts, 0);
+  return [
+    {
+      name,
+      code,
+      latency: new Empirical(latenciesMs),
+      latencyMs,
+      calls: latenciesMs.length,
+      ttftMs,
+      costUsd: rungs.some(({ costUsd }) => costUsd !== null) ? totalUsd / calls : undefined,
+      rungs: new Map(
+        rungs
+          .filter((rung) => attempts[rung.code])
+          .map((rung) => [rung.provider.toLowerCase(), rungRecord(rung, attempts[rung.code])]),
+      ),
+    },
+  ];
+}
+
+function rungRecord(
+  { costUsd, answers, attempts, timedOut }: MeasuredRung,
+  ended: Attempts,
+): Omit<RungModel, 'limits'> {
+  const count = [...ended.values()].reduce((total, { length }) => total + length, 0);
+  return {
+    endings: [...ended]
+      .sort(([a], [b]) => a - b)
+      .map(([status, ms]) => ({ share: ms.length / count, status, latency: new Empirical(Float64Array.from(ms)) })),
+    hitRate: answers / Math.max(1, attempts - timedOut),
+    costUsd: costUsd ?? undefined,
+  };
+}
+
+/** By step code and provider code. */
+function gatherAttempts({ runs, included }: FlowRuns, steps: readonly MeasuredStep[]): Attempts[][] {
+  const { firstCall, calls, rows } = runs;
+  const gathered: Attempts[][] = [];
+  for (const { code } of steps) gathered[code] = [];
+  if (steps.length === 0) return gathered;
+  for (const run of included) {
+    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
+      const rungs = gathered[calls.step[call]];
+      for (let at = calls.firstAttempt[call]; rungs && at < calls.firstAttempt[call + 1]; at++) {
+        const row = calls.attemptRows[at];
+        if (!(rows.latencyMs[row] >= 0) || rows.status[row] === Status.Cancelled) continue;
+        const provider = rows.provider?.codes[row] ?? 0;
+        const status = isAnswer(rows.status[row]) ? Status.Ok : rows.status[row];
+        rungs[provider] ??= new Map();
+        if (!rungs[provider].get(status)?.push(rows.latencyMs[row])) rungs[provider].set(status, [rows.latencyMs[row]]);
+      }
+    }
+  }
+  return gathered;
+}

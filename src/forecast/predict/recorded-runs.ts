@@ -1,0 +1,44 @@
+import { type Lattice, shareAt } from '../../stats/lattice.js';
+import { normalQuantile } from '../../stats/normal.js';
+import type { Dependence } from './dependence.js';
+
+/** Gives each simulated run a recorded one to follow. */
+export class RecordedRuns {
+  /** By simulated run: a standard normal. */
+  readonly slowness: Float64Array;
+  private readonly recorded: Int32Array;
+  /** By step code and simulated run: how many of the recorded run's calls have been looked at. */
+  private readonly cursors = new Map<number, Int32Array>();
+
+  constructor(
+    readonly dependence: Dependence,
+    lattice: Lattice,
+  ) {
+    const { slowness, doubt } = dependence;
+    const [choice, noise] = [lattice.nextAxis(), lattice.nextAxis()];
+    this.recorded = new Int32Array(lattice.size).map((_, run) => shareAt(choice, run) * slowness.length);
+    this.slowness = new Float64Array(lattice.size).map(
+      (_, run) => slowness[this.recorded[run]] + doubt * normalQuantile(shareAt(noise, run)),
+    );
+  }
+
+  /** Adds to each run's clock its recorded run's next call of a step. Returns the runs that have none left. */
+  replay(code: number, runs: Int32Array, clockMs: Float64Array): Int32Array {
+    const { firstCall, step, latencyMs, isReplayed } = this.dependence;
+    if (!isReplayed[code]) return runs;
+    const cursors = this.cursors.get(code) ?? this.recorded.map((recorded) => firstCall[recorded]);
+    this.cursors.set(code, cursors);
+    const others = new Int32Array(runs.length);
+    let count = 0;
+    for (let i = 0; i < runs.length; i++) {
+      const run = runs[i];
+      const end = firstCall[this.recorded[run] + 1];
+      let call = cursors[run];
+      while (call < end && step[call] !== code) call++;
+      if (call < end) clockMs[run] += latencyMs[call++];
+      else others[count++] = run;
+      cursors[run] = call;
+    }
+    return others.subarray(0, count);
+  }
+}

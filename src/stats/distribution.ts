@@ -1,0 +1,54 @@
+import { leastWhole } from './binomial.js';
+import { normalQuantile, normalShare } from './normal.js';
+
+const Z_AT_P95 = 1.6448536269514722;
+
+export interface Distribution {
+  /** The value with this share, from 0 to less than 1, below it. */
+  quantile(share: number): number;
+  shareAbove(value: number): number;
+}
+
+export class LogNormal implements Distribution {
+  private readonly sigma: number;
+
+  constructor(
+    private readonly p50: number,
+    p95: number,
+  ) {
+    this.sigma = p95 > p50 ? Math.log(p95 / p50) / Z_AT_P95 : 0;
+  }
+
+  quantile(share: number): number {
+    return this.p50 * Math.exp(this.sigma * normalQuantile(share));
+  }
+
+  shareAbove(value: number): number {
+    return this.sigma === 0 ? Number(this.p50 > value) : 1 - normalShare(Math.log(value / this.p50) / this.sigma);
+  }
+}
+
+/** Measured values, each as likely as the next. Sorts them in place. */
+export class Empirical implements Distribution {
+  constructor(private readonly values: Float64Array) {
+    values.sort();
+  }
+
+  quantile(share: number): number {
+    return this.values[(share * this.values.length) | 0];
+  }
+
+  shareAbove(value: number): number {
+    return 1 - this.shareBefore((other) => other > value);
+  }
+
+  /** Where a value stands, as a standard normal score. Equal values share the middle of their ranks. */
+  scoreOf(value: number): number {
+    return normalQuantile((this.shareBefore((other) => other >= value) + 1 - this.shareAbove(value)) / 2);
+  }
+
+  private shareBefore(holds: (value: number) => boolean): number {
+    const { values } = this;
+    return leastWhole(0, values.length, (i) => holds(values[i])) / values.length;
+  }
+}
