@@ -16,7 +16,10 @@ export const overBudget: Rule<TuneFigures> = {
 function fixOf({ tried, smallestSet, needed, suggestions, before }: TuneFigures): string {
   const named = (changes: string[]): string => listed(changes.map(quote));
   if (tried) return 'Run `budget tune` without --try for the smallest set of changes that meets the budget.';
-  if (smallestSet) return `Apply ${named(smallestSet.changes)}, then record new runs.`;
+  if (smallestSet) {
+    const isConditional = smallestSet.caveats.some(({ kind }) => kind === 'independent-calls');
+    return `Apply ${named(smallestSet.changes)}${isConditional ? ', if those calls are independent' : ''}; then record new runs.`;
+  }
   const enough = needed.find(({ after }) => after.verdict !== 'over');
   if (enough) return `No change of configuration is enough. It would take ${named(enough.changes)}.`;
   const bestMs = (suggestions[0]?.after ?? before).percentileMs;

@@ -36,8 +36,8 @@ export function patientDraft(step: TunedStep): Draft {
   return timed([...free, ...paid], GENEROUS, HEADROOM.generous);
 }
 
-/** The ladders with at most one free rung, under each timeout that is worth trying on it, longest first. */
-export function shortDrafts(step: TunedStep): { draft: Draft; isHurried: boolean }[] {
+/** Ladders with every free rung, with one and with none, under the timeouts that are worth trying, longest first. */
+export function quickDrafts(step: TunedStep): { draft: Draft; isHurried: boolean }[] {
   const { free, paid } = byPrice(step);
   const behind = timed(paid, TIGHT, HEADROOM.tight);
   const withFree = free.slice(0, MOST_FREE_RUNGS).flatMap((rung) => {
@@ -46,7 +46,11 @@ export function shortDrafts(step: TunedStep): { draft: Draft; isHurried: boolean
       .sort((a, b) => b - a)
       .map((timeoutMs) => ({ draft: [{ rung, timeoutMs }, ...behind], isHurried: timeoutMs <= EARLY_RUNG_MS }));
   });
-  return [...withFree, { draft: behind, isHurried: true }];
+  const withEveryFree = (free.length > 1 ? [95, 80, 50] : []).map((percentile) => ({
+    draft: [...free.map((rung) => ({ rung, timeoutMs: timeoutFor(rung, percentile) })), ...behind],
+    isHurried: false,
+  }));
+  return [...withEveryFree, ...withFree, { draft: behind, isHurried: true }];
 }
 
 export function worstCaseOf(draft: Draft): number {

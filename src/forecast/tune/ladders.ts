@@ -5,7 +5,7 @@ import { formatMs } from '../../core/format.js';
 import type { Caveat, LadderAdvice, LadderVersion, RungAdvice, TradePoint } from '../../core/reports/tune.js';
 import { percentileOf } from '../../stats/percentile.js';
 import type { Forecaster } from './forecaster.js';
-import { changesFor, type Draft, fitted, patientDraft, shortDrafts, worstCaseOf } from './ladder-drafts.js';
+import { changesFor, type Draft, fitted, patientDraft, quickDrafts, worstCaseOf } from './ladder-drafts.js';
 import { ladderYaml } from './ladder-yaml.js';
 import { firstNearFastest, type Scout, type Trial } from './scout.js';
 import type { TunedStep } from './steps.js';
@@ -23,7 +23,7 @@ export function adviseLadder(
   scout: Scout,
   forecaster: Forecaster,
 ): LadderAdvice {
-  const candidates = shortDrafts(step)
+  const candidates = quickDrafts(step)
     .map(({ draft, isHurried }) => ({ draft: fitted(draft, lineItemMs), isHurried }))
     .map((candidate) => ({ ...candidate, ...scout.try(changesFor(step, candidate.draft)) }))
     .sort((a, b) => a.stepsUsd - b.stepsUsd);
@@ -31,12 +31,12 @@ export function adviseLadder(
   const patient = versionOf(step, patientDraft(step), null, forecaster);
   const hurried = versionOf(step, hurriedDraft, lineItemMs, forecaster);
   const named = [hurriedDraft, patientDraft(step)].map(labelOf);
-  const others = frontier(candidates).filter(({ draft }) => !named.includes(labelOf(draft)));
+  const others = spread(frontier(candidates).filter(({ draft }) => !named.includes(labelOf(draft))));
   const trade = [
     pointOf('recorded', step, null, forecaster),
     pointOf('patient', step, patientDraft(step), forecaster),
     pointOf('hurried', step, hurriedDraft, forecaster),
-    ...others.slice(-MOST_OTHER_POINTS).map(({ draft }) => pointOf(null, step, draft, forecaster)),
+    ...others.map(({ draft }) => pointOf(null, step, draft, forecaster)),
   ].sort(
     (a, b) => (a.costPer1000CallsUsd ?? 0) - (b.costPer1000CallsUsd ?? 0) || (b.callP95Ms ?? 0) - (a.callP95Ms ?? 0),
   );
@@ -67,6 +67,12 @@ function frontier(cheapestFirst: Candidate[]): Candidate[] {
     if (candidate.ms < 0.99 * (kept.at(-1)?.ms ?? Infinity)) kept.push(candidate);
   }
   return kept;
+}
+
+/** A few from along the whole list. */
+function spread(points: Candidate[]): Candidate[] {
+  const count = Math.min(points.length, MOST_OTHER_POINTS);
+  return Array.from({ length: count }, (_, i) => points[Math.round((i * (points.length - 1)) / (count - 1 || 1))]);
 }
 
 function versionOf(step: TunedStep, draft: Draft, lineItemMs: number | null, forecaster: Forecaster): LadderVersion {

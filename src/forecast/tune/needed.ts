@@ -2,6 +2,7 @@ import type { Forecast } from '../../core/reports/tune.js';
 import { leastWhole } from '../../stats/binomial.js';
 import type { Change } from './change.js';
 import type { Forecaster } from './forecaster.js';
+import type { Scout } from './scout.js';
 import type { TunedStep } from './steps.js';
 
 const MOST_STEPS = 3;
@@ -20,11 +21,11 @@ const speedup = ({ name }: TunedStep, percent: number): Change => ({
 const cap = ({ name }: TunedStep, calls: number): Change => ({ type: 'cap', step: name, calls });
 
 /** The least speed-up, or the loosest cap, of each heavy step that would meet the budget on top of `base`. */
-export function neededChanges(forecaster: Forecaster, base: readonly Change[]): Forecast[] {
+export function neededChanges(base: readonly Change[], scout: Scout, forecaster: Forecaster): Forecast[] {
   const heaviest = forecaster.recording.heaviestSteps(MOST_TOGETHER);
   const least = (most: number, make: (amount: number) => Change[]): Change[][] => {
-    const meets = (amount: number): boolean => forecaster.meets([...base, ...make(amount)]);
-    return most >= 1 && meets(most) ? [make(leastWhole(1, most, meets))] : [];
+    const amount = leastEnough(most, (tried) => [...base, ...make(tried)], scout, forecaster);
+    return amount > most ? [] : [make(amount)];
   };
   const leastSpeedup = (steps: TunedStep[]): Change[][] =>
     least(MOST_PERCENT / PERCENT_STEP, (amount) => steps.map((step) => speedup(step, amount * PERCENT_STEP)));
@@ -35,6 +36,16 @@ export function neededChanges(forecaster: Forecaster, base: readonly Change[]): 
   }
   const caps = steps.flatMap((step) => least(step.mostCalls - 1, (fewer) => [cap(step, step.mostCalls - fewer)]));
   return [...speedups, ...caps].map((changes) => forecaster.forecast([...base, ...changes]));
+}
+
+/** The least amount from 1 to `most` that meets the budget, or one more than `most`. The sample guesses; all runs decide. */
+function leastEnough(most: number, make: (amount: number) => Change[], scout: Scout, forecaster: Forecaster): number {
+  const { budgetMs = 0 } = forecaster.recording.flowRuns.flow;
+  if (most < 1 || !scout.isPromising(scout.try(make(most)))) return most + 1;
+  const meets = (amount: number): boolean => forecaster.meets(make(amount));
+  const guess = leastWhole(1, most, (amount) => scout.try(make(amount)).ms <= budgetMs);
+  if (!meets(guess)) return leastWhole(guess + 1, most + 1, meets);
+  return guess > 1 && meets(guess - 1) ? leastWhole(1, guess - 1, meets) : guess;
 }
 
 /** With no target to reach: what the same speed-up would buy in each heavy step, and a cap on each loop's longest runs. */

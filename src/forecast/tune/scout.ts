@@ -8,6 +8,8 @@ const [SAMPLE_CALLS, FEWEST_RUNS, RUNS_IN_TAIL] = [20_000, 30, 150];
 const MOST_SAMPLE_CALLS = 100_000;
 /** A change that takes the answer from more of a step's calls than this is not offered as free. */
 const TOLERATED_LOSS = 0.005;
+/** How far the sample's percentile may lie above that of all runs. */
+const SAMPLE_SLACK = 0.05;
 
 /** A quick look at a set of changes. It compares sets; no report shows its figures. */
 export interface Trial {
@@ -41,6 +43,12 @@ export class Scout {
     this.share = share > 0.5 ? 1 : share;
     this.replayer = this.share === 1 ? forecaster.replayer : new Replayer(recording, this.share);
     this.recorded = this.try([]);
+  }
+
+  /** Whether a trial is near enough to the budget to be worth replaying on all runs. */
+  isPromising({ ms }: Trial): boolean {
+    const { budgetMs = 0 } = this.forecaster.recording.flowRuns.flow;
+    return ms <= budgetMs * (this.share < 1 ? 1 + SAMPLE_SLACK : 1);
   }
 
   /** Whether the changes would leave a step without a provider. */

@@ -5,8 +5,8 @@ import { byPromise, firstNearFastest, type Scout, type Trial } from './scout.js'
 
 /** Sets of up to `WIDE_SIZE` are sought among the best options, from the `BEAM` best of the size before. */
 const [WIDE_SIZE, WIDE_OPTIONS, BEAM] = [4, 12, 4];
-/** How many sets of one size are replayed on all runs, and how far over the budget the sample may put them. */
-const [SHORTLIST, SAMPLE_SLACK] = [6, 0.04];
+/** How many sets of one size are replayed on all runs. */
+const SHORTLIST = 6;
 /** A further change must gain this share to be worth naming. */
 const WORTHWHILE = 0.01;
 
@@ -17,12 +17,10 @@ export interface SearchResult {
 
 /** The fewest changes that meet the budget; failing that, the fewest that get nearly all there is to gain. */
 export function searchSets(options: readonly Trial[], scout: Scout, forecaster: Forecaster): SearchResult {
-  const { budgetMs = 0 } = forecaster.recording.flowRuns.flow;
-  const isPromising = ({ ms }: Trial): boolean => ms <= budgetMs * (1 + SAMPLE_SLACK);
   const bestBySize = [scout.recorded];
   let sets = options;
   for (let size = 1; sets.length > 0; size++) {
-    const met = preferred(sets.filter(isPromising), forecaster);
+    const met = preferred(sets.filter((set) => scout.isPromising(set)), forecaster);
     if (met) return { changes: met, meetsBudget: true };
     bestBySize.push(sets[0]);
     if (size === WIDE_SIZE) break;

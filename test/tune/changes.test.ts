@@ -1,0 +1,77 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { resolveWishes, writeChange } from '../../src/forecast/tune/change-names.js';
+import { readWish } from '../../src/forecast/tune/change-syntax.js';
+
+const CATALOGUE = new Map([
+  ['search', ['free', 'paid']],
+  ['bull_analyst/v1', ['Qwen/Qwen2.5-3B', 'Acme, Inc']],
+  ['round 2', ['']],
+]);
+const read = (...texts) => resolveWishes(texts.map(readWish), CATALOGUE);
+
+describe('a change', () => {
+  it.each([
+    ['timeout search/free 800ms', { type: 'timeout', step: 'search', provider: 'free', ms: 800 }],
+    ['  Timeout search/free  1.5 s ', { provider: 'free', ms: 1500 }],
+    ['timeout round 2 1m30s', { step: 'round 2', provider: null, ms: 90_000 }],
+    ['skip bull_analyst/v1/Qwen/Qwen2.5-3B', { step: 'bull_analyst/v1', provider: 'Qwen/Qwen2.5-3B' }],
+    ['order bull_analyst/v1 Acme, Inc, Qwen/Qwen2.5-3B', { providers: ['Acme, Inc', 'Qwen/Qwen2.5-3B'] }],
+    ['parallel round 2', { type: 'parallel', step: 'round 2' }],
+    ['speedup "search"/"paid" 12.5%', { step: 'search', provider: 'paid', percent: 12.5 }],
+    ['cap round 2 3', { step: 'round 2', calls: 3 }],
+  ])('is read from %j', (text, change) => {
+    expect(read(text)).toMatchObject([change]);
+  });
+
+  it.each([
+    ['', /is not a change/, /Choose from|Did you mean/],
+    ['paralel search', /is not a change/, /"parallel"/],
+    ['parallel serch', /no step "serch"/, /"search"/],
+    ['parallel search/free', /without a provider/, /parallel fetch/],
+    ['timeout search/free 800', /has no unit/, /800ms/],
+    ['timeout search/free 0s', /no time/, /800ms/],
+    ['timeout search/free', /not complete/, /800ms/],
+    ['timeout search/exa 1s', /never seen cannot be forecast/, /free and paid/],
+    ['skip search', /names no provider/, /search\/free/],
+    ['order search paid,fre', /"fre"/, /"free"/],
+    ['order search paid,paid', /twice/, /paid,free/],
+    ['speedup search 0.3', /0% to 100%/, /30%/],
+    ['speedup search 130%', /0% to 100%/, /30%/],
+    ['cap search 1.5', /whole number/, /cap search 3/],
+    ['cap search -1', /whole number/, /cap search 3/],
+  ])('%j is refused with a fix', (text, problem, fix) => {
+    const expected = { name: 'InputError', problem: expect.stringMatching(problem), fix: expect.stringMatching(fix) };
+    expect(() => read(text)).toThrow(expect.objectContaining(expected));
+  });
+
+  it('may not set what another sets', () => {
+    expect(() => read('cap search 1', 'cap search 2')).toThrow(/set the same thing/);
+  });
+
+  it('is written without quotes where that is unambiguous', () => {
+    const text = 'timeout bull_analyst/v1/Qwen/Qwen2.5-3B 1.2s';
+    expect(writeChange(read(text)[0], CATALOGUE)).toBe(text);
+  });
+
+  it('is read back as it was written, whatever the names', () => {
+    const name = fc.string({ unit: fc.constantFrom(...'a1/, "\\\n%s'), maxLength: 4 });
+    const names = fc.uniqueArray(name, { minLength: 2, maxLength: 5 });
+    const property = fc.property(names, names, (steps, providers) => {
+      const catalogue = new Map(steps.map((step) => [step, providers]));
+      const [[step], [provider]] = [steps, providers];
+      for (const change of [
+        { type: 'timeout', step, provider, ms: 800 },
+        { type: 'timeout', step, provider: null, ms: 60_000 },
+        { type: 'speedup', step, provider: null, percent: 30 },
+        { type: 'skip', step, provider },
+        { type: 'order', step, providers },
+        { type: 'parallel', step },
+        { type: 'cap', step, calls: 3 },
+      ]) {
+        expect(resolveWishes([readWish(writeChange(change, catalogue))], catalogue)).toEqual([change]);
+      }
+    });
+    fc.assert(property, { numRuns: 500 });
+  });
+});
