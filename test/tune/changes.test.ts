@@ -6,7 +6,7 @@ import { readWish } from '../../src/forecast/tune/change-syntax.js';
 const CATALOGUE = new Map([
   ['search', ['free', 'paid']],
   ['bull_analyst/v1', ['Qwen/Qwen2.5-3B', 'Acme, Inc']],
-  ['round 2', ['']],
+  ['round 2', ['round 2']],
 ]);
 const read = (...texts) => resolveWishes(texts.map(readWish), CATALOGUE);
 

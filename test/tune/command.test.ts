@@ -3,7 +3,9 @@ import { budget, budgetJson, fixture } from '../support/cli.js';
 import { call, jsonl, times } from '../support/ledgers.js';
 import { free, paid, sequence } from './support.js';
 
-const rows = times(100, (i) => sequence(i, ...(i % 5 ? [free(200)] : [free(8000, 'error'), paid(500)]), ['write', 2000]));
+const rows = times(100, (i) =>
+  sequence(i, ...(i % 5 ? [free(200)] : [free(8000, 'error'), paid(500)]), ['write', 2000]),
+);
 const files = { 'l.jsonl': jsonl(rows) };
 const outcomeOf = (args, more = {}) => {
   const { status, ids } = budgetJson(['tune', 'l.jsonl', ...args], { files: { ...files, ...more } });

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { call, span, times } from '../support/ledgers.js';
-import { analyzed, free, kindsOf, paid, sequence, tried, tuned } from './support.js';
 import { PLAIN_AGENT, simulate } from './simulated-agent.js';
+import { analyzed, free, kindsOf, paid, sequence, tried, tuned } from './support.js';
 
 const p50 = async (rows, ...changes) => (await tried(rows, ...changes)).after.latencyMs.p50;
 
@@ -72,11 +72,14 @@ describe('a ladder', () => {
     expect((await tried(rows, 'timeout search/free 5s')).after.costUsd).toBe(0.002);
   });
 
-  it.each(['skip search/free', 'order search paid,free', 'order search paid'])('goes straight to paid under %s', async (change) => {
-    const forecast = await tried(rows, change);
-    expect(forecast.after).toMatchObject({ latencyMs: { p50: 3600, p99: 3600 }, costUsd: 0.01 });
-    expect(kindsOf(forecast)).toEqual(['biased-sample', 'small-sample']);
-  });
+  it.each(['skip search/free', 'order search paid,free', 'order search paid'])(
+    'goes straight to paid under %s',
+    async (change) => {
+      const forecast = await tried(rows, change);
+      expect(forecast.after).toMatchObject({ latencyMs: { p50: 3600, p99: 3600 }, costUsd: 0.01 });
+      expect(kindsOf(forecast)).toEqual(['biased-sample', 'small-sample']);
+    },
+  );
 
   it.each(['skip search/paid', 'timeout search/paid 100ms'])('shows the answers that %s loses', async (change) => {
     const { after, lostAnswers, runsLosingAnswers } = await tried(rows, change);
@@ -123,11 +126,17 @@ describe('a ladder', () => {
 });
 
 describe('a run', () => {
-  const fetches = sequence(0, ['plan', 100], 10, ['fetch', 300], 5, ['fetch', 700], 5, ['fetch', 200], 20, ['write', 1000]);
+  const fetches = sequence(0, ['plan', 100], 10, ['fetch', 300], 5, ['fetch', 700], 5, ['fetch', 200], 20, [
+    'write',
+    1000,
+  ]);
 
   it('makes back-to-back calls at once, and says what that rests on', async () => {
     const forecast = await tried(fetches, 'parallel fetch');
-    expect([forecast.after.latencyMs.p50, kindsOf(forecast)]).toEqual([100 + 10 + 700 + 20 + 1000, ['independent-calls']]);
+    expect([forecast.after.latencyMs.p50, kindsOf(forecast)]).toEqual([
+      100 + 10 + 700 + 20 + 1000,
+      ['independent-calls'],
+    ]);
   });
 
   it('does not join calls that have another step, or a long pause, between them', async () => {
@@ -180,7 +189,7 @@ describe('a forecast, against a true re-run', () => {
     [['timeout search/free 600ms', 'parallel fetch'], { timeoutsMs: { free: 600 }, isParallel: true }],
   ];
 
-  it.each(Object.keys(agents))('is within 5%% for an agent %s', async (name) => {
+  it.each(Object.keys(agents))('is within a twentieth for an agent %s', async (name) => {
     const { rows } = simulate(agents[name], 4000, 1);
     for (const [texts, config] of changes) {
       const truth = simulate(agents[name], 30_000, 2, config, false);

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { times } from '../support/ledgers.js';
@@ -38,7 +39,9 @@ describe('the search', () => {
     // Configuration gets to 500 + 400 + 2000 ms, so writing must lose 900 ms.
     const { smallestSet, needed } = await tuned(hanging, { budgetMs: 2000 });
     expect(smallestSet).toBeNull();
-    expect(needed.map(({ changes, after }) => [changes.at(-1), after.percentileMs])).toEqual([['speedup write 45%', 2000]]);
+    expect(needed.map(({ changes, after }) => [changes.at(-1), after.percentileMs])).toEqual([
+      ['speedup write 45%', 2000],
+    ]);
   });
 
   it('finds the loosest cap that meets the budget', async () => {
@@ -65,13 +68,44 @@ describe('the search', () => {
   });
 
   it('offers a timeout with no fallback where only failures are slow', async () => {
-    const rows = times(100, (i) => sequence(i, i % 10 ? ['lookup', 200] : ['lookup', 30_000, { status: 'error' }], ['write', 1]));
+    const rows = times(100, (i) =>
+      sequence(i, i % 10 ? ['lookup', 200] : ['lookup', 30_000, { status: 'error' }], ['write', 1]),
+    );
     expect((await tuned(rows)).suggestions).toMatchObject([{ changes: ['timeout lookup 300ms'], lostAnswers: 0 }]);
   });
 
   it('leaves out what would break the promised cost', async () => {
     const design = 'flows: { answer: { budget: 3s, cost: 0.002 } }';
     expect(changesOf((await tuned(hanging, { design })).suggestions).flat()).not.toContain('skip search/free');
+  });
+
+  it('gives, for any ledger, only changes that `--try` takes back and agrees with', async () => {
+    const attempt = fc.tuple(
+      fc.constantFrom('a', 'a/b', 'c, d'),
+      fc.integer({ min: 0, max: 3000 }),
+      fc.record({
+        provider: fc.constantFrom('b', 'x/y', 'a', undefined),
+        status: fc.constantFrom('ok', 'ok', 'miss', 'error', 'timeout', 'cancelled'),
+        cost_usd: fc.constantFrom(0, 0, 0.01),
+      }),
+    );
+    const runs = fc.array(fc.array(attempt, { minLength: 1, maxLength: 8 }), {
+      minLength: 1,
+      maxLength: 40,
+      size: 'max',
+    });
+    const property = fc.asyncProperty(runs, async (attempts) => {
+      const rows = attempts.flatMap((own, i) => sequence(i, ...own));
+      const flow = await tuned(rows, { budgetMs: 4000 });
+      JSON.stringify(flow, (_, value) =>
+        typeof value === 'number' && !Number.isFinite(value) ? expect.unreachable() : value,
+      );
+      const versions = flow.ladders.flatMap(({ hurried, patient }) => [hurried, patient]);
+      for (const { changes, after } of [...flow.suggestions, ...flow.needed, ...versions]) {
+        expect((await tuned(rows, { budgetMs: 4000, changes })).after).toEqual(after);
+      }
+    });
+    await fc.assert(property, { numRuns: 25 });
   });
 
   it('reports figures of all runs although it searches a sample, and `--try` gives the same', async () => {
@@ -126,7 +160,10 @@ ladders: { web: { rungs: [{ provider: free }, { provider: exa }, { provider: pai
 
   it("fills the design's line item, and leaves out a rung that was never seen", async () => {
     const flow = await tuned(rows, { design: designWith('1500ms') });
-    expect(flow.ladders[0].hurried).toMatchObject({ worstCaseMs: 1500, rungs: [{ timeoutMs: 800 }, { timeoutMs: 700 }] });
+    expect(flow.ladders[0].hurried).toMatchObject({
+      worstCaseMs: 1500,
+      rungs: [{ timeoutMs: 800 }, { timeoutMs: 700 }],
+    });
     expect(kindsOf(flow)).toEqual(['unseen-rung']);
   });
 

@@ -9,8 +9,8 @@ import type { TunedRung, TunedStep } from './steps.js';
 /** Fewer recorded visits than this say little about a rung's tail. */
 const FEW_VISITS = 30;
 
-const nameOf = (step: TunedStep, { provider }: TunedRung): string =>
-  provider ? `${step.name}/${provider}` : step.name;
+const nameOf = ({ name }: TunedStep, { code, provider }: TunedRung): string =>
+  code === 0 ? name : `${name}/${provider}`;
 
 /** What the replay of one step's changes had to assume. */
 export function planCaveats(plan: StepPlan): Caveat[] {

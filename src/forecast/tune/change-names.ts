@@ -69,11 +69,8 @@ function unknownStep({ type, names }: Wish, catalogue: Catalogue): InputError {
 }
 
 function unseenProvider(step: string, provider: string, known: readonly string[]): InputError {
-  const named = known.filter((name) => name !== '');
   return new InputError(
     `the ledger has no attempt of ${quote(provider)} in ${quote(step)}, and a rung never seen cannot be forecast`,
-    named.length > 0
-      ? `${didYouMean(provider, named)} To judge a new provider, send it some calls first.`
-      : 'This step names no provider: give the step alone, or log `provider`.',
+    `${didYouMean(provider, known)} To judge a new provider, send it some calls first.`,
   );
 }

@@ -21,7 +21,7 @@ export function ladderYaml(name: string, versions: Record<'hurried' | 'patient',
 function rungLines(rung: RungAdvice, isPriced: boolean): string[] {
   const { provider, timeoutMs, retries, backoffMs, hitRate, costUsd, answers, answersCutOff } = rung;
   const keys = [
-    `provider: ${scalar(provider || 'unnamed')}`,
+    `provider: ${scalar(provider)}`,
     `timeout: ${writeDuration(timeoutMs)}`,
     retries > 0 && `retries: ${retries}`,
     retries > 0 && backoffMs > 0 && `backoff: ${writeDuration(backoffMs)}`,

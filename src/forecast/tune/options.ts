@@ -5,7 +5,7 @@ import type { TunedRung, TunedStep } from './steps.js';
 import { HEADROOM, timeoutFor, timeoutsToTry } from './timeouts.js';
 
 /** The search looks at this many of the heaviest steps, and this many rungs of each. */
-const [MOST_STEPS, MOST_RUNGS] = [200, 8];
+const [MOST_STEPS, MOST_RUNGS] = [500, 8];
 /** Unasked, no calls are moved to a rung that was seen less often than this. */
 const FEWEST_VISITS = 5;
 /** Fewer answers than this do not show how slow an answer can be. */
@@ -46,7 +46,8 @@ export function findOptions(recording: Recording, scout: Scout): Options {
 
 /** The calls of a step that is just "the model" are the turns of a loop, and each needs the one before. */
 function parallels({ name, kind, mostCalls, rungs }: TunedStep, { steps }: Recording): Change[] {
-  const isLoop = kind === 'model' && (steps.size === 1 || rungs.some(({ provider }) => provider === name));
+  const isLoop =
+    kind === 'model' && (steps.size === 1 || rungs.some(({ code, provider }) => code !== 0 && provider === name));
   return mostCalls < 2 || isLoop ? [] : [{ type: 'parallel', step: name }];
 }
 
@@ -55,7 +56,7 @@ const isWellSeen = ({ visits }: TunedRung): boolean => visits >= FEWEST_VISITS;
 function skips({ name, ladder }: TunedStep): Change[] {
   return ladder
     .slice(0, MOST_RUNGS)
-    .filter((rung) => ladder.some((other) => other !== rung && isWellSeen(other)))
+    .filter((rung) => ladder.some((other) => other.provider !== rung.provider && isWellSeen(other)))
     .map(({ provider }) => ({ type: 'skip', step: name, provider }));
 }
 
@@ -74,7 +75,7 @@ function orders({ name, ladder }: TunedStep): Change[] {
 /** With nothing to fall back on, a timeout is free only where it cuts off no answer at all. */
 function timeouts({ name, ladder, rungs }: TunedStep, rung: TunedRung): Change[] {
   const hasFallback = rung.retries > 0 || ladder.some((other) => other.index > rung.index && ladder.includes(rung));
-  const provider = rungs.length === 1 && rung.provider === '' ? null : rung.provider;
+  const provider = rungs.length === 1 && rung.code === 0 ? null : rung.provider;
   const timeoutsMs = hasFallback ? timeoutsToTry(rung) : harmlessTimeouts(rung);
   return timeoutsMs.map((ms) => ({ type: 'timeout', step: name, provider, ms }));
 }

@@ -71,7 +71,8 @@ export class Schedule {
       longestMs = Math.max(longestMs, callMs[call]);
     }
     const latencyMs = tape.runMs[run] + (busyUntilMs - tape.busyUntilMs[run]) * tape.scale[run];
-    return Math.max(latencyMs, tape.scale[run] < 1 ? longestMs : 0);
+    // Untimed calls that already overlapped cannot be made to overlap further than the longest of them.
+    return Math.max(latencyMs, tape.scale[run] < 1 ? Math.min(longestMs, tape.runMs[run]) : 0);
   }
 
   /** A call always waits for the one that ended just before it, and for those made parallel with that one. */

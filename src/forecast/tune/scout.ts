@@ -53,8 +53,12 @@ export class Scout {
 
   /** Whether the changes would leave a step without a provider. */
   skipsAll(changes: readonly Change[], step: string): boolean {
-    const skips = changes.filter((change) => change.type === 'skip' && change.step === step);
-    return skips.length === this.forecaster.recording.steps.get(step)?.rungs.length;
+    const skipped = changes.flatMap((change) =>
+      change.type === 'skip' && change.step === step ? [change.provider] : [],
+    );
+    return (
+      this.forecaster.recording.steps.get(step)?.rungs.every(({ provider }) => skipped.includes(provider)) ?? false
+    );
   }
 
   try(changes: Change[]): Trial {

@@ -1,7 +1,7 @@
 import { leastWhole } from '../../stats/binomial.js';
 import { type Change, collide, providerOf } from './change.js';
 import type { Forecaster } from './forecaster.js';
-import { byPromise, firstNearFastest, type Scout, type Trial } from './scout.js';
+import { byPromise, type Scout, type Trial } from './scout.js';
 
 /** Sets of up to `WIDE_SIZE` are sought among the best options, from the `BEAM` best of the size before. */
 const [WIDE_SIZE, WIDE_OPTIONS, BEAM] = [4, 12, 4];
@@ -20,17 +20,22 @@ export function searchSets(options: readonly Trial[], scout: Scout, forecaster: 
   const bestBySize = [scout.recorded];
   let sets = options;
   for (let size = 1; sets.length > 0; size++) {
-    const met = preferred(sets.filter((set) => scout.isPromising(set)), forecaster);
+    const met = preferred(
+      sets.filter((set) => scout.isPromising(set)),
+      forecaster,
+    );
     if (met) return { changes: met, meetsBudget: true };
     bestBySize.push(sets[0]);
     if (size === WIDE_SIZE) break;
     sets = extend(sets.slice(0, size === 1 ? WIDE_OPTIONS : BEAM), options.slice(0, WIDE_OPTIONS), scout);
   }
-  const chain = bestBySize.length > WIDE_SIZE ? growGreedily(bestBySize[WIDE_SIZE], options, scout) : [];
-  const all = [...bestBySize, ...chain];
-  const first = leastWhole(0, all.length, (i) => forecaster.meets(all[i].changes));
-  if (first < all.length) return { changes: prune(all[first].changes, forecaster), meetsBudget: true };
-  return { changes: firstNearFastest(all, WORTHWHILE)?.changes ?? [], meetsBudget: false };
+  const grown = bestBySize.length > WIDE_SIZE ? grow(bestBySize[WIDE_SIZE].changes, options, scout) : [];
+  const chain = [...bestBySize.map(({ changes }) => changes), ...grown];
+  const first = leastWhole(0, chain.length, (i) => forecaster.meets(chain[i]));
+  if (first < chain.length) return { changes: prune(chain[first], forecaster), meetsBudget: true };
+  const fastestMs = Math.min(scout.try(chain[chain.length - 1]).ms, ...bestBySize.map(({ ms }) => ms));
+  const isNearFastest = (i: number): boolean => scout.try(chain[i]).ms <= fastestMs * (1 + WORTHWHILE);
+  return { changes: chain[leastWhole(0, chain.length - 1, isNearFastest)], meetsBudget: false };
 }
 
 /** Of sets of one size that meet the budget: one that proves it, then one that needs no `parallel`, then the cheapest. */
@@ -64,13 +69,19 @@ function extend(sets: readonly Trial[], options: readonly Trial[], scout: Scout)
   return extended.sort(byPromise);
 }
 
-function growGreedily(start: Trial, options: readonly Trial[], scout: Scout): Trial[] {
-  const chain: Trial[] = [];
+/** Ever larger sets, each with the next option that helps. Only the option's own step is replayed to tell. */
+function grow(start: Change[], options: readonly Trial[], scout: Scout): Change[][] {
+  const chain: Change[][] = [];
   for (const option of options) {
-    const trial = withOption(chain.at(-1) ?? start, option, scout);
-    if (trial) chain.push(trial);
+    const changes = chain.at(-1) ?? start;
+    const own = changes.filter(({ step }) => step === option.changes[0].step);
+    if (own.length === 0 || withOption(scout.try(own), option, scout)) chain.push([...changes, ...option.changes]);
   }
-  return chain;
+  // Changes that are each affordable may not be so together.
+  return chain.slice(
+    0,
+    leastWhole(0, chain.length, (i) => !scout.try(chain[i]).isFree),
+  );
 }
 
 function withOption(set: Trial, option: Trial, scout: Scout): Trial | undefined {

@@ -72,6 +72,9 @@ export function studyStep(
     handOversMs += tallyCall(tape, calls[i], tallies);
   }
   const rungs = measured.map((rung, index) => tunedRung(rung, index, tallies[index], statedFor(rung, designed)));
+  // Attempts that name no provider go by the step's name, which a provider may have too.
+  const unnamed = rungs.find(({ code }) => code === 0);
+  if (unnamed && rungs.some(({ code, provider }) => code !== 0 && provider === name)) unnamed.provider = '(none)';
   const handOvers = measured.reduce((total, { fellThrough }) => total + fellThrough, 0);
   const ladder = ladderOf(rungs) as TunedRung[];
   const handOverMs = handOversMs / (handOvers || 1);
@@ -86,7 +89,7 @@ function tallyCall(tape: Tape, call: number, tallies: RungTally[]): number {
   let handOversMs = 0;
   for (let at = from, retry = 0; at < to; at++) {
     const tally = tallies[rung[at]];
-    const pauseMs = at > from ? Math.max(0, tape.pauseBefore(at)) : 0;
+    const pauseMs = Math.max(0, tape.pauseMs[at]);
     retry = at > from && rung[at] === rung[at - 1] ? retry + 1 : 0;
     if (retry === 0) {
       tally.visits++;

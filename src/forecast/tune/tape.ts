@@ -32,6 +32,8 @@ export class Tape {
   readonly step: Int32Array;
   readonly startMs: Float64Array;
   readonly callMs: Float64Array;
+  /** When its last attempt ended, from its start. A row that holds its attempts may be longer than they are. */
+  readonly attemptsMs: Float64Array;
   readonly isAnswered: Uint8Array;
   readonly firstAttempt: Int32Array;
   /** As in `CriticalPath`, counted from the run's first call. */
@@ -45,6 +47,8 @@ export class Tape {
   readonly rung: Int32Array;
   /** From its call's start. */
   readonly offsetMs: Float64Array;
+  /** Since the earlier attempts of its call had all ended. Negative if one was still running. */
+  readonly pauseMs: Float64Array;
   readonly attemptMs: Float64Array;
   readonly status: Uint8Array;
   readonly costUsd: Float64Array;
@@ -70,12 +74,14 @@ export class Tape {
     this.step = new Int32Array(calls);
     this.startMs = new Float64Array(calls);
     this.callMs = new Float64Array(calls);
+    this.attemptsMs = new Float64Array(calls);
     this.isAnswered = new Uint8Array(calls);
     this.firstAttempt = new Int32Array(calls + 1);
     this.followed = new Int32Array(calls);
     this.byEnd = new Int32Array(calls);
     this.rung = new Int32Array(attempts);
     this.offsetMs = new Float64Array(attempts);
+    this.pauseMs = new Float64Array(attempts);
     this.attemptMs = new Float64Array(attempts);
     this.status = new Uint8Array(attempts);
     this.costUsd = new Float64Array(attempts);
@@ -134,6 +140,7 @@ export class Tape {
 
   private addAttempts({ calls, attempts }: Timeline, firstCall: number, scale: number): void {
     const { provider, latencyMs, status, costUsd } = this.table.rows;
+    const { attemptsMs } = this;
     for (let i = 0; i < attempts.count; i++) {
       const row = attempts.row[i];
       const call = attempts.call[i];
@@ -142,6 +149,8 @@ export class Tape {
       this.offsetMs[at] = (attempts.startMs[i] - calls.startMs[call]) / scale || 0;
       this.attemptMs[at] =
         latencyMs[row] >= 0 ? latencyMs[row] : (attempts.endMs[i] - attempts.startMs[i]) / scale || 0;
+      this.pauseMs[at] = this.offsetMs[at] - attemptsMs[firstCall + call];
+      attemptsMs[firstCall + call] = Math.max(attemptsMs[firstCall + call], this.offsetMs[at] + this.attemptMs[at]);
       this.status[at] = status[row];
       if (costUsd !== null && costUsd[row] > 0) this.costUsd[at] = costUsd[row];
     }
@@ -175,11 +184,6 @@ export class Tape {
   predecessorOf(call: number): number {
     const first = this.firstCall[this.run[call]];
     return this.followed[call] === 0 ? -1 : first + this.byEnd[first + this.followed[call] - 1];
-  }
-
-  /** The idle time between an attempt and the one before it in its call. Negative if they overlapped. */
-  pauseBefore(at: number): number {
-    return this.offsetMs[at] - this.offsetMs[at - 1] - this.attemptMs[at - 1];
   }
 }
 

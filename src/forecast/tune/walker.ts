@@ -36,10 +36,7 @@ export class Walker {
     this.lastPlayed = NONE;
     if (this.plan.isReordered) this.inNewOrder(from, to);
     else this.inRecordedOrder(from, to);
-    let recordedMs = 0;
-    for (let at = from; at < to; at++) recordedMs = Math.max(recordedMs, tape.offsetMs[at] + tape.attemptMs[at]);
-    // A row that holds its attempts may be longer than they are.
-    this.ms = Math.max(0, this.ms + tape.callMs[call] - recordedMs);
+    this.ms = Math.max(0, this.ms + tape.callMs[call] - tape.attemptsMs[call]);
   }
 
   private inNewOrder(from: number, to: number): void {
@@ -109,7 +106,7 @@ export class Walker {
     if (this.lastPlayed === NONE) return 0;
     const isOwn = at > tape.firstAttempt[this.call] && at < tape.firstAttempt[this.call + 1];
     if (!isRetry && !(isOwn && this.lastPlayed === at - 1)) return this.ms + this.plan.step.handOverMs;
-    const pauseMs = tape.pauseBefore(at);
+    const pauseMs = tape.pauseMs[at];
     // A hedged attempt starts when it did, or when the one before it is given up.
     return pauseMs < -1 && isOwn ? Math.min(this.ms, tape.offsetMs[at]) : this.ms + pauseMs;
   }

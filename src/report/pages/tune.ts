@@ -7,7 +7,7 @@ import { ladderBlocks } from './tune-ladders.js';
 import { beforeAndAfter, forecastTable, intervalText } from './tune-tables.js';
 
 /** The JSON report has the rest. */
-const [MOST_SUGGESTIONS, MOST_NEEDED, MOST_LADDERS, MOST_NOTES] = [5, 4, 3, 8];
+const [MOST_SUGGESTIONS, MOST_NEEDED, MOST_LADDERS, MOST_NOTES_ALIKE] = [5, 4, 3, 2];
 
 export function tunePage({ flows, findings, design, input }: TuneReport): Page {
   const isTrying = flows.some(({ tried }) => tried);
@@ -126,12 +126,13 @@ function lossSentences({ lostAnswers, droppedCalls, runsCutShort }: Forecast): s
 }
 
 function noteBlocks({ caveats }: FlowTuning, forecasts: Forecast[]): Block[] {
-  const notes = [
-    ...new Set([...forecasts.flatMap((forecast) => forecast.caveats), ...caveats].map(({ message }) => message)),
-  ];
-  const rest = notes.length > MOST_NOTES ? [`The JSON report has ${notes.length - MOST_NOTES} more.`] : [];
-  const facts = [...notes.slice(0, MOST_NOTES), ...rest].map((text) => ({ label: 'Note', text }));
-  return facts.length > 0 ? [{ type: 'facts', facts }] : [];
+  const all = [...forecasts.flatMap((forecast) => forecast.caveats), ...caveats];
+  const notes = [...new Set(all.map(({ kind }) => kind))].flatMap((kind) => {
+    const alike = [...new Set(all.filter((caveat) => caveat.kind === kind).map(({ message }) => message))];
+    const rest = alike.length - MOST_NOTES_ALIKE;
+    return rest > 1 ? [...alike.slice(0, MOST_NOTES_ALIKE), `The JSON report has ${rest} more like these.`] : alike;
+  });
+  return notes.length > 0 ? [{ type: 'facts', facts: notes.map((text) => ({ label: 'Note', text })) }] : [];
 }
 
 const muted = (text: string): Block => ({ type: 'text', tone: 'muted', text });
