@@ -72,7 +72,8 @@ function extend(sets: readonly Trial[], options: readonly Trial[], scout: Scout)
 /** Ever larger sets, each with the next option that helps. Only the option's own step is replayed to tell. */
 function grow(start: Change[], options: readonly Trial[], scout: Scout): Change[][] {
   const chain: Change[][] = [];
-  for (const option of options) {
+  // Among many small gains, those in the mean are measured better than those in the percentile.
+  for (const option of options.toSorted((a, b) => a.meanMs - b.meanMs)) {
     const changes = chain.at(-1) ?? start;
     const own = changes.filter(({ step }) => step === option.changes[0].step);
     if (own.length === 0 || withOption(scout.try(own), option, scout)) chain.push([...changes, ...option.changes]);
