@@ -1,5 +1,93 @@
 import type { Command } from 'commander';
+import type { Exported } from '../api/export.js';
+import type { SelectionOptions } from '../api/fleet.js';
+import { InputError } from '../core/input-error.js';
+import { addSelectionFlags, flowLabelOption, type PromiseFlags } from './fleet.js';
+import { budgetOption, designOption, durationOption, examples, percentileOption } from './options.js';
+import { refuseInput, writeWhole } from './output.js';
+import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
+import { printNotice, withProgress } from './terminal.js';
+
+interface ExportFlags extends PromiseFlags {
+  out?: string;
+  flowLabel?: string;
+}
 
 export function exportCommand(program: Command): void {
-  program.command('export');
+  const parent = program
+    .command('export')
+    .description('write Prometheus rules from a design, or histograms from a ledger');
+  const subcommand = (name: string): Command =>
+    parent
+      .command(name)
+      .addOption(budgetOption())
+      .addOption(durationOption('--ttft', 'the promise for the first token'))
+      .addOption(designOption())
+      .option('--out <file>', 'write this file instead of standard output');
+
+  const rules = subcommand('rules')
+    .summary('Prometheus recording and alerting rules from a design')
+    .description('Write Prometheus rules that hold production to the budget.')
+    .argument('[design]', 'the same as --design')
+    .addOption(percentileOption())
+    .addHelpText(
+      'after',
+      examples([
+        ['Alert on the promises of budget.yaml', 'export rules --out budget.rules.yaml'],
+        ['For a histogram of your own', 'export rules --budget 5s --metric chat_seconds --match job=agent'],
+      ]),
+    )
+    .action(runRules);
+  addSelectionFlags(rules);
+
+  const histograms = subcommand('histograms')
+    .summary('mergeable Prometheus histograms from a ledger')
+    .description('Turn ledgers into Prometheus text, with the budget as a bucket boundary.')
+    .argument('<ledger...>', 'files, folders, globs, or - for standard input')
+    .addOption(flowLabelOption())
+    .option('--since <when>', 'a date, or a time before the last run like 24h')
+    .option('--until <when>', 'likewise')
+    .addHelpText(
+      'after',
+      examples([
+        ['On each machine', 'export histograms ledger.jsonl --budget 8s --out host-1.prom'],
+        ['Then anywhere', 'fleet host-*.prom --budget 8s'],
+      ]),
+    )
+    .action(runHistograms);
+  addReadingFlags(histograms);
+}
+
+async function runRules(design: string | undefined, flags: ExportFlags & SelectionOptions): Promise<void> {
+  if (design !== undefined && flags.design !== undefined) {
+    throw new InputError('the design file is given twice', 'Leave out --design.');
+  }
+  const { exportRules } = await import('../api/export.js');
+  const options = { ...flags, design: design ?? flags.design, budgetMs: flags.budget, ttftMs: flags.ttft };
+  await deliver(await exportRules(options), flags.out);
+}
+
+async function runHistograms(
+  ledgers: string[],
+  flags: ExportFlags & ReadingFlags & { since?: string; until?: string },
+): Promise<void> {
+  const { exportHistograms } = await import('../api/export.js');
+  const { design, flowLabel, since, until } = flags;
+  const options = {
+    ...readingOptions(flags),
+    design,
+    flowLabel,
+    since,
+    until,
+    budgetMs: flags.budget,
+    ttftMs: flags.ttft,
+  };
+  await deliver(await withProgress((onProgress) => exportHistograms(ledgers, { ...options, onProgress })), flags.out);
+}
+
+async function deliver({ text, notes, inputs }: Exported, out: string | undefined): Promise<void> {
+  notes.forEach(printNotice);
+  if (out === undefined || out === '-') return void process.stdout.write(text);
+  refuseInput(out, inputs);
+  await writeWhole(out, text);
 }

@@ -66,3 +66,9 @@ export function isWanted(name: string, { metric, ttftMetric }: Selection): boole
     [metric, ttftMetric].some((asked) => asked && familyOf(asked) === familyOf(name))
   );
 }
+
+/** The overflow series has lost the labels that `match` may ask for, and may hold their values. It keeps its target's. */
+export function overflowMatchers(match: readonly Matcher[]): Matcher[] {
+  const ofTarget = match.filter(({ label }) => /^(job|instance|cluster|namespace|service_name)$/.test(label));
+  return [...ofTarget, { label: LABELS.overflow, operator: '=', value: 'true' }];
+}

@@ -28,6 +28,8 @@ export interface Family {
   series: Series[];
   /** How many series were summaries. */
   summaries: number;
+  /** How many values went to the overflow series. */
+  overflowed: number;
   /** The most series that one process has of it. */
   mostSeries: number;
   history?: History;

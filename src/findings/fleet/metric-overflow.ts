@@ -1,13 +1,12 @@
 import { counted, formatCount } from '../../core/format.js';
-import { LABELS, SERIES_LIMIT } from '../../fleet/conventions.js';
-import { merge } from '../../fleet/hold.js';
+import { SERIES_LIMIT } from '../../fleet/conventions.js';
 import type { Family } from '../../fleet/series.js';
 import type { Draft, Rule } from '../rule.js';
 
 export const metricOverflow: Rule<Family> = {
   id: 'metric-overflow',
-  check({ name, series }): Draft[] {
-    const count = Math.round(merge(series.filter(({ labels }) => labels.get(LABELS.overflow) === 'true')).count);
+  check({ name, overflowed }): Draft[] {
+    const count = Math.round(overflowed);
     if (count === 0) return [];
     return [
       {

@@ -3,9 +3,11 @@ import { InputError } from '../../core/input-error.js';
 import { displayName, openBytes, peek } from '../../ledger/bytes.js';
 import { findFiles } from '../../ledger/files.js';
 import { readJsonRecords } from '../../ledger/json-records.js';
-import { predicateOf } from '../matcher.js';
+import { merge } from '../hold.js';
+import { type Matcher, predicateOf } from '../matcher.js';
 import type { Reading } from '../reading.js';
-import type { Selection } from '../selection.js';
+import { overflowMatchers, type Selection } from '../selection.js';
+import type { Series } from '../series.js';
 import { readOtlpMetrics } from './otlp-metrics.js';
 import { readScrapes } from './scrape.js';
 import { Snapshots } from './snapshots.js';
@@ -28,9 +30,9 @@ export async function readHistogramFiles(patterns: readonly string[], selection:
     await (isJson ? readExports : readScrapes)(blocks, displayName(file), snapshots);
   }
   const families = snapshots.finish();
-  const predicates = selection.match.map(predicateOf);
   for (const family of families.values()) {
-    family.series = family.series.filter(({ labels }) => predicates.every((matches) => matches(labels)));
+    family.overflowed = merge(matching(family.series, overflowMatchers(selection.match))).count;
+    family.series = matching(family.series, selection.match);
   }
   const notes = [
     snapshots.superseded > 0 && `Left out ${counted(snapshots.superseded, 'earlier snapshot')} of the same series.`,
@@ -40,17 +42,20 @@ export async function readHistogramFiles(patterns: readonly string[], selection:
   return { families, names: [...snapshots.names].sort(), source };
 }
 
-function readExports(blocks: AsyncIterable<Buffer>, file: string, snapshots: Snapshots): Promise<void> {
+function matching(series: Series[], matchers: Matcher[]): Series[] {
+  const predicates = matchers.map(predicateOf);
+  return series.filter(({ labels }) => predicates.every((matches) => matches(labels)));
+}
+
+async function readExports(blocks: AsyncIterable<Buffer>, file: string, snapshots: Snapshots): Promise<void> {
   let hasMetrics = false;
-  const read = readJsonRecords(blocks, file, (record, line) => {
+  await readJsonRecords(blocks, file, (record, line) => {
     try {
       hasMetrics = readOtlpMetrics(record, snapshots) || hasMetrics;
     } catch (error) {
       throw error instanceof InputError ? error.at({ file, line }) : error;
     }
   });
-  return read.then(() => {
-    const fix = 'For a ledger or traces, use `budget analyze`, or `budget export histograms` first.';
-    if (!hasMetrics) throw new InputError('holds no OTLP metrics: no record has resourceMetrics', fix, { file });
-  });
+  const fix = 'For a ledger or traces, use `budget analyze`, or `budget export histograms` first.';
+  if (!hasMetrics) throw new InputError('holds no OTLP metrics: no record has resourceMetrics', fix, { file });
 }

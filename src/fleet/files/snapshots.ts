@@ -92,7 +92,14 @@ export class Snapshots {
 
   private family(name: string): Family & { streams: Map<string, Snapshot[]> } {
     const key = this.familyNames.get(name) ?? familyOf(name);
-    const family = this.families.get(key) ?? { name, series: [], summaries: 0, mostSeries: 0, streams: new Map() };
+    const family = this.families.get(key) ?? {
+      name,
+      series: [],
+      summaries: 0,
+      overflowed: 0,
+      mostSeries: 0,
+      streams: new Map(),
+    };
     this.familyNames.set(name, key);
     this.families.set(key, family);
     // One of its spellings, whatever the order of the files.

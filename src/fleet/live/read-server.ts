@@ -4,10 +4,12 @@ import { SECOND_MS, writeDuration } from '../../core/duration.js';
 import { InputError } from '../../core/input-error.js';
 import { chooseMetrics } from '../choose.js';
 import { familyOf, LABELS, underscored, unitMsOf } from '../conventions.js';
+import { merge } from '../hold.js';
+import type { Matcher } from '../matcher.js';
 import type { Scope } from '../measure.js';
 import { promDuration, selector } from '../promql.js';
 import type { Reading } from '../reading.js';
-import { isWanted } from '../selection.js';
+import { isWanted, overflowMatchers } from '../selection.js';
 import { type Families, type Family, groupBy, type History, type Series } from '../series.js';
 import type { ServerOptions } from './client.js';
 import { RemoteMetric } from './remote-metric.js';
@@ -25,7 +27,9 @@ export async function readServer(options: ServerOptions, scope: Scope, windowsMs
   // Prometheus 3 may keep the dots in a label's name.
   const spelt = (label: string): string =>
     labels.includes(label) ? label : (labels.find((name) => underscored(name) === label) ?? label);
-  const match = scope.match.map((matcher) => ({ ...matcher, label: spelt(matcher.label) }));
+  const respelt = (matchers: Matcher[]): Matcher[] =>
+    matchers.map((matcher) => ({ ...matcher, label: spelt(matcher.label) }));
+  const match = respelt(scope.match);
   const kept = [...Object.values(LABELS), scope.flowLabel, scope.cancelled?.label, scope.by];
   const by = [...new Set(kept.flatMap((label) => (label ? [spelt(label)] : [])))];
 
@@ -34,22 +38,24 @@ export async function readServer(options: ServerOptions, scope: Scope, windowsMs
   const histograms = stems('_bucket');
   const wanted = [...new Set([...histograms, ...stems('_count')])].filter((name) => isWanted(name, scope)).sort();
   for (const [key, names] of groupBy(wanted, familyOf)) {
-    const spellings = names
-      .filter((name) => histograms.includes(name))
-      .map((name) => new RemoteMetric(server, name, unitMsOf(name, undefined, scope.unit), match, by));
+    const remotesOf = (matchers: Matcher[]): RemoteMetric[] =>
+      names
+        .filter((name) => histograms.includes(name))
+        .map((name) => new RemoteMetric(server, name, unitMsOf(name, undefined, scope.unit), matchers, by));
+    const spellings = remotesOf(match);
+    const overflows = labels.includes(spelt(LABELS.overflow)) ? remotesOf(respelt(overflowMatchers(scope.match))) : [];
     const family: Family = {
       name: names[names.length - 1],
       series: await gather(spellings, (remote) => remote.whole(longestMs)),
-      summaries: 0,
+      summaries: await countSummaries(
+        server,
+        names.filter((name) => metrics.includes(name)),
+        match,
+        longestMs,
+      ),
+      overflowed: merge(await gather(overflows, (remote) => remote.whole(longestMs))).count,
       mostSeries: Math.max(0, ...(await Promise.all(spellings.map((remote) => remote.mostSeries())))),
     };
-    for (const name of names.filter((one) => metrics.includes(one))) {
-      const quantiles = selector(name, [...match, { label: 'quantile', operator: '!=', value: '' }]);
-      const [found] = await server.query(
-        `count(count without (quantile) (last_over_time(${quantiles}[${promDuration(longestMs)}])))`,
-      );
-      family.summaries += found?.value ?? 0;
-    }
     families.set(key, family);
     remotes.set(key, spellings);
   }
@@ -58,6 +64,18 @@ export async function readServer(options: ServerOptions, scope: Scope, windowsMs
   }
   const source = { files: [], formats: [], prometheus: server.address, window: writeDuration(longestMs), notes: [] };
   return { families, names: histograms, source };
+}
+
+async function countSummaries(server: Server, names: string[], match: Matcher[], windowMs: number): Promise<number> {
+  let count = 0;
+  for (const name of names) {
+    const quantiles = selector(name, [...match, { label: 'quantile', operator: '!=', value: '' }]);
+    const [found] = await server.query(
+      `count(count without (quantile) (last_over_time(${quantiles}[${promDuration(windowMs)}])))`,
+    );
+    count += found?.value ?? 0;
+  }
+  return count;
 }
 
 async function gather(remotes: RemoteMetric[], ask: (remote: RemoteMetric) => Promise<Series[]>): Promise<Series[]> {

@@ -27,21 +27,24 @@ export class RemoteMetric {
 
   /**
    * All values of a long window. `increase` misses what a series held when it was first scraped, so one that began
-   * in the window and never restarted counts with its last value, which is exact.
+   * in the window, never restarted and kept its boundaries counts with its last value, which is exact.
    */
   whole(windowMs: number): Promise<Series[]> {
     const window = promDuration(windowMs);
     const range = `${this.buckets}[${window}]`;
-    const before = `last_over_time(${this.buckets}[${promDuration(HOUR_MS)}] offset ${window})`;
-    return this.sum(
-      `(last_over_time(${range}) unless ${before} unless ignoring (le) resets(${range}) > 0) or increase(${range})`,
-    );
+    const before = `last_over_time(${this.counters}[${promDuration(HOUR_MS)}] offset ${window})`;
+    const changed = `count_over_time(${range}) + 1 < ignoring (le) group_left () count_over_time(${this.counters}[${window}])`;
+    const inexact = [before, `resets(${range}) > 0`, changed]
+      .map((series) => ` unless ignoring (le) (${series})`)
+      .join('');
+    return this.sum(`(last_over_time(${range})${inexact}) or increase(${range})`, range);
   }
 
   /** The values of a window as the exported rules see them. */
   during(windowMs: number, offsetMs = 0): Promise<Series[]> {
     const offset = offsetMs > 0 ? ` offset ${promDuration(offsetMs)}` : '';
-    return this.sum(`increase(${this.buckets}[${promDuration(windowMs)}]${offset})`);
+    const range = `${this.buckets}[${promDuration(windowMs)}]${offset}`;
+    return this.sum(`increase(${range})`, range);
   }
 
   /** Whether there is data from the start of the last `windowMs`, or from shortly before it. */
@@ -55,20 +58,31 @@ export class RemoteMetric {
     return most?.value ?? 0;
   }
 
-  /** A sum at a boundary that some series lack is too low, so the series are counted as well, and it is dropped. */
-  private async sum(expression: string): Promise<Series[]> {
-    const [sums, counts] = await Promise.all(
-      ['sum', 'count'].map((operator) => this.server.query(`${operator} by (${this.by}) (${expression})`)),
-    );
-    const keyOf = ({ labels }: Answer): string => labelsKey(withoutBound(labels));
-    const countsByKey = groupBy(counts, keyOf);
-    return [...groupBy(sums, keyOf)].flatMap(([key, answers]) => {
-      const [totals, series] = [answers, countsByKey.get(key) ?? []].map((some) => this.byBound(some));
-      const all = series.get(Number.POSITIVE_INFINITY);
-      if (all === undefined) return [];
-      const shared = [...totals].filter(([boundMs]) => (series.get(boundMs) ?? 0) >= all);
-      return [{ labels: withoutBound(answers[0].labels), histograms: [fromRunningTotals(shared)] }];
+  /** A sum is too low at a boundary that a series lacks, or lacked for some of the `range`. Such a boundary is dropped. */
+  private async sum(expression: string, range: string): Promise<Series[]> {
+    const [sums, series, samples] = await Promise.all([
+      this.ask('sum', expression),
+      this.ask('count', `count_over_time(${range})`),
+      this.ask('sum', `count_over_time(${range})`),
+    ]);
+    return [...sums].flatMap(([key, answers]) => {
+      const [totals, seriesAt, samplesAt] = [sums, series, samples].map((groups) =>
+        this.byBound(groups.get(key) ?? []),
+      );
+      if (!totals.has(Number.POSITIVE_INFINITY)) return [];
+      const missing = (counts: Map<number, number>, boundMs: number): number =>
+        (counts.get(Number.POSITIVE_INFINITY) ?? 0) - (counts.get(boundMs) ?? 0);
+      // Under remote write, the last sample of each series may still be on its way.
+      const isShared = (boundMs: number): boolean =>
+        missing(seriesAt, boundMs) <= 0 && missing(samplesAt, boundMs) <= (seriesAt.get(boundMs) ?? 0);
+      const histogram = fromRunningTotals([...totals].filter(([boundMs]) => isShared(boundMs)));
+      return [{ labels: withoutBound(answers[0].labels), histograms: [histogram] }];
     });
+  }
+
+  private async ask(operator: 'sum' | 'count', expression: string): Promise<Map<string, Answer[]>> {
+    const answers = await this.server.query(`${operator} by (${this.by}) (${expression})`);
+    return groupBy(answers, ({ labels }) => labelsKey(withoutBound(labels)));
   }
 
   /** `le="1"` and `le="1.0"` are one boundary. */

@@ -124,7 +124,7 @@ function groupRows({ groups }: FleetMetric, indent: string): Cell[][] {
 }
 
 function otherRows(metric: FleetMetric): Cell[][] {
-  const name = metric.name.replace(/^gen_ai[._]|_seconds$/g, '');
+  const name = metric.name.replace(/^(gen_ai|budget)[._]|_seconds$/g, '');
   return [row(metric.flow === 'all' ? name : `${metric.flow}: ${name}`, metric), ...groupRows(metric, '· ')];
 }
 

@@ -1,0 +1,39 @@
+import { SECOND_MS } from '../../core/duration.js';
+import { bucketValues, countOf, tidyBound } from '../../stats/buckets.js';
+import { type Convention, prometheusName } from '../conventions.js';
+
+/** The values of one series. An empty label is left out. */
+export interface Observed {
+  labels: Record<string, string>;
+  valuesMs: Float64Array;
+}
+
+const escaped = (text: string): string => text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n');
+
+/** One histogram as Prometheus text, with the conventions' boundaries and the `limitsMs`. Empty without values. */
+export function histogramText(
+  convention: Convention,
+  help: string,
+  limitsMs: readonly (number | undefined)[],
+  observed: readonly Observed[],
+): string {
+  const name = prometheusName(convention);
+  const boundsMs = [...new Set([...convention.boundsMs, ...limitsMs.filter((ms) => ms !== undefined)])].sort(
+    (a, b) => a - b,
+  );
+  const les = [...boundsMs.map((ms) => String(tidyBound(ms / SECOND_MS))), '+Inf'];
+  const series = observed
+    .filter(({ valuesMs }) => valuesMs.length > 0)
+    .map(({ labels, valuesMs }) => {
+      const pairs = Object.entries(labels).flatMap(([label, value]) => (value ? [`${label}="${escaped(value)}"`] : []));
+      const own = pairs.length > 0 ? `{${pairs.join(',')}}` : '';
+      const buckets = bucketValues(valuesMs, boundsMs);
+      const sumSeconds = tidyBound(valuesMs.reduce((total, ms) => total + ms, 0) / SECOND_MS);
+      return [
+        ...les.map((le, i) => `${name}_bucket{${[...pairs, `le="${le}"`].join(',')}} ${buckets.totals[i]}\n`),
+        `${name}_sum${own} ${sumSeconds}\n`,
+        `${name}_count${own} ${countOf(buckets)}\n`,
+      ].join('');
+    });
+  return series.length > 0 ? `# HELP ${name} ${help}\n# TYPE ${name} histogram\n${series.join('')}` : '';
+}

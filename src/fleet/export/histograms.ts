@@ -1,0 +1,83 @@
+import { type FlowRuns, valuesOf } from '../../analysis/flows.js';
+import { isSummed } from '../../analysis/promises.js';
+import { measureSteps } from '../../analysis/steps.js';
+import { stepsOf } from '../../core/design.js';
+import { Outcome } from '../../core/tables.js';
+import { AGENT, FIRST_CHUNK, LABELS, OPERATION, RUN_FIRST_TOKEN, TOOL } from '../conventions.js';
+import { histogramText, type Observed } from './exposition.js';
+
+/** The conventions' value for an error of no known kind. */
+const FAILED = '_OTHER';
+/** What `selectFlows` calls the runs that name no flow. */
+const UNNAMED = ['all', '(no flow)'];
+
+/**
+ * A ledger's runs and calls as Prometheus text. The boundaries depend on the promises alone, never on the values,
+ * and no series has a `_created`, so that shards exported apart add up to the whole.
+ */
+export function ledgerHistograms(flows: readonly FlowRuns[], flowLabel: string): string {
+  const budgetsMs = flows.map(({ flow }) => flow.budgetMs);
+  const ttftsMs = flows.map(({ flow }) => flow.ttftMs);
+  const lineItemsMs = flows.flatMap(({ flow }) => stepsOf(flow.steps).map(({ budgetMs }) => budgetMs));
+  const labelOf = ({ flow: { name }, runs }: FlowRuns): Record<string, string> => ({
+    [flowLabel]: name === UNNAMED[runs.rows.flow ? 1 : 0] ? '' : name,
+  });
+  const ofRuns = (column: 'latencyMs' | 'ttftMs'): Observed[] =>
+    flows.flatMap((flowRuns) => runSeries(flowRuns, flowRuns.runs[column], labelOf(flowRuns)));
+  const steps = flows.flatMap((flowRuns) =>
+    measureSteps(flowRuns).map((step) => ({ ...step, flow: labelOf(flowRuns) })),
+  );
+  const tools = steps
+    .filter(({ kind }) => kind === 'tool')
+    .map(({ flow, name, latenciesMs }) => ({ labels: { ...flow, [LABELS.tool]: name }, valuesMs: latenciesMs }));
+  const others = steps
+    .filter(({ kind }) => kind !== 'tool')
+    .map(({ flow, name, kind, latenciesMs }) => ({
+      labels: { ...flow, [LABELS.operation]: kind === 'model' ? 'chat' : kind, [LABELS.step]: name },
+      valuesMs: latenciesMs,
+    }));
+  const firstChunks = flows.map((flowRuns) => ({ labels: labelOf(flowRuns), valuesMs: callFirstTokens(flowRuns) }));
+  return [
+    histogramText(AGENT, 'Duration of an agent run.', budgetsMs, ofRuns('latencyMs')),
+    histogramText(
+      RUN_FIRST_TOKEN,
+      'Time from the start of a run to the first token of its answer.',
+      ttftsMs,
+      ofRuns('ttftMs'),
+    ),
+    histogramText(FIRST_CHUNK, 'Time to the first token of a model call.', ttftsMs, firstChunks),
+    histogramText(OPERATION, 'Duration of a model call or queue wait, fall-through included.', lineItemsMs, others),
+    histogramText(TOOL, 'Duration of a tool call, fall-through included.', lineItemsMs, tools),
+  ].join('');
+}
+
+/** Failed and summed runs are series of their own, so that `fleet` can be as wary of them as `analyze` is. */
+function runSeries(flowRuns: FlowRuns, column: Float64Array, labels: Record<string, string>): Observed[] {
+  const { runs, counted } = flowRuns;
+  return [false, true].flatMap((summed) =>
+    [false, true].map((failed) => ({
+      labels: { ...labels, [LABELS.basis]: summed ? 'sum' : '', [LABELS.error]: failed ? FAILED : '' },
+      valuesMs: valuesOf(
+        column,
+        counted.filter(
+          (run) => (runs.outcome[run] === Outcome.Failed) === failed && isSummed(flowRuns, run) === summed,
+        ),
+      ),
+    })),
+  );
+}
+
+/** Of every attempt that had one. */
+function callFirstTokens({ runs: { rows, calls, firstCall }, included }: FlowRuns): Float64Array {
+  if (!rows.ttftMs) return new Float64Array(0);
+  const attemptsOf = (run: number): Int32Array =>
+    calls.attemptRows.subarray(calls.firstAttempt[firstCall[run]], calls.firstAttempt[firstCall[run + 1]]);
+  const attempts = new Int32Array(included.reduce((total, run) => total + attemptsOf(run).length, 0));
+  let filled = 0;
+  for (const run of included) {
+    const own = attemptsOf(run);
+    attempts.set(own, filled);
+    filled += own.length;
+  }
+  return valuesOf(rows.ttftMs, attempts);
+}
