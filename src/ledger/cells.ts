@@ -23,14 +23,14 @@ const [NULL, NONE, NAN, NA, N_A, NAT, DASH, SQL_NULL] = ['null', 'none', 'nan', 
 );
 
 /**
- * The values of one row, as stretches of bytes. The scanners point it into the file; a row that went through
+ * The values of some rows, as stretches of bytes. The scanners point it into the file; a row that went through
  * `JSON.parse` or csv-parse is copied in. So what a value means is decided by the same code either way.
  */
 export class Cells {
   bytes: Buffer = Buffer.alloc(0);
   view: DataView = viewOf(this.bytes);
-  from: Int32Array = new Int32Array(256);
-  to: Int32Array = new Int32Array(256);
+  from: Int32Array = new Int32Array(8192);
+  to: Int32Array = new Int32Array(8192);
   notation: Notation = PLAIN_NOTATION;
   /** The mark that plain numbers may hold, or -1. */
   decimalMark: number = Ascii.Point;

@@ -28,22 +28,12 @@ export class NumberColumn {
   }
 }
 
-/** Takes no memory until a row has a value for it. None is 0. */
+/** Takes no memory until it is asked to fit. None is 0. */
 export class CodeColumn {
   codes: Int32Array = new Int32Array(0);
   readonly pool: NamePool = new NamePool();
 
   constructor(private readonly chunk: Chunk) {}
-
-  set(row: number, code: number): void {
-    if (row >= this.codes.length) this.fit();
-    this.codes[row] = code;
-  }
-
-  /** For a column with few distinct names. */
-  write(row: number, view: DataView, from: number, to: number): void {
-    this.set(row, this.pool.internCommon(view, from, to));
-  }
 
   fit(): Int32Array {
     const { capacity } = this.chunk;
@@ -83,13 +73,14 @@ export class Chunk {
   readonly texts: Record<TextColumnName, CodeColumn> = byName(TEXT_COLUMNS, () => new CodeColumn(this));
   tally: Tally = emptyTally();
 
-  addRow(line: number, kind: number, status: number, clock: number): number {
-    if (this.count === this.capacity) this.makeRoom(1);
+  /** Call `makeRoom` first. */
+  addRow(line: number, kind: number, status: number, clock: number, latencyMs: number): number {
     const row = this.count++;
     this.line[row] = line;
     this.kind[row] = kind;
     this.status[row] = status;
     this.clock[row] = clock;
+    this.latencyMs[row] = latencyMs;
     return row;
   }
 
@@ -145,7 +136,7 @@ export class Chunk {
     addTally(this.tally, part.tally);
   }
 
-  private makeRoom(rows: number): void {
+  makeRoom(rows: number): void {
     const needed = this.count + rows;
     if (needed > LIMITS.rows) {
       const problem = `the ledgers hold over ${formatCount(LIMITS.rows)} rows, which is the limit`;

@@ -1,8 +1,7 @@
 import { UNITS_MS } from '../core/duration.js';
 import { shellWord } from '../core/format.js';
-import type { Cells } from './cells.js';
-import type { Dialect } from './dialects/dialect.js';
-import { type Column, type ColumnOptions, type Columns, hasTiming } from './field-names.js';
+import type { Binding } from './binding.js';
+import { type Column, type ColumnOptions, hasTiming } from './field-names.js';
 import { note, noteColumns, type Tally } from './tally.js';
 
 const TOLD_FIELDS = [
@@ -20,21 +19,12 @@ const TOLD_FIELDS = [
 ] as const;
 const STEP_LIKE = /prompt|agent|node|phase|action|function|purpose|role|label|event|type|method|endpoint|route/i;
 
-interface Bound {
-  keys: readonly string[];
-  columns: Columns;
-  wanted: ReadonlySet<number>;
-}
+type TextOf = (cell: number) => string;
 
-/** Notes for the report which column became what. `cells` is a row with these columns. */
-export function describeColumns(
-  bound: Bound,
-  cells: Cells,
-  tally: Tally,
-  options: ColumnOptions & { dialect?: Dialect; isUsed: boolean },
-): void {
-  const { keys, columns } = bound;
-  const { dialect, stepColumns } = options;
+/** Notes for the report which column became what. `textOf` shows a row that was used, if any was. */
+export function describeColumns(binding: Binding, textOf: TextOf | null, tally: Tally, options: ColumnOptions): void {
+  const { keys, columns, dialect } = binding;
+  const { stepColumns } = options;
   // The user never saw the columns of a row that a dialect made.
   const isTranslated = dialect?.rows !== undefined;
   const mapped = Object.values(columns)
@@ -42,7 +32,7 @@ export function describeColumns(
     .filter(({ isMapped }) => isMapped);
   noteColumns(tally, isTranslated ? [] : keys);
   for (const { name } of mapped) tally.columns.add(name);
-  if (!options.isUsed) return;
+  if (!textOf) return;
   tally.isTimed ||= hasTiming(columns) || columns.span.length > 0 || stepColumns !== undefined;
   if (dialect) tally.formats.add(dialect.name);
   const tell = (field: string, column: Column | undefined): void => {
@@ -69,10 +59,10 @@ export function describeColumns(
       `Each ${run[0].name} is taken as one run; if a session holds several, add --run-gap 30s or --field run=….`,
     );
   }
-  if (ttft.length > 0 && !ttft[0].unitMs && !options.unit && /^[\d.,]*$/.test(cells.text(ttft[0].cell))) {
+  if (ttft.length > 0 && !ttft[0].unitMs && !options.unit && /^[\d.,]*$/.test(textOf(ttft[0].cell))) {
     note(tally, 'ttft', `Numbers in ${ttft[0].name} have no unit and were left out; add --unit.`);
   }
-  const likely = step.length > 0 || stepColumns ? [] : likelySteps(bound, cells);
+  const likely = step.length > 0 || stepColumns ? [] : likelySteps(binding, textOf);
   if (likely.length > 0) {
     note(
       tally,
@@ -83,12 +73,11 @@ export function describeColumns(
 }
 
 /** Unused columns whose value looks like a label. */
-function likelySteps({ keys, wanted }: Bound, cells: Cells): string[] {
+function likelySteps({ keys, wanted }: Binding, textOf: TextOf): string[] {
   const isLabel = (key: string, cell: number): boolean =>
     !wanted.has(cell) &&
     !/id$|level|error/i.test(key) &&
-    cells.has(cell) &&
-    /^(?!(true|false)$)(?!.*[\da-f]{8})\p{L}[^\s]{1,47}$/iu.test(cells.text(cell));
+    /^(?!(true|false|null|none)$)(?!.*[\da-f]{8})\p{L}[^\s]{1,47}$/iu.test(textOf(cell));
   return keys
     .filter(isLabel)
     .sort((a, b) => Number(STEP_LIKE.test(b)) - Number(STEP_LIKE.test(a)))

@@ -77,7 +77,8 @@ export async function findLayout(head: Buffer, file: string, options: ColumnOpti
 /** A reader for the rows of a file, from the first or from the start of any later line. */
 export async function openReader(layout: Layout, writer: RowWriter, isFileStart: boolean): Promise<BlockReader> {
   const { file, csv, notation } = layout;
-  if (!csv) return new JsonReader(file, isFileStart, notation, writer);
+  writer.useNotation(notation);
+  if (!csv) return new JsonReader(file, isFileStart, writer);
   const { CsvReader } = await import('./csv/csv-reader.js');
-  return new CsvReader(file, csv, notation, writer);
+  return new CsvReader(file, csv, writer);
 }

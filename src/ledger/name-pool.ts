@@ -25,6 +25,7 @@ export class NamePool implements Names {
   /** Open addressing, two numbers a slot: a hash and its code. At most half the slots are taken. */
   private slots: Int32Array = new Int32Array(256);
   private readonly recent: Int32Array = new Int32Array(512 * 8);
+  private readonly known = new Map<string, number>();
   private lastCode = 0;
 
   intern(view: DataView, from: number, to: number): number {
@@ -78,6 +79,13 @@ export class NamePool implements Names {
     return this.intern(viewOf(bytes), 0, bytes.length);
   }
 
+  /** For the few names that are not in the file, such as those of columns. */
+  internKnown(text: string): number {
+    const code = this.known.get(text) ?? this.internText(text);
+    this.known.set(text, code);
+    return code;
+  }
+
   /** This pool's code for each code of another. */
   internAll({ bytes, ends }: PackedNames): Int32Array {
     const view = viewOf(bytes);
@@ -100,6 +108,7 @@ export class NamePool implements Names {
     this.lastCode = 0;
     this.slots.fill(0);
     this.recent.fill(0);
+    this.known.clear();
   }
 
   private holds(code: number, view: DataView, from: number, to: number): boolean {

@@ -1,5 +1,6 @@
 import { Kind, Status } from '../core/tables.js';
-import { type Binding, INFER_AND_KEEP } from './binding.js';
+import { Infer } from './batch-writer.js';
+import type { Binding } from './binding.js';
 import { type Dialect, isObject, type JsonObject, valueAt } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { hasTiming } from './field-names.js';
@@ -79,7 +80,7 @@ export class RecordWriter {
           line,
         );
       else if (attempts && !writer.options.stepColumns) this.writeLadder(flat, binding, attempts.rows, line);
-      else this.writeRow(flat, binding, line);
+      else writer.writeParsed(binding, flat.values, line);
     } catch (error) {
       writer.reject(error, { file: this.file, line });
     }
@@ -103,12 +104,6 @@ export class RecordWriter {
     });
   }
 
-  private writeRow({ values }: FlatRecord, binding: Binding, line: number, kind?: number): void {
-    const { parsed } = this.writer;
-    parsed.fill(values, binding.wanted);
-    binding.write(parsed, line, kind);
-  }
-
   /** An export's envelope, or a run with its calls inside. The calls take the run's id and flow. */
   private writeHolder(flat: FlatRecord, binding: Binding, rows: JsonObject[], line: number): void {
     const { run, flow, group, status, success } = binding.columns;
@@ -121,7 +116,7 @@ export class RecordWriter {
     if (isRun) {
       const id = run.length > 0 ? {} : { run_id: `${this.file}:${line} #${this.writer.chunk.count}` };
       const record = flatten(id, '', { keys: [...flat.keys], values: [...flat.values] });
-      this.writeRow(record, this.writer.bindingFor(record.keys), line, Kind.Run);
+      this.writer.writeParsed(this.writer.bindingFor(record.keys), record.values, line, Kind.Run);
       Object.assign(inherited, id);
     }
     for (const row of rows) this.write(row, line, inherited);
@@ -129,16 +124,16 @@ export class RecordWriter {
 
   /** A call, then its attempts. Those come to carry the call's cost and first token, as separate rows would. */
   private writeLadder(flat: FlatRecord, binding: Binding, attempts: JsonObject[], line: number): void {
-    const { chunk, parsed } = this.writer;
-    parsed.fill(flat.values, binding.wanted);
-    const call = binding.write(parsed, line, INFER_AND_KEEP);
+    const { writer } = this;
+    const { chunk } = writer;
+    const call = chunk.count;
+    writer.writeParsed(binding, flat.values, line, Infer.AndKeep);
     const { costUsd, ttftMs } = chunk.numbers;
     let [restUsd, restTtftMs] = [costUsd.get(call), ttftMs.get(call)];
     for (const [i, attempt] of attempts.entries()) {
       const { keys, values } = flatten(attempt);
-      const attemptBinding = this.writer.bindingFor(keys);
-      parsed.fill(values, attemptBinding.wanted);
-      const row = attemptBinding.writeCall(parsed, line, Kind.Attempt);
+      const row = chunk.count;
+      writer.writeParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
       if (i < attempts.length - 1) {
         chunk.status[row] ||= Status.Miss;
         restUsd -= costUsd.get(row) || 0;

@@ -1,6 +1,8 @@
 import { InputError, type Location } from '../core/input-error.js';
+import type { Kind } from '../core/tables.js';
+import { BatchWriter, type Infer } from './batch-writer.js';
 import { Binding } from './binding.js';
-import { Cells } from './cells.js';
+import type { Notation } from './cells.js';
 import { Chunk } from './chunk.js';
 import type { Dialect } from './dialects/dialect.js';
 import type { ColumnOptions } from './field-names.js';
@@ -14,14 +16,21 @@ const MOST_BINDINGS = 4096;
 /** All that one thread needs to turn rows into a chunk. It keeps what it learns from one file for the next. */
 export class RowWriter {
   readonly chunk: Chunk = new Chunk();
-  readonly shapes: ShapeScanner = new ShapeScanner();
-  /** Holds values that a parser produced. */
-  readonly parsed: Cells = new Cells();
-  private readonly values: ValueReader;
+  /** For rows whose cells a scanner found in the file's bytes. */
+  readonly scanned: BatchWriter;
+  readonly shapes: ShapeScanner;
+  private readonly parsed: BatchWriter;
   private readonly bindings = new Map<string, Binding>();
 
   constructor(readonly options: ColumnOptions) {
-    this.values = new ValueReader(options);
+    const values = new ValueReader(options);
+    this.scanned = new BatchWriter(options, values, this.chunk);
+    this.parsed = new BatchWriter(options, values, this.chunk);
+    this.shapes = new ShapeScanner(this.scanned.batch.cells);
+  }
+
+  useNotation(notation: Notation): void {
+    for (const { batch } of [this.scanned, this.parsed]) batch.cells.useNotation(notation);
   }
 
   bindingFor(keys: readonly string[], dialect?: Dialect): Binding {
@@ -29,10 +38,18 @@ export class RowWriter {
     let binding = this.bindings.get(id);
     if (!binding) {
       if (this.bindings.size === MOST_BINDINGS) this.bindings.clear();
-      binding = new Binding(keys, this.options, this.values, this.chunk, dialect);
+      binding = new Binding(keys, this.options, dialect);
       this.bindings.set(id, binding);
     }
     return binding;
+  }
+
+  /** Writes a row that went through a parser, after any scanned rows have been flushed. Throws if it cannot be read. */
+  writeParsed(binding: Binding, values: readonly unknown[], line: number, kind?: Kind | Infer): void {
+    const { batch } = this.parsed;
+    batch.cells.fill(values, binding.wanted);
+    batch.add(binding, line);
+    this.parsed.flush(kind);
   }
 
   /** Counts a row that could not be read, or stops the read with its place. */

@@ -2,32 +2,39 @@ import { roundMs, UNITS_MS } from '../core/duration.js';
 import { formatMs, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
+import type { Batch } from './batch.js';
 import type { Cells } from './cells.js';
 import type { Column } from './field-names.js';
 import { LIMITS } from './limits.js';
 import { RowError } from './row-error.js';
-import { writtenDuration } from './values/durations.js';
-import { InstantReader } from './values/instants.js';
+import { type WrittenDuration, writtenDuration } from './values/durations.js';
+import { InstantReader, isCutToSeconds, otherInstant } from './values/instants.js';
 import { kindReader } from './values/kinds.js';
-import { plainNumber, readUsd } from './values/numbers.js';
+import { plainNumber, writtenUsd } from './values/numbers.js';
 import { type StatusRole, statusReaders } from './values/statuses.js';
-import type { WordReader } from './values/words.js';
+import { UNKNOWN_WORD, type WordReader } from './values/words.js';
 
-/** What `duration` gives for a number to which neither the column nor the cell gives a unit. */
+/** One value, and the column that it stands in. */
+export interface Cell {
+  cells: Cells;
+  cell: number;
+  column: Column;
+}
+
 const NO_UNIT = -1;
 
 /** Names so common that a value which is no instant shows the column to be something else. */
 const DOUBTFUL_INSTANT = /(^|\.)(time|started|ended|begin)$/i;
 
-const shown = (cells: Cells, { name, cell }: Column): string => `${name} ${quote(cells.text(cell))}`;
+const shown = ({ cells, cell, column }: Cell): string => `${column.name} ${quote(cells.text(cell))}`;
 
-/** Reads one cell as a duration, an instant or a price, and words the error where it is none. */
+/** Reads the values that are more than plain digits in a known unit, and words the error where one cannot be read. */
 export class ValueReader {
   readonly instants: InstantReader = new InstantReader();
   readonly kinds: WordReader = kindReader();
   readonly statuses: Record<StatusRole, WordReader>;
   /** Milliseconds in `--unit`; 0 without it. */
-  readonly givenUnitMs: number;
+  private readonly givenUnitMs: number;
 
   constructor(options: ReadingOptions) {
     this.statuses = statusReaders(options);
@@ -35,56 +42,74 @@ export class ValueReader {
   }
 
   /** A bare number is `betweenMs` (end − start) where that is known, unless the user named both column and unit. */
-  latency(cells: Cells, column: Column, betweenMs: number): number {
-    const takesUnit = column.isMapped || !(betweenMs >= 0);
-    const ms = this.duration(cells, column, takesUnit ? this.givenUnitMs : 0);
+  latency(cell: Cell, betweenMs: number): number {
+    const ms = durationMs(cell, cell.column.isMapped || !(betweenMs >= 0) ? this.givenUnitMs : 0);
     if (ms !== NO_UNIT) return ms;
     if (betweenMs >= 0) return betweenMs;
-    throw new InputError(`${shown(cells, column)} has no unit`, 'Say which it is in: --unit ms, s, us or ns.');
+    throw new InputError(`${shown(cell)} has no unit`, 'Say which it is in: --unit ms, s, us or ns.');
   }
 
   /** Negative where it has no unit. */
-  firstToken(cells: Cells, column: Column): number {
-    return this.duration(cells, column, this.givenUnitMs);
-  }
-
-  /** Milliseconds, or `NO_UNIT`. A unit in the cell beats the column's, which beats `otherwiseUnitMs`. */
-  private duration(cells: Cells, column: Column, otherwiseUnitMs: number): number {
-    const unitMs = column.unitMs || otherwiseUnitMs;
-    const ms = plainNumber(cells, column.cell) * unitMs;
-    return ms > 0 && ms <= LIMITS.durationMs ? roundMs(ms) : otherDuration(cells, column, unitMs);
+  firstToken(cell: Cell): number {
+    return durationMs(cell, this.givenUnitMs);
   }
 
   /** A duration that a row can do without: NaN where it is not usable, as with a `timeout` of -1 for "none". */
-  limit(cells: Cells, column: Column): number {
-    const amount = plainNumber(cells, column.cell);
-    const written = Number.isNaN(amount) ? writtenDuration(cells.text(column.cell), cells.notation) : null;
-    const ms = (written?.amount ?? amount) * (written?.unitMs ?? (column.unitMs || this.givenUnitMs));
+  limit(cell: Cell): number {
+    const { amount, unitMs } = amountOf(cell);
+    const ms = amount * (unitMs ?? (cell.column.unitMs || this.givenUnitMs));
     return ms > 0 && ms <= LIMITS.durationMs ? roundMs(ms) : Number.NaN;
   }
 
-  instant(cells: Cells, column: Column): number {
-    const ms = this.instants.read(cells, column.cell, column.unitMs);
-    return Number.isNaN(ms) ? this.offset(cells, column) : ms;
+  /** A number that is no date may be an offset, if `--unit` says of what. */
+  instant(value: Cell): number {
+    const { cells, cell, column } = value;
+    const isDoubtful = !column.isMapped && DOUBTFUL_INSTANT.test(column.name);
+    const ms = otherInstant(cells.text(cell), cells.notation, column.unitMs, isDoubtful ? 0 : this.givenUnitMs);
+    if (isDoubtful || !Number.isNaN(ms)) return ms;
+    const fix = 'Write it like 2026-06-01T12:00:00.250Z or as an epoch number; an offset needs --unit.';
+    throw new RowError(`${shown(value)} is not a date and time`, fix);
   }
 
-  usd(cells: Cells, column: Column): number {
-    const usd = readUsd(cells, column.cell);
+  isCutToSeconds({ cells, cell }: Cell, ms: number): boolean {
+    return isCutToSeconds(cells, cell, ms);
+  }
+
+  usd(value: Cell): number {
+    const usd = writtenUsd(value.cells.text(value.cell), value.cells.notation);
     if (usd >= 0 && usd < Number.POSITIVE_INFINITY) return usd;
     throw new RowError(
-      `${shown(cells, column)} is not a price in US dollars`,
+      `${shown(value)} is not a price in US dollars`,
       'Correct the row, or leave the column out with --field cost=none.',
     );
   }
 
-  /** A number that is no date may be an offset, if `--unit` says of what. */
-  private offset(cells: Cells, column: Column): number {
-    if (!column.isMapped && DOUBTFUL_INSTANT.test(column.name)) return Number.NaN;
-    const ms = this.givenUnitMs ? this.instants.read(cells, column.cell, this.givenUnitMs) : Number.NaN;
-    if (!Number.isNaN(ms)) return ms;
-    const fix = 'Write it like 2026-06-01T12:00:00.250Z or as an epoch number; an offset needs --unit.';
-    throw new RowError(`${shown(cells, column)} is not a date and time`, fix);
+  /** The status of a row with a word that is not known. That is an error on a call, and nothing on other events. */
+  checkStatus({ binding, base, cells }: Batch, row: number, isCall: boolean): number {
+    let worst = 0;
+    for (const role of binding[row].statusRoles) {
+      for (const column of binding[row].columns[role]) {
+        const status = this.statuses[role].read(cells, base[row] + column.cell);
+        if (status === UNKNOWN_WORD && isCall)
+          throw unknownStatus(column.name, cells.text(base[row] + column.cell).trim());
+        worst = Math.max(worst, status);
+      }
+    }
+    return worst;
   }
+}
+
+function amountOf({ cells, cell }: Cell): WrittenDuration {
+  const amount = plainNumber(cells, cell);
+  return Number.isNaN(amount) ? writtenDuration(cells.text(cell), cells.notation) : { amount, unitMs: null };
+}
+
+/** Milliseconds, or `NO_UNIT`. A unit in the cell beats the column's, which beats `otherwiseUnitMs`. */
+function durationMs(cell: Cell, otherwiseUnitMs: number): number {
+  const { amount, unitMs } = amountOf(cell);
+  const factor = unitMs ?? (cell.column.unitMs || otherwiseUnitMs);
+  if (amount >= 0 && amount * factor <= LIMITS.durationMs) return factor === 0 ? NO_UNIT : roundMs(amount * factor);
+  throw badDuration(shown(cell), amount * (factor || 1));
 }
 
 export function badDuration(what: string, ms: number): RowError {
@@ -96,12 +121,7 @@ export function badDuration(what: string, ms: number): RowError {
   );
 }
 
-function otherDuration(cells: Cells, column: Column, columnUnitMs: number): number {
-  const plain = plainNumber(cells, column.cell);
-  const { amount, unitMs } = Number.isNaN(plain)
-    ? writtenDuration(cells.text(column.cell), cells.notation)
-    : { amount: plain, unitMs: null };
-  const factor = unitMs ?? columnUnitMs;
-  if (amount >= 0 && amount * factor <= LIMITS.durationMs) return factor === 0 ? NO_UNIT : roundMs(amount * factor);
-  throw badDuration(shown(cells, column), amount * (factor || 1));
+function unknownStatus(column: string, word: string): InputError {
+  const fix = `Say what it means, like --status ${word.length <= 60 ? word : 'WORD'}=ok (or miss, error, timeout, cancelled).`;
+  return new InputError(`${column} ${quote(word)} is not a known status`, fix);
 }

@@ -2,7 +2,6 @@ import { InputError } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
 import { Ascii } from '../ascii.js';
 import type { Binding } from '../binding.js';
-import type { Cells, Notation } from '../cells.js';
 import { dialectOf } from '../dialects/dialects.js';
 import type { BlockReader } from '../feed.js';
 import { LIMITS } from '../limits.js';
@@ -16,9 +15,9 @@ import { parseCsv } from './parse.js';
 import { CsvScanner } from './scanner.js';
 
 const TOTAL = /^((grand |sub)?totals?|sum|summe|gesamt|average|mean):?$/i;
-/** Marks the first letters of those words, to keep the pattern away from ordinary rows. */
+/** The first three letters of those words, to keep the pattern away from ordinary rows. */
 const TOTAL_STARTS = new Set(
-  ['tot', 'gra', 'sub', 'sum', 'ges', 'ave', 'mea'].map((start) => Buffer.from(`${start} `).readInt32LE()),
+  ['tot', 'gra', 'sub', 'sum', 'ges', 'ave', 'mea'].map((start) => Buffer.from(`${start}\0`).readInt32LE()),
 );
 
 export interface CsvLayout {
@@ -41,108 +40,104 @@ export class CsvReader implements BlockReader {
   constructor(
     readonly file: string,
     private readonly layout: CsvLayout,
-    notation: Notation,
     private readonly writer: RowWriter,
   ) {
     const { keys, delimiter } = layout;
+    const { batch } = writer.scanned;
     const dialect = dialectOf(Object.fromEntries(keys.map((key) => [key, ''])));
     this.records = dialect?.rows ? new RecordWriter(writer, file) : null;
     this.binding = writer.bindingFor(keys, dialect?.rows ? undefined : dialect);
     this.scanner = new CsvScanner(
+      batch.cells,
       delimiter.charCodeAt(0),
       keys.length,
       this.records ? new Set(keys.keys()) : this.binding.wanted,
     );
-    this.scanner.cells.useNotation(notation);
-    writer.parsed.useNotation(notation);
+    writer.scanned.onError = (error, row): void => this.reject(error, this.textsAt(batch.base[row]), batch.line[row]);
   }
 
   read(bytes: Buffer, end: number, isLast: boolean): number {
-    const { scanner } = this;
+    const { scanner, binding } = this;
+    const { scanned } = this.writer;
     if (this.layout.usesCr) for (let at = 0; at < end; at++) if (bytes[at] === Ascii.Return) bytes[at] = Ascii.LineFeed;
-    scanner.cells.use(bytes);
+    scanned.batch.cells.use(bytes);
     let at = 0;
     while (at < end) {
-      const lineEnd = scanner.scan(at, end);
-      if (lineEnd >= end && !isLast) return at;
-      try {
-        this.readRecord(at, Math.min(lineEnd, end), lineEnd >= end);
-      } catch (error) {
-        this.writer.reject(error, { file: this.file, line: this.line });
-      }
+      const base = scanned.batch.nextBase;
+      const lineEnd = scanner.scan(at, end, base);
+      if (lineEnd >= end && !isLast) break;
+      if (lineEnd < end && this.isOrdinary(base)) scanned.add(binding, this.line);
+      else this.readOdd(at, Math.min(lineEnd, end), base, lineEnd >= end);
       this.line += scanner.lineFeeds + 1;
       at = lineEnd + 1;
     }
-    return end;
+    scanned.flush();
+    return Math.min(at, end);
   }
 
-  private readRecord(from: number, to: number, isUnended: boolean): void {
-    const { scanner, binding, writer } = this;
-    const isShort = scanner.fields < binding.keys.length;
-    let { cells } = scanner;
-    if (scanner.isQuoteOpen && !(isUnended && scanner.lineFeeds === 0)) {
-      throw new InputError(
-        'a quote that opens in this row is not closed',
-        'Close it; a quote inside a field is written twice.',
-      );
-    }
-    if (!scanner.isPlain && !scanner.isQuoteOpen) {
-      cells = writer.parsed;
-      cells.fill(
-        this.parse(scanner.cells.bytes.toString('utf8', from, to)),
-        this.records ? new Set(binding.keys.keys()) : binding.wanted,
-      );
-    }
-    const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.hasShortRows));
-    const reason = this.reasonToSkip(cells) ?? (isCut ? 'half-written' : null);
-    if (reason) skip(writer.chunk.tally, reason);
-    else this.write(cells);
-    this.hasShortRows ||= isShort && !reason;
-  }
-
-  private write(cells: Cells): void {
-    const { binding, records, writer } = this;
-    try {
-      if (!records) binding.write(cells, this.line);
-      else if (this.isHeader(cells)) skip(writer.chunk.tally, 'repeated-header');
-      else
-        records.write(
-          Object.fromEntries(binding.keys.map((key, i) => [key, cells.has(i) ? cells.text(i) : null])),
-          this.line,
-        );
-    } catch (error) {
-      // Joining files repeats the header. Its words are no latency, so only rows that failed need the test.
-      if (!(error instanceof InputError)) throw error;
-      if (this.isHeader(cells)) skip(writer.chunk.tally, 'repeated-header');
-      else if (headerScore(this.textsOf(cells), writer.options) < 2) throw error;
-      else throw new InputError('this header differs from the first', 'Give the joined files one by one.');
-    }
-  }
-
-  private reasonToSkip(cells: Cells): SkipReason | null {
+  /** Whether the scanned record is surely a row of values, with nothing for a closer look to find. */
+  private isOrdinary(base: number): boolean {
+    const { isPlain, fields, cells } = this.scanner;
     const width = this.binding.keys.length;
-    let first = 0;
-    while (first < width && !cells.trim(first)) first++;
-    if (first === width) return 'blank';
-    if (
-      this.scanner.fields === 1 &&
-      /^(?![\d.,]+$)/.test(cells.text(0)) &&
-      (width > 1 || /^(#|```)/.test(cells.text(0)))
-    )
-      return 'title';
-    const { bytes, from } = cells;
-    const start = bytes[from[first]] | (bytes[from[first] + 1] << 8) | (bytes[from[first] + 2] << 16) | 0x20202020;
-    if (!TOTAL_STARTS.has(start) || !TOTAL.test(cells.text(first))) return null;
-    const { start: starts, timestamp, step } = this.binding.columns;
+    if (!isPlain || this.records || (fields < width && (fields === 1 || !this.hasShortRows))) return false;
+    let cell = base;
+    while (cell < base + width && !cells.trim(cell)) cell++;
+    if (cell === base + width) return false;
+    const start = cells.view.getInt32(cells.from[cell], true);
+    // Digits and ids in hex, which most rows start with, are let through without a look at the set.
+    const isWord = (start & 0xff) > 0x40 && (start & 0xff00) > 0x4000 && (start & 0xff0000) > 0x400000;
+    return isWord ? !TOTAL_STARTS.has((start | 0x202020) & 0xffffff) : width > 1 || (start & 0xff) > Ascii.Dash;
+  }
+
+  private readOdd(from: number, to: number, base: number, isUnended: boolean): void {
+    const { scanner, binding, writer, records, line } = this;
+    const isShort = scanner.fields < binding.keys.length;
+    let texts = this.textsAt(base);
+    writer.scanned.flush();
+    try {
+      if (scanner.isQuoteOpen && !(isUnended && scanner.lineFeeds === 0)) {
+        throw new InputError(
+          'a quote that opens in this row is not closed',
+          'Close it; a quote inside a field is written twice.',
+        );
+      }
+      if (!scanner.isPlain && !scanner.isQuoteOpen) texts = this.parse(scanner.cells.bytes.toString('utf8', from, to));
+      const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.hasShortRows));
+      const reason = this.reasonToSkip(texts) ?? (isCut ? 'half-written' : null);
+      if (reason) skip(writer.chunk.tally, reason);
+      else if (records)
+        records.write(
+          Object.fromEntries(binding.keys.map((key, i) => [key, /^(null|none|)$/i.test(texts[i]) ? null : texts[i]])),
+          line,
+        );
+      else writer.writeParsed(binding, texts, line);
+      this.hasShortRows ||= isShort && !reason;
+    } catch (error) {
+      this.reject(error, texts, line);
+    }
+  }
+
+  /** Joining files repeats the header. Its words are no latency, so among ordinary rows it shows as one that fails. */
+  private reject(error: unknown, texts: string[], line: number): void {
+    const { writer, file } = this;
+    if (this.isHeader(texts)) skip(writer.chunk.tally, 'repeated-header');
+    else if (texts.some((text) => /\d/.test(text)) || headerScore(texts, writer.options) < 2)
+      writer.reject(error, { file, line });
+    else
+      throw new InputError('this header differs from the first', 'Give the joined files one by one.', { file, line });
+  }
+
+  private reasonToSkip(texts: string[]): SkipReason | null {
+    const first = texts.findIndex(Boolean);
+    if (first < 0) return 'blank';
+    if (this.isHeader(texts)) return 'repeated-header';
+    if (this.scanner.fields === 1 && (texts.length > 1 ? /[^\d.,]/ : /^(#|```)/).test(texts[0])) return 'title';
+    if (!TOTAL.test(texts[first])) return null;
+    const { start, timestamp, step } = this.binding.columns;
     // "sum" and "average" are also names of tools.
-    if (step.some(({ cell }) => cell === first) && !/total/i.test(cells.text(first))) return null;
-    const isDated = [...starts, ...timestamp].some(({ cell }) => cell !== first && cells.has(cell));
-    return !isDated &&
-      this.textsOf(cells)
-        .slice(first + 1)
-        .every((text) => /^[^\p{L}]*(m?s)?$/u.test(text))
-      ? 'total'
-      : null;
+    if (step.some(({ cell }) => cell === first) && !/total/i.test(texts[first])) return null;
+    const isDated = [...start, ...timestamp].some(({ cell }) => cell !== first && texts[cell]);
+    return !isDated && texts.slice(first + 1).every((text) => /^[^\p{L}]*(m?s)?$/u.test(text)) ? 'total' : null;
   }
 
   private parse(text: string): string[] {
@@ -157,14 +152,14 @@ export class CsvReader implements BlockReader {
         `Put quotes around a value that holds ${delimiter === '\t' ? 'a tab' : `"${delimiter}"`}.`,
       );
     }
-    return keys.map((_, i) => fields[i] ?? '');
+    return keys.map((_, i) => fields[i]?.trim() ?? '');
   }
 
-  private textsOf(cells: Cells): string[] {
-    return this.binding.keys.map((_, cell) => cells.text(cell).trim());
+  private textsAt(base: number): string[] {
+    return this.binding.keys.map((_, cell) => this.scanner.cells.text(base + cell).trim());
   }
 
-  private isHeader(cells: Cells): boolean {
-    return this.binding.keys.every((key, cell) => plainWord(key) === plainWord(cells.text(cell)));
+  private isHeader(texts: string[]): boolean {
+    return this.binding.keys.every((key, cell) => plainWord(key) === plainWord(texts[cell]));
   }
 }

@@ -1,10 +1,9 @@
 import { Ascii } from '../ascii.js';
-import { Cells } from '../cells.js';
+import type { Cells } from '../cells.js';
 import { firstMarked, zeroBytes } from '../feed.js';
 
 /** Finds the fields of CSV records in the bytes, and says where csv-parse has to look instead. */
 export class CsvScanner {
-  readonly cells: Cells = new Cells();
   /** Of the last record: its fields, the line breaks inside them, and whether `cells` can be taken as it is. */
   fields = 0;
   lineFeeds = 0;
@@ -14,26 +13,28 @@ export class CsvScanner {
   private readonly delimiters: number;
 
   constructor(
+    readonly cells: Cells,
     private readonly delimiter: number,
     private readonly width: number,
     private readonly wanted: ReadonlySet<number>,
   ) {
     this.delimiters = Math.imul(delimiter, 0x01010101);
-    this.cells.makeRoom(width);
+    cells.makeRoom(2 * width);
   }
 
-  /** Scans the record at `from`, and gives the offset of the line feed that ends it: `end` or more if there is none. */
-  scan(from: number, end: number): number {
+  /** Scans the record at `from` into the cells from `base`, and gives the offset of the line feed that ends it: `end` or more if there is none. */
+  scan(from: number, end: number, base: number): number {
     const { bytes, view, from: starts, to: ends } = this.cells;
     const { delimiter, delimiters, width } = this;
     this.lineFeeds = 0;
     this.isPlain = true;
     this.isQuoteOpen = false;
     for (let at = from, field = 0; ; at++) {
-      while (bytes[at] === Ascii.Space) at++;
+      let first = bytes[at];
+      while (first === Ascii.Space) first = bytes[++at];
       let start = at;
       let stop = -1;
-      if (bytes[at] === Ascii.Quote) {
+      if (first === Ascii.Quote) {
         start++;
         stop = this.closingQuote(start, end, field);
         for (at = stop + 1; bytes[at] === Ascii.Space || bytes[at] === Ascii.Return; ) at++;
@@ -51,13 +52,13 @@ export class CsvScanner {
       }
       if (stop < 0) stop = at;
       if (field < width) {
-        starts[field] = start;
-        ends[field] = stop;
+        starts[base + field] = start;
+        ends[base + field] = stop;
       } else if (stop > start && bytes[start] !== Ascii.Return) this.isPlain = false;
       field++;
       if (bytes[at] === delimiter) continue;
       this.fields = field;
-      for (; field < width; field++) starts[field] = ends[field] = 0;
+      for (; field < width; field++) starts[base + field] = ends[base + field] = 0;
       return at;
     }
   }
@@ -82,6 +83,7 @@ export class CsvScanner {
       }
     }
     this.isQuoteOpen = true;
+    this.isPlain = false;
     return end - 1;
   }
 }

@@ -1,5 +1,4 @@
 import type { SkipReason } from '../../core/reports/common.js';
-import type { Notation } from '../cells.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import { listCells, RecordWriter } from '../records.js';
 import type { RowError } from '../row-error.js';
@@ -15,35 +14,33 @@ export class JsonReader extends JsonSplitter {
   constructor(
     file: string,
     isFileStart: boolean,
-    notation: Notation,
     private readonly writer: RowWriter,
   ) {
     super(file, isFileStart);
     this.records = new RecordWriter(writer, file);
-    writer.parsed.useNotation(notation);
-    writer.shapes.cells.useNotation(notation);
+    writer.scanned.onError = (error, row): void => writer.reject(error, { file, line: writer.scanned.batch.line[row] });
   }
 
   override read(bytes: Buffer, end: number, isLast: boolean): number {
-    this.writer.shapes.cells.use(bytes);
-    return super.read(bytes, end, isLast);
+    const { scanned } = this.writer;
+    scanned.batch.cells.use(bytes);
+    const used = super.read(bytes, end, isLast);
+    scanned.flush();
+    return used;
   }
 
   protected scan(at: number, end: number): number {
-    const { shapes } = this.writer;
+    const { shapes, scanned } = this.writer;
     // A file's first record is always parsed: that is where its title ends.
-    const shape = this.isAboveRecords ? null : shapes.scan(at, end);
+    const shape = this.isAboveRecords ? null : shapes.scan(at, end, scanned.batch.nextBase);
     if (shape === null) return UNSURE;
-    try {
-      shape.binding.write(shapes.cells, this.line);
-    } catch (error) {
-      this.writer.reject(error, { file: this.file, line: this.line });
-    }
+    scanned.add(shape.binding, this.line);
     this.line += shape.lineFeeds;
     return shapes.end;
   }
 
   protected take(record: JsonObject, from: number, to: number): void {
+    this.writer.scanned.flush();
     const binding = this.records.write(record, this.line);
     if (binding) this.writer.shapes.learn(from, to, binding, listCells(binding));
   }
@@ -53,6 +50,7 @@ export class JsonReader extends JsonSplitter {
   }
 
   protected reject(error: RowError): void {
+    this.writer.scanned.flush();
     this.writer.reject(error, { file: this.file, line: this.line });
   }
 }

@@ -1,6 +1,6 @@
 import { Ascii } from '../ascii.js';
 import type { Binding } from '../binding.js';
-import { Cells } from '../cells.js';
+import type { Cells } from '../cells.js';
 import { countLines } from '../feed.js';
 import { sameBytes, viewOf } from '../name-pool.js';
 import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole, skipWord, UNSURE } from './tokens.js';
@@ -38,14 +38,15 @@ const maskOf = (cells: Iterable<number>): number => [...cells].reduce((mask, cel
  * that `JSON.parse` accepted, and leaves to `JSON.parse` every record that it is not sure of.
  */
 export class ShapeScanner {
-  readonly cells: Cells = new Cells();
   /** The offset after the record that was last scanned. */
   end = 0;
   private readonly first: Stretch[] = [];
   private shapes = 0;
 
-  /** Points `cells` at the values of the record at `from`, and gives its shape; null if unsure. */
-  scan(from: number, end: number): Shape | null {
+  constructor(private readonly cells: Cells) {}
+
+  /** Points the cells from `base` at the values of the record at `from`, and gives its shape; null if unsure. */
+  scan(from: number, end: number, base: number): Shape | null {
     const { bytes, view, from: starts, to: ends } = this.cells;
     let escaped = 0;
     let notWhole = 0;
@@ -70,8 +71,8 @@ export class ShapeScanner {
           at = skipString(bytes, view, at);
           escaped |= 1 << cell;
         }
-        starts[cell] = start + 1;
-        ends[cell] = at - 1;
+        starts[base + cell] = start + 1;
+        ends[base + cell] = at - 1;
       } else {
         const whole = skipWhole(bytes, at);
         if (whole !== UNSURE) {
@@ -82,8 +83,8 @@ export class ShapeScanner {
           at = skipValue(bytes, view, at);
           lists |= 1 << cell;
         } else at = skipWord(bytes, view, at);
-        starts[cell] = whole === UNSURE && view.getInt32(start, true) === NULL_WORD ? at : start;
-        ends[cell] = at;
+        starts[base + cell] = whole === UNSURE && view.getInt32(start, true) === NULL_WORD ? at : start;
+        ends[base + cell] = at;
       }
       if (at === UNSURE) return null;
     }

@@ -1,5 +1,6 @@
 import { Ascii } from '../ascii.js';
-import type { Cells } from '../cells.js';
+import type { Picks } from '../batch.js';
+import type { Cells, Notation } from '../cells.js';
 import { midnightMs, writtenInstant } from './dates.js';
 import { tidyNumbers, writtenNumber } from './numbers.js';
 
@@ -7,10 +8,8 @@ import { tidyNumbers, writtenNumber } from './numbers.js';
 const [EARLIEST_MS, LATEST_MS] = [946_684_800_000, 4_102_444_800_000];
 const EPOCH_UNITS_MS = [1000, 1, 1e-3, 1e-6];
 
-/** Decodes instants to epoch milliseconds: ISO 8601 and epoch numbers from the bytes, other spellings from text. */
+/** Decodes instants to epoch milliseconds: ISO 8601 and epoch numbers, straight from the bytes. */
 export class InstantReader {
-  /** Whether the last instant was written in whole seconds. */
-  isCoarse = false;
   // Most rows share their minute with the row before, and nearly all their day. These are the bytes of each, as numbers.
   private monthBytes = Number.NaN;
   private minuteBytes = Number.NaN;
@@ -18,19 +17,22 @@ export class InstantReader {
   private dayMs = Number.NaN;
   private minuteMs = Number.NaN;
 
-  /** NaN if the cell is no instant. A number is in `unitMs`, or where that is 0 in the unit that gives a plausible date. */
-  read(cells: Cells, cell: number, unitMs: number): number {
-    const { bytes } = cells;
-    const from = cells.from[cell];
-    const to = cells.to[cell];
-    const ms =
-      to - from >= 19 && bytes[from + 4] === Ascii.Dash
-        ? this.iso(cells, from, to)
-        : this.epoch(cells, from, to, unitMs);
-    return Number.isNaN(ms) ? this.written(cells, cell, unitMs) : ms;
+  /** NaN for any other spelling. A number is in its column's unit, or else in the unit that gives a plausible date. */
+  readPlain(cells: Cells, { cell: picked, unitMs, plain }: Picks, count: number): void {
+    const { bytes, view, from: starts, to: ends } = cells;
+    for (let i = 0; i < count; i++) {
+      const cell = picked[i];
+      if (cell < 0) continue;
+      const from = starts[cell];
+      const to = ends[cell];
+      plain[i] =
+        to - from >= 19 && bytes[from + 4] === Ascii.Dash
+          ? this.iso(bytes, view, from, to)
+          : epoch(bytes, from, to, unitMs[i]);
+    }
   }
 
-  private iso({ bytes, view }: Cells, from: number, to: number): number {
+  private iso(bytes: Buffer, view: DataView, from: number, to: number): number {
     if (view.getFloat64(from, true) !== this.monthBytes || view.getFloat64(from + 8, true) !== this.minuteBytes)
       this.readMinute(bytes, view, from);
     const second = twoDigits(bytes, from + 17);
@@ -44,7 +46,6 @@ export class InstantReader {
         scale *= 10;
       }
     }
-    this.isCoarse = scale === 1;
     const ms = this.minuteMs + second * 1000 + (scale === 1000 ? fraction : (fraction * 1000) / scale);
     return at === to || (at === to - 1 && bytes[at] === Ascii.Z) ? ms : ms - offsetMs(bytes, at, to);
   }
@@ -67,41 +68,54 @@ export class InstantReader {
       minute < 60;
     this.minuteMs = isTime ? this.dayMs + (hour * 60 + minute) * 60_000 : Number.NaN;
   }
+}
 
-  /** Whole milliseconds and their fraction are summed apart: epoch nanoseconds have more digits than a double. */
-  private epoch({ bytes }: Cells, from: number, to: number, unitMs: number): number {
-    let point = from;
-    while (point < to && bytes[point] !== Ascii.Point) point++;
-    const subMsDigits = unitMs === 0 ? point - from - 13 : unitMs === 1 ? 0 : Math.round(-Math.log10(unitMs));
-    if (subMsDigits % 3 !== 0 || subMsDigits < -3 || subMsDigits > 6 || unitMs > 1000) return Number.NaN;
-    let wholeDigits = point - from - subMsDigits;
-    let whole = 0;
-    let fraction = 0;
-    let scale = wholeDigits < 0 ? 10 ** -wholeDigits : 1;
-    for (let at = from; at < to; at++) {
-      const digit = bytes[at] - Ascii.Zero;
-      if (at === point) continue;
-      if (digit >>> 0 > 9) return Number.NaN;
-      if (wholeDigits-- > 0) whole = whole * 10 + digit;
-      else {
-        fraction = fraction * 10 + digit;
-        scale *= 10;
-      }
+/** Whole milliseconds and their fraction are summed apart: epoch nanoseconds have more digits than a double. */
+function epoch(bytes: Buffer, from: number, to: number, unitMs: number): number {
+  let point = from;
+  while (point < to && bytes[point] !== Ascii.Point) point++;
+  const subMsDigits = unitMs === 0 ? point - from - 13 : unitMs === 1 ? 0 : Math.round(-Math.log10(unitMs));
+  if (subMsDigits % 3 !== 0 || subMsDigits < -3 || subMsDigits > 6 || unitMs > 1000) return Number.NaN;
+  let wholeDigits = point - from - subMsDigits;
+  let whole = 0;
+  let fraction = 0;
+  let scale = wholeDigits < 0 ? 10 ** -wholeDigits : 1;
+  for (let at = from; at < to; at++) {
+    const digit = bytes[at] - Ascii.Zero;
+    if (at === point) continue;
+    if (digit >>> 0 > 9) return Number.NaN;
+    if (wholeDigits-- > 0) whole = whole * 10 + digit;
+    else {
+      fraction = fraction * 10 + digit;
+      scale *= 10;
     }
-    for (; wholeDigits > 0; wholeDigits--) whole *= 10;
-    this.isCoarse = subMsDigits < 0 && whole >= EARLIEST_MS && whole % 1000 === 0 && fraction === 0;
-    return unitMs !== 0 || (whole >= EARLIEST_MS && whole < LATEST_MS) ? whole + fraction / scale : Number.NaN;
   }
+  for (; wholeDigits > 0; wholeDigits--) whole *= 10;
+  return unitMs !== 0 || (whole >= EARLIEST_MS && whole < LATEST_MS) ? whole + fraction / scale : Number.NaN;
+}
 
-  private written(cells: Cells, cell: number, unitMs: number): number {
-    const text = cells.text(cell);
-    if (text.length > 100) return Number.NaN;
-    const number = writtenNumber(tidyNumbers(text), cells.notation);
-    this.isCoarse = Number.isNaN(number) && !/\d[.,]\d+(?![.\d])/.test(text.slice(text.indexOf(':')));
-    if (Number.isNaN(number)) return writtenInstant(text, cells.notation.dateOrder);
-    const plausible = EPOCH_UNITS_MS.find((unit) => number * unit >= EARLIEST_MS && number * unit < LATEST_MS);
-    return number * (unitMs || plausible || Number.NaN);
+/** Any spelling that `readPlain` leaves. A number that is no plausible date is an offset, if its unit is known. */
+export function otherInstant(text: string, notation: Notation, unitMs: number, offsetUnitMs: number): number {
+  if (text.length > 100) return Number.NaN;
+  const number = writtenNumber(tidyNumbers(text), notation);
+  if (Number.isNaN(number)) return writtenInstant(text, notation.dateOrder);
+  const plausible = EPOCH_UNITS_MS.find((unit) => number * unit >= EARLIEST_MS && number * unit < LATEST_MS);
+  return number * (unitMs || plausible || offsetUnitMs || Number.NaN);
+}
+
+/** Whether a date on a whole second was written with no room for a fraction, rather than with one of zero. */
+export function isCutToSeconds({ bytes, from, to }: Cells, cell: number, ms: number): boolean {
+  let digits = 0;
+  let isAfterColon = false;
+  for (let at = from[cell]; at < to[cell]; at++) {
+    const isDigit = (bytes[at] - Ascii.Zero) >>> 0 <= 9;
+    const isMark = bytes[at] === Ascii.Point || bytes[at] === Ascii.Comma;
+    if (isMark && isAfterColon) return false;
+    isAfterColon ||= bytes[at] === Ascii.Colon;
+    digits += Number(isDigit);
   }
+  // Epoch seconds have ten digits, and one more where a float writes them with `.0`.
+  return ms >= EARLIEST_MS && (isAfterColon || digits <= 11);
 }
 
 /** Above 99 unless both are digits. */

@@ -12,5 +12,5 @@ const KIND_WORDS = vocabulary([
 
 /** A word that is not known leaves the kind to be inferred from the row's other fields. */
 export function kindReader(): WordReader {
-  return new WordReader((text) => KIND_WORDS.get(plainWord(text)) ?? UNKNOWN_WORD);
+  return new WordReader((text) => KIND_WORDS.get(plainWord(text)) ?? UNKNOWN_WORD, UNKNOWN_WORD);
 }

@@ -26,6 +26,11 @@ export function plainNumber({ bytes, from, to, decimalMark }: Cells, cell: numbe
   return value;
 }
 
+/** The same for each of `count` picked cells. */
+export function plainNumbers(cells: Cells, picked: Int32Array, count: number, into: Float64Array): void {
+  for (let i = 0; i < count; i++) if (picked[i] >= 0) into[i] = plainNumber(cells, picked[i]);
+}
+
 /** Thousands, or a decimal: the number alone does not say. */
 export const AMBIGUOUS_NUMBER = /^[1-9]\d{0,2}[.,]\d{3}$/;
 
@@ -66,9 +71,6 @@ function settledMark(number: string, hasExponent: boolean, notation: Notation): 
 }
 
 /** A price in US dollars, with or without its sign or code. NaN if it is none. */
-export function readUsd(cells: Cells, cell: number): number {
-  let usd = plainNumber(cells, cell);
-  if (Number.isNaN(usd))
-    usd = writtenNumber(tidyNumbers(cells.text(cell)).replace(/\s*(US\$|USD|\$)\s*/i, ''), cells.notation);
-  return Math.floor(usd * 1e12 + 0.5) / 1e12;
+export function writtenUsd(text: string, notation: Notation): number {
+  return writtenNumber(tidyNumbers(text).replace(/\s*(US\$|USD|\$)\s*/i, ''), notation);
 }

@@ -20,15 +20,20 @@ export class WordReader {
   private readonly pool = new NamePool();
   private readonly meanings = new Int8Array(MOST_REMEMBERED);
 
-  constructor(private readonly meaningOf: (text: string) => number) {}
+  constructor(
+    private readonly meaningOf: (text: string) => number,
+    /** What a cell without a value means. */
+    private readonly blank = 0,
+  ) {
+    this.meanings[0] = blank;
+  }
 
-  /** 0 for a cell without a value. */
   read(cells: Cells, cell: number): number {
     const { pool } = this;
     if (pool.size === MOST_REMEMBERED) pool.clear();
     const knownWords = pool.size;
     const code = pool.internCommon(cells.view, cells.from[cell], cells.to[cell]);
-    if (code === knownWords) this.meanings[code] = cells.has(cell) ? this.meaningOf(cells.text(cell)) : 0;
+    if (code === knownWords) this.meanings[code] = cells.has(cell) ? this.meaningOf(cells.text(cell)) : this.blank;
     return this.meanings[code];
   }
 }
