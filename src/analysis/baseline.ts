@@ -1,7 +1,7 @@
 import { roundMs } from '../core/duration.js';
 import type { Change, Comparison } from '../core/reports/analyze.js';
 import { binValues } from '../stats/histogram.js';
-import { percentileInterval, percentileOf } from '../stats/percentile.js';
+import { estimatePercentiles } from '../stats/percentile.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import { explain, profileOf } from './profile.js';
 import { runsNeeded, slowerPart } from './regression.js';
@@ -52,9 +52,18 @@ function compare(after: Side, before: Side, successfulOnly: boolean): Comparison
 
 /** The interval joins each side's own by the method of variance estimates recovery (Zou and Donner, 2008). */
 function changeAt(percentile: number, after: Float64Array, before: Float64Array): Change {
-  const [afterMs, beforeMs] = [percentileOf(after, percentile), percentileOf(before, percentile)];
-  const [afterLow, afterHigh] = percentileInterval(after, percentile);
-  const [beforeLow, beforeHigh] = percentileInterval(before, percentile);
+  const [
+    {
+      value: afterMs,
+      interval: [afterLow, afterHigh],
+    },
+  ] = estimatePercentiles(after, [percentile]);
+  const [
+    {
+      value: beforeMs,
+      interval: [beforeLow, beforeHigh],
+    },
+  ] = estimatePercentiles(before, [percentile]);
   const changeMs = roundMs(afterMs - beforeMs);
   const end = (sign: number, afterEnd: number | null, beforeEnd: number | null): number | null =>
     afterEnd === null || beforeEnd === null

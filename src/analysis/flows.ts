@@ -2,6 +2,9 @@ import { bareFlow, type Flow } from '../core/design.js';
 import { Outcome, type RunTable } from '../core/tables.js';
 import { groupByKey } from '../runs/ordering.js';
 
+/** A loop that is entered many times is compiled better than one that is entered once. */
+const RUNS_A_STRETCH = 64;
+
 /** Only runs that ended from `sinceMs` and before `untilMs`, as epoch milliseconds. */
 export interface Period {
   sinceMs: number;
@@ -118,4 +121,14 @@ export function valuesOf(column: Float64Array, runs: Int32Array): Float64Array {
   let count = 0;
   for (let i = 0; i < runs.length; i++) if (column[runs[i]] >= 0) values[count++] = column[runs[i]];
   return values.subarray(0, count);
+}
+
+/** Visits the calls of the included runs in stretches, which are long wherever such runs lie side by side. */
+export function forCalls({ runs: { firstCall }, included }: FlowRuns, visit: (from: number, to: number) => void): void {
+  for (let i = 0; i < included.length; ) {
+    const first = included[i];
+    let last = first;
+    for (i++; i < included.length && included[i] === last + 1 && last - first < RUNS_A_STRETCH; i++) last++;
+    visit(firstCall[first], firstCall[last + 1]);
+  }
 }

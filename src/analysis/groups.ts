@@ -1,8 +1,7 @@
 import type { GroupFigures } from '../core/reports/analyze.js';
 import { Kind, Outcome, Status, type TextColumn } from '../core/tables.js';
 import { groupByKey } from '../runs/ordering.js';
-import { percentilesOf } from '../stats/percentile.js';
-import { splitByKey } from './chain.js';
+import { percentilesByKey, percentilesOf } from '../stats/percentile.js';
 import { byText, type FlowRuns, valuesOf } from './flows.js';
 import { holdTo } from './promises.js';
 
@@ -35,12 +34,12 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
     }
     if (ofRun !== 0 || members === before) enter(run, ofRun);
   }
-  const callsOf = splitByKey(callsMs.subarray(0, callCount), callCodes.subarray(0, callCount), names.size);
+  const callsOf = percentilesByKey(callsMs.subarray(0, callCount), callCodes.subarray(0, callCount), names.size);
   const { order, bounds } = groupByKey(runCodes.subarray(0, members), names.size);
   const grouped = order ? order.map((i) => memberRuns[i]) : memberRuns;
   const slowness = ({ latencyMs, callLatencyMs }: GroupFigures): number => (latencyMs ?? callLatencyMs)?.p95 ?? 0;
   return callsOf
-    .map((latenciesMs, code): GroupFigures => {
+    .map(({ count, percentiles }, code): GroupFigures => {
       const counted = grouped.subarray(bounds[code], bounds[code + 1]);
       const successful = counted.filter((run) => runs.outcome[run] !== Outcome.Failed);
       return {
@@ -48,8 +47,8 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
         runs: counted.length,
         latencyMs: percentilesOf(valuesOf(runs.latencyMs, counted)),
         verdict: holdTo({ ...flowRuns, counted, successful }, runs.latencyMs, flow.budgetMs)?.verdict ?? null,
-        calls: latenciesMs.length,
-        callLatencyMs: percentilesOf(latenciesMs),
+        calls: count,
+        callLatencyMs: percentiles,
       };
     })
     .filter((group) => group.runs + group.calls > 0)

@@ -13,7 +13,7 @@ import { holdCost, holdTo } from './promises.js';
 import { measureRuns } from './run-figures.js';
 import { ladderOf, type MeasuredRung, measureRungs, savedUsd } from './rungs.js';
 import { profileRuns } from './slow-runs.js';
-import { type MeasuredStep, measureSteps } from './steps.js';
+import { type MeasuredStep, measureCalls } from './steps.js';
 import { designOfRun, findTypicalRun } from './typical-run.js';
 
 /** A flow's figures, and the measurements behind those of its steps. */
@@ -26,14 +26,20 @@ export interface MeasuredFlow {
 
 export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, baseline?: FlowRuns): MeasuredFlow {
   const { flow, runs, counted, hasRuns } = flowRuns;
-  const steps = measureSteps(flowRuns);
+  const { steps, callMs } = measureCalls(flowRuns);
   const rungs = measureRungs(flowRuns, steps);
   const latenciesMs = valuesOf(runs.latencyMs, counted);
   const runFigures = hasRuns ? measureRuns(flowRuns, latenciesMs) : null;
   const latency = holdTo(flowRuns, runs.latencyMs, flow.budgetMs);
   const time =
-    counted.length > 0 ? profileRuns(flowRuns, latenciesMs, percentileOf(latenciesMs, flow.percentile)) : null;
-  const { chain, tail } = measureChains(flowRuns, steps);
+    counted.length > 0
+      ? profileRuns(
+          flowRuns,
+          latenciesMs,
+          (flow.percentile === 95 && runFigures?.latencyMs?.p95) || percentileOf(latenciesMs, flow.percentile),
+        )
+      : null;
+  const { chain, tail } = measureChains(flowRuns, steps, callMs?.p95 ?? null);
 
   const typical = findTypicalRun(flowRuns);
   const examples = typical === null ? [] : describeRuns(runs, [typical, ...findSlowestRuns(flowRuns)]);

@@ -1,7 +1,6 @@
 import type { TrendPoint } from '../core/reports/analyze.js';
 import type { Drift, Slo } from '../core/reports/slo.js';
-import { percentileOf, percentilesOf } from '../stats/percentile.js';
-import { splitByKey } from './chain.js';
+import { percentileOf, percentilesByKey } from '../stats/percentile.js';
 import { DRIFT, type DriftEvidence, driftOf } from './drift.js';
 import { BURN_WINDOWS_MS, errorBudget, type Tally } from './error-budget.js';
 import type { FlowRuns } from './flows.js';
@@ -122,16 +121,20 @@ function trendOf(
   const widthMs = (toMs - fromMs) / points;
   if (points < 3 || widthMs === 0) return null;
   const pointOfRun = new Int32Array(agesMs.length);
-  for (let i = 0; i < agesMs.length; i++) pointOfRun[i] = Math.max(0, points - 1 - Math.floor(agesMs[i] / widthMs));
+  const overByPoint = new Int32Array(points);
+  for (let i = 0; i < agesMs.length; i++) {
+    pointOfRun[i] = Math.max(0, points - 1 - Math.floor(agesMs[i] / widthMs));
+    if (limitMs !== undefined && valuesMs[i] > limitMs) overByPoint[pointOfRun[i]]++;
+  }
   const allowed = allowedShare(percentile) * valuesMs.length;
   let over = 0;
-  return splitByKey(valuesMs, pointOfRun, points).map((values, point) => {
-    over += countAbove(values, limitMs ?? 0);
+  return percentilesByKey(valuesMs, pointOfRun, points).map(({ count, percentiles }, point) => {
+    over += overByPoint[point];
     return {
       from: new Date(fromMs + point * widthMs).toISOString(),
       to: new Date(fromMs + (point + 1) * widthMs).toISOString(),
-      runs: values.length,
-      latencyMs: percentilesOf(values),
+      runs: count,
+      latencyMs: percentiles,
       budgetSpent: limitMs === undefined ? null : over / allowed,
     };
   });

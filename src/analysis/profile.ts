@@ -5,6 +5,16 @@ import { CriticalPath } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
 import { fallThroughOf } from './steps.js';
 
+const KINDS = 3;
+
+interface StepTime {
+  calls: number;
+  ms: number;
+  fallThroughMs: number;
+}
+
+const NO_STEP: StepTime = { calls: 0, ms: 0, fallThroughMs: 0 };
+
 /** Where the time of some runs went. Each instant belongs to one call or to none, so the parts add up. */
 export interface Profile {
   runs: number;
@@ -12,75 +22,112 @@ export interface Profile {
   latencyMs: number;
   kindMs: Float64Array;
   /** By step name. A queue wait has time and no calls. */
-  steps: Map<string, { calls: number; ms: number; fallThroughMs: number }>;
+  steps: Map<string, StepTime>;
 }
 
 export function profileOf(runs: RunTable, selected: Int32Array): Profile {
-  const { names } = runs.rows.step;
-  const { firstCall, calls, rows } = runs;
-  const kindMs = new Float64Array(3);
-  const [stepCalls, stepMs, lostMs] = [
-    new Int32Array(names.size),
-    new Float64Array(names.size),
-    new Float64Array(names.size),
-  ];
-  let overlaps: { timeline: Timeline; path: CriticalPath } | undefined;
-  const give = (call: number, ms: number, fallThroughMs: number): void => {
-    kindMs[calls.kind[call]] += ms;
-    stepMs[calls.step[call]] += ms;
-    lostMs[calls.step[call]] += fallThroughMs;
-  };
-  let latencyMs = 0;
-  for (let i = 0; i < selected.length; i++) {
-    const run = selected[i];
-    const to = firstCall[run + 1];
+  const profiler = new Profiler(runs);
+  for (let i = 0; i < selected.length; i++) profiler.add(selected[i]);
+  return profiler.finish();
+}
+
+/** Adds runs up one by one. */
+export class Profiler {
+  private count = 0;
+  private latencyMs = 0;
+  /** By step code × `KINDS` + kind. */
+  private readonly calls: Int32Array;
+  private readonly spentMs: Float64Array;
+  private readonly lostMs: Float64Array;
+  private overlaps: { timeline: Timeline; path: CriticalPath } | null = null;
+
+  constructor(private readonly runs: RunTable) {
+    const keys = KINDS * runs.rows.step.names.size;
+    this.calls = new Int32Array(keys);
+    this.spentMs = new Float64Array(keys);
+    this.lostMs = new Float64Array(keys);
+  }
+
+  add(run: number): void {
+    const { latencyMs, layout } = this.runs;
+    this.count++;
+    this.latencyMs += latencyMs[run];
+    const isOverlapping = layout[run] === Layout.Overlapping;
+    const sumMs = this.addCalls(run, 1, isOverlapping ? 0 : 1);
+    if (isOverlapping) this.addCriticalTime(run);
+    // Rounded times, or calls without times beside a run's own record, can add up to more than the run.
+    else if (sumMs > latencyMs[run]) this.addCalls(run, 0, latencyMs[run] / sumMs - 1);
+  }
+
+  /** Counts each call `times` and adds a `share` of its latency. Gives the sum of the latencies. */
+  private addCalls(run: number, times: number, share: number): number {
+    const { runs, calls, spentMs } = this;
+    const { step, kind, latencyMs, firstAttempt } = runs.calls;
+    const from = runs.firstCall[run];
+    const to = runs.firstCall[run + 1];
     let sumMs = 0;
-    for (let call = firstCall[run]; call < to; call++) {
-      if (calls.kind[call] !== Kind.Queue) stepCalls[calls.step[call]]++;
-      if (calls.latencyMs[call] > 0) sumMs += calls.latencyMs[call];
-    }
-    latencyMs += runs.latencyMs[run];
-    if (runs.layout[run] !== Layout.Overlapping) {
-      // Rounded times, or calls without times beside a run's own record, can add up to more than the run.
-      const share = sumMs > runs.latencyMs[run] ? runs.latencyMs[run] / sumMs : 1;
-      for (let call = firstCall[run]; call < to; call++) {
-        const isLadder = calls.firstAttempt[call + 1] - calls.firstAttempt[call] > 1;
-        if (calls.latencyMs[call] > 0)
-          give(call, share * calls.latencyMs[call], isLadder ? share * fallThroughOf(runs, call) : 0);
+    for (let call = from, attempt = firstAttempt[from]; call < to; call++) {
+      const key = KINDS * step[call] + kind[call];
+      const ms = latencyMs[call];
+      const nextAttempt = firstAttempt[call + 1];
+      calls[key] += times;
+      if (ms > 0) {
+        sumMs += ms;
+        spentMs[key] += share * ms;
+        if (nextAttempt - attempt > 1) this.lostMs[key] += share * fallThroughOf(runs, call);
       }
-      continue;
+      attempt = nextAttempt;
     }
-    overlaps ??= pathOfAttempts(runs);
-    const { timeline, path } = overlaps;
+    return sumMs;
+  }
+
+  private addCriticalTime(run: number): void {
+    const { calls, rows } = this.runs;
+    if (!this.overlaps) {
+      const timeline = new Timeline(this.runs);
+      this.overlaps = { timeline, path: new CriticalPath(timeline.attempts, timeline.capacity) };
+    }
+    const { timeline, path } = this.overlaps;
     timeline.load(run);
     path.link();
     path.attribute((span, ms) => {
       const call = timeline.firstCall + timeline.attempts.call[span];
       const row = timeline.attempts.row[span];
-      const isLost = !isAnswer(rows.status[row]) && row !== calls.attemptRows[calls.firstAttempt[call + 1] - 1];
-      give(call, ms, isLost ? ms : 0);
+      const key = KINDS * calls.step[call] + calls.kind[call];
+      this.spentMs[key] += ms;
+      if (!isAnswer(rows.status[row]) && row !== calls.attemptRows[calls.firstAttempt[call + 1] - 1])
+        this.lostMs[key] += ms;
     });
   }
-  const steps: Profile['steps'] = new Map();
-  for (const [code, count] of stepCalls.entries()) {
-    if (count + stepMs[code] > 0)
-      steps.set(names.nameOf(code), { calls: count, ms: stepMs[code], fallThroughMs: lostMs[code] });
+
+  finish(): Profile {
+    const kindMs = new Float64Array(KINDS);
+    const steps: Profile['steps'] = new Map();
+    for (const [key, calls] of this.calls.entries()) {
+      if (calls === 0) continue;
+      const name = this.runs.rows.step.names.nameOf(Math.floor(key / KINDS));
+      const part = {
+        calls: key % KINDS === Kind.Queue ? 0 : calls,
+        ms: this.spentMs[key],
+        fallThroughMs: this.lostMs[key],
+      };
+      kindMs[key % KINDS] += part.ms;
+      steps.set(name, sumOf(part, steps.get(name)));
+    }
+    return { runs: this.count, latencyMs: this.latencyMs, kindMs, steps };
   }
-  return { runs: selected.length, latencyMs, kindMs, steps };
 }
 
-function pathOfAttempts(runs: RunTable): { timeline: Timeline; path: CriticalPath } {
-  const timeline = new Timeline(runs);
-  return { timeline, path: new CriticalPath(timeline.attempts, timeline.capacity) };
-}
-
-const NO_STEP = { calls: 0, ms: 0, fallThroughMs: 0 };
+const sumOf = (a: StepTime = NO_STEP, b: StepTime = NO_STEP): StepTime => ({
+  calls: a.calls + b.calls,
+  ms: a.ms + b.ms,
+  fallThroughMs: a.fallThroughMs + b.fallThroughMs,
+});
 
 export function joinProfiles(a: Profile, b: Profile): Profile {
   const steps: Profile['steps'] = new Map();
   for (const name of new Set([...a.steps.keys(), ...b.steps.keys()])) {
-    const [x = NO_STEP, y = NO_STEP] = [a.steps.get(name), b.steps.get(name)];
-    steps.set(name, { calls: x.calls + y.calls, ms: x.ms + y.ms, fallThroughMs: x.fallThroughMs + y.fallThroughMs });
+    steps.set(name, sumOf(a.steps.get(name), b.steps.get(name)));
   }
   return {
     runs: a.runs + b.runs,

@@ -2,7 +2,7 @@ import { mean, sampleStandardDeviation } from 'simple-statistics';
 import type { CostResult, PromiseResult } from '../core/reports/analyze.js';
 import type { Verdict } from '../core/reports/common.js';
 import { Basis } from '../core/tables.js';
-import { percentileInterval, percentileOf } from '../stats/percentile.js';
+import { estimatePercentiles } from '../stats/percentile.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import { roundUsd } from './rungs.js';
 import { chanceExplains, runsToSettle, verdictOf } from './verdict.js';
@@ -51,14 +51,15 @@ export function holdTo(flowRuns: FlowRuns, column: Float64Array, limitMs: number
   if (!worst) return null;
   const values = valuesOf(column, worst.selected);
   const [runs, over] = [values.length, countAbove(values, limitMs)];
+  const [{ value, interval }] = estimatePercentiles(values, [percentile]);
   const withinChance =
     worst.verdict === 'over'
       ? chanceExplains(over, runs, percentile)
       : verdictOf(over, runs, percentile) === 'unproven';
   return {
     limitMs,
-    measuredMs: percentileOf(values, percentile),
-    intervalMs: percentileInterval(values, percentile),
+    measuredMs: value,
+    intervalMs: interval,
     runs,
     over,
     verdict: worst.verdict,

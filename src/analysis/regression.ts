@@ -1,6 +1,7 @@
 import { sampleStandardDeviation } from 'simple-statistics';
 import type { Comparison } from '../core/reports/analyze.js';
-import { percentileOfParts } from '../stats/percentile.js';
+import { percentileOf } from '../stats/percentile.js';
+import { joined } from '../stats/selection.js';
 import { fisherAtLeast, rankSumZ } from '../stats/two-samples.js';
 import { countAbove } from './promises.js';
 
@@ -22,8 +23,9 @@ const FEWEST_RUNS = 8;
 export function slowerPart(after: Float64Array, before: Float64Array): Comparison['where'] {
   const tolerated = before.map((ms) => ms * TOLERANCE);
   if (rankSumZ(after, before) > Z_NOISE && rankSumZ(after, tolerated) > Z_TOLERANCE) return 'whole';
+  const pooled = joined([after, tolerated]);
   const isTailSlower = TAIL_PERCENTILES.some((percentile) => {
-    const cutMs = percentileOfParts([after, tolerated], percentile) ?? 0;
+    const cutMs = percentileOf(pooled, percentile);
     // Runs that time out all take one value, and the cut may fall just on it.
     return [cutMs, cutMs - 0.0005].some(
       (ms) => fisherAtLeast(countAbove(after, ms), after.length, countAbove(tolerated, ms), before.length) < TAIL_DOUBT,

@@ -1,7 +1,7 @@
 import type { RunFigures } from '../core/reports/analyze.js';
 import { BASIS_NAMES } from '../core/tables.js';
 import { binValues } from '../stats/histogram.js';
-import { percentileInterval, percentilesOf } from '../stats/percentile.js';
+import { estimatePercentiles, percentilesOf } from '../stats/percentile.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import { meanCostUsd } from './promises.js';
 
@@ -13,8 +13,8 @@ export function measureRuns(flowRuns: FlowRuns, latenciesMs: Float64Array): RunF
   const { runs, counted, cancelled, failed, unfinished, flow } = flowRuns;
   const bases = [0, 0, 0];
   for (let i = 0; i < counted.length; i++) bases[runs.basis[counted[i]]]++;
-  const latencyMs = percentilesOf(latenciesMs);
-  const [p50, p95, p99] = [50, 95, 99].map((percentile) => percentileInterval(latenciesMs, percentile));
+  const [p50, p95, p99] = counted.length > 0 ? estimatePercentiles(latenciesMs, [50, 95, 99]) : [];
+  const latencyMs = p50 ? { p50: p50.value, p95: p95.value, p99: p99.value } : null;
   return {
     count: counted.length,
     cancelled: cancelled.length,
@@ -22,7 +22,7 @@ export function measureRuns(flowRuns: FlowRuns, latenciesMs: Float64Array): RunF
     unfinished,
     basis: latencyMs && BASIS_NAMES[bases.lastIndexOf(Math.max(...bases))],
     latencyMs,
-    intervalsMs: latencyMs && { p50, p95, p99 },
+    intervalsMs: latencyMs && { p50: p50.interval, p95: p95.interval, p99: p99.interval },
     ttftMs: runs.rows.ttftMs && percentilesOf(valuesOf(runs.ttftMs, counted)),
     costUsd: meanCostUsd(flowRuns),
     histogram: binValues(latenciesMs, FEW_BINS, flow.budgetMs),

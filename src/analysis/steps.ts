@@ -2,8 +2,12 @@ import type { StepKind } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
 import type { Percentiles } from '../core/reports/common.js';
 import { isAnswer, isFailure, KIND_NAMES, Kind, type RunTable, Status } from '../core/tables.js';
-import { percentilesOf } from '../stats/percentile.js';
-import { byText, type FlowRuns } from './flows.js';
+import { askPercentiles } from '../stats/percentile.js';
+import { Selection } from '../stats/selection.js';
+import { byText, type FlowRuns, forCalls } from './flows.js';
+
+/** Enough runs to tell the order of the steps by. */
+const SAMPLED_RUNS = 5000;
 
 /** What a flow's runs show of one step. */
 export interface MeasuredStep {
@@ -13,8 +17,8 @@ export interface MeasuredStep {
   kind: StepKind;
   calls: number;
   failed: number;
-  /** Of its logical calls that were measured and not cancelled, in no order. */
-  latenciesMs: Float64Array;
+  /** Of its calls that were measured and not cancelled. They are gathered when first asked for. */
+  readonly latenciesMs: Float64Array;
   latencyMs: Percentiles | null;
   ttftMs: Percentiles | null;
   /** The mean per call. */
@@ -35,98 +39,125 @@ export function fallThroughOf({ calls, rows }: RunTable, call: number): number {
 }
 
 /** The steps in the order in which runs tend to reach them. */
-export function measureSteps({ runs, included }: FlowRuns): MeasuredStep[] {
+export function measureSteps(flowRuns: FlowRuns): MeasuredStep[] {
+  return measureCalls(flowRuns).steps;
+}
+
+/** The same, and the percentiles of a call of any model or tool. */
+export function measureCalls(flowRuns: FlowRuns): { steps: MeasuredStep[]; callMs: Percentiles | null } {
+  const { runs } = flowRuns;
   const { names } = runs.rows.step;
-  const totals = addUp(runs, included, names.size);
-  const starts = new Int32Array(names.size + 1);
-  for (let code = 0; code < names.size; code++) starts[code + 1] = starts[code] + totals.calls[code];
-  const latencies = gather(runs, included, starts, runs.calls.latencyMs);
-  const ttfts = runs.rows.ttftMs && gather(runs, included, starts, firstTokens(runs, included, runs.rows.ttftMs));
-  const steps: MeasuredStep[] = [];
-  for (const [code, calls] of totals.calls.entries()) {
-    if (calls === 0) continue;
-    const latenciesMs = latencies(code);
-    steps.push({
+  const tally = new StepTally(runs, names.size);
+  const { selection, kinds } = tally;
+  forCalls(flowRuns, (from, to) => tally.add(from, to));
+  const codes = [...kinds.keys()].filter((code) => kinds[code] <= Kind.Queue);
+  const latencies = codes.map((code) => askPercentiles(selection, [code]));
+  const firstTokens = codes.map((code) => runs.rows.ttftMs && askPercentiles(selection, [names.size + code]));
+  const anyCall = askPercentiles(
+    selection,
+    codes.filter((code) => kinds[code] !== Kind.Queue),
+  );
+  selection.keepAsked();
+  forCalls(flowRuns, (from, to) => tally.offer(from, to));
+
+  let gathered: Float64Array[] | undefined;
+  const steps = codes.map((code, i): MeasuredStep => {
+    const calls = selection.count([code]) + tally.unmeasured[code];
+    return {
       name: names.nameOf(code),
       code,
-      // A failed call may lack the fields that show it to be a model's.
-      kind: KIND_NAMES[
-        totals.kinds[code] & (1 << Kind.Model)
-          ? Kind.Model
-          : totals.kinds[code] & (1 << Kind.Tool)
-            ? Kind.Tool
-            : Kind.Queue
-      ],
+      kind: KIND_NAMES[kinds[code]],
       calls,
-      failed: totals.failed[code],
-      latenciesMs,
-      latencyMs: percentilesOf(latenciesMs),
-      ttftMs: ttfts && percentilesOf(ttfts(code)),
-      fallThroughMs: roundMs(totals.fallThroughMs[code] / calls),
-    });
+      failed: tally.failed[code],
+      get latenciesMs(): Float64Array {
+        gathered ??= gather(
+          flowRuns,
+          Array.from(kinds, (_, key) => selection.count([key])),
+        );
+        return gathered[code];
+      },
+      latencyMs: latencies[i](),
+      ttftMs: firstTokens[i]?.() ?? null,
+      fallThroughMs: roundMs(tally.fallThroughMs[code] / calls),
+    };
+  });
+  const places = meanPlaces(flowRuns, names.size);
+  return { steps: steps.sort((a, b) => places[a.code] - places[b.code] || byText(a.name, b.name)), callMs: anyCall() };
+}
+
+/** A cancelled call only shows how long someone waited. */
+export const isMeasured = (latencyMs: number, status: number): boolean => latencyMs >= 0 && status !== Status.Cancelled;
+
+class StepTally {
+  /** Latencies under the step's code, and first tokens under the code plus the number of steps. */
+  readonly selection: Selection;
+  /** The lowest among the step's calls: a failed call may lack the fields that show it to be a model's. */
+  readonly kinds: Uint8Array;
+  readonly unmeasured: Int32Array;
+  readonly failed: Int32Array;
+  readonly fallThroughMs: Float64Array;
+
+  constructor(
+    private readonly runs: RunTable,
+    private readonly stepCount: number,
+  ) {
+    this.selection = new Selection(runs.rows.ttftMs ? 2 * stepCount : stepCount);
+    this.kinds = new Uint8Array(stepCount).fill(Kind.Other);
+    this.unmeasured = new Int32Array(stepCount);
+    this.failed = new Int32Array(stepCount);
+    this.fallThroughMs = new Float64Array(stepCount);
   }
-  const placeOf = ({ code, calls }: MeasuredStep): number => totals.places[code] / calls;
-  return steps.sort((a, b) => placeOf(a) - placeOf(b) || byText(a.name, b.name));
-}
 
-interface Totals {
-  calls: Int32Array;
-  failed: Int32Array;
-  /** A bit for each kind that the step's calls have. */
-  kinds: Uint8Array;
-  places: Float64Array;
-  fallThroughMs: Float64Array;
-}
-
-function addUp(runs: RunTable, included: Int32Array, stepCount: number): Totals {
-  const { firstCall } = runs;
-  const { step, kind, status, firstAttempt } = runs.calls;
-  const [calls, failed, kinds] = [new Int32Array(stepCount), new Int32Array(stepCount), new Uint8Array(stepCount)];
-  const [places, fallThroughMs] = [new Float64Array(stepCount), new Float64Array(stepCount)];
-  for (let i = 0; i < included.length; i++) {
-    const from = firstCall[included[i]];
-    const to = firstCall[included[i] + 1];
-    for (let call = from; call < to; call++) {
+  add(from: number, to: number): void {
+    const { runs, kinds } = this;
+    const { step, kind, status, latencyMs, firstAttempt } = runs.calls;
+    for (let call = from, attempt = firstAttempt[from]; call < to; call++) {
       const code = step[call];
-      calls[code]++;
-      kinds[code] |= 1 << kind[call];
-      places[code] += call - from;
-      if (isFailure(status[call])) failed[code]++;
-      if (firstAttempt[call + 1] - firstAttempt[call] > 1) fallThroughMs[code] += fallThroughOf(runs, call);
+      const nextAttempt = firstAttempt[call + 1];
+      if (kind[call] < kinds[code]) kinds[code] = kind[call];
+      if (nextAttempt - attempt > 1) this.fallThroughMs[code] += fallThroughOf(runs, call);
+      attempt = nextAttempt;
+      if (status[call] === Status.Ok) continue;
+      if (isFailure(status[call])) this.failed[code]++;
+      if (!isMeasured(latencyMs[call], status[call])) this.unmeasured[code]++;
+    }
+    this.offer(from, to);
+  }
+
+  offer(from: number, to: number): void {
+    const { runs, selection } = this;
+    const { step, status, latencyMs, firstAttempt, attemptRows } = runs.calls;
+    const { ttftMs } = runs.rows;
+    for (let call = from; call < to; call++) {
+      if (!isMeasured(latencyMs[call], status[call])) continue;
+      selection.offer(step[call], latencyMs[call]);
+      const firstTokenMs = ttftMs === null ? -1 : ttftMs[attemptRows[firstAttempt[call + 1] - 1]];
+      if (firstTokenMs >= 0)
+        selection.offer(this.stepCount + step[call], roundMs(firstTokenMs + fallThroughOf(runs, call)));
     }
   }
-  return { calls, failed, kinds, places, fallThroughMs };
 }
 
-/** Sorts a value of each call out by step. A cancelled call only shows how long someone waited, and is left out. */
-function gather(
-  runs: RunTable,
-  included: Int32Array,
-  starts: Int32Array,
-  ofCall: Float64Array,
-): (code: number) => Float64Array {
-  const { firstCall } = runs;
-  const { step, status } = runs.calls;
-  const values = new Float64Array(starts[starts.length - 1]);
-  const ends = starts.slice();
-  for (let i = 0; i < included.length; i++) {
-    const to = firstCall[included[i] + 1];
-    for (let call = firstCall[included[i]]; call < to; call++) {
-      if (ofCall[call] >= 0 && status[call] !== Status.Cancelled) values[ends[step[call]]++] = ofCall[call];
+function gather(flowRuns: FlowRuns, counts: number[]): Float64Array[] {
+  const { step, status, latencyMs } = flowRuns.runs.calls;
+  const lists = counts.map((count) => new Float64Array(count));
+  const filled = new Int32Array(counts.length);
+  forCalls(flowRuns, (from, to) => {
+    for (let call = from; call < to; call++) {
+      if (isMeasured(latencyMs[call], status[call])) lists[step[call]][filled[step[call]]++] = latencyMs[call];
     }
-  }
-  return (code) => values.subarray(starts[code], ends[code]);
+  });
+  return lists;
 }
 
-/** By call: from its start to its first token, fall-through included. */
-function firstTokens(runs: RunTable, included: Int32Array, ttftMs: Float64Array): Float64Array {
-  const { firstCall, calls } = runs;
-  const ofCall = new Float64Array(calls.count);
-  for (let i = 0; i < included.length; i++) {
-    for (let call = firstCall[included[i]]; call < firstCall[included[i] + 1]; call++) {
-      const lastMs = ttftMs[calls.attemptRows[calls.firstAttempt[call + 1] - 1]];
-      ofCall[call] = lastMs >= 0 ? roundMs(lastMs + fallThroughOf(runs, call)) : lastMs;
+/** By step: how many calls come before it in a run. */
+function meanPlaces({ runs: { firstCall, calls }, included }: FlowRuns, stepCount: number): Float64Array {
+  const [places, counts] = [new Float64Array(stepCount), new Int32Array(stepCount)];
+  for (const run of included.subarray(0, SAMPLED_RUNS)) {
+    for (let call = firstCall[run]; call < Math.min(firstCall[run + 1], firstCall[run] + SAMPLED_RUNS); call++) {
+      places[calls.step[call]] += call - firstCall[run];
+      counts[calls.step[call]]++;
     }
   }
-  return ofCall;
+  return places.map((total, code) => (counts[code] > 0 ? total / counts[code] : SAMPLED_RUNS));
 }

@@ -123,6 +123,8 @@ export interface RunTable {
   rows: CallTable;
   calls: LogicalCalls;
   count: number;
+  /** No run has more calls or attempts than this. */
+  mostRows: number;
   /** Run `r` holds the calls from `firstCall[r]` up to `firstCall[r + 1]`, exclusive. */
   firstCall: Int32Array;
   /** A row of the run, to find its id and its place in the ledger. */
@@ -145,4 +147,9 @@ export interface RunTable {
 /** Where a row stands in its file. */
 export function locationOf({ files, line }: CallTable, row: number): Required<Location> {
   return { file: files.findLast(({ firstRow }) => firstRow <= row)?.name ?? '', line: line[row] };
+}
+
+/** Writes each of `codes` as its entry in `newCodes`. `into` may be `codes` itself. */
+export function recode(codes: Int32Array, newCodes: Int32Array, into: Int32Array): void {
+  for (let i = 0; i < codes.length; i++) into[i] = newCodes[codes[i]];
 }

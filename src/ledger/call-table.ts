@@ -5,11 +5,12 @@ import {
   Kind,
   NUMBER_COLUMNS,
   type NumberColumnName,
+  recode,
   TEXT_COLUMNS,
   type TextColumn,
   type TextColumnName,
 } from '../core/tables.js';
-import { type Chunk, recode } from './chunk.js';
+import type { Chunk } from './chunk.js';
 import { LIMITS } from './limits.js';
 import { foldIds, rename } from './step-names.js';
 import type { Tally } from './tally.js';

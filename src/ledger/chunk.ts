@@ -1,6 +1,6 @@
 import { formatCount } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
-import { NUMBER_COLUMNS, type NumberColumnName, TEXT_COLUMNS, type TextColumnName } from '../core/tables.js';
+import { NUMBER_COLUMNS, type NumberColumnName, recode, TEXT_COLUMNS, type TextColumnName } from '../core/tables.js';
 import { LIMITS } from './limits.js';
 import { grown, NamePool, type PackedNames } from './name-pool.js';
 import { addTally, emptyTally, type Tally } from './tally.js';
@@ -156,8 +156,4 @@ export class Chunk {
 
 function addTo(values: Uint32Array, amount: number, into: Uint32Array): void {
   for (let i = 0; i < values.length; i++) into[i] = values[i] + amount;
-}
-
-export function recode(codes: Int32Array, newCodes: Int32Array, into: Int32Array): void {
-  for (let i = 0; i < codes.length; i++) into[i] = newCodes[codes[i]];
 }

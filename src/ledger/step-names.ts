@@ -1,5 +1,4 @@
-import type { CallTable, TextColumn } from '../core/tables.js';
-import { recode } from './chunk.js';
+import { type CallTable, recode, type TextColumn } from '../core/tables.js';
 import { NamePool } from './name-pool.js';
 
 /**

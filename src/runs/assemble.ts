@@ -62,6 +62,7 @@ class Assembler {
       rows,
       calls: this.builder.calls,
       count: 0,
+      mostRows: members.length,
       firstCall: new Int32Array(capacity + 1),
       firstRow: new Int32Array(capacity),
       record: new Int32Array(capacity),

@@ -8,14 +8,25 @@ export interface Groups {
 /** A stable counting sort of the indexes of `keys`, each of which is below `keyCount`. */
 export function groupByKey(keys: Int32Array, keyCount: number): Groups {
   const bounds = new Int32Array(keyCount + 1);
-  let isOrdered = true;
-  for (let i = 0, previous = 0; i < keys.length; i++) {
-    bounds[keys[i] + 1]++;
-    if (keys[i] < previous) isOrdered = false;
-    previous = keys[i];
+  if (boundsIfOrdered(keys, bounds)) return { bounds, order: null };
+  countUp(keys, bounds.fill(0));
+  return { bounds, order: scatter(keys, bounds.slice()) };
+}
+
+function boundsIfOrdered(keys: Int32Array, bounds: Int32Array): boolean {
+  let key = 0;
+  for (let i = 0; i < keys.length; i++) {
+    if (keys[i] === key) continue;
+    if (keys[i] < key) return false;
+    while (key < keys[i]) bounds[++key] = i;
   }
-  for (let key = 0; key < keyCount; key++) bounds[key + 1] += bounds[key];
-  return { bounds, order: isOrdered ? null : scatter(keys, bounds.slice()) };
+  bounds.fill(keys.length, key + 1);
+  return true;
+}
+
+function countUp(keys: Int32Array, bounds: Int32Array): void {
+  for (let i = 0; i < keys.length; i++) bounds[keys[i] + 1]++;
+  for (let key = 1; key < bounds.length; key++) bounds[key] += bounds[key - 1];
 }
 
 function scatter(keys: Int32Array, next: Int32Array): Int32Array {

@@ -55,6 +55,7 @@ export function splitAtGaps(rows: CallTable, groups: RunGroups, gapMs: number): 
       if (startOf(row) - busyUntilMs >= gapMs) bounds[runs++] = placed;
       busyUntilMs = Math.max(busyUntilMs, startOf(row) + lengthOf(row));
       order[placed++] = row;
+      for (let held = row + 1; kind[held] === Kind.Attempt; held++) order[placed++] = held;
     }
   }
   bounds[runs] = placed;

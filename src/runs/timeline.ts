@@ -23,14 +23,7 @@ export class Timeline {
   readonly capacity: number;
 
   constructor(private readonly runs: RunTable) {
-    const { firstCall, calls, count } = runs;
-    this.capacity = 0;
-    for (let run = 0; run < count; run++) {
-      this.capacity = Math.max(
-        this.capacity,
-        calls.firstAttempt[firstCall[run + 1]] - calls.firstAttempt[firstCall[run]],
-      );
-    }
+    this.capacity = runs.mostRows;
     const spans = (): Spans => ({
       count: 0,
       startMs: new Float64Array(this.capacity),

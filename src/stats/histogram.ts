@@ -1,3 +1,4 @@
+import { extent } from 'simple-statistics';
 import type { HistogramBin } from '../core/reports/common.js';
 
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
@@ -7,26 +8,27 @@ const MOST_LABELLED_BINS = 12;
 /** At most about `most` bins with round edges. `markMs` becomes an edge, so that no bin lies on both sides of it. */
 export function binValues(values: Float64Array, most: number, markMs?: number): HistogramBin[] {
   if (values.length === 0) return [];
-  let [least, greatest] = [values[0], values[0]];
-  for (let i = 1; i < values.length; i++) {
-    if (values[i] < least) least = values[i];
-    if (values[i] > greatest) greatest = values[i];
-  }
+  const [least, greatest] = extent(values as unknown as number[]);
   let edges = greatest > 3 * least ? logEdges(least, greatest, most) : evenEdges(least, greatest, most);
   if (markMs !== undefined && markMs > edges[0] && markMs < edges[edges.length - 1]) {
     edges = [...new Set([...edges, markMs])].sort((a, b) => a - b);
   }
   const uppers = Float64Array.from(edges.slice(1));
-  const firstStride = 1 << (31 - Math.clz32(uppers.length));
+  return Array.from(countInto(uppers, values), (count, bin) => ({ fromMs: edges[bin], toMs: uppers[bin], count }));
+}
+
+function countInto(uppers: Float64Array, values: Float64Array): Uint32Array {
   const counts = new Uint32Array(uppers.length);
+  // A bisection without branches, whose way no processor could guess. The edges are padded to a power of two for it.
+  const edges = new Float64Array(2 << (31 - Math.clz32(uppers.length))).fill(Number.POSITIVE_INFINITY);
+  edges.set(uppers.subarray(0, -1));
   for (let i = 0; i < values.length; i++) {
     let bin = 0;
-    for (let stride = firstStride; stride > 0; stride >>= 1) {
-      if (bin + stride < uppers.length && values[i] > uppers[bin + stride - 1]) bin += stride;
-    }
+    for (let stride = edges.length >> 1; stride > 0; stride >>= 1)
+      bin += stride * Number(values[i] > edges[bin + stride - 1]);
     counts[bin]++;
   }
-  return Array.from(counts, (count, bin) => ({ fromMs: edges[bin], toMs: uppers[bin], count }));
+  return counts;
 }
 
 const tidy = (value: number): number => Number(value.toPrecision(12));

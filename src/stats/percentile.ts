@@ -1,7 +1,6 @@
-import { quickselect } from 'simple-statistics';
 import type { Interval, Percentiles } from '../core/reports/common.js';
 import { binomialQuantile } from './binomial.js';
-import { narrowToRanks } from './narrow.js';
+import { Selection, select } from './selection.js';
 
 /** Up to here, selecting among all the values is quicker than narrowing them down first. */
 const FEW_VALUES = 4096;
@@ -12,45 +11,90 @@ export function nearestRank(count: number, percentile: number): number {
   return Math.min(count, Math.max(1, Math.ceil(exact * (1 - 1e-14))));
 }
 
-/** The values at the given ranks of all the `parts` together, found by selection. May reorder a part. */
-function valuesAtRanks(parts: readonly Float64Array[], ranks: readonly number[]): number[] {
-  if (parts.length > 1 || parts[0].length > FEW_VALUES)
-    return narrowToRanks(parts, ranks).map(({ values, rank }) => select(values, rank));
-  return ranks.map((rank) => select(parts[0], rank));
+function valuesAtRanks(values: Float64Array, ranks: readonly number[]): number[] {
+  if (values.length <= FEW_VALUES) return ranks.map((rank) => select(values, rank));
+  const selection = new Selection(1);
+  offerAll(selection, values);
+  const answers = ranks.map((rank) => selection.ask([0], rank));
+  selection.keepAsked();
+  offerAll(selection, values);
+  return answers.map((answer) => answer());
 }
 
-function select(values: Float64Array, rank: number): number {
-  quickselect(values as unknown as number[], rank - 1);
-  return values[rank - 1];
+function offerAll(selection: Selection, values: Float64Array): void {
+  for (let i = 0; i < values.length; i++) selection.offer(0, values[i]);
 }
+
+const ranksOf = (count: number): number[] => [50, 95, 99].map((percentile) => nearestRank(count, percentile));
+const named = ([p50, p95, p99]: number[]): Percentiles => ({ p50, p95, p99 });
 
 /** The nearest-rank percentile of at least one value. Like all functions here, it may reorder the values. */
 export function percentileOf(values: Float64Array, percentile: number): number {
-  return valuesAtRanks([values], [nearestRank(values.length, percentile)])[0];
-}
-
-/** The percentile of several lists taken as one; null if all are empty. */
-export function percentileOfParts(parts: readonly Float64Array[], percentile: number): number | null {
-  const count = parts.reduce((total, part) => total + part.length, 0);
-  return count === 0 ? null : valuesAtRanks(parts, [nearestRank(count, percentile)])[0];
+  return valuesAtRanks(values, [nearestRank(values.length, percentile)])[0];
 }
 
 /** Null without values. */
 export function percentilesOf(values: Float64Array): Percentiles | null {
-  if (values.length === 0) return null;
-  const [p50, p95, p99] = valuesAtRanks(
-    [values],
-    [50, 95, 99].map((percentile) => nearestRank(values.length, percentile)),
-  );
-  return { p50, p95, p99 };
+  return values.length === 0 ? null : named(valuesAtRanks(values, ranksOf(values.length)));
 }
 
-/** The pair of order statistics that holds the true percentile with 95% confidence. */
-export function percentileInterval(values: Float64Array, percentile: number): Interval {
+/** The same for the values under some keys of a selection, once its second round is over. */
+export function askPercentiles(selection: Selection, keys: readonly number[]): () => Percentiles | null {
+  const count = selection.count(keys);
+  const answers = count === 0 ? null : ranksOf(count).map((rank) => selection.ask(keys, rank));
+  return () => answers && named(answers.map((answer) => answer()));
+}
+
+/** The same for each of some keys, where `keys[i]` is that of `values[i]`. */
+export function percentilesByKey(
+  values: Float64Array,
+  keys: Int32Array,
+  keyCount: number,
+): { count: number; percentiles: Percentiles | null }[] {
+  const selection = new Selection(keyCount);
+  offerByKey(selection, values, keys);
+  const answers = Array.from({ length: keyCount }, (_, key) => askPercentiles(selection, [key]));
+  selection.keepAsked();
+  offerByKey(selection, values, keys);
+  return answers.map((answer, key) => ({ count: selection.count([key]), percentiles: answer() }));
+}
+
+function offerByKey(selection: Selection, values: Float64Array, keys: Int32Array): void {
+  for (let i = 0; i < values.length; i++) selection.offer(keys[i], values[i]);
+}
+
+/** A percentile, and the pair of order statistics that holds its true value with 95% confidence. */
+export interface Estimate {
+  value: number;
+  interval: Interval;
+}
+
+/** Needs at least one value. */
+export function estimatePercentiles(values: Float64Array, percentiles: readonly number[]): Estimate[] {
   const count = values.length;
-  if (count === 0) return [null, null];
-  const low = binomialQuantile(0.025, count, percentile / 100);
-  const high = binomialQuantile(0.975, count, percentile / 100) + 1;
-  const [lowValue, highValue] = valuesAtRanks([values], [Math.max(1, low), Math.min(count, high)]);
-  return [low >= 1 ? lowValue : null, high <= count ? highValue : null];
+  const ranks = percentiles.flatMap((percentile) => [
+    nearestRank(count, percentile),
+    binomialQuantile(0.025, count, percentile / 100),
+    binomialQuantile(0.975, count, percentile / 100) + 1,
+  ]);
+  const found = valuesAtRanks(
+    values,
+    ranks.map((rank) => Math.min(count, Math.max(1, rank))),
+  );
+  const end = (i: number): number | null => (ranks[i] >= 1 && ranks[i] <= count ? found[i] : null);
+  return percentiles.map((_, i) => ({ value: found[3 * i], interval: [end(3 * i + 1), end(3 * i + 2)] }));
+}
+
+export function percentileInterval(values: Float64Array, percentile: number): Interval {
+  return values.length === 0 ? [null, null] : estimatePercentiles(values, [percentile])[0].interval;
+}
+
+/** The percentiles of whole numbers, at least one, given as how often each occurs. */
+export function percentilesOfCounts(counts: Int32Array): Percentiles {
+  const valueAt = (rank: number): number => {
+    let value = 0;
+    for (let upTo = counts[0]; upTo < rank; upTo += counts[value]) value++;
+    return value;
+  };
+  return named(ranksOf(counts.reduce((total, count) => total + count, 0)).map(valueAt));
 }

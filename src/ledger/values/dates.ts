@@ -84,7 +84,11 @@ function orderShownBy(first: number, second: number): DateOrder {
 
 /** The order of day and month, if some date in the text can be read only one way. */
 export function dateOrderOf(text: string): DateOrder {
-  for (const [, first, second] of text.matchAll(/(?<![\d/-])(\d\d?)[/-](\d\d?)[/-](?:\d\d){1,2},? \d\d?:\d\d/g)) {
+  // This spares nearly every file the slow pattern.
+  const hasTimesAfterSpace = /[/-]\d\d?[/-]\d{4},? \d|\/\d\d,? \d/.test(text.slice(0, 16_384));
+  for (const [, first, second] of hasTimesAfterSpace
+    ? text.matchAll(/(?<![\d/-])(\d\d?)[/-](\d\d?)[/-](?:\d\d){1,2},? \d\d?:\d\d/g)
+    : []) {
     const order = orderShownBy(Number(first), Number(second));
     if (order) return order;
   }
