@@ -1,23 +1,32 @@
-// Builds dist/: a few bundles, because loading a hundred modules would cost more than analysing a small ledger.
+// Builds dist/: a few bundles, because loading three hundred modules would cost more than analysing a small ledger.
 import { execSync } from 'node:child_process';
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 
 // A fresh clone, or a global install from git, arrives here without the development packages.
-if (!existsSync('node_modules/esbuild')) {
+if (!existsSync('node_modules/rolldown')) {
   execSync('npm install --global=false --include=dev --ignore-scripts --no-audit --no-fund', { stdio: 'inherit' });
 }
-const { build } = await import('esbuild');
+const { build } = await import('rolldown');
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-rmSync('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/ledger/worker.ts' },
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  packages: 'external',
+  input: { cli: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/ledger/worker.ts' },
   platform: 'node',
-  format: 'esm',
-  target: 'node20.19',
-  logLevel: 'warning',
+  external: (id) => Object.keys(dependencies).some((name) => id === name || id.startsWith(`${name}/`)),
+  transform: { target: 'node20.19' },
+  optimization: { inlineConst: { mode: 'all' } },
+  preserveEntrySignatures: 'allow-extension',
+  output: {
+    dir: 'dist',
+    cleanDir: true,
+    comments: false,
+    codeSplitting: {
+      groups: [
+        { name: 'core', test: /src[\\/]core[\\/]/, priority: 2 },
+        // V8 inlines a call within a module more cheaply than one across modules, so the hot loops share theirs.
+        { name: 'reader', test: /src[\\/]ledger[\\/](row-writer|range|csv[\\/]scanner)\.ts/, priority: 1 },
+      ],
+    },
+  },
 });
-execSync('tsc --declaration --emitDeclarationOnly --noCheck --outDir dist/types', { stdio: 'inherit' });
+execSync('npx tsc --declaration --emitDeclarationOnly --noCheck --outDir dist/types', { stdio: 'inherit' });

@@ -1,4 +1,4 @@
-import { type Step, stepsOf } from '../core/design.js';
+import { attemptsOf, type Step, stepsOf } from '../core/design.js';
 import type { RungFigures } from '../core/reports/analyze.js';
 import type { Percentiles } from '../core/reports/common.js';
 import { isFailure, type RunTable, Status } from '../core/tables.js';
@@ -163,10 +163,7 @@ class RungCounter {
 
   private open(step: number, code: number): RungTally {
     const { rows } = this.flowRuns.runs;
-    const planned = this.designed.get(rows.step.names.nameOf(step));
-    const attempts = planned?.ladder
-      ? planned.ladder.rungs.find(({ provider }) => provider === rows.provider?.names.nameOf(code))
-      : planned;
+    const attempts = attemptsOf(this.designed.get(rows.step.names.nameOf(step)), rows.provider?.names.nameOf(code));
     const tally = new RungTally(this.keys++, code, (attempts && rungWorstCaseMs(attempts)) ?? Number.POSITIVE_INFINITY);
     this.tallies[step][code] = tally;
     return tally;

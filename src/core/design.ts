@@ -92,3 +92,8 @@ export function bareFlow(name: string): Flow {
 export function stepsOf(nodes: readonly DesignNode[]): Step[] {
   return nodes.flatMap((node) => (node.type === 'step' ? [node] : stepsOf(node.children)));
 }
+
+/** What a design says of one provider's attempts in a step: its rung's, or without a ladder the step's own. */
+export function attemptsOf(step: Step | undefined, provider: string | undefined): Attempts | undefined {
+  return step?.ladder ? step.ladder.rungs.find((rung) => rung.provider === provider) : step;
+}

@@ -3,7 +3,10 @@ import { InputError } from '../core/input-error.js';
 import { NUMBER_COLUMNS, type NumberColumnName, recode, TEXT_COLUMNS, type TextColumnName } from '../core/tables.js';
 import { LIMITS } from './limits.js';
 import { grown, NamePool, type PackedNames } from './name-pool.js';
+import { Parcels, release } from './parcels.js';
 import { addTally, emptyTally, type Tally } from './tally.js';
+
+const MANY_NAMES = 500;
 
 /** Takes no memory until a row has a value for it. Unknown is NaN. */
 export class NumberColumn {
@@ -45,6 +48,8 @@ export class CodeColumn {
 /** A chunk's rows as they cross between threads. */
 export interface PackedChunk {
   count: number;
+  /** For `release`, once the columns have been copied. */
+  receipt: Int32Array;
   kind: Uint8Array;
   status: Uint8Array;
   clock: Uint8Array;
@@ -72,6 +77,7 @@ export class Chunk {
   readonly numbers: Record<NumberColumnName, NumberColumn> = byName(NUMBER_COLUMNS, () => new NumberColumn(this));
   readonly texts: Record<TextColumnName, CodeColumn> = byName(TEXT_COLUMNS, () => new CodeColumn(this));
   tally: Tally = emptyTally();
+  private readonly parcels = new Parcels();
 
   /** Call `makeRoom` first. */
   addRow(line: number, kind: number, status: number, clock: number, latencyMs: number): number {
@@ -84,30 +90,37 @@ export class Chunk {
     return row;
   }
 
-  /** Hands the rows over, and is empty again. */
+  /** Hands the rows over in shared memory, and is empty again. */
   take(): PackedChunk {
     const { count, tally } = this;
+    const numbers = NUMBER_COLUMNS.filter((name) => this.numbers[name].values.length > 0);
+    const texts = TEXT_COLUMNS.filter((name) => this.texts[name].pool.size > 1);
+    const namesBytes = texts.reduce((bytes, name) => bytes + this.texts[name].pool.packedBytes, 0);
+    const parcel = this.parcels.open(count * (15 + 8 * numbers.length + 4 * texts.length) + namesBytes);
     const packed: PackedChunk = {
       count,
       tally,
-      kind: this.kind.slice(0, count),
-      status: this.status.slice(0, count),
-      clock: this.clock.slice(0, count),
-      latencyMs: this.latencyMs.slice(0, count),
-      line: this.line.slice(0, count),
+      receipt: parcel.receipt,
+      kind: parcel.add(this.kind.subarray(0, count)),
+      status: parcel.add(this.status.subarray(0, count)),
+      clock: parcel.add(this.clock.subarray(0, count)),
+      latencyMs: parcel.add(this.latencyMs.subarray(0, count)),
+      line: parcel.add(this.line.subarray(0, count)),
       numbers: {},
       texts: {},
     };
-    for (const name of NUMBER_COLUMNS) {
-      const { values } = this.numbers[name];
-      if (values.length > 0) packed.numbers[name] = values.slice(0, count);
-      values.fill(Number.NaN, 0, count);
+    for (const name of numbers) {
+      const values = this.numbers[name].fit().subarray(0, count);
+      packed.numbers[name] = parcel.add(values);
+      values.fill(Number.NaN);
     }
-    for (const name of TEXT_COLUMNS) {
-      const { codes, pool } = this.texts[name];
-      if (pool.size > 1) packed.texts[name] = { codes: codes.slice(0, count), names: pool.pack() };
-      codes.fill(0, 0, count);
-      pool.clear();
+    for (const name of texts) {
+      const column = this.texts[name];
+      const codes = column.fit().subarray(0, count);
+      const { bytes, ends } = column.pool.pack();
+      packed.texts[name] = { codes: parcel.add(codes), names: { bytes: parcel.add(bytes), ends: parcel.add(ends) } };
+      codes.fill(0);
+      column.pool.clear();
     }
     this.count = 0;
     this.tally = emptyTally();
@@ -131,9 +144,13 @@ export class Chunk {
     for (const name of TEXT_COLUMNS) {
       const text = part.texts[name];
       const column = this.texts[name];
-      if (text) recode(text.codes, column.pool.internAll(text.names), column.fit().subarray(at));
+      if (!text) continue;
+      // Ids grow with the rows. Making room for them at once saves moving each several times.
+      if (text.names.ends.length > MANY_NAMES) column.pool.reserve(this.capacity / this.count);
+      recode(text.codes, column.pool.internAll(text.names), column.fit().subarray(at));
     }
     addTally(this.tally, part.tally);
+    release(part.receipt);
   }
 
   makeRoom(rows: number): void {

@@ -22,7 +22,7 @@ export class NamePool implements Names {
   private bytes: Buffer = Buffer.alloc(1024);
   private view: DataView = viewOf(this.bytes);
   private ends: Uint32Array = new Uint32Array(64);
-  /** Open addressing, two numbers a slot: a hash and its code. At most half the slots are taken. */
+  /** Open addressing, two numbers a slot: a hash and its code. At most two thirds of the slots are taken. */
   private slots: Int32Array = new Int32Array(256);
   private readonly recent: Int32Array = new Int32Array(512 * 8);
   private readonly known = new Map<string, number>();
@@ -98,9 +98,31 @@ export class NamePool implements Names {
     return code === 0 ? '' : this.bytes.toString('utf8', this.ends[code - 1], this.ends[code]);
   }
 
+  /** Valid until the pool next changes. */
   pack(): PackedNames {
-    const ends = this.ends.slice(0, this.size);
-    return { bytes: new Uint8Array(this.bytes.subarray(0, ends[this.size - 1])), ends };
+    return {
+      bytes: new Uint8Array(this.bytes.buffer, this.bytes.byteOffset, this.ends[this.size - 1]),
+      ends: this.ends.subarray(0, this.size),
+    };
+  }
+
+  get packedBytes(): number {
+    return this.ends[this.size - 1] + 4 * this.size;
+  }
+
+  /** Makes room for `factor` times the names that it has, unless it has room for most of them. */
+  reserve(factor: number): void {
+    const names = Math.ceil(factor * this.size);
+    if (this.ends.length >= 0.9 * names) return;
+    this.ends = grown(this.ends, new Uint32Array(names));
+    this.growBytes(Math.min(2 ** 31, factor * this.ends[this.size - 1]));
+    if (3 * names > this.slots.length) this.rehash(2 ** Math.ceil(Math.log2(3 * names)));
+  }
+
+  private growBytes(size: number): void {
+    if (size <= this.bytes.length) return;
+    this.bytes = grown(this.bytes, Buffer.alloc(Math.ceil(size)));
+    this.view = viewOf(this.bytes);
   }
 
   clear(): void {
@@ -120,10 +142,7 @@ export class NamePool implements Names {
     const code = this.size++;
     const at = this.ends[code - 1];
     const length = to - from;
-    if (at + length > this.bytes.length) {
-      this.bytes = grown(this.bytes, Buffer.alloc(2 * (at + length)));
-      this.view = viewOf(this.bytes);
-    }
+    if (at + length > this.bytes.length) this.growBytes(2 * (at + length));
     if (code === this.ends.length) this.ends = grown(this.ends, new Uint32Array(2 * code));
     let i = 0;
     for (; i + 4 <= length; i += 4) this.view.setInt32(at + i, view.getInt32(from + i, true), true);
@@ -131,13 +150,13 @@ export class NamePool implements Names {
     this.ends[code] = at + length;
     this.slots[slot] = hash;
     this.slots[slot + 1] = code;
-    if (4 * this.size > this.slots.length) this.rehash();
+    if (3 * this.size > this.slots.length) this.rehash(2 * this.slots.length);
     return code;
   }
 
-  private rehash(): void {
+  private rehash(length: number): void {
     const old = this.slots;
-    const slots = new Int32Array(2 * old.length);
+    const slots = new Int32Array(length);
     const mask = slots.length - 2;
     for (let i = 0; i < old.length; i += 2) {
       if (old[i + 1] === 0) continue;

@@ -45,7 +45,8 @@ export async function readLedgers(
       addTally(total, chunk.tally);
     }
   } finally {
-    await loader.threads?.close();
+    // Every range has been read, so nothing is lost by not waiting.
+    void loader.threads?.close();
   }
   checkColumnsExist(places[0].name, total, options);
   return toCallTable(chunk, places, total);
@@ -86,9 +87,11 @@ class Loader {
     try {
       const head = Buffer.alloc(HEAD_BYTES);
       readSync(descriptor, head);
-      const layout = isGzip(head) ? null : await findLayout(head, file, this.options);
-      if (!layout || layout.format === 'JSON' || layout.csv?.usesCr) return false;
+      if (isGzip(head)) return false;
+      // Threads take a while to start, so they do that while the head is looked at.
       this.threads ??= new (await import('./threads.js')).Threads(this.options);
+      const layout = await findLayout(head, file, this.options);
+      if (layout.format === 'JSON' || layout.csv?.usesCr) return false;
       this.account(layout);
       await this.threads.read(descriptor, size, layout, this.writer.chunk, this.onRead);
       return true;
@@ -123,11 +126,11 @@ class Loader {
     for (const reason of skippedAbove) skip(tally, reason);
   }
 
-  private readonly onRead = (bytes: number): void => {
+  private readonly onRead = (bytes: number, comingRows = 0): void => {
     const { chunk } = this.writer;
     this.readBytes += bytes;
     const share = this.readBytes / this.totalBytes;
-    if (this.readBytes > MIB) chunk.expectedRows = chunk.count / share;
+    if (this.readBytes > MIB) chunk.expectedRows = (chunk.count + comingRows) / share;
     this.onProgress?.(Number.isNaN(share) ? null : Math.min(1, share));
   };
 }

@@ -8,6 +8,7 @@ import type { Chunk } from './chunk.js';
 import type { ColumnOptions } from './field-names.js';
 import type { Layout } from './layout.js';
 import { MIB } from './limits.js';
+import { release } from './parcels.js';
 import { claimRange, type RangeJob, type RangeResult, readRange } from './range.js';
 import { RowWriter } from './row-writer.js';
 
@@ -44,7 +45,7 @@ export class Threads {
     size: number,
     layout: Layout,
     table: Chunk,
-    onRead: (bytes: number) => void,
+    onRead: (bytes: number, rows: number) => void,
   ): Promise<void> {
     const rangeBytes = Math.min(RANGE_BYTES, Math.ceil(size / (4 * (this.workers.length + 1))));
     const cuts = cutAtLines(descriptor, layout.bytesAbove, size, rangeBytes);
@@ -55,10 +56,13 @@ export class Threads {
     for (let index = 0; index < cuts.length - 1; index++) {
       let result = await this.resultOf(job, index);
       // The cut fell inside a record, such as a quoted line break, so the range was read from the wrong place.
-      if (from !== cuts[index]) result = await readRange(job, index, this.writer, from);
+      if (from !== cuts[index]) {
+        release(result.chunk.receipt);
+        result = await readRange(job, index, this.writer, from);
+      }
       if (result.error) throw placed(result.error, linesBefore);
+      onRead(cuts[index + 1] - cuts[index], result.chunk.count);
       table.append(result.chunk, linesBefore);
-      onRead(cuts[index + 1] - cuts[index]);
       linesBefore += result.lines;
       from = result.end;
     }

@@ -1,6 +1,6 @@
 import { ladderOf, type MeasuredRung } from '../../analysis/rungs.js';
-import type { MeasuredStep } from '../../analysis/steps.js';
-import type { Attempts, Step } from '../../core/design.js';
+import { isMeasured, type MeasuredStep } from '../../analysis/steps.js';
+import { type Attempts, attemptsOf, type Step } from '../../core/design.js';
 import { isAnswer, isFailure, Status } from '../../core/tables.js';
 import type { Tape } from './tape.js';
 
@@ -10,7 +10,8 @@ export interface TunedRung extends MeasuredRung {
   index: number;
   /** Calls that tried it. */
   visits: number;
-  /** How long its answers took, in no order. */
+  /** How long all its attempts took, and how long its answers, in no order. */
+  latenciesMs: Float64Array;
   answersMs: Float64Array;
   /** Its present timeout, past which the ledger knows nothing. Infinite if no attempt timed out. */
   ceilingMs: number;
@@ -37,6 +38,8 @@ class RungTally {
   visits = 0;
   answers = 0;
   readonly answersMs: Float64Array;
+  measured = 0;
+  readonly latenciesMs: Float64Array;
   ceilingMs = 0;
   retried = 0;
   pausesMs = 0;
@@ -46,6 +49,7 @@ class RungTally {
   readonly failedAndRetried = [0, 0];
 
   constructor({ attempts }: MeasuredRung) {
+    this.latenciesMs = new Float64Array(attempts);
     this.answersMs = new Float64Array(attempts);
   }
 
@@ -71,7 +75,9 @@ export function studyStep(
     mostCalls = Math.max(mostCalls, inRun);
     handOversMs += tallyCall(tape, calls[i], tallies);
   }
-  const rungs = measured.map((rung, index) => tunedRung(rung, index, tallies[index], statedFor(rung, designed)));
+  const rungs = measured.map((rung, index) =>
+    tunedRung(rung, index, tallies[index], attemptsOf(designed, rung.provider)),
+  );
   // Attempts that name no provider go by the step's name, which a provider may have too.
   const unnamed = rungs.find(({ code }) => code === 0);
   if (unnamed && rungs.some(({ code, provider }) => code !== 0 && provider === name)) unnamed.provider = '(none)';
@@ -99,6 +105,7 @@ function tallyCall(tape: Tape, call: number, tallies: RungTally[]): number {
       tally.pausesMs += pauseMs;
       tally.mostRetries = Math.max(tally.mostRetries, retry);
     }
+    if (isMeasured(attemptMs[at], status[at])) tally.latenciesMs[tally.measured++] = attemptMs[at];
     if (isAnswer(status[at])) tally.answersMs[tally.answers++] = attemptMs[at];
     if (status[at] === Status.Timeout) tally.ceilingMs = Math.max(tally.ceilingMs, attemptMs[at]);
     if (retry > 0 || !isFailure(status[at])) continue;
@@ -109,15 +116,12 @@ function tallyCall(tape: Tape, call: number, tallies: RungTally[]): number {
   return handOversMs;
 }
 
-function statedFor({ provider }: MeasuredRung, designed: Step | undefined): Attempts | undefined {
-  return designed?.ladder ? designed.ladder.rungs.find((rung) => rung.provider === provider) : designed;
-}
-
 function tunedRung(rung: MeasuredRung, index: number, tally: RungTally, stated: Attempts | undefined): TunedRung {
   return {
     ...rung,
     index,
     visits: tally.visits,
+    latenciesMs: tally.latenciesMs.subarray(0, tally.measured),
     answersMs: tally.answersMs.subarray(0, tally.answers),
     ceilingMs: tally.ceilingMs > 0 ? Math.min(tally.ceilingMs, rung.timeoutMs ?? Infinity) : Infinity,
     costUsd: rung.costUsd ?? stated?.costUsd ?? null,

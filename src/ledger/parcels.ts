@@ -1,0 +1,45 @@
+type Column = Uint8Array | Int32Array | Uint32Array | Float64Array;
+type ColumnType = new (buffer: SharedArrayBuffer, byteOffset: number, length: number) => Column;
+
+/** Each column starts on a multiple of eight bytes, and there are fewer than 64 of them. */
+const SLACK_BYTES = 64 * 8;
+
+/** Some shared memory that columns are copied into, one after another. */
+export interface Parcel {
+  receipt: Int32Array;
+  add<Values extends Column>(values: Values): Values;
+}
+
+/**
+ * Memory in which columns go from one thread to another. It is used again once the receiver has released it,
+ * because fresh memory costs a page fault every 4 KiB, and garbage would count toward the peak.
+ */
+export class Parcels {
+  private readonly receipts: Int32Array<SharedArrayBuffer>[] = [];
+
+  open(bytes: number): Parcel {
+    const isFree = (receipt: Int32Array): boolean =>
+      Atomics.load(receipt, 0) === 0 && receipt.buffer.byteLength >= bytes + SLACK_BYTES;
+    let receipt = this.receipts.find(isFree);
+    if (!receipt) {
+      receipt = new Int32Array(new SharedArrayBuffer(2 * bytes + SLACK_BYTES), 0, 1);
+      this.receipts.push(receipt);
+    }
+    Atomics.store(receipt, 0, 1);
+    const { buffer } = receipt;
+    let offset = 8;
+    return {
+      receipt,
+      add<Values extends Column>(values: Values): Values {
+        const copy = new (values.constructor as ColumnType)(buffer, offset, values.length);
+        copy.set(values);
+        offset += 8 * Math.ceil(values.byteLength / 8);
+        return copy as Values;
+      },
+    };
+  }
+}
+
+export function release(receipt: Int32Array): void {
+  Atomics.store(receipt, 0, 0);
+}
