@@ -3,7 +3,6 @@ import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
 
 /** Prime numbers of points, each with a multiplier that is a primitive root of it. */
 const KOROBOV_RULES = [
-  [131_071, 29_803],
   [65_521, 2469],
   [32_749, 9515],
   [16_381, 665],
@@ -36,14 +35,16 @@ export function shareAt({ stride, shift }: Axis, point: number): number {
 export class Lattice {
   readonly size: number;
   private readonly multiplier: number;
-  private readonly random = xoroshiro128plus(SEED);
+  private readonly random: ReturnType<typeof xoroshiro128plus>;
   private generator = 1;
   private axes = 0;
 
   /** The largest lattice with at most this many points, or else the smallest. */
-  constructor(mostPoints: number) {
+  constructor(mostPoints: number, seed: number) {
     const rule = KOROBOV_RULES.find(([size]) => size <= mostPoints) ?? KOROBOV_RULES[KOROBOV_RULES.length - 1];
     [this.size, this.multiplier] = rule;
+    this.random = xoroshiro128plus(SEED + seed);
+    // Its first draws from neighbouring seeds are alike.
     this.random.jump();
   }
 

@@ -1,6 +1,7 @@
-import type { Attempts, Rung, Step } from '../../core/design.js';
+import type { Attempts, DesignNode, Rung, Step } from '../../core/design.js';
 import { Status } from '../../core/tables.js';
 import { type Distribution, LogNormal } from '../../stats/distribution.js';
+import type { CallCounts } from './calls-per-run.js';
 import type { StepRecord } from './measurements.js';
 
 /** One way in which an attempt ends if nothing cuts it off. */
@@ -36,10 +37,20 @@ export interface CallModel {
 /** A step with its model. Copies of it, with other numbers of turns, keep the model. */
 export interface ModelledStep extends Step {
   model: CallModel;
+  /** Whether it stands in no loop, and nowhere else in its flow. */
+  standsAlone?: boolean;
 }
 
 /** The model of a step that `settingOf` has made ready. */
 export const modelIn = (step: Step): CallModel => (step as ModelledStep).model;
+
+/** The ledger's counts for a step whose loop is the very one that was measured. Its real lengths then beat a log-normal. */
+export function recordedLoop(node: DesignNode): CallCounts | null {
+  if (node.type !== 'step' || !(node as ModelledStep).standsAlone) return null;
+  const { record, isPlain } = modelIn(node);
+  const { p50, p95 } = node.times;
+  return isPlain && p50 !== p95 && record?.perRun?.p50 === p50 && record.perRun.p95 === p95 ? record.perRun : null;
+}
 
 const isKnown = ({ endings }: RungModel): boolean => endings.length > 0;
 

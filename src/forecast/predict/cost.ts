@@ -9,13 +9,7 @@ import { meanTurns } from './turns.js';
 export function costOfRun(nodes: readonly DesignNode[]): number | null {
   const isPriced = stepsOf(nodes).some((step) => modelIn(step).priced.some(({ costUsd }) => costUsd !== undefined));
   if (!isPriced) return null;
-  return roundUsd(
-    overAllCalls(
-      nodes,
-      (step) => costOfCall(modelIn(step).priced),
-      ({ times }) => meanTurns(times),
-    ),
-  );
+  return roundUsd(overAllCalls(nodes, (step) => costOfCall(modelIn(step).priced), meanTurns));
 }
 
 function costOfCall(rungs: readonly RungModel[]): number {

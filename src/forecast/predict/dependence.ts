@@ -3,10 +3,7 @@ import { Status } from '../../core/tables.js';
 import { normalQuantile } from '../../stats/normal.js';
 import type { StepRecord } from './measurements.js';
 
-/** Fewer runs than this hold too few combinations of slow calls to be drawn whole. */
-const FEWEST_RUNS_TO_REPLAY = 100;
-/** A step is replayed if this share of runs call it equally often; else long runs would count for too little. */
-const REGULAR_SHARE = 0.9;
+const FEWEST_RUNS = 100;
 const MOST_CALLS = 500_000;
 const FITTING_ROUNDS = 12;
 const GOLDEN = 0.6180339887498949;
@@ -22,7 +19,6 @@ export interface Dependence {
   latencyMs: Float64Array;
   /** By step code: from 0, for a step that ignores the run's slowness, to 1. */
   loadings: Float64Array;
-  isReplayed: Uint8Array;
   /** By run: its slowness as far as its calls show it, and the standard deviation of what they leave open. */
   slowness: Float64Array;
   doubt: number;
@@ -35,12 +31,12 @@ export function measureDependence(flowRuns: FlowRuns, steps: readonly StepRecord
   const sample = sampleRuns(flowRuns);
   const scores = scoresOf(sample, steps, stepCount);
   const loadings = fitLoadings(sample, scores, stepCount);
-  return { ...sample, loadings, isReplayed: regularSteps(sample, stepCount), ...slownessOf(sample, scores, loadings) };
+  return { ...sample, loadings, ...slownessOf(sample, scores, loadings) };
 }
 
 function sampleRuns({ runs, counted }: FlowRuns): Sample {
   const { calls } = runs;
-  const most = Math.max(FEWEST_RUNS_TO_REPLAY, Math.floor((MOST_CALLS * runs.count) / Math.max(1, calls.count)));
+  const most = Math.max(FEWEST_RUNS, Math.floor((MOST_CALLS * runs.count) / Math.max(1, calls.count)));
   // Golden-ratio steps thin a large ledger evenly without falling in with any rhythm that it has.
   const chosen = counted.filter((_, i) => (i * GOLDEN) % 1 < most / counted.length);
   chosen.sort((a, b) => runs.latencyMs[a] - runs.latencyMs[b]);
@@ -129,23 +125,4 @@ function slownessOf(
   const slowness = new Float64Array(estimates.length);
   for (const [rank, run] of order.entries()) slowness[run] = scale * normalQuantile((rank + 0.5) / order.length);
   return { slowness, doubt: Math.sqrt(unexplained) };
-}
-
-function regularSteps({ firstCall, step }: Sample, stepCount: number): Uint8Array {
-  const runCount = firstCall.length - 1;
-  const isRegular = new Uint8Array(stepCount);
-  if (runCount < FEWEST_RUNS_TO_REPLAY) return isRegular;
-  const inRun = new Int32Array(stepCount);
-  const runsByCount: number[][] = Array.from({ length: stepCount }, () => []);
-  for (let run = 0; run < runCount; run++) {
-    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) inRun[step[call]]++;
-    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
-      const code = step[call];
-      if (inRun[code] === 0) continue;
-      runsByCount[code][inRun[code]] = (runsByCount[code][inRun[code]] ?? 0) + 1;
-      if (runsByCount[code][inRun[code]] >= REGULAR_SHARE * runCount) isRegular[code] = 1;
-      inRun[code] = 0;
-    }
-  }
-  return isRegular;
 }

@@ -3,25 +3,26 @@ import { meansOf, profileOf } from '../../analysis/profile.js';
 import { ladderOf, type MeasuredRung, measureRungs } from '../../analysis/rungs.js';
 import { type MeasuredStep, measureSteps } from '../../analysis/steps.js';
 import { designOfRun, findTypicalRun } from '../../analysis/typical-run.js';
-import { type DesignNode, type Flow, type Ladder, ONCE, type Step, stepsOf, type Times } from '../../core/design.js';
+import { type DesignNode, type Flow, type Ladder, ONCE, type Step, stepsOf } from '../../core/design.js';
 import { MOST_RUNGS } from '../../design/limits.js';
 import { LogNormal } from '../../stats/distribution.js';
-import { percentileOf } from '../../stats/percentile.js';
+import { callsPerRun } from './calls-per-run.js';
 
 /** Less time than this share of a run between calls is not worth a line. */
 const NOTABLE_SHARE = 0.01;
 
 /** A flow as the ledger shows it: its typical run, with loops as long as they were. The promises stay the user's. */
 export function flowOfLedger(flowRuns: FlowRuns): Flow {
-  const { flow, runs, counted } = flowRuns;
+  const { flow, runs } = flowRuns;
   const measured = measureSteps(flowRuns).filter(({ latencyMs }) => latencyMs);
   const rungs = measureRungs(flowRuns, measured);
   const typical = findTypicalRun(flowRuns);
   const nodes = typical === null ? [] : designOfRun(runs, typical, measured).flatMap(pruned);
   const placed = stepsOf(nodes);
-  const counts = callsPerRun(flowRuns);
+  const counts = callsPerRun(flowRuns, measured);
   for (const [i, step] of measured.entries()) {
-    const times = counted.length > 0 ? counts(step.code) : ONCE;
+    const { p50, p95 } = counts.get(step.code) ?? ONCE;
+    const times = { p50, p95 };
     const alike = placed.filter(({ name }) => name === step.name);
     if (alike.length === 1 && nodes.includes(alike[0]) && times.p95 > 0) alike[0].times = times;
     if (alike.length === 0 && times.p95 > 0) {
@@ -41,24 +42,6 @@ function pruned(node: DesignNode): DesignNode[] {
   if (node.type === 'step') return [node];
   const children = node.children.flatMap(pruned);
   return children.length > 1 ? [{ ...node, children }] : children;
-}
-
-function callsPerRun({ runs, counted }: FlowRuns): (code: number) => Times {
-  const byStep: number[][] = Array.from({ length: runs.rows.step.names.size }, () => []);
-  const inRun = new Int32Array(byStep.length);
-  for (const run of counted) {
-    const codes = runs.calls.step.subarray(runs.firstCall[run], runs.firstCall[run + 1]);
-    for (const code of codes) inRun[code]++;
-    for (const code of codes) {
-      if (inRun[code] > 0) byStep[code].push(inRun[code]);
-      inRun[code] = 0;
-    }
-  }
-  return (code) => {
-    const counts = new Float64Array(counted.length);
-    counts.set(byStep[code]);
-    return { p50: percentileOf(counts, 50), p95: percentileOf(counts, 95) };
-  };
 }
 
 function figuresOf(step: MeasuredStep, rungs: MeasuredRung[]): Partial<Step> {

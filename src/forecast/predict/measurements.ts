@@ -5,7 +5,11 @@ import type { Percentiles } from '../../core/reports/common.js';
 import { isAnswer, Status } from '../../core/tables.js';
 import { Empirical } from '../../stats/distribution.js';
 import type { RungModel } from './call-model.js';
+import { type CallCounts, callsPerRun } from './calls-per-run.js';
 import { type Dependence, measureDependence } from './dependence.js';
+
+/** Fewer runs than this hold too few combinations of slow calls. */
+const FEWEST_RUNS_TO_REPLAY = 100;
 
 /** What a ledger shows of one step. */
 export interface StepRecord {
@@ -15,6 +19,8 @@ export interface StepRecord {
   latency: Empirical;
   latencyMs: Percentiles;
   calls: number;
+  /** Null if the ledger has too few runs to draw them whole. */
+  perRun: CallCounts | null;
   ttftMs: Percentiles | null;
   /** The mean of a call. */
   costUsd: number | undefined;
@@ -39,7 +45,10 @@ export function measure(flowRuns: FlowRuns, needsRungs: (name: string) => boolea
     flowRuns,
     measured.filter(({ name }) => needsRungs(name)),
   );
-  const steps = measured.flatMap((step) => recordOf(step, rungs.get(step.code) ?? [], attempts[step.code] ?? []));
+  const counts = flowRuns.counted.length >= FEWEST_RUNS_TO_REPLAY ? callsPerRun(flowRuns, measured) : null;
+  const steps = measured.flatMap((step) =>
+    recordOf(step, rungs.get(step.code) ?? [], attempts[step.code] ?? [], counts?.get(step.code) ?? null),
+  );
   return { flowRuns, steps, dependence: measureDependence(flowRuns, steps) };
 }
 
@@ -49,7 +58,12 @@ export function recordNamed({ steps }: Measurements, name: string): StepRecord |
   );
 }
 
-function recordOf(step: MeasuredStep, rungs: MeasuredRung[], attempts: Attempts[]): StepRecord[] {
+function recordOf(
+  step: MeasuredStep,
+  rungs: MeasuredRung[],
+  attempts: Attempts[],
+  perRun: CallCounts | null,
+): StepRecord[] {
   const { name, code, latencyMs, latenciesMs, ttftMs, calls } = step;
   if (!latencyMs) return [];
   const totalUsd = rungs.reduce((usd, rung) => usd + (rung.costUsd ?? 0) * rung.attempts, 0);
@@ -60,6 +74,7 @@ function recordOf(step: MeasuredStep, rungs: MeasuredRung[], attempts: Attempts[
       latency: new Empirical(latenciesMs),
       latencyMs,
       calls: latenciesMs.length,
+      perRun,
       ttftMs,
       costUsd: rungs.some(({ costUsd }) => costUsd !== null) ? totalUsd / calls : undefined,
       rungs: new Map(

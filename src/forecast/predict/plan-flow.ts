@@ -12,10 +12,10 @@ import { assumptionsOf } from './assumptions.js';
 import { countWithin } from './longest-loop.js';
 import type { Measurements } from './measurements.js';
 import { planSteps } from './planned-steps.js';
+import { predictRuns } from './predict-runs.js';
 import { predictPromises } from './promises.js';
 import { measureRoom } from './room.js';
 import { addedUpMs, type Setting, unpredictable } from './setting.js';
-import { simulate } from './simulation.js';
 
 const FEW_BINS = 7;
 const HISTOGRAM_RUNS = 1000;
@@ -27,7 +27,7 @@ export function planFlow(setting: Setting, measurements: Measurements | null): F
   const { flow, dependence } = setting;
   const { name, steps, percentile, budgetMs = null, overheadMs = 0 } = flow;
   const lacking = unpredictable(steps);
-  const runsMs = steps.length > 0 && lacking.length === 0 ? simulate(steps, dependence, overheadMs) : null;
+  const runsMs = steps.length > 0 && lacking.length === 0 ? predictRuns(steps, dependence, flow) : null;
   const at = (ms: Float64Array, p: number): number => roundMs(percentileOf(ms, p));
   const neededMs = runsMs ? at(runsMs, percentile) : addedUpMs(steps, flow);
   const verdict = verdictOf(setting, neededMs, runsMs !== null);

@@ -22,10 +22,20 @@ export class RecordedRuns {
     );
   }
 
+  /** Adds to each run's clock all of its recorded run's calls of a step. */
+  replayAll(code: number, runs: Int32Array, clockMs: Float64Array): void {
+    const { firstCall, step, latencyMs } = this.dependence;
+    const totalsMs = new Float64Array(firstCall.length - 1);
+    for (let recorded = 0; recorded < totalsMs.length; recorded++) {
+      for (let call = firstCall[recorded]; call < firstCall[recorded + 1]; call++)
+        if (step[call] === code) totalsMs[recorded] += latencyMs[call];
+    }
+    for (let i = 0; i < runs.length; i++) clockMs[runs[i]] += totalsMs[this.recorded[runs[i]]];
+  }
+
   /** Adds to each run's clock its recorded run's next call of a step. Returns the runs that have none left. */
   replay(code: number, runs: Int32Array, clockMs: Float64Array): Int32Array {
-    const { firstCall, step, latencyMs, isReplayed } = this.dependence;
-    if (!isReplayed[code]) return runs;
+    const { firstCall, step, latencyMs } = this.dependence;
     const cursors = this.cursors.get(code) ?? this.recorded.map((recorded) => firstCall[recorded]);
     this.cursors.set(code, cursors);
     const others = new Int32Array(runs.length);

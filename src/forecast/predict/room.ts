@@ -3,8 +3,8 @@ import type { FlowPlan, PlannedLoop, WaysOut } from '../../core/reports/plan.js'
 import { longestPath } from '../../design/path.js';
 import { leastWhole } from '../../stats/binomial.js';
 import { mostTurns, withTurns } from './longest-loop.js';
+import { runsFor } from './predict-runs.js';
 import { addedUpMs, FEW_RUNS, neededMs, type Setting } from './setting.js';
-import { runsFor } from './simulation.js';
 
 const WIDEST = 256;
 

@@ -6,7 +6,8 @@ import { percentileOf } from '../../stats/percentile.js';
 import { type ModelledStep, modelIn, modelOf } from './call-model.js';
 import type { Dependence } from './dependence.js';
 import { type Measurements, recordNamed } from './measurements.js';
-import { Simulation, simulate } from './simulation.js';
+import { predictRuns, simulate } from './predict-runs.js';
+import { Simulation } from './simulation.js';
 
 /** Runs to simulate for a side figure, where the prediction itself takes more. */
 export const FEW_RUNS = 16_381;
@@ -20,6 +21,7 @@ export interface Setting {
 }
 
 export function settingOf(flow: Flow, measurements: Measurements | null): Setting {
+  const names = stepsOf(flow.steps).map(({ name }) => name);
   const resolve = (node: DesignNode): DesignNode[] => {
     if (node.times.p95 === 0) return [];
     if (node.type !== 'step') {
@@ -27,7 +29,8 @@ export function settingOf(flow: Flow, measurements: Measurements | null): Settin
       return children.length > 0 ? [{ ...node, children }] : [];
     }
     const step = { ...node, model: modelOf(node, measurements ? recordNamed(measurements, node.name) : undefined) };
-    return [{ ...step, ...callLatency(step) }];
+    const standsAlone = flow.steps.includes(node) && names.indexOf(node.name) === names.lastIndexOf(node.name);
+    return [{ ...step, ...callLatency(step), standsAlone } as ModelledStep];
   };
   return { flow: { ...flow, steps: flow.steps.flatMap(resolve) }, dependence: measurements?.dependence ?? null };
 }
@@ -54,9 +57,10 @@ export function addedUpMs(nodes: readonly DesignNode[], { overheadMs = 0 }: Flow
   return roundMs(overheadMs + longestPath(nodes, (step) => step.p95Ms ?? step.budgetMs ?? step.p50Ms ?? A_MOMENT_MS));
 }
 
-/** The promised percentile of a run of these steps: predicted if it can be, and else added up. */
+/** The promised percentile of a run of these steps: predicted if it can be, and else added up. `runs` asks for a quick estimate. */
 export function neededMs(nodes: readonly DesignNode[], setting: Setting, runs?: number): number {
   const { flow, dependence } = setting;
   if (unpredictable(nodes).length > 0) return addedUpMs(nodes, flow);
-  return roundMs(percentileOf(simulate(nodes, dependence, flow.overheadMs, runs), flow.percentile));
+  const runsMs = runs === undefined ? predictRuns(nodes, dependence, flow) : simulate(nodes, dependence, flow, runs);
+  return roundMs(percentileOf(runsMs, flow.percentile));
 }

@@ -1,41 +1,16 @@
 import type { DesignNode, Step } from '../../core/design.js';
 import { Status } from '../../core/tables.js';
 import { rungWorstCaseMs } from '../../design/ladder.js';
-import { overAllCalls } from '../../design/path.js';
 import type { Distribution } from '../../stats/distribution.js';
 import { type Axis, Lattice, shareAt } from '../../stats/lattice.js';
 import { normalQuantile, normalShare } from '../../stats/normal.js';
-import { modelIn, type RungModel } from './call-model.js';
+import { modelIn, type RungModel, recordedLoop } from './call-model.js';
 import type { Dependence } from './dependence.js';
 import { RecordedRuns } from './recorded-runs.js';
-import { meanTurns, turnsQuantile } from './turns.js';
+import { turnsQuantile } from './turns.js';
 
-/** Calls to draw for one prediction. A design with more calls gets fewer runs, and needs fewer: its sum varies less. */
-const USUAL_DRAWS = 1_400_000;
-const MOST_DRAWS = 40_000_000;
-const FEWEST_RUNS = 32_749;
-
-/** How many runs of these steps to simulate. */
-export function runsFor(nodes: readonly DesignNode[]): number {
-  const calls = overAllCalls(
-    nodes,
-    () => 1,
-    ({ times }) => meanTurns(times),
-  );
-  return Math.max(USUAL_DRAWS / calls, Math.min(FEWEST_RUNS, MOST_DRAWS / calls));
-}
-
-/** The latencies of many runs of some steps, all of which have a distribution. */
-export function simulate(
-  nodes: readonly DesignNode[],
-  dependence: Dependence | null,
-  startMs = 0,
-  runs: number = runsFor(nodes),
-): Float64Array {
-  const simulation = new Simulation(dependence, runs, startMs);
-  for (const node of nodes) simulation.run(node);
-  return simulation.clockMs;
-}
+/** A step's calls are replayed if this share of runs make equally many; else long runs would count for too little. */
+const REGULAR_SHARE = 0.9;
 
 /** Many runs at once: each step moves on the clocks of all the runs that reach it. */
 export class Simulation {
@@ -44,8 +19,8 @@ export class Simulation {
   private readonly all: Int32Array;
   private readonly recorded: RecordedRuns | null;
 
-  constructor(dependence: Dependence | null, mostRuns: number, startMs: number) {
-    this.lattice = new Lattice(mostRuns);
+  constructor(dependence: Dependence | null, mostRuns: number, startMs: number, seed = 0) {
+    this.lattice = new Lattice(mostRuns, seed);
     this.clockMs = new Float64Array(this.lattice.size).fill(startMs);
     this.all = new Int32Array(this.lattice.size);
     for (let run = 0; run < this.all.length; run++) this.all[run] = run;
@@ -56,6 +31,11 @@ export class Simulation {
     const { p50, p95 } = node.times;
     if (p50 === p95) {
       for (let turn = 0; turn < p50; turn++) this.turn(node, runs);
+      return;
+    }
+    const record = node.type === 'step' && recordedLoop(node) && modelIn(node).record;
+    if (record && this.recorded) {
+      this.recorded.replayAll(record.code, runs, this.clockMs);
       return;
     }
     const [axis, turnsAt] = [this.lattice.nextAxis(), turnsQuantile(node.times)];
@@ -93,7 +73,10 @@ export class Simulation {
     if (!rungs) throw new Error(`${step.name} has no distribution`);
     const loading = (record && recorded?.dependence.loadings[record.code]) ?? 0;
     if (isPlain) {
-      const others = record && recorded ? recorded.replay(record.code, runs, clockMs) : runs;
+      const others =
+        record?.perRun && record.perRun.regularity >= REGULAR_SHARE && recorded
+          ? recorded.replay(record.code, runs, clockMs)
+          : runs;
       if (others.length > 0) this.add(rungs[0].endings[0].latency, loading, others);
       return;
     }

@@ -1,5 +1,6 @@
-import type { Times } from '../../core/design.js';
+import type { DesignNode, Times } from '../../core/design.js';
 import { LogNormal } from '../../stats/distribution.js';
+import { recordedLoop } from './call-model.js';
 
 /** A log-normal has no end and a loop has: it stops at its p99.9, or at this many times its p95. */
 const [LAST_SHARE, MOST_TIMES_P95] = [0.999, 10];
@@ -14,7 +15,10 @@ export function turnsQuantile({ p50, p95 }: Times): (share: number) => number {
   return (share) => Math.max(1, Math.round(Math.min(most, length.quantile(share)))) - offset;
 }
 
-export function meanTurns(times: Times): number {
+export function meanTurns(node: DesignNode): number {
+  const { times } = node;
+  const recorded = recordedLoop(node);
+  if (recorded) return recorded.mean;
   if (times.p50 === times.p95) return times.p50;
   const turnsAt = turnsQuantile(times);
   let total = 0;

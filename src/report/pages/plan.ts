@@ -55,7 +55,10 @@ function summaryOf({
   const needed =
     budgetMs === null ? formatMs(neededMs) : `${formatMsBeside(neededMs, budgetMs)} against ${formatMs(budgetMs)}`;
   if (predictedMs) {
-    const share = withinBudget === null ? '' : ` ${formatShare(withinBudget)} of runs would be in time.`;
+    const share =
+      withinBudget === null
+        ? ''
+        : ` ${withinBudget > 0.999 ? 'Over 99.9%' : formatShare(withinBudget)} of runs would be in time.`;
     return `p${percentile} would be ${needed}.${share}`;
   }
   const unknown = steps.filter(({ p95Ms }) => p95Ms === null);
