@@ -1,0 +1,96 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { budget, budgetJson, fixture, folderWith } from '../support/cli.js';
+import { call, jsonl, span, times } from '../support/ledgers.js';
+
+test('a chain that cannot fit exits with 1 and gives the three ways out', () => {
+  const { status, stdout } = budget('plan --budget 3s --tool-calls 10 --tool-p95 600ms');
+  expect(status).toBe(1);
+  expect(stdout.replace(/\s+/g, ' ')).toMatch(/^INFEASIBLE.*at most 5 calls.*2 at a time.*promise 6s/);
+});
+
+test('the example that fits has no finding, planned or measured, and gives equal output twice', () => {
+  const args = ['plan', fixture('fits.yaml')];
+  const first = budgetJson(args);
+  expect(first).toMatchObject({ status: 0, ids: [], stdout: budgetJson(args).stdout });
+  expect(budgetJson(['analyze', fixture('healthy.jsonl'), '--design', fixture('fits.yaml')]).ids).toEqual([]);
+});
+
+test('budget.yaml is used when present, and a flag beats it', () => {
+  const files = { 'budget.yaml': 'flows: { a: { budget: 1s, steps: [{ tool: t, p95: 2s }] } }' };
+  expect(budgetJson('plan', { files }).report).toMatchObject({
+    design: 'budget.yaml',
+    flows: [{ verdict: 'infeasible' }],
+  });
+  expect(budgetJson('plan --budget 2s', { files }).report.flows[0].verdict).toBe('fits');
+});
+
+test('a step of unknown latency needs some time left', () => {
+  const verdictAt = (limit) =>
+    budgetJson(`plan --budget ${limit} --model-p95 2s --tool-calls 1`).report.flows[0].verdict;
+  expect([verdictAt('2s'), verdictAt('2.1s')]).toEqual(['infeasible', 'open']);
+});
+
+test('a chain from flags takes all measured calls of a kind', () => {
+  const files = {
+    'l.jsonl': jsonl(times(5, (i) => [call(`r${i}`, 'think', 700, { kind: 'model' }), call(`r${i}`, 'look', 100)])),
+  };
+  const { report } = budgetJson('plan --budget 5s --model-calls 2 --tool-calls 5 --ledger l.jsonl', { files });
+  expect(report.flows[0].predictedMs.p95).toBe(1900);
+});
+
+test('a plan without a budget passes, except in a gate', () => {
+  expect(budgetJson('plan --tool-calls 2')).toMatchObject({ status: 0, ids: ['no-budget'] });
+  expect(budget('plan --tool-calls 2 --fail-on error').status).toBe(1);
+});
+
+test.each([
+  ['plan --budget 5s', 'nothing to plan'],
+  ['plan --budget 5s --tool-calls 2.5', 'whole number'],
+  ['plan --budget 5s --tool-calls 1000000000', '100,000'],
+  ['plan --budget 5s --tool-p50 2s --tool-p95 1s', 'swap'],
+  ['plan --budget 5s --ladder a:800,b', '800ms'],
+  ['plan missing.yaml', 'no such file'],
+])('%s is refused', (args, words) => {
+  expect(budget(args)).toMatchObject({ status: 2, stderr: expect.stringContaining(words) });
+});
+
+test.each([[[]], [['--budget', '10s']], [[fixture('healthy.jsonl')]], [[fixture('healthy.csv'), '--budget', '10s']]])(
+  'what init writes with %j is accepted by plan and analyze',
+  (args) => {
+    const { cwd, status } = budget(['init', ...args]);
+    expect([status, budget('plan', { cwd }).status]).toEqual([0, 0]);
+    expect(budgetJson(['analyze', fixture('healthy.jsonl')], { cwd })).toMatchObject({
+      status: 0,
+      report: { flows: [{ budgetMs: args.includes('10s') ? 10_000 : null }] },
+    });
+  },
+);
+
+test('init keeps the reading flags', () => {
+  const cwd = folderWith({ 'l.csv': 'job,what,secs,status\n1,a: b,0.5,so-so\n1,c,2,ok\n' });
+  budget('init l.csv --field run=job --field step=what --field latency=secs --unit s --status so-so=ok', { cwd });
+  expect(budgetJson('analyze l.csv', { cwd }).report.flows[0].runs.latencyMs.p95).toBe(2500);
+  expect(budgetJson('plan --ledger l.csv', { cwd }).report.flows[0].predictedMs.p95).toBe(2500);
+});
+
+test('init finds parallel calls, loops and the time between calls', () => {
+  const rows = times(20, (i) => [
+    span(`r${i}`, 'a', 0, 300),
+    span(`r${i}`, 'b', 0, 200),
+    ...times(i < 15 ? 2 : 6, (turn) => span(`r${i}`, 'c', 400 + 100 * turn, 500 + 100 * turn)),
+  ]);
+  const { cwd } = budget('init l.jsonl', { files: { 'l.jsonl': jsonl(rows) } });
+  expect(budgetJson('plan', { cwd }).report.flows[0]).toMatchObject({
+    calls: 8,
+    depth: 7,
+    sumP95Ms: 900,
+    overheadMs: 100,
+  });
+});
+
+test('init never overwrites', () => {
+  const { status, cwd } = budget('init', { files: { 'budget.yaml': 'mine' } });
+  expect([status, readFileSync(join(cwd, 'budget.yaml'), 'utf8')]).toEqual([2, 'mine']);
+});
