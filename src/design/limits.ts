@@ -1,4 +1,4 @@
-import type { Attempts, Flow } from '../core/design.js';
+import type { Attempts, Flow, Step } from '../core/design.js';
 import { DAY_MS } from '../core/duration.js';
 import { formatCount, formatMs } from '../core/format.js';
 import { InputError, type Location } from '../core/input-error.js';
@@ -10,15 +10,23 @@ export const MOST_NESTING = 64;
 export const MOST_STEPS = 2000;
 /** In one run, with every loop at its p95 length. */
 export const MOST_CALLS = 100_000;
+/** The same with every rung and retry. */
+const MOST_ATTEMPTS = 500_000;
 export const MOST_RETRIES = 100;
 export const MOST_RUNGS = 50;
 export const LONGEST_MS: number = 3650 * DAY_MS;
 
 export function checkCalls({ steps, locations }: Flow): void {
-  const calls = overAllCalls(steps, () => 1);
-  if (calls <= MOST_CALLS) return;
-  const problem = `a run would make ${formatCount(calls)} calls, and the limit is ${formatCount(MOST_CALLS)}`;
-  throw new InputError(problem, 'Lower the counts; those of nested groups multiply.', locations.flow);
+  const attemptsOf = (step: Step): number =>
+    (step.ladder?.rungs ?? [step]).reduce((count: number, { retries = 0 }) => count + retries + 1, 0);
+  for (const [what, count, most] of [
+    ['calls', overAllCalls(steps, () => 1), MOST_CALLS],
+    ['attempts', overAllCalls(steps, attemptsOf), MOST_ATTEMPTS],
+  ] as const) {
+    if (count <= most) continue;
+    const problem = `a run could make ${formatCount(count)} ${what}, and the limit is ${formatCount(most)}`;
+    throw new InputError(problem, 'Lower the counts; those of nested groups and retries multiply.', locations.flow);
+  }
 }
 
 /** Refuses a p50 and p95 that no distribution has. `prefix` is what the user typed before `p50`. */

@@ -9,6 +9,8 @@ const KOROBOV_RULES = [
   [8191, 1716],
   [4093, 219],
   [1021, 331],
+  [251, 46],
+  [61, 17],
 ] as const;
 /**
  * The first axes start each slice at its lower edge, so that a lone call gives back its nearest-rank percentiles exactly.

@@ -1,4 +1,4 @@
-import { counted, formatMs, formatMsBeside, formatShare, listed } from '../../core/format.js';
+import { counted, formatCount, formatMs, formatMsBeside, formatShare, listed } from '../../core/format.js';
 import type { WaysOut } from '../../core/reports/plan.js';
 import type { Draft, Rule } from '../rule.js';
 import type { PlanFigures } from './figures.js';
@@ -32,16 +32,19 @@ function messageOf({ depth, neededMs, percentile, withinBudget, steps }: PlanFig
     : `${chain} at their p95 takes ${needed}, and the budget is ${formatMs(budgetMs)}.`;
 }
 
-function fixOf({ loop, depth, steps }: PlanFigures, { count, parallelWidth, budgetMs }: WaysOut): string {
+function fixOf(figures: PlanFigures, { count, parallelWidth, budgetMs }: WaysOut): string {
+  const { loop, depth, steps, neededMs } = figures;
   const isOpen = steps.some(({ p95Ms, isFixed }) => p95Ms === null && !isFixed);
-  const promise = `promise ${isOpen ? 'more than ' : ''}${formatMs(budgetMs)}`;
+  const promise = `promise ${isOpen ? `more than ${formatMs(neededMs)}` : formatMs(budgetMs)}`;
   const cut = loop?.maxTurns === count ? loop : null;
   const names = listed(cut?.steps ?? [], 3);
-  if (count === 0)
-    return `Not even one call${cut ? ` of ${names}` : ''} fits, at any parallel width: use faster steps, or ${promise}.`;
+  if (count === 0) {
+    const slowest = steps.toSorted((a, b) => (b.p95Ms ?? 0) - (a.p95Ms ?? 0)).at(0)?.name ?? 'any step';
+    return `Not even one call of ${names || slowest} fits, at any parallel width: use faster steps, or ${promise}.`;
+  }
   const fewer = cut
-    ? `Make at most ${counted(count, cut.isGroup ? 'turn' : 'call')} of ${names} instead of ${cut.turns.p95}`
-    : `Make at most ${counted(count, 'call')} in a row instead of ${depth}`;
+    ? `Make at most ${counted(count, cut.isGroup ? 'turn' : 'call')} of ${names} instead of ${formatCount(cut.turns.p95)}`
+    : `Make at most ${counted(count, 'call')} in a row instead of ${formatCount(depth)}`;
   return parallelWidth === null
     ? `${fewer}, or ${promise}. No parallel width is enough.`
     : `${fewer}, run them ${parallelWidth} at a time (if they do not depend on each other), or ${promise}.`;

@@ -9,19 +9,27 @@ import { meanTurns } from './turns.js';
 export function costOfRun(nodes: readonly DesignNode[]): number | null {
   const isPriced = stepsOf(nodes).some((step) => modelIn(step).priced.some(({ costUsd }) => costUsd !== undefined));
   if (!isPriced) return null;
-  return roundUsd(overAllCalls(nodes, (step) => costOfCall(modelIn(step).priced), meanTurns));
+  return roundUsd(
+    overAllCalls(nodes, (step) => overAttempts(modelIn(step).priced, ({ costUsd = 0 }) => costUsd), meanTurns),
+  );
 }
 
-function costOfCall(rungs: readonly RungModel[]): number {
-  let [usd, reached] = [0, 1];
+/** The mean number of attempts in a run: the work that it takes to simulate one. */
+export function attemptsOfRun(nodes: readonly DesignNode[]): number {
+  return overAllCalls(nodes, (step) => overAttempts(modelIn(step).rungs ?? [], () => 1), meanTurns);
+}
+
+/** What `measure` adds up to over the attempts of a mean call. */
+function overAttempts(rungs: readonly RungModel[], measure: (rung: RungModel) => number): number {
+  let [total, reached] = [0, 1];
   for (const rung of rungs) {
     const { answered, retried } = chancesOf(rung);
     let attempts = 0;
     for (let attempt = 0; attempt <= (rung.limits.retries ?? 0); attempt++) attempts += retried ** attempt;
-    usd += reached * attempts * (rung.costUsd ?? 0);
+    total += reached * attempts * measure(rung);
     reached *= 1 - attempts * answered;
   }
-  return usd;
+  return total;
 }
 
 /** Of one attempt. */

@@ -1,7 +1,7 @@
 import type { DesignNode } from '../../core/design.js';
-import { overAllCalls } from '../../design/path.js';
 import { leastWhole } from '../../stats/binomial.js';
 import { nearestRank } from '../../stats/percentile.js';
+import { attemptsOfRun } from './cost.js';
 import { addedUpMs, FEW_RUNS, type Setting, unpredictable } from './setting.js';
 import { Simulation } from './simulation.js';
 
@@ -24,9 +24,9 @@ export function mostTurns(loop: DesignNode, rest: DesignNode[], setting: Setting
 
 function predictedTurns(loop: DesignNode, rest: DesignNode[], setting: Setting, budgetMs: number): number | null {
   const { percentile, overheadMs = 0 } = setting.flow;
-  const callsInTurn = overAllCalls([withTurns(loop, 1)], () => 1);
+  const callsInTurn = attemptsOfRun([withTurns(loop, 1)]);
   const simulated = Math.min(SIMULATED_TURNS, 2 * Math.ceil(1000 / callsInTurn));
-  const calls = overAllCalls([...rest, withTurns(loop, simulated)], () => 1);
+  const calls = attemptsOfRun([...rest, withTurns(loop, simulated)]);
   const simulation = new Simulation(setting.dependence, Math.min(FEW_RUNS, MOST_DRAWS / calls), overheadMs);
   const { clockMs } = simulation;
   const isOver = (latenciesMs: Float64Array): boolean =>

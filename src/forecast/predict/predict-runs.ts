@@ -1,10 +1,9 @@
 import { sampleStandardDeviation } from 'simple-statistics';
 import type { DesignNode, Flow } from '../../core/design.js';
-import { overAllCalls } from '../../design/path.js';
 import { percentileOf } from '../../stats/percentile.js';
+import { attemptsOfRun } from './cost.js';
 import type { Dependence } from './dependence.js';
 import { Simulation } from './simulation.js';
-import { meanTurns } from './turns.js';
 
 /** Calls to draw for one batch. A design with more calls gets fewer runs, and needs fewer: its sum varies less. */
 const USUAL_DRAWS = 500_000;
@@ -13,11 +12,9 @@ const [MOST_DRAWS, MOST_RUNS] = [60_000_000, 4_000_000];
 /** A standard error of this share keeps the error itself under 1%. */
 const WANTED_ERROR = 0.003;
 
-const callsOf = (nodes: readonly DesignNode[]): number => overAllCalls(nodes, () => 1, meanTurns);
-
 /** How many runs of these steps to simulate in a batch. */
 export function runsFor(nodes: readonly DesignNode[]): number {
-  const calls = callsOf(nodes);
+  const calls = attemptsOfRun(nodes);
   return Math.max(USUAL_DRAWS / calls, Math.min(FEWEST_RUNS, MOST_DRAWS / 4 / calls));
 }
 
@@ -40,7 +37,7 @@ export function predictRuns(nodes: readonly DesignNode[], dependence: Dependence
   const runs = runsFor(nodes);
   const first = simulate(nodes, dependence, flow, runs);
   const wanted = percentiles.map((percentile) => (randomError(first, percentile) / WANTED_ERROR) ** 2);
-  const most = Math.min(MOST_RUNS, MOST_DRAWS / callsOf(nodes)) / first.length;
+  const most = Math.min(MOST_RUNS, MOST_DRAWS / attemptsOfRun(nodes)) / first.length;
   const batches = [first];
   const estimates = percentiles.map((percentile) => [percentileOf(first, percentile)]);
   const isSettled = (): boolean => estimates.every((values, i) => batches.length >= wanted[i] || agree(values));

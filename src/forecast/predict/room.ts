@@ -7,6 +7,8 @@ import { runsFor } from './predict-runs.js';
 import { addedUpMs, FEW_RUNS, neededMs, type Setting } from './setting.js';
 
 const WIDEST = 256;
+/** A loop longer than this is not simulated whole for each width. */
+const LONG_LOOP = 200;
 
 type Room = Pick<FlowPlan, 'loop' | 'maxToolCalls' | 'waysOut'>;
 
@@ -92,8 +94,10 @@ function leastWidth(
   const fits = (width: number): boolean => {
     const children = Array.from({ length: width }, () => ({ ...node, times: ONCE }));
     const times = { p50: Math.ceil(p50 / width), p95: Math.ceil(p95 / width) };
-    const nodes: DesignNode[] = [...rest, { type: 'parallel', times, children }];
-    return neededMs(nodes, setting, Math.min(FEW_RUNS, runsFor(nodes)) / 4 + 1) <= budgetMs;
+    const group: DesignNode = { type: 'parallel', times, children };
+    if (p95 > LONG_LOOP) return (mostTurns(group, rest, setting, budgetMs) ?? 0) >= times.p95;
+    const nodes = [...rest, group];
+    return neededMs(nodes, setting, Math.min(FEW_RUNS, runsFor(nodes))) <= budgetMs;
   };
   const narrowest = Math.ceil(p95 / count);
   if (fits(narrowest)) return narrowest;
@@ -106,11 +110,11 @@ function leastWidth(
 function shorterChain({ flow }: Setting, budgetMs: number, runMs: number, depth: number): WaysOut {
   const { overheadMs = 0, steps } = flow;
   const share = Math.max(0, budgetMs - overheadMs) / Math.max(runMs - overheadMs, Number.MIN_VALUE);
-  const count = Math.max(0, Math.min(depth - 1, Math.floor(depth * share + 1e-9)));
   const isOneTooSlow = stepsOf(steps).some(({ p95Ms = 0 }) => overheadMs + p95Ms > budgetMs);
+  const count = isOneTooSlow ? 0 : Math.max(0, Math.min(depth - 1, Math.floor(depth * share + 1e-9)));
   return {
     count,
-    parallelWidth: count === 0 || isOneTooSlow ? null : Math.ceil(depth / count),
+    parallelWidth: count === 0 ? null : Math.ceil(depth / count),
     budgetMs: roundUp(runMs),
   };
 }
