@@ -4,7 +4,7 @@ import { Kind, Layout, type RunTable, recode } from '../core/tables.js';
 import { CriticalPath } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
 import { percentileOf, percentilesByKey, percentilesOfCounts } from '../stats/percentile.js';
-import { tailProbability } from '../stats/tail.js';
+import { tailCurve, tailProbability } from '../stats/tail.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import type { MeasuredStep } from './steps.js';
 
@@ -62,6 +62,7 @@ export function measureChains(
       callP95Ms,
       timesCallP95Ms:
         callP95Ms === null ? null : { p50: roundMs(depth.p50 * callP95Ms), p95: roundMs(depth.p95 * callP95Ms) },
+      tailCurve: tailCurve(calls.p95),
       byLength: latencyByLength(flowRuns, counts, calls.p99),
     },
     tail: {

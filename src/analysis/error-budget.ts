@@ -15,7 +15,7 @@ const PAIRS = [
 const MOST_BAD_SHARE = 0.72;
 const DOUBT = 0.05;
 /** Fewer late runs than this in the long window are a handful, whatever their share. */
-const FEWEST_OVER = 10;
+export const FEWEST_OVER = 10;
 
 export interface BurnPair extends BurnAlert {
   longMs: number;

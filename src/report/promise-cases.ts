@@ -41,7 +41,7 @@ function promisesOf(report: Report): Promised[] {
     measuredMs,
     covers: ({ id, step, promise }) => !step && !promise && ABOUT_THE_RUN.test(id),
   });
-  const other = (flow: string, promise: 'ttft' | 'cost', measuredMs?: number): Promised => ({
+  const other = (flow: string, promise: 'ttft' | 'cost', measuredMs?: number | null): Promised => ({
     flow,
     name: { ttft: 'time to first token', cost: 'cost per run' }[promise],
     measuredMs,
@@ -66,7 +66,24 @@ function promisesOf(report: Report): Promised[] {
           .filter(({ lineItemMs }) => lineItemMs !== null)
           .map((step) => lineItem(name, step.name, step.latencyMs?.p95)),
       ]);
-    default:
-      return [];
+    case 'plan':
+      return report.flows.flatMap(({ name, budgetMs, percentile, neededMs, promises }) => [
+        ...(budgetMs === null ? [] : [latency(name, percentile, neededMs)]),
+        ...(promises.ttft ? [other(name, 'ttft', promises.ttft.expected)] : []),
+        ...(promises.cost ? [other(name, 'cost')] : []),
+      ]);
+    case 'tune':
+      return report.flows
+        .filter(({ budgetMs }) => budgetMs !== null)
+        .map(({ name, percentile, before, after }) => latency(name, percentile, (after ?? before).percentileMs));
+    case 'fleet':
+      return report.metrics.flatMap(({ flow, role, budgetMs, percentile, promise }) => {
+        if (budgetMs === null) return [];
+        return [
+          role === 'first-token'
+            ? other(flow, 'ttft', promise?.measuredMs)
+            : latency(flow, percentile, promise?.measuredMs),
+        ];
+      });
   }
 }

@@ -37,6 +37,10 @@ export const FORMATS = {
     extensions: [],
     render: async (report) => (await import('./github.js')).renderGithub(report, pageOf(report)),
   },
+  html: {
+    extensions: ['.html', '.htm'],
+    render: async (report) => (await import('./html/document.js')).renderHtml(report, pageOf(report)),
+  },
 } satisfies Record<string, Format>;
 
 export type FormatName = keyof typeof FORMATS;

@@ -6,8 +6,10 @@ const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
 const MOST_LABELLED_BINS = 12;
 
 /** At most about `most` bins with round edges. `markMs` becomes an edge, so that no bin lies on both sides of it. */
-export function binValues(values: Float64Array, most: number, markMs?: number): HistogramBin[] {
+export function binValues(values: Float64Array, mostBins: number, markMs?: number): HistogramBin[] {
   if (values.length === 0) return [];
+  // Many bins for few values would show only noise.
+  const most = Math.min(mostBins, Math.max(MOST_LABELLED_BINS + 1, Math.round(1.5 * Math.sqrt(values.length))));
   const [least, greatest] = extent(values as unknown as number[]);
   let edges = greatest > 3 * least ? logEdges(least, greatest, most) : evenEdges(least, greatest, most);
   if (markMs !== undefined && markMs > edges[0] && markMs < edges[edges.length - 1]) {

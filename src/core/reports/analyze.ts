@@ -1,6 +1,6 @@
 import type { StepKind } from '../design.js';
 import type { StatusName } from '../reading.js';
-import type { BaseReport, HistogramBin, InputSummary, Interval, Percentiles, Verdict } from './common.js';
+import type { BaseReport, HistogramBin, InputSummary, Interval, Percentiles, TailPoint, Verdict } from './common.js';
 import type { Drift, Slo } from './slo.js';
 
 export interface AnalyzeReport extends BaseReport {
@@ -91,6 +91,7 @@ export interface ChainFigures {
   callP95Ms: number | null;
   /** The rule of thumb: that, times the p50 and the p95 depth. */
   timesCallP95Ms: { p50: number; p95: number } | null;
+  tailCurve: TailPoint[];
   /** Runs by their number of calls. Long chains share a row. */
   byLength: { fromCalls: number; toCalls: number; runs: number; latencyMs: Percentiles }[];
 }

@@ -23,6 +23,12 @@ export interface HistogramBin {
   count: number;
 }
 
+/** The chance that at least one of so many calls is past its own p95. */
+export interface TailPoint {
+  calls: number;
+  chance: number;
+}
+
 export type SkipReason =
   'title' | 'blank' | 'repeated-header' | 'total' | 'no-latency' | 'half-written' | 'duplicate' | 'invalid';
 

@@ -1,5 +1,5 @@
 import type { StepKind, Times } from '../design.js';
-import type { BaseReport, HistogramBin, InputSummary, Percentiles } from './common.js';
+import type { BaseReport, HistogramBin, InputSummary, Percentiles, TailPoint } from './common.js';
 
 /** `tight` holds although its p95s add up to more than the budget; `open` has time left for steps of unknown latency. */
 export type PlanVerdict = 'fits' | 'tight' | 'open' | 'infeasible';
@@ -83,6 +83,7 @@ export interface FlowPlan {
   calls: number;
   depth: number;
   tailProbability: number;
+  tailCurve: TailPoint[];
   /** The percentile that each call must hold for the run to hold its own. */
   perCallPercentile: number;
   /** The known p95s along the longest path, without overhead. Null if none is known. */

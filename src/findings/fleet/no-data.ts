@@ -17,9 +17,10 @@ const NO_METRIC: Record<string, Words> = {
     fix: 'Record gen_ai.client.operation.time_to_first_chunk, or name your own histogram with --ttft-metric.',
   },
 };
+/** Only a warning: no histogram can ever hold it, and the design that gates CI has to be able to watch production too. */
 const NO_COST: Words = {
   message: 'A cost is promised, and latency histograms hold none.',
-  fix: 'Check it with `budget analyze` on a ledger, and give `fleet` a design without `cost`.',
+  fix: 'Check it with `budget analyze` on a ledger.',
 };
 
 export const noData: Rule<FlowFigures> = {
@@ -28,10 +29,10 @@ export const noData: Rule<FlowFigures> = {
     const { budgetMs, ttftMs, costUsd, locations } = figures.flow;
     const run = budgetMs !== undefined && unmeasured(figures, 'run');
     const ttft = ttftMs !== undefined && unmeasured(figures, 'first-token');
-    const drafts: (Omit<Draft, 'severity'> | false | null)[] = [
+    const drafts: ((Words & Partial<Draft>) | false | null)[] = [
       run && { ...run, location: locations.budget },
       ttft && { ...ttft, promise: 'ttft', location: locations.ttft },
-      costUsd !== undefined && { ...NO_COST, promise: 'cost', location: locations.cost },
+      costUsd !== undefined && { ...NO_COST, severity: 'warning', promise: 'cost', location: locations.cost },
       ...figures.lineItems.map(
         ({ step: { name, location }, held }) =>
           !held && {

@@ -1,5 +1,5 @@
 import { DRIFT } from '../../analysis/drift.js';
-import { type BurnPair, burnPairs } from '../../analysis/error-budget.js';
+import { type BurnPair, burnPairs, FEWEST_OVER } from '../../analysis/error-budget.js';
 import { HOUR_MS, SECOND_MS } from '../../core/duration.js';
 import type { FindingId } from '../../core/finding.js';
 import { formatMs } from '../../core/format.js';
@@ -28,8 +28,6 @@ export interface AlertingRule {
   summary: string;
 }
 
-/** At low traffic one bad run fills a window, so no alert fires on fewer late runs than this. */
-const FEWEST_LATE = 10;
 /** With fewer runs, p95 is little more than the slowest of them. */
 const FEWEST_FOR_DRIFT = 50;
 
@@ -63,7 +61,7 @@ function burnAlert(
   return {
     alert: 'BudgetErrorBudgetBurn',
     finding: 'error-budget-burn',
-    expr: `${burns(longMs)}\nand ${burns(shortMs)}\nand round(${late}) >= ${FEWEST_LATE}`,
+    expr: `${burns(longMs)}\nand ${burns(shortMs)}\nand round(${late}) >= ${FEWEST_OVER}`,
     for: level === 'page' ? '2m' : '15m',
     severity: level,
     labels: { window: longWindow },

@@ -7,7 +7,7 @@ import { divide } from '../../design/division.js';
 import { longestPath, overAllCalls } from '../../design/path.js';
 import { binValues } from '../../stats/histogram.js';
 import { percentileOf } from '../../stats/percentile.js';
-import { percentileForEach, tailProbability } from '../../stats/tail.js';
+import { percentileForEach, tailCurve, tailProbability } from '../../stats/tail.js';
 import { assumptionsOf } from './assumptions.js';
 import { countWithin } from './longest-loop.js';
 import type { Measurements } from './measurements.js';
@@ -47,6 +47,7 @@ export function planFlow(setting: Setting, measurements: Measurements | null): F
     calls,
     depth,
     tailProbability: tailProbability(calls),
+    tailCurve: tailCurve(calls),
     perCallPercentile: percentileForEach(calls, percentile),
     sumP95Ms: hasP95 ? roundMs(longestPath(steps, ({ p95Ms = 0 }) => p95Ms)) : null,
     neededMs,
