@@ -39,9 +39,7 @@ describe('the search', () => {
     // Configuration gets to 500 + 400 + 2000 ms, so writing must lose 900 ms.
     const { smallestSet, needed } = await tuned(hanging, { budgetMs: 2000 });
     expect(smallestSet).toBeNull();
-    expect(needed.map(({ changes, after }) => [changes.at(-1), after.percentileMs])).toEqual([
-      ['speedup write 45%', 2000],
-    ]);
+    expect(needed.map(({ changes, after }) => [changes[0], after.percentileMs])).toEqual([['speedup write 45%', 2000]]);
   });
 
   it('finds the loosest cap that meets the budget', async () => {
@@ -174,6 +172,7 @@ ladders: { web: { rungs: [{ provider: free }, { provider: exa }, { provider: pai
 
   it('never goes past a timeout that the ledger was recorded under', async () => {
     const capped = times(100, (i) => sequence(i, ...(i % 2 ? [free(380)] : [free(400, 'timeout'), paid(500)])));
-    expect((await tuned(capped)).ladders[0].patient.rungs[0].timeoutMs).toBe(400);
+    const [{ patient }] = (await tuned(capped)).ladders;
+    expect([patient.rungs[0].timeoutMs, kindsOf(patient)]).toEqual([400, ['timed-out']]);
   });
 });

@@ -13,7 +13,7 @@ export function randomSource(seed) {
 /**
  * Each run: plan, `searches` walks down a ladder, `fetches` fetches (beside a two-call lookup if `hasBranch`), write.
  * `together` is the log-scale spread of a slowness that all calls of a run share. `hardness` makes the searches that the
- * first rung misses slower on the others by that factor. `stickiness` is the chance that a retry repeats a hang.
+ * first rung misses slower on the others by that factor.
  */
 export const PLAIN_AGENT = {
   planMs: 700,
@@ -26,7 +26,6 @@ export const PLAIN_AGENT = {
   hasBranch: false,
   together: 0,
   hardness: 1,
-  stickiness: 0,
   rungs: [
     { provider: 'free', ms: 400, hitRate: 0.6, hangRate: 0.08, hangMs: 8000, costUsd: 0 },
     { provider: 'paid', ms: 550, hitRate: 1, hangRate: 0, hangMs: 0, costUsd: 0.005 },
@@ -78,9 +77,8 @@ class Run {
     for (const rung of rungs) {
       const isFirst = rung === agent.rungs[0];
       const timeoutMs = config.timeoutsMs?.[rung.provider] ?? rung.timeoutMs ?? Infinity;
-      let hangs = false;
       for (let turn = 0; turn <= (rung.retries ?? 0); turn++) {
-        hangs = (hangs && random.uniform() < agent.stickiness) || random.uniform() < rung.hangRate;
+        const hangs = random.uniform() < rung.hangRate;
         const wantedMs = this.draw(hangs ? rung.hangMs : rung.ms * (isHard && !isFirst ? agent.hardness : 1));
         const hits = isFirst ? !isHard : random.uniform() < rung.hitRate;
         const status = wantedMs > timeoutMs ? 'timeout' : hits ? 'ok' : 'miss';

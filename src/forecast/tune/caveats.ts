@@ -1,5 +1,5 @@
 import { isSummed } from '../../analysis/promises.js';
-import { counted, formatCount, listed } from '../../core/format.js';
+import { counted, formatCount, formatMs, listed } from '../../core/format.js';
 import type { Caveat, Outcome } from '../../core/reports/tune.js';
 import { Layout } from '../../core/tables.js';
 import type { Recording } from './recording.js';
@@ -57,6 +57,15 @@ function rungCaveats({ step, unknown, borrowed, borrowedRetries }: StepPlan, run
     caveats.push({ kind: 'retries', message });
   }
   return caveats;
+}
+
+/** A patient ladder may do better with a longer timeout than the ledger can vouch for. */
+export function ceilingCaveats(step: TunedStep, rung: TunedRung): Caveat[] {
+  if (rung.timedOut === 0 || rung.ceilingMs === Infinity) return [];
+  const message =
+    `${nameOf(step, rung)} timed out ${counted(rung.timedOut, 'time')}, which says only "at least this long", so no ` +
+    `version gives it more than ${formatMs(rung.ceilingMs)}. To learn more, record runs with a longer timeout.`;
+  return [{ kind: 'timed-out', message }];
 }
 
 /** What limits every forecast from a recording. */

@@ -4,6 +4,7 @@ import { writeDuration } from '../../core/duration.js';
 import { formatMs } from '../../core/format.js';
 import type { Caveat, LadderAdvice, LadderVersion, RungAdvice, TradePoint } from '../../core/reports/tune.js';
 import { percentileOf } from '../../stats/percentile.js';
+import { ceilingCaveats } from './caveats.js';
 import type { Forecaster } from './forecaster.js';
 import { changesFor, type Draft, fitted, patientDraft, quickDrafts, worstCaseOf } from './ladder-drafts.js';
 import { ladderYaml } from './ladder-yaml.js';
@@ -29,6 +30,7 @@ export function adviseLadder(
     .sort((a, b) => a.stepsUsd - b.stepsUsd);
   const hurriedDraft = chooseHurried(candidates, lineItemMs, forecaster);
   const patient = versionOf(step, patientDraft(step), null, forecaster);
+  patient.caveats.push(...step.ladder.flatMap((rung) => ceilingCaveats(step, rung)));
   const hurried = versionOf(step, hurriedDraft, lineItemMs, forecaster);
   const named = [hurriedDraft, patientDraft(step)].map(labelOf);
   const others = spread(frontier(candidates).filter(({ draft }) => !named.includes(labelOf(draft))));

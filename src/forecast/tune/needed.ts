@@ -20,8 +20,16 @@ const speedup = ({ name }: TunedStep, percent: number): Change => ({
 });
 const cap = ({ name }: TunedStep, calls: number): Change => ({ type: 'cap', step: name, calls });
 
-/** The least speed-up, or the loosest cap, of each heavy step that would meet the budget on top of `base`. */
-export function neededChanges(base: readonly Change[], scout: Scout, forecaster: Forecaster): Forecast[] {
+/**
+ * The least speed-up, or the loosest cap, of each heavy step that would meet the budget on top of `base`. With
+ * `isOnlyWay`, several steps are sped up together if no single one will do.
+ */
+export function neededChanges(
+  base: readonly Change[],
+  isOnlyWay: boolean,
+  scout: Scout,
+  forecaster: Forecaster,
+): Forecast[] {
   const heaviest = forecaster.recording.heaviestSteps(MOST_TOGETHER);
   const least = (most: number, make: (amount: number) => Change[]): Change[][] => {
     const amount = leastEnough(most, (tried) => [...base, ...make(tried)], scout, forecaster);
@@ -31,11 +39,11 @@ export function neededChanges(base: readonly Change[], scout: Scout, forecaster:
     least(MOST_PERCENT / PERCENT_STEP, (amount) => steps.map((step) => speedup(step, amount * PERCENT_STEP)));
   const steps = heaviest.slice(0, MOST_STEPS);
   const speedups = steps.flatMap((step) => leastSpeedup([step]));
-  for (let count = 2; speedups.length === 0 && count <= heaviest.length; count++) {
+  for (let count = 2; isOnlyWay && speedups.length === 0 && count <= heaviest.length; count++) {
     speedups.push(...leastSpeedup(heaviest.slice(0, count)));
   }
   const caps = steps.flatMap((step) => least(step.mostCalls - 1, (fewer) => [cap(step, step.mostCalls - fewer)]));
-  return [...speedups, ...caps].map((changes) => forecaster.forecast([...base, ...changes]));
+  return [...speedups, ...caps].map((changes) => forecaster.forecast([...changes, ...base]));
 }
 
 /** The least amount from 1 to `most` that meets the budget, or one more than `most`. The sample guesses; all runs decide. */

@@ -57,7 +57,7 @@ function advise(forecaster: Forecaster, scout: Scout): Advice {
   const singles = offered.slice(0, MOST_SUGGESTIONS).map(({ changes }) => changes);
   const sets = new Map([...singles, set].map((changes) => [forecaster.forecast(changes), changes]));
   const suggestions = [...sets.keys()].filter(isWorthwhile).sort(byGain);
-  const needed = isOver ? neededChanges(meetsBudget ? [] : set, scout, forecaster) : [];
+  const needed = isOver ? neededChanges(meetsBudget ? [] : set, !meetsBudget, scout, forecaster) : [];
   return {
     suggestions,
     smallestSet,
