@@ -10,7 +10,7 @@ const SHORTLIST = 6;
 /** A further change must gain this share to be worth naming. */
 const WORTHWHILE = 0.01;
 
-export interface SearchResult {
+interface SearchResult {
   changes: Change[];
   meetsBudget: boolean;
 }

@@ -5,7 +5,7 @@ import { CriticalPath } from '../../runs/critical-path.js';
 import type { Timeline } from '../../runs/timeline.js';
 
 /** A step's code in the call table, and its rungs. The tape knows both by their place in such lists. */
-export interface StepCodes {
+interface StepCodes {
   code: number;
   rungs: readonly Pick<MeasuredRung, 'code'>[];
 }

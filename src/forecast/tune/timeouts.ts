@@ -11,7 +11,7 @@ const SHORTEST_MS = 10;
 export const HEADROOM = { tight: 1.1, last: 1.5, generous: 2 } as const;
 
 /** The next time that a person would type, like 800ms or 1.5s. */
-export function roundUpMs(ms: number): number {
+function roundUpMs(ms: number): number {
   const decade = 10 ** Math.floor(Math.log10(Math.max(ms, SHORTEST_MS)));
   return Math.round(decade * (ROUND_STEPS.find((step) => step * decade >= ms) ?? 10));
 }
