@@ -1,5 +1,6 @@
 import type { FailOn } from '../core/finding.js';
 import type { Report } from '../core/reports/report.js';
+import { renderJson } from './json.js';
 import { pageOf } from './pages/page-of.js';
 
 export interface RenderOptions {
@@ -24,7 +25,7 @@ export const FORMATS = {
     render: async (report, { color = false, columns = 80 }) =>
       (await import('./text.js')).renderText(pageOf(report), { color, columns }),
   },
-  json: { extensions: ['.json'], render: async (report) => `${JSON.stringify(report, null, 2)}\n` },
+  json: { extensions: ['.json'], render: async (report) => renderJson(report) },
   markdown: {
     extensions: ['.md', '.markdown'],
     render: async (report) => (await import('./markdown.js')).renderMarkdown(pageOf(report)),

@@ -9,7 +9,7 @@ const STEPS = [
   { step: 'write', providers: ['claude-sonnet'], medianMs: 2200, costUsd: 0.0061 },
 ];
 
-function random(seed) {
+export function random(seed) {
   let state = seed;
   const uniform = () => {
     state = (state * 48271) % 2147483647;

@@ -1,0 +1,147 @@
+import { parse } from 'csv-parse/sync';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { toCallTable } from '../../src/ledger/call-table.js';
+import { Feed } from '../../src/ledger/feed.js';
+import { findLayout, openReader } from '../../src/ledger/layout.js';
+import { RowWriter } from '../../src/ledger/row-writer.js';
+import { csv } from '../support/analyze.js';
+import { iso, jsonl } from '../support/ledgers.js';
+
+const OPTIONS = { skipInvalid: true };
+
+/** The rows that a file gives when its bytes arrive cut at the given places. */
+async function read(text, { cuts = [], scans = true } = {}) {
+  const bytes = Buffer.from(text);
+  const writer = new RowWriter(OPTIONS);
+  if (!scans) writer.shapes.learn = () => {};
+  const layout = await findLayout(bytes, 'ledger', OPTIONS);
+  const feed = new Feed(await openReader(layout, writer, true));
+  const body = bytes.subarray(layout.bytesAbove);
+  const ends = [...cuts.map((cut) => cut % (body.length + 1)).sort((a, b) => a - b), body.length];
+  for (const [i, end] of ends.entries()) feed.push(body.subarray(ends[i - 1] ?? 0, end));
+  feed.drain(true);
+  return tableOf(writer.chunk);
+}
+
+function tableOf(chunk) {
+  if (chunk.count === 0) return { rows: [], skipped: chunk.tally.skipped };
+  const table = toCallTable(chunk, [], chunk.tally);
+  const rows = Array.from({ length: table.count }, (_, row) => ({
+    line: table.line[row],
+    values: [
+      ...['kind', 'status', 'clock', 'latencyMs', 'startMs', 'costUsd', 'ttftMs'].map((name) =>
+        Number((table[name]?.[row] ?? Number.NaN).toPrecision(13)),
+      ),
+      ...['run', 'step', 'provider'].map((name) => table[name]?.names.nameOf(table[name].codes[row]) ?? ''),
+    ],
+  }));
+  return { rows, skipped: table.input.skipped };
+}
+
+const outcome = (reading) =>
+  reading.catch((error) => (error.name === 'InputError' ? error.message : Promise.reject(error)));
+
+const text = fc.oneof(
+  fc.constantFrom('a', 'search', ' x ', 'None', 'say "hi"', 'a,b', 'two\nlines', 'back\\slash', 'é日本😀'),
+  fc.string({ unit: 'grapheme', maxLength: 20 }),
+);
+const amount = fc.oneof(
+  fc.nat(100_000),
+  fc.integer({ min: -5, max: 1e7 }).map((n) => n / 997),
+  fc.constant(1e-7),
+);
+const row = fc.record(
+  {
+    run_id: fc.oneof(text, fc.nat(5), fc.constant(7.5)),
+    step: text,
+    latency_ms: fc.option(amount),
+    start: fc.nat(2e8).map(iso),
+    ok: fc.option(fc.boolean()),
+    cost_usd: amount,
+    note: text,
+  },
+  { requiredKeys: ['run_id', 'latency_ms', 'note'] },
+);
+const cuts = fc.array(fc.nat(), { maxLength: 8 });
+
+const SPELLINGS = [
+  (line) => line,
+  (line) => line.replaceAll('":', '": ').replaceAll(',"', ', "'),
+  (line) => line.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+  (line) => line.replace(/(?<=":)\d+(?=[,}])/g, (number) => Number(number).toExponential()),
+  (line) => line.replace(/(?<=":)\d+(?=[,}])/g, '$&.0'),
+  (line) => line.replace('{', '{"step":"first",'),
+];
+
+test('the JSON scanner gives the table that JSON.parse gives, wherever the bytes are cut', async () => {
+  const line = fc
+    .tuple(row, fc.jsonValue({ maxDepth: 2 }), fc.constantFrom(...SPELLINGS))
+    .map(([fields, extra, spell]) => spell(JSON.stringify({ ...fields, extra: [extra] })));
+  await fc.assert(
+    fc.asyncProperty(fc.array(line, { minLength: 1, maxLength: 12 }), cuts, async (lines, at) => {
+      // Twice over, so that every line also comes when its shape is known.
+      const ledger = `${[...lines, ...lines].join('\n')}\n`;
+      expect(await outcome(read(ledger, { cuts: at }))).toEqual(await outcome(read(ledger, { scans: false })));
+    }),
+    { numRuns: 300 },
+  );
+});
+
+test('the CSV scanner gives the table that csv-parse gives, wherever the bytes are cut', async () => {
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(row, { minLength: 1, maxLength: 12 }),
+      fc.constantFrom(',', ';', '\t'),
+      cuts,
+      async (rows, delimiter, at) => {
+        const ledger = csv(
+          rows.map((fields) => ({ ...fields, cost_usd: 0.5 })),
+          delimiter,
+        );
+        const parsed = jsonl(parse(ledger, { delimiter, columns: true }));
+        const [scanned, expected] = [await read(ledger, { cuts: at }), await read(parsed, { scans: false })];
+        expect(scanned.rows.map(({ values }) => values)).toEqual(expected.rows.map(({ values }) => values));
+      },
+    ),
+    { numRuns: 300 },
+  );
+});
+
+const SAMPLE = [1, 2, 3, 4].map((i) => ({
+  run_id: `r${i}`,
+  step: 'a"b',
+  start: iso(i),
+  latency_ms: 10.5 * i,
+  ok: true,
+  tags: [1, { a: null }],
+}));
+const damage = fc.array(
+  fc.tuple(
+    fc.nat(),
+    fc.constantFrom('', '"', '\\', '\n', '{', '}', '[', ']', ',', ':', '0', '-', 'e', '.', '\t', '\0', 'é'),
+  ),
+  { minLength: 1, maxLength: 3 },
+);
+const damaged = (ledger, edits) =>
+  edits.reduce((all, [at, put]) => all.slice(0, at % all.length) + put + all.slice((at % all.length) + 1), ledger);
+
+test('on damaged JSON the scanner accepts nothing that JSON.parse would not', async () => {
+  await fc.assert(
+    fc.asyncProperty(damage, cuts, async (edits, at) => {
+      const ledger = jsonl(SAMPLE.slice(0, 1)) + damaged(jsonl(SAMPLE), edits);
+      expect(await outcome(read(ledger, { cuts: at }))).toEqual(await outcome(read(ledger, { scans: false })));
+    }),
+    { numRuns: 1000 },
+  );
+});
+
+test('damaged CSV gives the same wherever the bytes are cut', async () => {
+  await fc.assert(
+    fc.asyncProperty(damage, cuts, async (edits, at) => {
+      const ledger = damaged(csv(SAMPLE), edits);
+      expect(await outcome(read(ledger, { cuts: at }))).toEqual(await outcome(read(ledger)));
+    }),
+    { numRuns: 500 },
+  );
+});
