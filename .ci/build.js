@@ -1,18 +1,21 @@
 // Builds dist/: a few bundles, because loading three hundred modules would cost more than analysing a small ledger.
 import { execSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 
 // A fresh clone, or a global install from git, arrives here without the development packages.
 if (!existsSync('node_modules/rolldown')) {
   execSync('npm install --global=false --include=dev --ignore-scripts --no-audit --no-fund', { stdio: 'inherit' });
 }
 const { build } = await import('rolldown');
-const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-await build({
+// Rarely needed, so they stay in node_modules. The other packages are bundled: found on disk they would double the start-up.
+const EXTERNAL = ['@observablehq/plot', 'linkedom', 'fast-xml-builder', 'tinyglobby', 'write-file-atomic'];
+
+const { output } = await build({
   input: { cli: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/ledger/worker.ts' },
   platform: 'node',
-  external: (id) => Object.keys(dependencies).some((name) => id === name || id.startsWith(`${name}/`)),
+  external: EXTERNAL,
   transform: { target: 'node20.19' },
   optimization: { inlineConst: { mode: 'all' } },
   preserveEntrySignatures: 'allow-extension',
@@ -29,4 +32,15 @@ await build({
     },
   },
 });
+
+const folders = output.flatMap(({ moduleIds = [] }) =>
+  moduleIds.flatMap((id) => /.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0] ?? []),
+);
+const licences = [...new Set(folders)].sort().flatMap((folder) =>
+  readdirSync(folder)
+    .filter((file) => /^licen[sc]e/i.test(file))
+    .map((file) => `${basename(folder)}\n\n${readFileSync(join(folder, file), 'utf8')}`),
+);
+writeFileSync('dist/BUNDLED-LICENCES.txt', licences.join('\n\n'));
+
 execSync('npx tsc --declaration --emitDeclarationOnly --noCheck --outDir dist/types', { stdio: 'inherit' });

@@ -11,8 +11,8 @@ import {
   type TextColumnName,
 } from '../core/tables.js';
 import type { Chunk } from './chunk.js';
+import { foldIds, joinSpellings, rename } from './labels.js';
 import { LIMITS } from './limits.js';
-import { foldIds, rename } from './step-names.js';
 import type { Tally } from './tally.js';
 
 const LABELS = { step: 'steps', provider: 'providers', flow: 'flows', group: 'values of --by' } as const;
@@ -84,7 +84,6 @@ function withoutFrameNames(codes: Int32Array, names: TextColumn['names'], kind: 
   return rename({ codes, names }, (code) => (isStep[code] ? names.nameOf(code) : ''));
 }
 
-/** Makes one name of spellings that differ only in how accents are stored. */
 function tidy(column: TextColumn, name: keyof typeof LABELS): TextColumn {
   if (column.names.size - 1 > LIMITS.names) {
     const problem = `the ledger has ${formatCount(column.names.size - 1)} distinct ${LABELS[name]}; the limit is ${formatCount(LIMITS.names)}`;
@@ -93,5 +92,5 @@ function tidy(column: TextColumn, name: keyof typeof LABELS): TextColumn {
       `Use a column with few values: ${name === 'group' ? '--by COLUMN' : `--field ${name}=COLUMN`}.`,
     );
   }
-  return rename(column, (code) => column.names.nameOf(code).normalize());
+  return joinSpellings(column);
 }

@@ -107,9 +107,8 @@ export class RecordWriter {
   /** An export's envelope, or a run with its calls inside. The calls take the run's id and flow. */
   private writeHolder(flat: FlatRecord, binding: Binding, rows: JsonObject[], line: number): void {
     const { run, flow, group, status, success } = binding.columns;
-    const inherited = Object.fromEntries(
-      [...run, ...flow, ...group].map(({ name, cell }) => [name, flat.values[cell]]),
-    );
+    const passedOn = [...run, ...flow, ...group].filter(({ cell }) => !Array.isArray(flat.values[cell]));
+    const inherited = Object.fromEntries(passedOn.map(({ name, cell }) => [name, flat.values[cell]]));
     const isRun =
       flat.keys.some((key) => CALLS.test(key)) &&
       (hasTiming(binding.columns) || (run.length > 0 && status.length + success.length > 0));

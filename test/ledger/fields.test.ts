@@ -151,6 +151,9 @@ test('step names with ids are folded and keep their totals, while models named b
   expect(finding('high-cardinality').message).toContain('50 names');
 });
 
-test('accents stored either way are one name', async () => {
-  expect((await analyzed([call('a', 'caf\u00e9', 1), call('b', 'cafe\u0301', 1)])).steps).toHaveLength(1);
+test('names that differ only in case, or in how accents are stored, are one under the commonest spelling', async () => {
+  const { steps } = await analyzed(
+    ['CAF\u00c9', 'Caf\u00e9', 'cafe\u0301', 'Caf\u00e9'].map((step) => call('r', step, 1)),
+  );
+  expect(steps).toMatchObject([{ name: 'Caf\u00e9', calls: 4 }]);
 });

@@ -164,7 +164,10 @@ test('rows of any values give a report whose rows are all accounted for, or an i
     fc.asyncProperty(fc.array(fc.tuple(record, scalar), { maxLength: 8 }), options, async (records, more) => {
       const list = records.map(([fields, latency_ms]) => ({ run_id: 'r', step: 'x', latency_ms, ...fields }));
       const result = await analyzed(list, { skipInvalid: true, ...more }).catch((error) => error);
-      if (result instanceof Error) return expect(result.name, result.stack).toBe('InputError');
+      if (result instanceof Error) {
+        expect(result.name, result.stack).toBe('InputError');
+        return;
+      }
       const { rows, used, skipped } = result.input;
       expect(Object.values(skipped).reduce((a, b) => a + b, used)).toBe(rows);
       expect(JSON.stringify(result.report, (_, value) => (Number.isNaN(value) ? 'NaN' : value))).not.toMatch(

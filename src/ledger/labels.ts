@@ -25,6 +25,17 @@ export function rename({ codes, names }: TextColumn, newName: (code: number) => 
   return { codes, names: pool };
 }
 
+/** Names that differ only in letter case, or in how Unicode stores them, become the spelling that most rows have. */
+export function joinSpellings(column: TextColumn): TextColumn {
+  const spellings = Array.from({ length: column.names.size }, (_, code) => column.names.nameOf(code).normalize());
+  const keys = spellings.map((name) => name.normalize('NFKC').toLowerCase());
+  const rows = new Int32Array(keys.length);
+  if (new Set(keys).size < keys.length) for (const code of column.codes) rows[code]++;
+  const codes = [...keys.keys()].sort((a, b) => rows[a] - rows[b] || (spellings[a] < spellings[b] ? -1 : 1));
+  const commonest = new Map(codes.map((code) => [keys[code], spellings[code]]));
+  return rename(column, (code) => commonest.get(keys[code]) ?? '');
+}
+
 /** Folds `get_order_100231` and its like into `get_order_{id}`. */
 export function foldIds(column: TextColumn): Pick<CallTable, 'step' | 'foldedSteps'> {
   let step = column;
