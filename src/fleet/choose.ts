@@ -14,7 +14,7 @@ export interface Chosen {
   key: string;
   family: Family;
   role: MetricRole;
-  /** The promises of its role are held against it, and against no other. */
+  /** The promises of its role are held against it. */
   isJudged: boolean;
   /** Which of the family's series belong to it. */
   takes(series: Series): boolean;
@@ -22,7 +22,10 @@ export interface Chosen {
 
 const hasValues = ({ histograms }: Series): boolean => histograms.some((part) => countOf(bucketsOf(part)) > 0);
 
-/** The metrics to report: the run's first, then the first token's, then the rest. */
+/**
+ * The metrics to report: those of runs first, then the first token's, then the rest. Two histograms of runs may be of
+ * different replicas or of the same runs twice, so each is judged and they are never added.
+ */
 export function chooseMetrics(families: Families, { metric, ttftMetric }: Selection): Chosen[] {
   const candidate = (name: string, role: MetricRole, takes: Chosen['takes'] = () => true): Chosen[] => {
     const key = familyOf(name);
@@ -36,14 +39,14 @@ export function chooseMetrics(families: Families, { metric, ttftMetric }: Select
   const operations = ['invoke_workflow', 'invoke_agent'].flatMap((operation) =>
     candidate(OPERATION.names[0], 'run', ({ labels }) => labels.get(LABELS.operation) === operation),
   );
-  const ownRuns = conventional('run').filter(isUsed);
-  const runs = metric ? candidate(metric, 'run') : ownRuns.length > 0 ? ownRuns : operations.filter(isUsed).slice(0, 1);
+  const runs = metric ? candidate(metric, 'run') : [...conventional('run'), ...operations].filter(isUsed);
   const firstTokens = ttftMetric ? candidate(ttftMetric, 'first-token') : conventional('first-token').filter(isUsed);
-  const calls = conventional('operation').map((chosen) =>
-    chosen.key === runs[0]?.key ? { ...chosen, takes: (series: Series) => !runs[0].takes(series) } : chosen,
-  );
-  const judged = [runs[0], firstTokens[0]].flatMap((chosen) => (chosen ? [{ ...chosen, isJudged: true }] : []));
-  return [...judged, ...[...runs.slice(1), ...firstTokens.slice(1), ...calls].filter(isUsed)];
+  const calls = conventional('operation').map((chosen) => ({
+    ...chosen,
+    takes: (series: Series) => !runs.some(({ key, takes }) => key === chosen.key && takes(series)),
+  }));
+  const judged = [...runs, ...firstTokens.slice(0, 1)].map((chosen) => ({ ...chosen, isJudged: true }));
+  return [...judged, ...[...firstTokens.slice(1), ...calls].filter(isUsed)];
 }
 
 /** Refuses a reading in which nothing has a value, or a metric that was asked for has none. */

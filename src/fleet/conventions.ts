@@ -15,6 +15,9 @@ export const LABELS = {
   basis: 'basis',
 } as const;
 
+/** Nested agents each record their own runs, under this label. */
+export const AGENT_LABEL = 'gen_ai_agent_name';
+
 /** The attribute sets that an OpenTelemetry SDK keeps apart in one metric, unless told otherwise. */
 export const SERIES_LIMIT = 2000;
 

@@ -1,11 +1,12 @@
+import { byText } from '../analysis/flows.js';
 import { chanceExplains, exceeds, runsToSettle, verdictOf } from '../analysis/verdict.js';
 import { roundMs } from '../core/duration.js';
 import type { Verdict } from '../core/reports/common.js';
 import type { BoundsMs, BucketFigures, BucketPromise } from '../core/reports/fleet.js';
 import { type Buckets, bucketAt, bucketQuantile } from '../stats/buckets.js';
 import { type Merged, mergeHistograms } from '../stats/merge-buckets.js';
-import { LABELS } from './conventions.js';
-import type { Series } from './series.js';
+import { AGENT_LABEL, LABELS } from './conventions.js';
+import { groupBy, type Series } from './series.js';
 
 const VERDICTS: readonly Verdict[] = ['within', 'unproven', 'over'];
 
@@ -33,18 +34,38 @@ export function figuresOf({ count, buckets }: Merged): BucketFigures {
   };
 }
 
-/** Holds all runs, and the successful ones alone, to a limit, and gives the worse result. Null without a run. */
+/** The overflow series has lost its name, and is no agent of its own. */
+export const agentOf = ({ labels }: Series): string | null =>
+  labels.has(LABELS.overflow) ? null : (labels.get(AGENT_LABEL) ?? '');
+
+/** All the series, and where they differ in their agent, those of each: many fast inner runs would hide a slow outer one. */
+export function wholeAndAgents(series: readonly Series[]): { agent: string | null; series: readonly Series[] }[] {
+  const agents = [...groupBy(series, agentOf)]
+    .flatMap(([agent, own]) => (agent === null ? [] : [{ agent, series: own }]))
+    .sort((a, b) => byText(a.agent, b.agent));
+  return [{ agent: null, series }, ...(agents.length > 1 ? agents : [])];
+}
+
+/** Holds all values, and the successful ones alone, to a limit, and gives the worse result. Null without a value. */
 export function holdBuckets(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
-  const all = hold(series, limitMs, percentile);
-  const successful = series.some(hasFailed)
-    ? hold(
-        series.filter((one) => !hasFailed(one)),
-        limitMs,
-        percentile,
-      )
-    : null;
-  const isWorse = all && successful && VERDICTS.indexOf(successful.verdict) > VERDICTS.indexOf(all.verdict);
-  return isWorse ? { ...successful, successfulOnly: true } : all;
+  const successful = series.filter((one) => !hasFailed(one));
+  const ofSuccessful = successful.length < series.length ? hold(successful, limitMs, percentile) : null;
+  return firstWorst([hold(series, limitMs, percentile), ofSuccessful && { ...ofSuccessful, successfulOnly: true }]);
+}
+
+/** As `holdBuckets`, for each agent as well. */
+export function holdRuns(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
+  return firstWorst(
+    wholeAndAgents(series).map(({ agent, series: own }) => {
+      const held = holdBuckets(own, limitMs, percentile);
+      return held && { ...held, agent };
+    }),
+  );
+}
+
+function firstWorst(results: (BucketPromise | null)[]): BucketPromise | null {
+  const held = results.filter((result) => result !== null);
+  return held.sort((a, b) => VERDICTS.indexOf(b.verdict) - VERDICTS.indexOf(a.verdict))[0] ?? null;
 }
 
 /** Judges by the counts alone. The estimate of the percentile is shown, and decides nothing. */
@@ -70,6 +91,7 @@ function hold(series: readonly Series[], limitMs: number, percentile: number): B
     verdict,
     doubt: verdict === 'unproven' ? doubt : null,
     successfulOnly: false,
+    agent: null,
     withinChance,
     runsToSettle: withinChance ? runsToSettle(over, runs, percentile) : null,
   };

@@ -5,7 +5,7 @@ import type { BucketPromise, FleetGroup, FleetMetric } from '../core/reports/fle
 import { binsOf } from '../stats/buckets.js';
 import type { Chosen } from './choose.js';
 import { LABELS } from './conventions.js';
-import { figuresOf, hasFailed, holdBuckets, merge } from './hold.js';
+import { agentOf, figuresOf, hasFailed, holdBuckets, holdRuns, merge } from './hold.js';
 import { predicateOf } from './matcher.js';
 import { driftIn, sloOf } from './over-time.js';
 import type { Selection } from './selection.js';
@@ -58,18 +58,18 @@ function measure({ family, role, takes }: Chosen, flow: Flow | null, scope: Scop
   const counts = (series: Series): boolean => isOwn(series) && !isCancelled(series);
   const own = ((flow && family.history?.whole.get(flow.windowMs)) ?? family.series).filter(isOwn);
   const series = own.filter(counts);
-  const [merged, cancelled] = [merge(series), merge(own.filter(isCancelled))];
+  const [merged, cancelled] = [merge(series), own.filter(isCancelled)];
   const limitMs = (role === 'run' ? flow?.budgetMs : flow?.ttftMs) ?? null;
   const { percentile } = flow ?? scope.adjust(bareFlow(ALL));
   const judge = (some: Series[]): BucketPromise | null =>
-    limitMs === null ? null : holdBuckets(some, limitMs, percentile);
+    limitMs === null ? null : (role === 'run' ? holdRuns : holdBuckets)(some, limitMs, percentile);
   const promise = family.summaries > 0 ? withUnseenReplicas(judge(series)) : judge(series);
   const metric: FleetMetric = {
     name: family.name,
     role,
     flow: flow?.name ?? ALL,
     ...figuresOf(merged),
-    cancelled: Math.round(cancelled.count),
+    cancelled: Math.round(merge(cancelled).count),
     failed: Math.round(merge(series.filter(hasFailed)).count),
     histogram: binsOf(merged.buckets).map((bin) => ({ ...bin, count: Math.round(bin.count) })),
     budgetMs: limitMs,
@@ -80,9 +80,14 @@ function measure({ family, role, takes }: Chosen, flow: Flow | null, scope: Scop
     drift: flow && driftIn(family.history, counts),
     groups: groupsOf(series, scope.by, role === 'operation', judge),
   };
-  const late = promise && promise.verdict !== 'over' ? Math.round(cancelled.over(promise.limitMs)[0]) : 0;
-  const matters = promise && verdictOf(promise.over + late, promise.runs + late, percentile) === 'over';
-  return { metric, flow, series, layouts: merged.layouts, lateCancels: matters ? late : 0 };
+  const lateCancels = promise ? decidingCancels(promise, cancelled, percentile) : 0;
+  return { metric, flow, series, layouts: merged.layouts, lateCancels };
+}
+
+function decidingCancels(promise: BucketPromise, cancelled: Series[], percentile: number): number {
+  const { agent, limitMs, over, runs, verdict } = promise;
+  const late = Math.round(merge(cancelled.filter((one) => agent === null || agentOf(one) === agent)).over(limitMs)[0]);
+  return verdict !== 'over' && verdictOf(over + late, runs + late, percentile) === 'over' ? late : 0;
 }
 
 /** Replicas that report summaries are in no bucket, and may be the slow ones. */

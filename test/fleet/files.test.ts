@@ -209,3 +209,33 @@ test.each([
   const { status, stderr } = budget(`fleet a.prom --budget 8s ${flags}`.trim(), { files: { 'a.prom': text } });
   expect([status, stderr]).toEqual([2, expect.stringContaining(words)]);
 });
+
+test.each([
+  ['gen_ai_client_invoke_agent_duration_seconds', ''],
+  ['gen_ai_client_operation_duration_seconds', 'gen_ai_operation_name="invoke_agent"'],
+  ['gen_ai_workflow_duration_seconds', ''],
+])('late runs in %s are not hidden by another histogram of runs', (name, labels) => {
+  for (const [fast, slow] of [
+    [{}, { name, labels }],
+    [{ name, labels }, {}],
+  ]) {
+    const texts = [scrape({ 1: 10_000 }, fast), scrape({ 30: 100 }, slow)];
+    const { report, ids, status } = fleet(texts, '--budget 3.2s');
+    expect([status, ids]).toEqual([1, ['over-budget']]);
+    expect(report.findings[0].message).toContain(`${slow.name ?? RUN}: 100 of 100 runs`);
+    expect(budget('fleet - --budget 3.2s', { stdin: texts.join('') }).stdout).toMatch(/^OVER BUDGET/);
+  }
+});
+
+test('many fast runs of an inner agent hide neither the lateness nor the failures of the outer one', () => {
+  const inner = scrape({ 1: 5000 }, { labels: 'gen_ai_agent_name="inner"' });
+  const outer = (runs, more = '') => scrape(runs, { labels: `gen_ai_agent_name="outer"${more}` });
+  const { run, report, status } = fleet([inner, outer({ 30: 100 })], '--budget 3.2s');
+  expect([status, run.count, run.promise]).toMatchObject([1, 5100, { agent: 'outer', over: 100, runs: 100 }]);
+  expect(report.findings).toMatchObject([
+    { id: 'over-budget', message: expect.stringContaining('"outer"'), fix: expect.stringContaining('--match') },
+  ]);
+  expect(fleet([inner, outer({ 30: 100 })], '--budget 3.2s --match gen_ai_agent_name=inner').ids).toEqual([]);
+  expect(fleet([inner, outer({ 3: 100 })], '--budget 2s').ids).toEqual(['coarse-buckets']);
+  expect(fleet([inner, outer({ 1: 100 }, ',error_type="x"')], '--budget 3.2s').ids).toEqual(['failed-runs']);
+});

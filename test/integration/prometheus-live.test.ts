@@ -124,3 +124,21 @@ test('a boundary that only some series have, or only lately, and a change in its
   expect(upgraded.promise.over / upgraded.count).toBeCloseTo(0.2, 1);
   expect(ids).toContain('metric-overflow');
 });
+
+test('the server keeps nested agents, and histograms of runs, apart', async () => {
+  const late = (minute) => ({ runs: { 20: minute } });
+  const name = 'gen_ai_client_invoke_agent_duration_seconds';
+  const { url } = await startPrometheus({
+    history:
+      history('flow="nested",gen_ai_agent_name="inner"', healthy) +
+      history('flow="nested",gen_ai_agent_name="outer"', late) +
+      history('flow="renamed"', healthy) +
+      history('flow="renamed"', (minute) => ({ ...late(minute), name })),
+  });
+  const { report } = await fleet(['--prometheus', url, '--at', END, '--budget', '6.4s']);
+  expect(report.metrics).toMatchObject([
+    { flow: 'nested', verdict: 'over', promise: { agent: 'outer', over: 180 } },
+    { flow: 'renamed', verdict: 'within' },
+    { flow: 'renamed', verdict: 'over', name },
+  ]);
+});

@@ -23,6 +23,8 @@ export interface BucketPromise extends Omit<PromiseResult, 'measuredMs' | 'inter
   boundsMs: BoundsMs | null;
   /** `over`, and all that share a bucket with the limit. */
   overAtMost: number;
+  /** The agent whose runs these are, if it fares worse than all together. Empty for the series that name none. */
+  agent: string | null;
   /** Why the verdict is `unproven`. */
   doubt: 'coarse-buckets' | 'too-few-runs' | 'summed-runs' | 'summary-not-mergeable' | null;
 }

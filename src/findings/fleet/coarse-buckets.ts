@@ -4,7 +4,7 @@ import type { BucketPromise } from '../../core/reports/fleet.js';
 import { merge } from '../../fleet/hold.js';
 import { bucketOf, tidyBound } from '../../stats/buckets.js';
 import type { Draft, Rule } from '../rule.js';
-import { aboutPromise, type MetricFigures } from './figures.js';
+import { aboutAgent, aboutPromise, type MetricFigures } from './figures.js';
 
 export const coarseBuckets: Rule<MetricFigures> = {
   id: 'coarse-buckets',
@@ -13,7 +13,9 @@ export const coarseBuckets: Rule<MetricFigures> = {
     if (promise?.doubt !== 'coarse-buckets') return [];
     const { fromMs, toMs } = bucketOf(merge(figures.series).buckets, promise.limitMs);
     const bucket = toMs === null ? `above ${formatMs(fromMs)}` : `from ${formatMs(fromMs)} to ${formatMs(toMs)}`;
-    return [{ ...coarseDraft(promise, `the bucket ${bucket}`, name), ...aboutPromise(figures) }];
+    return [
+      { ...aboutAgent(coarseDraft(promise, `the bucket ${bucket}`, name), promise.agent), ...aboutPromise(figures) },
+    ];
   },
 };
 

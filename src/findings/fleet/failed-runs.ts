@@ -1,21 +1,26 @@
 import { allowedShare, exceeds } from '../../analysis/verdict.js';
 import { counted, formatCount, formatShare } from '../../core/format.js';
 import { LABELS } from '../../fleet/conventions.js';
+import { hasFailed, merge, wholeAndAgents } from '../../fleet/hold.js';
 import type { Draft, Rule } from '../rule.js';
-import { aboutPromise, type MetricFigures } from './figures.js';
+import { aboutAgent, aboutPromise, type MetricFigures } from './figures.js';
 
 export const failedRuns: Rule<MetricFigures> = {
   id: 'failed-runs',
   check(figures): Draft[] {
-    const { role, failed, count, percentile, budgetMs } = figures.metric;
-    if (role !== 'run' || failed === 0 || !exceeds(failed, count, percentile)) return [];
-    return [
-      {
+    const { role, percentile, budgetMs } = figures.metric;
+    if (role !== 'run') return [];
+    for (const { agent, series } of wholeAndAgents(figures.series)) {
+      const [failed, runs] = [series.filter(hasFailed), series].map((some) => Math.round(merge(some).count));
+      if (failed === 0 || !exceeds(failed, runs, percentile)) continue;
+      const draft: Draft = {
         severity: budgetMs === null ? 'warning' : 'error',
         ...aboutPromise(figures),
-        message: `${formatCount(failed)} of ${counted(count, 'run')} (${formatShare(failed / count)}) carry an ${LABELS.error}, and p${percentile} leaves room for ${formatShare(allowedShare(percentile))}.`,
+        message: `${formatCount(failed)} of ${counted(runs, 'run')} (${formatShare(failed / runs)}) carry an ${LABELS.error}, and p${percentile} leaves room for ${formatShare(allowedShare(percentile))}.`,
         fix: `See which with --by ${LABELS.error}. If some were cancelled by their users, name them with --cancelled.`,
-      },
-    ];
+      };
+      return [aboutAgent(draft, agent)];
+    }
+    return [];
   },
 };

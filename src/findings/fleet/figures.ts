@@ -1,6 +1,7 @@
 import type { Flow, Step } from '../../core/design.js';
-import { counted, formatCount, formatMs, formatShare } from '../../core/format.js';
+import { counted, formatCount, formatMs, formatShare, quote } from '../../core/format.js';
 import type { BucketPromise } from '../../core/reports/fleet.js';
+import { AGENT_LABEL } from '../../fleet/conventions.js';
 import type { Measured } from '../../fleet/measure.js';
 import type { Draft } from '../rule.js';
 
@@ -26,6 +27,16 @@ export function aboutPromise({ metric, flow }: MetricFigures): Pick<Draft, 'prom
   return metric.role === 'run'
     ? { location: flow.locations.budget }
     : { promise: 'ttft', location: flow.locations.ttft };
+}
+
+/** Says that a finding is about one agent's runs, and how to choose among agents. */
+export function aboutAgent(draft: Draft, agent: string | null): Draft {
+  if (agent === null) return draft;
+  return {
+    ...draft,
+    message: `${agent ? `Agent ${quote(agent)}` : 'Without an agent name'}: ${draft.message}`,
+    fix: `${draft.fix} Agents nest, so each is judged; choose the one that users wait for with --match ${AGENT_LABEL}=NAME.`,
+  };
 }
 
 /** `At least 100 of 1,000 runs (10%) took longer than 8s`. */

@@ -14,11 +14,12 @@ export function judgeFleet(measured: Measured[], families: Families, scope: Scop
   const judged = measured.filter((one): one is MetricFigures => one.flow !== null);
   return [
     ...judged.flatMap((figures) => {
-      const { budgetMs: limitMs, slo, drift, flow } = figures.metric;
+      const { budgetMs: limitMs, slo, drift, flow, name, role } = figures.metric;
+      const isOneOfSeveral = judged.some(({ metric }) => metric.role === role && metric.name !== name);
       return [
         ...judge(METRIC_RULES, figures, flow),
         ...judge(SLO_RULES, { ...aboutPromise(figures), limitMs, slo, drift }, flow),
-      ];
+      ].map((finding) => (isOneOfSeveral ? { ...finding, message: `${name}: ${finding.message}` } : finding));
     }),
     ...flowsOf(judged, scope).flatMap((flow) => {
       const figures = { flow, flowLabel: scope.flowLabel, judged, ...lineItemsOf(flow, measured, scope) };
@@ -29,13 +30,13 @@ export function judgeFleet(measured: Measured[], families: Families, scope: Scop
   ];
 }
 
-/** The design's flows, and those that the leading metric has beyond them. */
+/** The design's flows, and those that the metrics of the leading role have beyond them. */
 function flowsOf(judged: MetricFigures[], { designed, adjust }: Scope): Flow[] {
   const others = judged
     .filter(({ metric }) => metric.role === judged[0].metric.role && metric.count > 0)
     .map(({ flow }) => flow)
     .filter(({ name }) => !designed.some((flow) => flow.name === name));
-  const flows = [...designed.map(adjust), ...others];
+  const flows = [...designed.map(adjust), ...new Map(others.map((flow) => [flow.name, flow])).values()];
   return flows.length > 0 ? flows : [adjust(bareFlow(ALL))];
 }
 

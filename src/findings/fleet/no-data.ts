@@ -49,8 +49,9 @@ export const noData: Rule<FlowFigures> = {
 
 function unmeasured({ flow, flowLabel, judged }: FlowFigures, role: MetricRole): Words | null {
   const metrics = judged.map(({ metric }) => metric).filter((metric) => metric.role === role);
-  const own = metrics.find((metric) => metric.flow === flow.name);
-  if (own?.promise) return null;
+  const ofFlow = metrics.filter((metric) => metric.flow === flow.name);
+  if (ofFlow.some(({ promise }) => promise)) return null;
+  const [own] = ofFlow;
   if (metrics.length === 0) return NO_METRIC[role];
   if (own) {
     return {

@@ -1,7 +1,7 @@
 import { allowedShare } from '../../analysis/verdict.js';
 import { counted, formatShare, quote } from '../../core/format.js';
 import type { Draft, Rule } from '../rule.js';
-import { aboutPromise, type MetricFigures, overText } from './figures.js';
+import { aboutAgent, aboutPromise, type MetricFigures, overText } from './figures.js';
 
 export const overBudget: Rule<MetricFigures> = {
   id: 'over-budget',
@@ -20,13 +20,16 @@ function miss(figures: MetricFigures, noun: string): Draft[] {
   const chance = runsToSettle ? `; about ${counted(runsToSettle, noun)} would tell` : '';
   const slowest = groups.find(({ verdict, value }) => verdict === 'over' && value);
   return [
-    {
-      severity: 'error',
-      ...aboutPromise(figures),
-      message:
-        `${overText(promise, noun)}, and p${percentile} leaves room for ${formatShare(allowedShare(percentile))}.` +
-        (withinChance ? ` Chance alone could explain that${chance}.` : ''),
-      fix: `${slowest ? `Start with ${quote(slowest.value)}` : 'Find where with --by LABEL'}. \`budget analyze\` on a ledger or traces from there tells why.`,
-    },
+    aboutAgent(
+      {
+        severity: 'error',
+        ...aboutPromise(figures),
+        message:
+          `${overText(promise, noun)}, and p${percentile} leaves room for ${formatShare(allowedShare(percentile))}.` +
+          (withinChance ? ` Chance alone could explain that${chance}.` : ''),
+        fix: `${slowest ? `Start with ${quote(slowest.value)}` : 'Find where with --by LABEL'}. \`budget analyze\` on a ledger or traces from there tells why.`,
+      },
+      promise.agent,
+    ),
   ];
 }

@@ -1,13 +1,13 @@
 import { unprovenDraft } from '../analyze/too-few-runs.js';
 import type { Draft, Rule } from '../rule.js';
-import { aboutPromise, type MetricFigures } from './figures.js';
+import { aboutAgent, aboutPromise, type MetricFigures } from './figures.js';
 
 export const tooFewRuns: Rule<MetricFigures> = {
   id: 'too-few-runs',
   check(figures): Draft[] {
     const { promise, percentile } = figures.metric;
     if (promise?.doubt !== 'too-few-runs') return [];
-    return [{ ...unprovenDraft(promise, percentile), ...aboutPromise(figures) }];
+    return [{ ...aboutAgent(unprovenDraft(promise, percentile), promise.agent), ...aboutPromise(figures) }];
   },
 };
 

@@ -3,7 +3,7 @@ import { BURN_WINDOWS_MS } from '../../analysis/error-budget.js';
 import { SECOND_MS, writeDuration } from '../../core/duration.js';
 import { InputError } from '../../core/input-error.js';
 import { chooseMetrics } from '../choose.js';
-import { familyOf, LABELS, underscored, unitMsOf } from '../conventions.js';
+import { AGENT_LABEL, familyOf, LABELS, underscored, unitMsOf } from '../conventions.js';
 import { merge } from '../hold.js';
 import type { Matcher } from '../matcher.js';
 import type { Scope } from '../measure.js';
@@ -30,7 +30,7 @@ export async function readServer(options: ServerOptions, scope: Scope, windowsMs
   const respelt = (matchers: Matcher[]): Matcher[] =>
     matchers.map((matcher) => ({ ...matcher, label: spelt(matcher.label) }));
   const match = respelt(scope.match);
-  const kept = [...Object.values(LABELS), scope.flowLabel, scope.cancelled?.label, scope.by];
+  const kept = [...Object.values(LABELS), AGENT_LABEL, scope.flowLabel, scope.cancelled?.label, scope.by];
   const by = [...new Set(kept.flatMap((label) => (label ? [spelt(label)] : [])))];
 
   const families: Families = new Map();
@@ -60,7 +60,7 @@ export async function readServer(options: ServerOptions, scope: Scope, windowsMs
     remotes.set(key, spellings);
   }
   for (const { key, family, isJudged } of chooseMetrics(families, scope)) {
-    if (isJudged) family.history = await historyOf(remotes.get(key) ?? [], windowsMs);
+    if (isJudged) family.history ??= await historyOf(remotes.get(key) ?? [], windowsMs);
   }
   const source = { files: [], formats: [], prometheus: server.address, window: writeDuration(longestMs), notes: [] };
   return { families, names: histograms, source };

@@ -1,4 +1,4 @@
-import { counted, formatCount, formatMs, formatMsBeside, listed } from '../../core/format.js';
+import { counted, formatCount, formatMs, formatMsBeside, listed, quote } from '../../core/format.js';
 import type { HistogramBin } from '../../core/reports/common.js';
 import type { BoundsMs, BucketFigures, FleetMetric, FleetReport } from '../../core/reports/fleet.js';
 import { type Block, type Cell, facts, type Page, table } from '../page.js';
@@ -11,7 +11,7 @@ const NOUNS = { run: 'run', 'first-token': 'first token', operation: 'call' } as
 
 export function fleetPage(report: FleetReport): Page {
   const { metrics, findings, by } = report;
-  const leads = metrics.filter((metric) => metric.budgetMs !== null || isLeading(metric, metrics));
+  const leads = worstFirst(metrics.filter((metric) => metric.budgetMs !== null || isLeading(metric, metrics)));
   const others = metrics.filter((metric) => !leads.includes(metric));
   return [
     ...leads.flatMap((metric): Block[] => [
@@ -28,6 +28,14 @@ export function fleetPage(report: FleetReport): Page {
 
 const isLeading = ({ name, role }: FleetMetric, [first]: FleetMetric[]): boolean =>
   name === first.name && role === first.role;
+
+/** Where several histograms time one flow's runs, the one that decides comes first. */
+function worstFirst(metrics: FleetMetric[]): FleetMetric[] {
+  const place = ({ flow, role }: FleetMetric): number =>
+    metrics.findIndex((metric) => metric.flow === flow && metric.role === role);
+  const badness = ({ verdict }: FleetMetric): number => [null, 'within', 'unproven', 'over'].indexOf(verdict);
+  return metrics.toSorted((a, b) => place(a) - place(b) || badness(b) - badness(a));
+}
 
 function boundsText([low, high]: BoundsMs): string {
   return high === null ? `above ${formatMs(low)}` : `${formatMs(low)}–${formatMs(high)}`;
@@ -51,13 +59,14 @@ function verdictOf(metric: FleetMetric, { findings }: FleetReport): Block {
       ? { type: 'verdict', label: 'NO DATA', tone: 'bad', text: `Nothing measures what is promised; ${text}` }
       : { type: 'verdict', label: 'NO BUDGET', tone: 'warn', text };
   }
-  const { verdict, measuredMs, boundsMs, limitMs, over, overAtMost, runs, successfulOnly } = promise;
+  const { verdict, measuredMs, boundsMs, limitMs, over, overAtMost, runs, successfulOnly, agent } = promise;
+  const whose = agent === null ? '' : agent ? ` of agent ${quote(agent)}` : ' without an agent name';
   const { label, tone } = VERDICT_LABELS[verdict];
   const late = over === overAtMost ? formatCount(over) : `${formatCount(over)} to ${formatCount(overAtMost)}`;
   // A green label must not stand alone above a gate that fails for another reason.
   const fails = verdict !== 'over' && errors.some((finding) => finding.flow === flow);
   const text =
-    `${subject}p${percentile}${successfulOnly ? ' of successful runs' : ''} is ${estimateText(measuredMs, boundsMs, limitMs)} ` +
+    `${subject}p${percentile}${successfulOnly ? ' of successful runs' : ''}${whose} is ${estimateText(measuredMs, boundsMs, limitMs)} ` +
     `against ${formatMs(limitMs)}. ${late} of ${counted(runs, NOUNS[role])} took longer.`;
   return { type: 'verdict', label, tone: fails ? 'warn' : tone, text: fails ? `${text} See the errors below.` : text };
 }
