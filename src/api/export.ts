@@ -72,16 +72,11 @@ export async function exportHistograms(
 }
 
 function leftOut(flows: readonly FlowRuns[]): string[] {
-  const total = (countIn: (flow: FlowRuns) => number): number => flows.reduce((sum, flow) => sum + countIn(flow), 0);
-  const cancelled = total((flow) => flow.cancelled.length);
-  const unmeasured = total((flow) => flow.failed - (flow.counted.length - flow.successful.length));
+  const cancelled = flows.reduce((sum, flow) => sum + flow.cancelled.length, 0);
   return [
     ...(flows.some(({ hasRuns }) => hasRuns)
       ? []
       : ['No row has a run id, so only calls are exported. Name its column with --field run=COLUMN.']),
     ...(cancelled > 0 ? [`Left out ${counted(cancelled, 'cancelled run')}.`] : []),
-    ...(unmeasured > 0
-      ? [`Left out ${counted(unmeasured, 'failed run')} without a latency, which no bucket can hold.`]
-      : []),
   ];
 }

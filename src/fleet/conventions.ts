@@ -18,6 +18,9 @@ export const LABELS = {
 /** Nested agents each record their own runs, under this label. */
 export const AGENT_LABEL = 'gen_ai_agent_name';
 
+/** Counts the failed runs that have no latency, and so are missing from the histogram of `AGENT`. */
+export const UNMEASURED_FAILURES = 'budget_unmeasured_failed_runs_total';
+
 /** The attribute sets that an OpenTelemetry SDK keeps apart in one metric, unless told otherwise. */
 export const SERIES_LIMIT = 2000;
 

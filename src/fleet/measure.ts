@@ -12,6 +12,8 @@ import type { Selection } from './selection.js';
 import { groupBy, type Series } from './series.js';
 
 export const ALL = 'all';
+/** What a ledger's runs without a flow are called, where others have one. */
+export const NO_FLOW = '(no flow)';
 
 export interface Scope extends Selection {
   designed: readonly Flow[];
@@ -27,15 +29,17 @@ export interface Measured {
   flow: Flow | null;
   /** Those that are counted. */
   series: Series[];
+  /** Of the failed runs that have no latency. */
+  unmeasured: Series[];
   /** How many different sets of boundaries they have. */
   layouts: number;
   /** Runs that were cancelled when already over the budget, if counting them would change the verdict. */
   lateCancels: number;
 }
 
-/** The flow that a series belongs to. A lone flow of the design takes the series that name none. */
+/** The flow that a series belongs to. Those that name none go to the design's lone flow, or to its flow for them. */
 export function flowNameOf({ labels }: Series, { designed, flowLabel }: Scope): string {
-  return labels.get(flowLabel) ?? (designed.length === 1 ? designed[0].name : ALL);
+  return labels.get(flowLabel) ?? designed.find(({ name }) => designed.length === 1 || name === NO_FLOW)?.name ?? ALL;
 }
 
 export const stepOf = ({ labels }: Series): string | undefined => labels.get(LABELS.tool) ?? labels.get(LABELS.step);
@@ -44,7 +48,10 @@ export const stepOf = ({ labels }: Series): string | undefined => labels.get(LAB
 export function measureMetric(chosen: Chosen, scope: Scope): Measured[] {
   if (!chosen.isJudged) return [measure(chosen, null, scope)];
   const { designed } = scope;
-  const present = new Set(chosen.family.series.filter(chosen.takes).map((series) => flowNameOf(series, scope)));
+  const unmeasured = chosen.family.unmeasured?.(scope.adjust(bareFlow(ALL)).windowMs) ?? [];
+  const present = new Set(
+    [...chosen.family.series, ...unmeasured].filter(chosen.takes).map((series) => flowNameOf(series, scope)),
+  );
   const others = [...present].filter((name) => !designed.some((flow) => flow.name === name)).sort(byText);
   return [...designed.filter(({ name }) => present.has(name)), ...others.map(bareFlow)].map((flow) =>
     measure(chosen, scope.adjust(flow), scope),
@@ -58,6 +65,7 @@ function measure({ family, role, takes }: Chosen, flow: Flow | null, scope: Scop
   const counts = (series: Series): boolean => isOwn(series) && !isCancelled(series);
   const own = ((flow && family.history?.whole.get(flow.windowMs)) ?? family.series).filter(isOwn);
   const series = own.filter(counts);
+  const unmeasured = ((flow && family.unmeasured?.(flow.windowMs)) ?? []).filter(counts);
   const [merged, cancelled] = [merge(series), own.filter(isCancelled)];
   const limitMs = (role === 'run' ? flow?.budgetMs : flow?.ttftMs) ?? null;
   const { percentile } = flow ?? scope.adjust(bareFlow(ALL));
@@ -71,6 +79,7 @@ function measure({ family, role, takes }: Chosen, flow: Flow | null, scope: Scop
     ...figuresOf(merged),
     cancelled: Math.round(merge(cancelled).count),
     failed: Math.round(merge(series.filter(hasFailed)).count),
+    failedUnmeasured: Math.round(merge(unmeasured).count),
     histogram: binsOf(merged.buckets).map((bin) => ({ ...bin, count: Math.round(bin.count) })),
     budgetMs: limitMs,
     percentile,
@@ -81,7 +90,7 @@ function measure({ family, role, takes }: Chosen, flow: Flow | null, scope: Scop
     groups: groupsOf(series, scope.by, role === 'operation', judge),
   };
   const lateCancels = promise ? decidingCancels(promise, cancelled, percentile) : 0;
-  return { metric, flow, series, layouts: merged.layouts, lateCancels };
+  return { metric, flow, series, unmeasured, layouts: merged.layouts, lateCancels };
 }
 
 function decidingCancels(promise: BucketPromise, cancelled: Series[], percentile: number): number {

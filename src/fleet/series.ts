@@ -33,6 +33,8 @@ export interface Family {
   /** The most series that one process has of it. */
   mostSeries: number;
   history?: History;
+  /** The failed runs of a window that have no latency. Each series is one bucket without bounds. */
+  unmeasured?(windowMs: number): Series[];
 }
 
 /** By `familyOf` their names. */

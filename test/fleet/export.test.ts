@@ -66,3 +66,29 @@ test('there are no rules without a budget, and an export never replaces its inpu
   const files = { 'a.jsonl': jsonl([call('r', 'a', 5)]) };
   expect(budget('export histograms a.jsonl --out a.jsonl', { files }).stderr).toContain('would replace');
 });
+
+test('failures without a latency survive the export, also for a flow that has nothing else', () => {
+  const ok = exported(times(100, (i) => call(`r${i}`, 'a', 100)));
+  const failed = (more) =>
+    exported(times(10, (i) => call(`f${i}`, 'a', undefined, { status: 'error', ...more })).concat(call('z', 'a', 100)));
+  const { status, ids, report } = merged([ok, failed(), failed()]);
+  expect([status, ids]).toEqual([1, ['failed-runs']]);
+  expect(report.metrics[0]).toMatchObject({ count: 102, failedUnmeasured: 20 });
+  expect(report.findings[0].message).toContain('20 of 122 runs');
+  expect(merged([ok, failed({ flow: 'down' })]).report.findings).toContainEqual(
+    expect.objectContaining({ id: 'failed-runs', flow: 'down' }),
+  );
+});
+
+test('runs that name no flow keep to their own flow through the export', () => {
+  const rows = times(200, (i) => (i % 2 ? call(`r${i}`, 'a', 100, { flow: 'chat' }) : call(`r${i}`, 'a', 9000)));
+  const both = { 'budget.yaml': 'flows: { chat: { budget: 3.2s }, (no flow): { budget: 3.2s } }' };
+  for (const files of [both, {}]) {
+    expect(merged([exported(rows, '', files)], '', both).report.findings).toMatchObject([
+      { id: 'over-budget', flow: '(no flow)' },
+    ]);
+  }
+  const lone = { 'budget.yaml': 'flows: { chat: { budget: 3.2s } }' };
+  expect(merged([exported(rows, '', lone)], '', lone).report.metrics[0]).toMatchObject({ flow: 'chat', count: 100 });
+  expect(budget('export rules', { files: both }).stdout).toContain(String.raw`flow=~"\\(no flow\\)|"`);
+});

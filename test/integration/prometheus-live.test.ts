@@ -142,3 +142,13 @@ test('the server keeps nested agents, and histograms of runs, apart', async () =
     { flow: 'renamed', verdict: 'over', name },
   ]);
 });
+
+test('the server counts failures without a latency', async () => {
+  const failures = times(
+    181,
+    (minute) => `budget_unmeasured_failed_runs_total{error_type="_OTHER"} ${50 * minute} ${T0 / 1000 + 60 * minute}\n`,
+  );
+  const { url } = await startPrometheus({ history: history('job="a"', healthy) + failures.join('') });
+  const { run, ids } = await fleet(['--prometheus', url, '--at', END, '--budget', '6.4s']);
+  expect([run.count, run.failedUnmeasured, ids]).toEqual([18_000, 9000, ['failed-runs']]);
+});

@@ -45,6 +45,8 @@ export interface FleetMetric extends BucketFigures {
   cancelled: number;
   /** Part of `count`. */
   failed: number;
+  /** Failed runs without a latency. Not part of `count`. */
+  failedUnmeasured: number;
   /** The merged buckets, from the first to the last that holds a value. */
   histogram: HistogramBin[];
   /** What it is held to: the run's budget, or the promise for the first token. */

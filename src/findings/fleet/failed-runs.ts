@@ -10,14 +10,17 @@ export const failedRuns: Rule<MetricFigures> = {
   check(figures): Draft[] {
     const { role, percentile, budgetMs } = figures.metric;
     if (role !== 'run') return [];
-    for (const { agent, series } of wholeAndAgents(figures.series)) {
+    for (const { agent, series } of wholeAndAgents([...figures.series, ...figures.unmeasured])) {
       const [failed, runs] = [series.filter(hasFailed), series].map((some) => Math.round(merge(some).count));
       if (failed === 0 || !exceeds(failed, runs, percentile)) continue;
       const draft: Draft = {
         severity: budgetMs === null ? 'warning' : 'error',
         ...aboutPromise(figures),
         message: `${formatCount(failed)} of ${counted(runs, 'run')} (${formatShare(failed / runs)}) carry an ${LABELS.error}, and p${percentile} leaves room for ${formatShare(allowedShare(percentile))}.`,
-        fix: `See which with --by ${LABELS.error}. If some were cancelled by their users, name them with --cancelled.`,
+        fix:
+          figures.metric.failed > 0
+            ? `See which with --by ${LABELS.error}. If some were cancelled by their users, name them with --cancelled.`
+            : '`budget analyze` on the exported ledger tells which step failed.',
       };
       return [aboutAgent(draft, agent)];
     }

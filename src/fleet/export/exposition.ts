@@ -10,6 +10,24 @@ export interface Observed {
 
 const escaped = (text: string): string => text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n');
 
+const pairsOf = (labels: Observed['labels']): string[] =>
+  Object.entries(labels).flatMap(([label, value]) => (value ? [`${label}="${escaped(value)}"`] : []));
+
+const familyText = (name: string, type: string, help: string, series: string[]): string =>
+  series.length > 0 ? `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${series.join('')}` : '';
+
+/** One counter as Prometheus text. Empty if it counted nothing. */
+export function counterText(
+  name: string,
+  help: string,
+  counts: { labels: Observed['labels']; count: number }[],
+): string {
+  const series = counts
+    .filter(({ count }) => count > 0)
+    .map(({ labels, count }) => `${name}{${pairsOf(labels).join(',')}} ${count}\n`);
+  return familyText(name, 'counter', help, series);
+}
+
 /** One histogram as Prometheus text, with the conventions' boundaries and the `limitsMs`. Empty without values. */
 export function histogramText(
   convention: Convention,
@@ -25,7 +43,7 @@ export function histogramText(
   const series = observed
     .filter(({ valuesMs }) => valuesMs.length > 0)
     .map(({ labels, valuesMs }) => {
-      const pairs = Object.entries(labels).flatMap(([label, value]) => (value ? [`${label}="${escaped(value)}"`] : []));
+      const pairs = pairsOf(labels);
       const own = pairs.length > 0 ? `{${pairs.join(',')}}` : '';
       const buckets = bucketValues(valuesMs, boundsMs);
       const sumSeconds = tidyBound(valuesMs.reduce((total, ms) => total + ms, 0) / SECOND_MS);
@@ -35,5 +53,5 @@ export function histogramText(
         `${name}_count${own} ${countOf(buckets)}\n`,
       ].join('');
     });
-  return series.length > 0 ? `# HELP ${name} ${help}\n# TYPE ${name} histogram\n${series.join('')}` : '';
+  return familyText(name, 'histogram', help, series);
 }

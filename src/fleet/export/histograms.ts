@@ -3,13 +3,12 @@ import { isSummed } from '../../analysis/promises.js';
 import { measureSteps } from '../../analysis/steps.js';
 import { stepsOf } from '../../core/design.js';
 import { Outcome } from '../../core/tables.js';
-import { AGENT, FIRST_CHUNK, LABELS, OPERATION, RUN_FIRST_TOKEN, TOOL } from '../conventions.js';
-import { histogramText, type Observed } from './exposition.js';
+import { AGENT, FIRST_CHUNK, LABELS, OPERATION, RUN_FIRST_TOKEN, TOOL, UNMEASURED_FAILURES } from '../conventions.js';
+import { ALL, NO_FLOW } from '../measure.js';
+import { counterText, histogramText, type Observed } from './exposition.js';
 
 /** The conventions' value for an error of no known kind. */
 const FAILED = '_OTHER';
-/** What `selectFlows` calls the runs that name no flow. */
-const UNNAMED = ['all', '(no flow)'];
 
 /**
  * A ledger's runs and calls as Prometheus text. The boundaries depend on the promises alone, never on the values,
@@ -19,8 +18,10 @@ export function ledgerHistograms(flows: readonly FlowRuns[], flowLabel: string):
   const budgetsMs = flows.map(({ flow }) => flow.budgetMs);
   const ttftsMs = flows.map(({ flow }) => flow.ttftMs);
   const lineItemsMs = flows.flatMap(({ flow }) => stepsOf(flow.steps).map(({ budgetMs }) => budgetMs));
+  // Without a label, the runs that name no flow would pass for those of a design's lone flow.
+  const isDesigned = flows.some(({ flow }) => flow.locations.flow);
   const labelOf = ({ flow: { name }, runs }: FlowRuns): Record<string, string> => ({
-    [flowLabel]: name === UNNAMED[runs.rows.flow ? 1 : 0] ? '' : name,
+    [flowLabel]: (runs.rows.flow ? name === NO_FLOW && !isDesigned : name === ALL) ? '' : name,
   });
   const ofRuns = (column: 'latencyMs' | 'ttftMs'): Observed[] =>
     flows.flatMap((flowRuns) => runSeries(flowRuns, flowRuns.runs[column], labelOf(flowRuns)));
@@ -37,8 +38,13 @@ export function ledgerHistograms(flows: readonly FlowRuns[], flowLabel: string):
       valuesMs: latenciesMs,
     }));
   const firstChunks = flows.map((flowRuns) => ({ labels: labelOf(flowRuns), valuesMs: callFirstTokens(flowRuns) }));
+  const unmeasured = flows.map((flowRuns) => ({
+    labels: { ...labelOf(flowRuns), [LABELS.error]: FAILED },
+    count: flowRuns.failed - (flowRuns.counted.length - flowRuns.successful.length),
+  }));
   return [
     histogramText(AGENT, 'Duration of an agent run.', budgetsMs, ofRuns('latencyMs')),
+    counterText(UNMEASURED_FAILURES, 'Failed runs without a latency, which no bucket can hold.', unmeasured),
     histogramText(
       RUN_FIRST_TOKEN,
       'Time from the start of a run to the first token of its answer.',

@@ -3,6 +3,7 @@ import { formatMs } from '../../core/format.js';
 import { tidyBound } from '../../stats/buckets.js';
 import { AGENT, conventionOf, FIRST_CHUNK, prometheusName, underscored, unitMsOf } from '../conventions.js';
 import { type Matcher, opposite } from '../matcher.js';
+import { NO_FLOW } from '../measure.js';
 import { literalPattern, selector } from '../promql.js';
 import type { Selection } from '../selection.js';
 
@@ -58,9 +59,9 @@ function storedName(name: string): string {
   return name.includes('.') && conventionOf(name)?.names.includes(stem) ? `${stem}_seconds` : stem;
 }
 
-/** A lone flow also takes the series that name none, and one that only flags describe takes all. */
+/** A lone flow, or `NO_FLOW`, also takes the series that name none, and one that only flags describe takes all. */
 function flowMatchers({ name, locations }: Flow, flows: readonly Flow[], label: string): Matcher[] {
-  if (flows.length > 1) return [{ label, operator: '=', value: name }];
+  if (flows.length > 1 && name !== NO_FLOW) return [{ label, operator: '=', value: name }];
   return locations.flow ? [{ label, operator: '=~', value: `${literalPattern(name)}|` }] : [];
 }
 

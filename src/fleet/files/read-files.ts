@@ -3,6 +3,7 @@ import { InputError } from '../../core/input-error.js';
 import { displayName, openBytes, peek } from '../../ledger/bytes.js';
 import { findFiles } from '../../ledger/files.js';
 import { readJsonRecords } from '../../ledger/json-records.js';
+import { AGENT, UNMEASURED_FAILURES } from '../conventions.js';
 import { merge } from '../hold.js';
 import { type Matcher, predicateOf } from '../matcher.js';
 import type { Reading } from '../reading.js';
@@ -34,6 +35,9 @@ export async function readHistogramFiles(patterns: readonly string[], selection:
     family.overflowed = merge(matching(family.series, overflowMatchers(selection.match))).count;
     family.series = matching(family.series, selection.match);
   }
+  const [runs, failures] = [families.get(AGENT.names[0]), families.get(UNMEASURED_FAILURES)];
+  families.delete(UNMEASURED_FAILURES);
+  if (runs && failures) runs.unmeasured = () => failures.series;
   const notes = [
     snapshots.superseded > 0 && `Left out ${counted(snapshots.superseded, 'earlier snapshot')} of the same series.`,
     empty.length > 0 && `Nothing is in ${listed(empty, 3)}, so a replica may be missing.`,

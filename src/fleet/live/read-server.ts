@@ -3,7 +3,7 @@ import { BURN_WINDOWS_MS } from '../../analysis/error-budget.js';
 import { SECOND_MS, writeDuration } from '../../core/duration.js';
 import { InputError } from '../../core/input-error.js';
 import { chooseMetrics } from '../choose.js';
-import { AGENT_LABEL, familyOf, LABELS, underscored, unitMsOf } from '../conventions.js';
+import { AGENT, AGENT_LABEL, familyOf, LABELS, UNMEASURED_FAILURES, underscored, unitMsOf } from '../conventions.js';
 import { merge } from '../hold.js';
 import type { Matcher } from '../matcher.js';
 import type { Scope } from '../measure.js';
@@ -12,7 +12,7 @@ import type { Reading } from '../reading.js';
 import { isWanted, overflowMatchers } from '../selection.js';
 import { type Families, type Family, groupBy, type History, type Series } from '../series.js';
 import type { ServerOptions } from './client.js';
-import { RemoteMetric } from './remote-metric.js';
+import { countedIn, RemoteMetric } from './remote-metric.js';
 import { Server } from './server.js';
 
 /** Asks a server for the wanted histograms. `windowsMs` are the windows of the flows' SLOs. */
@@ -58,6 +58,13 @@ export async function readServer(options: ServerOptions, scope: Scope, windowsMs
     };
     families.set(key, family);
     remotes.set(key, spellings);
+  }
+  const runs = families.get(AGENT.names[0]);
+  if (runs && metrics.includes(UNMEASURED_FAILURES)) {
+    const failures = new Map<number, Series[]>();
+    for (const ms of new Set(windowsMs))
+      failures.set(ms, await countedIn(server, selector(UNMEASURED_FAILURES, match), by, ms));
+    runs.unmeasured = (ms) => failures.get(ms) ?? failures.get(longestMs) ?? [];
   }
   for (const { key, family, isJudged } of chooseMetrics(families, scope)) {
     if (isJudged) family.history ??= await historyOf(remotes.get(key) ?? [], windowsMs);

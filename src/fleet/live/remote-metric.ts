@@ -25,19 +25,12 @@ export class RemoteMetric {
     this.by = ['le', ...labels].map(promLabel).join(', ');
   }
 
-  /**
-   * All values of a long window. `increase` misses what a series held when it was first scraped, so one that began
-   * in the window, never restarted and kept its boundaries counts with its last value, which is exact.
-   */
+  /** All values of a long window. A series whose boundaries changed in it has no exact count. */
   whole(windowMs: number): Promise<Series[]> {
     const window = promDuration(windowMs);
     const range = `${this.buckets}[${window}]`;
-    const before = `last_over_time(${this.counters}[${promDuration(HOUR_MS)}] offset ${window})`;
     const changed = `count_over_time(${range}) + 1 < ignoring (le) group_left () count_over_time(${this.counters}[${window}])`;
-    const inexact = [before, `resets(${range}) > 0`, changed]
-      .map((series) => ` unless ignoring (le) (${series})`)
-      .join('');
-    return this.sum(`(last_over_time(${range})${inexact}) or increase(${range})`, range);
+    return this.sum(gainOf(range, this.counters, window, changed), range);
   }
 
   /** The values of a window as the exported rules see them. */
@@ -94,6 +87,24 @@ export class RemoteMetric {
     }
     return values;
   }
+}
+
+/**
+ * What each series of a `range` gained. `increase` misses what a series held when it was first scraped, so one that
+ * began in the window, never restarted and is not among the `inexact` counts with its last value, which is exact.
+ */
+function gainOf(range: string, counters: string, window: string, ...inexact: string[]): string {
+  const before = `last_over_time(${counters}[${promDuration(HOUR_MS)}] offset ${window})`;
+  const others = [before, `resets(${range}) > 0`, ...inexact].map((series) => ` unless ignoring (le) (${series})`);
+  return `(last_over_time(${range})${others.join('')}) or increase(${range})`;
+}
+
+/** What a counter gained in a window, by some labels. Each series is one bucket without bounds. */
+export async function countedIn(server: Server, counter: string, by: string[], windowMs: number): Promise<Series[]> {
+  const window = promDuration(windowMs);
+  const gain = gainOf(`${counter}[${window}]`, counter, window);
+  const answers = await server.query(`sum by (${by.map(promLabel).join(', ')}) (${gain})`);
+  return answers.map(({ labels, value }) => ({ labels, histograms: [{ boundsMs: [], totals: [value] }] }));
 }
 
 const withoutBound = (labels: Labels): Labels => new Map([...labels].filter(([name]) => name !== 'le'));

@@ -94,10 +94,11 @@ function estimates({ latencyMs, p50BoundsMs, p95BoundsMs, p99BoundsMs }: BucketF
 }
 
 function factsOf(metric: FleetMetric): Block {
-  const { name, failed, cancelled, slo, drift, promise } = metric;
+  const { name, failed, failedUnmeasured, cancelled, slo, drift, promise } = metric;
   const [p50, p95, p99] = estimates(metric);
   const outcomes = [
     failed > 0 && `${formatCount(failed)} failed (counted)`,
+    failedUnmeasured > 0 && `${formatCount(failedUnmeasured)} failed without a latency`,
     cancelled > 0 && `${formatCount(cancelled)} cancelled (left out)`,
   ];
   const atLeast = promise && promise.over < promise.overAtMost ? 'at least ' : '';
