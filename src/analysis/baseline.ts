@@ -23,7 +23,8 @@ const sideOf = (flowRuns: FlowRuns, selected: Int32Array): Side => ({
 export function compareWithBaseline(current: FlowRuns, baseline: FlowRuns): Comparison | null {
   if (current.counted.length === 0 || baseline.counted.length === 0) return null;
   const all = compare(sideOf(current, current.counted), sideOf(baseline, baseline.counted), false);
-  if (all.verdict === 'slower' || current.failed + baseline.failed === 0) return all;
+  if (all.verdict === 'slower' || [current, baseline].every(({ counted, successful }) => counted === successful))
+    return all;
   const [after, before] = [current, baseline].map((flowRuns) => sideOf(flowRuns, flowRuns.successful));
   if (after.selected.length === 0 || before.selected.length === 0) return all;
   const succeeded = compare(after, before, true);

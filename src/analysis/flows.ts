@@ -17,7 +17,7 @@ export interface FlowRuns {
   runs: RunTable;
   /** The runs in the percentiles. */
   counted: Int32Array;
-  /** Those of them that did not fail: the very same list if none did. */
+  /** Those of them that did the work: they did not fail, and are no trace of a health check. The very same list if all did. */
   successful: Int32Array;
   /** Those whose calls are in the figures of steps: the counted, failures without a measurement, and calls without a run. */
   included: Int32Array;
@@ -94,7 +94,7 @@ function sortOut(
     included[includedRuns++] = run;
     if (!(latencyMs[run] >= 0)) continue;
     counted[countedRuns++] = run;
-    if (outcome[run] !== Outcome.Failed) successful[successfulRuns++] = run;
+    if (didWork(runs, run)) successful[successfulRuns++] = run;
   }
   const all = counted.subarray(0, countedRuns);
   return {
@@ -108,6 +108,15 @@ function sortOut(
     unfinished,
     hasRuns,
   };
+}
+
+/** A trace with no call, where others have some. A service's health checks are such traces, and far outnumber its runs. */
+export function isIdleTrace({ rows, calls, firstCall }: RunTable, run: number): boolean {
+  return rows.source !== null && calls.count > 0 && firstCall[run] === firstCall[run + 1];
+}
+
+export function didWork(runs: RunTable, run: number): boolean {
+  return runs.outcome[run] !== Outcome.Failed && !isIdleTrace(runs, run);
 }
 
 /** An order of names that does not depend on the locale. */

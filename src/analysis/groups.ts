@@ -1,8 +1,8 @@
 import type { GroupFigures } from '../core/reports/analyze.js';
-import { Kind, Outcome, Status, type TextColumn } from '../core/tables.js';
+import { Kind, Status, type TextColumn } from '../core/tables.js';
 import { groupByKey } from '../runs/ordering.js';
 import { percentilesByKey, percentilesOf } from '../stats/percentile.js';
-import { byText, type FlowRuns, valuesOf } from './flows.js';
+import { byText, didWork, type FlowRuns, valuesOf } from './flows.js';
 import { holdTo } from './promises.js';
 
 /** The figures of `--by`, slowest first. A run whose rows differ in the field counts under each of its values. */
@@ -41,7 +41,7 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
   return callsOf
     .map(({ count, percentiles }, code): GroupFigures => {
       const counted = grouped.subarray(bounds[code], bounds[code + 1]);
-      const successful = counted.filter((run) => runs.outcome[run] !== Outcome.Failed);
+      const successful = counted.filter((run) => didWork(runs, run));
       return {
         name: names.nameOf(code) || '(none)',
         runs: counted.length,

@@ -1,3 +1,4 @@
+import { EARLIEST_DATE_MS } from '../core/duration.js';
 import type { TrendPoint } from '../core/reports/analyze.js';
 import type { Drift, Slo } from '../core/reports/slo.js';
 import { percentileOf, percentilesByKey } from '../stats/percentile.js';
@@ -7,8 +8,6 @@ import type { FlowRuns } from './flows.js';
 import { countAbove } from './promises.js';
 import { allowedShare } from './verdict.js';
 
-/** Anything before the year 2000 is an offset, which says nothing of when a run happened. */
-export const EARLIEST_DATE_MS = 946_684_800_000;
 const MOST_POINTS = 24;
 const RUNS_A_POINT = 20;
 

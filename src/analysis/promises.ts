@@ -1,7 +1,7 @@
 import { mean, sampleStandardDeviation } from 'simple-statistics';
 import type { CostResult, PromiseResult } from '../core/reports/analyze.js';
 import type { Verdict } from '../core/reports/common.js';
-import { Basis } from '../core/tables.js';
+import { Basis, Kind } from '../core/tables.js';
 import { estimatePercentiles } from '../stats/percentile.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import { roundUsd } from './rungs.js';
@@ -16,9 +16,17 @@ export function countAbove(values: Float64Array, limit: number): number {
   return count;
 }
 
-/** Whether a run's latency is several calls added up, which misses the gaps between them. */
+/** Whether a run's latency is a sum that misses something: the gaps between calls, or an attempt of unknown length. */
 export function isSummed({ runs }: Pick<FlowRuns, 'runs'>, run: number): boolean {
-  return runs.basis[run] === Basis.Sum && runs.firstCall[run + 1] - runs.firstCall[run] > 1;
+  if (runs.basis[run] !== Basis.Sum) return false;
+  const { firstAttempt, attemptRows } = runs.calls;
+  const call = runs.firstCall[run];
+  if (runs.firstCall[run + 1] - call !== 1) return runs.firstCall[run + 1] > call;
+  for (let at = firstAttempt[call]; at < firstAttempt[call + 1]; at++) {
+    const row = attemptRows[at];
+    if (runs.rows.kind[row] !== Kind.Attempt && Number.isNaN(runs.rows.latencyMs[row])) return true;
+  }
+  return false;
 }
 
 /** The verdict on some runs, at least one of which has a value. A summed run may really be over, so it proves nothing. */

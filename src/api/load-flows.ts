@@ -1,8 +1,7 @@
-import { type FlowRuns, type Period, selectFlows } from '../analysis/flows.js';
-import { EARLIEST_DATE_MS } from '../analysis/over-time.js';
+import { type FlowRuns, isIdleTrace, type Period, selectFlows } from '../analysis/flows.js';
 import type { Design } from '../core/design.js';
-import { readDuration } from '../core/duration.js';
-import { listed, quote } from '../core/format.js';
+import { EARLIEST_DATE_MS, readDuration } from '../core/duration.js';
+import { counted, listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { Outcome, type RunTable } from '../core/tables.js';
 import { writtenInstant } from '../ledger/values/dates.js';
@@ -29,6 +28,7 @@ export async function loadFlows(
   const period = periodOf(runs, options);
   const flows = selectFlows(runs, design?.flows ?? [], (flow) => withPromises(flow, options), period);
   if (period) notePeriod(runs, flows, period);
+  if (runs.rows.source) noteIdleTraces(runs, flows);
   if (flows.some(({ flow }) => (flow.budgetMs ?? flow.ttftMs ?? flow.costUsd) !== undefined))
     requireRuns(runs, 'a promise for a run');
   return { runs, flows };
@@ -81,4 +81,12 @@ function notePeriod(runs: RunTable, flows: readonly FlowRuns[], { sinceMs, until
   if (!flows.some(({ hasRuns }) => hasRuns))
     throw new InputError(`no run ended ${period || 'in that period'}`, 'Widen --since and --until.');
   if (period) runs.rows.input.notes.push(`Only runs that ended ${period} count.`);
+}
+
+function noteIdleTraces(runs: RunTable, flows: readonly FlowRuns[]): void {
+  const idle = flows.reduce((total, flow) => total + flow.counted.filter((run) => isIdleTrace(runs, run)).length, 0);
+  if (idle > 0)
+    runs.rows.input.notes.push(
+      `${counted(idle, 'trace')} without a model or tool span, as of health checks, do not count as successful runs.`,
+    );
 }

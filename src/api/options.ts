@@ -27,7 +27,10 @@ export function checkPromises({ budgetMs, percentile, ttftMs }: PromiseOptions):
   }
   // 0.95 is a quantile typed for a percentile. Taken at its word it would pass nearly anything.
   if (percentile !== undefined && !(percentile > 1 && percentile < 100)) {
-    throw new InputError(`percentile ${percentile} is not between 1 and 100`, 'Write it like --percentile 95 or 99.9.');
+    throw new InputError(
+      `percentile ${percentile} must be above 1 and below 100`,
+      'Write it like --percentile 95 or 99.9.',
+    );
   }
 }
 

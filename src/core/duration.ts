@@ -5,6 +5,8 @@ export const SECOND_MS = 1000;
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 3_600_000;
 export const DAY_MS = 86_400_000;
+/** The year 2000. An earlier instant is an offset, which says nothing of when something happened. */
+export const EARLIEST_DATE_MS = 946_684_800_000;
 
 const UNIT_SPELLINGS: [ms: number, spellings: string][] = [
   [1e-6, 'ns nano nanos nanosecond nanoseconds'],

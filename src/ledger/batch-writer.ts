@@ -1,4 +1,4 @@
-import { roundMs } from '../core/duration.js';
+import { EARLIEST_DATE_MS, roundMs } from '../core/duration.js';
 import { formatMs } from '../core/format.js';
 import { Clock, isFailure, KIND_NAMES, Kind, Status } from '../core/tables.js';
 import { BATCH_ROWS, Batch, type Picks, UNKNOWN_STATUS } from './batch.js';
@@ -9,6 +9,7 @@ import type { ColumnOptions } from './field-names.js';
 import { LIMITS } from './limits.js';
 import { skip } from './tally.js';
 import { badDuration, type Cell, type ValueReader } from './value-reader.js';
+import { isCutToSeconds } from './values/instants.js';
 import { plainNumbers } from './values/numbers.js';
 
 /** In place of a kind: work it out and skip the row if it is no call, or work it out and keep the row. */
@@ -108,13 +109,14 @@ export class BatchWriter {
       let clock = hasStart ? 0 : hasEnd ? Clock.End : stamp.cell[i] >= 0 ? batch.binding[i].loneClock : 0;
       let endMs = Number.NaN;
       if (hasStart && hasEnd) endMs = end.plain[i] >= 0 ? end.plain[i] : values.instant(this.cellOf(end, i));
-      else if (stampMs % 1000 === 0 && values.isCutToSeconds(this.cellOf(stamp, i), stampMs)) clock |= Clock.Coarse;
       const betweenMs = roundMs(endMs - stampMs);
       if (betweenMs < 0 || betweenMs > LIMITS.durationMs)
         throw badDuration(`end − start, ${formatMs(betweenMs)},`, betweenMs);
 
       let latencyMs = hasLatency ? plainMs(latency, i) : betweenMs;
       if (hasLatency && !(latencyMs > 0)) latencyMs = values.latency(this.cellOf(latency, i), betweenMs);
+      if (Math.floor(stampMs / 1000) * 1000 === stampMs && this.isCoarse(i, stamp, stampMs, betweenMs, latencyMs))
+        clock |= Clock.Coarse;
       let ttftMs = Number.NaN;
       if (ttft.cell[i] >= 0) ttftMs = plainMs(ttft, i) || values.firstToken(this.cellOf(ttft, i));
       else if (firstToken.cell[i] >= 0)
@@ -147,9 +149,17 @@ export class BatchWriter {
     return { cells, cell: picks.cell[i], column: binding[i].byCell[picks.cell[i] - base[i]] };
   }
 
+  /** Whether an instant on a whole second was cut to it, so that it cannot show overlap. A run is coarse only if all its calls are. */
+  private isCoarse(i: number, stamp: Picks, stampMs: number, betweenMs: number, latencyMs: number): boolean {
+    if (stamp === this.batch.picks.timestamp) return stampMs >= EARLIEST_DATE_MS;
+    // A start and an end in whole seconds still place a call that is longer than one.
+    return (Number.isNaN(betweenMs) || latencyMs < 1000) && isCutToSeconds(this.batch.cells, stamp.cell[i], stampMs);
+  }
+
   private kindOf(i: number): number {
     const { kind, picks } = this.batch;
-    if (kind[i] >= 0) return kind[i];
+    // An agent row that can neither hold nor overlap others is simply a step of the run.
+    if (kind[i] >= 0 && (kind[i] !== Kind.Agent || picks.span.cell[i] >= 0 || picks.start.cell[i] >= 0)) return kind[i];
     return (picks.model.cell[i] >= 0 || picks.ttft.cell[i] >= 0) && picks.tool.cell[i] < 0 ? Kind.Model : Kind.Tool;
   }
 

@@ -70,13 +70,13 @@ export class Cells {
     return this.bytes.toString('utf8', this.from[cell], this.to[cell]);
   }
 
-  /** Copies parsed values in. A list stands for its length. Long text is copied only where it is `wanted`. */
+  /** Copies parsed values in. Of a list, only whether it is empty. Long text is copied only where it is `wanted`. */
   fill(values: readonly unknown[], wanted: ReadonlySet<number>): void {
     this.makeRoom(values.length);
     let at = 0;
     for (let cell = 0; cell < values.length; cell++) {
       const value = values[cell];
-      const text = String((Array.isArray(value) ? value.length : value) ?? '');
+      const text = Array.isArray(value) ? (value.length > 0 ? '[…]' : '[]') : String(value ?? '');
       this.from[cell] = at;
       if (text.length <= LONGEST_UNUSED || wanted.has(cell)) at = this.write(text, at);
       this.to[cell] = at;

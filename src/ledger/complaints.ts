@@ -29,6 +29,11 @@ export function checkFileHadCalls(file: string, tally: Tally, options: ColumnOpt
   }
   const problem = `no column gives a latency. The columns are ${listed(columns, 30)}`;
   const likely = durations[0] ?? columns.find((column) => LATENCY_LIKE.test(column));
+  if (columns.some((column) => column.endsWith('.0')) && columns.some((column) => column.endsWith('.1'))) {
+    throw new InputError('holds columns rather than rows', "In pandas, save it with to_json(orient='records').", {
+      file,
+    });
+  }
   if (durations.length > 1) {
     const fix =
       'If each row is a run, name its steps with --step-columns. If it is one call, use --field latency=COLUMN.';

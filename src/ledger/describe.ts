@@ -33,7 +33,7 @@ export function describeColumns(binding: Binding, textOf: TextOf | null, tally: 
   noteColumns(tally, isTranslated ? [] : keys);
   for (const { name } of mapped) tally.columns.add(name);
   if (!textOf) return;
-  tally.isTimed ||= hasTiming(columns) || columns.span.length > 0 || stepColumns !== undefined;
+  tally.isTimed ||= hasTiming(columns) || columns.span.length + columns.timeout.length > 0 || stepColumns !== undefined;
   if (dialect) tally.formats.add(dialect.name);
   const tell = (field: string, column: Column | undefined): void => {
     if (!column || (isTranslated && !column.isMapped)) return;
@@ -42,7 +42,7 @@ export function describeColumns(binding: Binding, textOf: TextOf | null, tally: 
     tally.fields.set(`${field} ${column.name}`, { field, column: column.name, unit });
   };
   const { start, end, latency, step, model, provider, run, session, ttft } = columns;
-  const isByClock = start.length > 0 && end.length > 0 && !latency[0]?.unitMs && !latency[0]?.isMapped;
+  const isByClock = start.length > 0 && end.length > 0 && !latency[0]?.unitMs && !(latency[0] && options.unit);
   const shown: Partial<Record<string, Column>> = {
     ...Object.fromEntries(TOLD_FIELDS.map((field) => [field, columns[field][0]])),
     ...(isByClock && { latency: { ...end[0], name: `${end[0].name} − ${start[0].name}`, unitMs: 0 } }),

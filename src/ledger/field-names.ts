@@ -8,7 +8,7 @@ export type Role = FieldName | StatusRole | 'tool' | 'model' | 'firstToken' | 's
 /** The names that each role goes by, best first, without case, separators or unit. */
 const NAMES: Record<Role, string> = {
   latency: `latency duration elapsed endtoendlatency e2elatency totallatency totalduration requestlatency requestduration
-    elapsedtime responsetime totaltime walltime executiontime took e2e time total`,
+    elapsedtime responsetime totaltime walltime executiontime took e2e time total latencytotal durationtotal`,
   run: 'runid traceid taskid task run',
   session: 'sessionid conversationid',
   step: 'step stepname tool toolname name operation stage',
@@ -29,7 +29,7 @@ const NAMES: Record<Role, string> = {
   call: 'callid',
   timeout: 'timeout',
   cost: 'costusd estcostusd estimatedcostusd cost totalcostusd totalcost',
-  ttft: 'ttft timetofirsttoken firsttoken',
+  ttft: 'ttft timetofirsttoken firsttoken latencyttft',
   firstToken: 'firsttokentime firsttokenat',
   flow: 'flow',
   span: 'spanid',
@@ -45,7 +45,10 @@ const TAKES_UNIT = new Set<Role>(['latency', 'ttft', 'timeout', 'start', 'end', 
 /** These are durations only with a unit: a bare `time` is an instant, a bare `total` could be anything. */
 const NEEDS_UNIT = new Set(['time', 'total', 'firsttoken']);
 /** Inside some other object (`user.name`, `request.type`) only these names still say what they are. */
-const UNMISTAKABLE = /^(latency|duration|elapsed|runid|traceid|toolname|ttft|costusd|starttime|endtime|startedat)$/;
+const UNMISTAKABLE = /^(latency|duration|elapsed|runid|traceid|toolname|ttft|costusd)$/;
+const UNMISTAKABLE_INSTANT = /^(starttime|endtime|startedat)$/;
+/** What a tool was given or gave back. A `duration` in there is a film's or a meeting's. */
+const PAYLOAD = /(^|[._])(args|arguments|inputs?|outputs?|params|parameters|results?|content|messages)\./i;
 
 const MEANINGS = new Map<string, { role: Role; rank: number }[]>();
 for (const role of ROLES) {
@@ -130,7 +133,7 @@ function matchesOf(name: string, cell: number): Match[] {
   const whole = as(name, '');
   if (whole.length > 0 || holder === '') return whole;
   if (/^error\./i.test(name)) return as('error', '');
-  return as(name.slice(holder.length), holder);
+  return PAYLOAD.test(holder) ? [] : as(name.slice(holder.length), holder);
 }
 
 const byMerit = (a: Match, b: Match): number =>
@@ -139,6 +142,20 @@ const byMerit = (a: Match, b: Match): number =>
   Number(b.unitMs > 0) - Number(a.unitMs > 0) ||
   a.rank - b.rank ||
   Number(a.name > b.name) - Number(a.name < b.name);
+
+/** Loggers wrap the record in an object such as `extra`, so whatever stands beside the latency belongs to the call too. */
+function inReach(matches: Match[]): Match[] {
+  const latencies = matches.filter(
+    ({ role, stem, holder }) => role === 'latency' && (holder === '' || UNMISTAKABLE.test(stem)),
+  );
+  const holders = new Set(latencies.map(({ holder }) => holder));
+  // With a latency in each of several objects and none above them, nothing says which is the row's.
+  const home = holders.has('') ? '' : holders.size === 1 ? latencies[0].holder : null;
+  return matches.filter(({ role, holder, stem }) => {
+    if (holder === '' || holder === home) return true;
+    return role !== 'latency' && (UNMISTAKABLE.test(stem) || (holders.size === 0 && UNMISTAKABLE_INSTANT.test(stem)));
+  });
+}
 
 /** Resolves a header or a key set, once. Nested keys are dotted paths. */
 export function resolveColumns(keys: readonly string[], { fields = {}, stepColumns = [], by }: ColumnOptions): Columns {
@@ -156,13 +173,7 @@ export function resolveColumns(keys: readonly string[], { fields = {}, stepColum
   );
   for (const name of stepColumns) taken.add(findColumn(keys, name)?.cell);
   const matches = keys.flatMap((key, cell) => (taken.has(cell) ? [] : matchesOf(key, cell))).sort(byMerit);
-  // Loggers wrap the record in an object such as `extra`. Whatever stands beside the latency belongs to the call.
-  const latency = matches.find(
-    ({ role, stem, holder }) => role === 'latency' && (holder === '' || UNMISTAKABLE.test(stem)),
-  );
-  const usable = matches.filter(
-    ({ holder, stem }) => holder === '' || holder === latency?.holder || UNMISTAKABLE.test(stem),
-  );
+  const usable = inReach(matches);
   const columns = Object.fromEntries(
     ROLES.map((role): [Role, Column[]] => [role, usable.filter((match) => match.role === role)]),
   ) as Columns;

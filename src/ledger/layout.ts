@@ -18,6 +18,8 @@ export interface Layout {
   file: string;
   format: 'JSON' | 'JSONL' | 'CSV';
   csv: CsvLayout | null;
+  /** Each record follows a logger's own words on its line, such as a time and a level. */
+  isPrefixed?: boolean;
   notation: Notation;
   /** The bytes and lines above the first row, and why each line that is not the header is skipped. */
   bytesAbove: number;
@@ -26,6 +28,7 @@ export interface Layout {
 }
 
 const OPENS_JSON = /^[ \t\ufeff]*(\{\s*["}]|\[\s*[[\]{])/m;
+const PREFIXED_JSON = /^[^{"\n]{1,200}[ :]\{".*\}\r?$/m;
 /** Spreadsheets, databases and UTF-16 are full of zero bytes. A rotated log may only start with them. */
 const NOT_TEXT = /^\0*([^\0]{1,100}\0+){6}/;
 
@@ -35,7 +38,8 @@ export async function findLayout(head: Buffer, file: string, options: ColumnOpti
     throw new InputError('is not UTF-8 text', 'Save or export it as CSV, JSONL or JSON, in UTF-8.', { file });
   }
   const dateOrder = options.dateOrder ?? dateOrderOf(text);
-  const opening = OPENS_JSON.exec(text.replaceAll('\0', ' '));
+  const bare = OPENS_JSON.exec(text.replaceAll('\0', ' '));
+  const opening = bare ?? PREFIXED_JSON.exec(text.slice(0, 16_384));
   const title = opening ? text.slice(0, opening.index) : '';
   // In CSV, JSON can start a line only inside a quoted field.
   if (opening && title.split('"').length % 2 === 1 && title.split('\n').length <= 100) {
@@ -44,8 +48,9 @@ export async function findLayout(head: Buffer, file: string, options: ColumnOpti
     const notation: Notation = { point: 'decimal', comma: comma ?? null, dateOrder };
     return {
       file,
-      format: isLines ? 'JSONL' : 'JSON',
+      format: isLines || !bare ? 'JSONL' : 'JSON',
       csv: null,
+      isPrefixed: !bare,
       notation,
       bytesAbove: 0,
       linesAbove: 0,
@@ -78,7 +83,7 @@ export async function findLayout(head: Buffer, file: string, options: ColumnOpti
 export async function openReader(layout: Layout, writer: RowWriter, isFileStart: boolean): Promise<BlockReader> {
   const { file, csv, notation } = layout;
   writer.useNotation(notation);
-  if (!csv) return new JsonReader(file, isFileStart, writer);
+  if (!csv) return new JsonReader(file, isFileStart, layout.isPrefixed ?? false, writer);
   const { CsvReader } = await import('./csv/csv-reader.js');
   return new CsvReader(file, csv, writer);
 }

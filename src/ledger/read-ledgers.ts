@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { listed } from '../core/format.js';
 import { aboutFile, InputError } from '../core/input-error.js';
 import type { CallTable } from '../core/tables.js';
 import { displayName, isGzip, openBytes, peek } from './bytes.js';
@@ -10,10 +11,10 @@ import { findFiles, STDIN } from './files.js';
 import { findLayout, HEAD_BYTES, type Layout, openReader } from './layout.js';
 import { MIB } from './limits.js';
 import { RowWriter } from './row-writer.js';
-import { addTally, emptyTally, noteColumns, skip } from './tally.js';
+import { addTally, emptyTally, note, noteColumns, skip } from './tally.js';
 import type { Threads } from './threads.js';
 
-const EXTENSIONS = ['jsonl', 'ndjson', 'json', 'csv', 'tsv'];
+const EXTENSIONS = ['jsonl', 'ndjson', 'json', 'csv', 'tsv', 'log'];
 /** Below these sizes, of all files and of one, threads cost more than they save. */
 const THREADED_TOTAL_BYTES = 24 * MIB;
 const THREADED_FILE_BYTES = MIB;
@@ -26,7 +27,8 @@ export async function readLedgers(
 ): Promise<CallTable> {
   if (patterns.length === 0)
     throw new InputError('no ledger was given', 'Name a file, a folder, a glob or - for standard input.');
-  const files = await findFiles(patterns, EXTENSIONS);
+  const passedOver: string[] = [];
+  const files = await findFiles(patterns, EXTENSIONS, passedOver);
   const sizes = files.map(sizeOf);
   const loader = new Loader(
     options,
@@ -35,6 +37,7 @@ export async function readLedgers(
   );
   const { chunk } = loader.writer;
   const total = emptyTally();
+  if (passedOver.length > 0) note(total, 'passed over', `Not read, for their extension: ${listed(passedOver, 3)}.`);
   const places: CallTable['files'] = [];
   try {
     for (const [i, file] of files.entries()) {

@@ -4,34 +4,26 @@ import type { Binding } from './binding.js';
 import { type Dialect, isObject, type JsonObject, valueAt } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { hasTiming } from './field-names.js';
+import { type FlatRecord, flatten } from './flatten.js';
 import type { RowWriter } from './row-writer.js';
 
 /** The lists in which a row with a latency of its own may hold its attempts, or the calls of its run. */
 const ATTEMPTS = /^attempts$/i;
 const CALLS = /^(calls|steps|spans)$/i;
 
-export interface FlatRecord {
-  keys: string[];
-  values: unknown[];
-}
+/** The lists in which an export with a total time holds its rows. */
+const ROWS = /^(data|rows|results|records|runs|requests|events|entries)$/i;
+const EVENT = /^(event|level|msg|message|type|tool|step)$/i;
 
-/** A record's leaves under dotted paths. A list is one leaf. */
-export function flatten(record: JsonObject, prefix = '', flat: FlatRecord = { keys: [], values: [] }): FlatRecord {
-  for (const key of Object.keys(record)) {
-    const value = record[key];
-    if (isObject(value)) flatten(value, `${prefix}${key}.`, flat);
-    else {
-      flat.keys.push(prefix + key);
-      flat.values.push(value);
-    }
-  }
-  return flat;
-}
-
-/** The cells of a binding that may hold further rows. */
+/** The cells of a binding that may hold further rows. In an event of a run, any other list is a payload. */
 export function listCells({ keys, columns }: Binding): number[] {
-  const isEnvelope = !hasTiming(columns);
-  return [...keys.keys()].filter((cell) => isEnvelope || ATTEMPTS.test(keys[cell]) || CALLS.test(keys[cell]));
+  const { run, step, model, provider } = columns;
+  const isEvent = run.length > 0 && keys.some((key) => EVENT.test(key));
+  const isCall = run.length + model.length + provider.length > 0 || step.some(({ name }) => !/^name$/i.test(name));
+  const holdsRows = (key: string): boolean => (hasTiming(columns) ? !isCall && ROWS.test(key) : !isEvent);
+  return [...keys.keys()].filter(
+    (cell) => ATTEMPTS.test(keys[cell]) || CALLS.test(keys[cell]) || holdsRows(keys[cell]),
+  );
 }
 
 /** Writes parsed records: rows, documents of a known dialect, and objects that wrap a list of either. */
@@ -50,7 +42,24 @@ export class RecordWriter {
       }
       return null;
     }
-    return this.writeFlat(flatten(inherited ? { ...inherited, ...record } : record), line, dialect);
+    const entries = dialect ? null : this.rowsById(record);
+    for (const entry of entries ?? []) this.write(entry, line, inherited);
+    return entries ? null : this.writeFlat(flatten(inherited ? { ...inherited, ...record } : record), line, dialect);
+  }
+
+  /** The rows of an object that holds nothing but rows, each under its id. */
+  private rowsById(record: JsonObject): JsonObject[] | null {
+    for (const key in record) if (!isObject(record[key])) return null;
+    const entries = Object.values(record) as JsonObject[];
+    return !this.writer.options.fields?.latency && entries.filter((entry) => this.isRow(entry)).length > 1
+      ? entries
+      : null;
+  }
+
+  private isRow(item: JsonObject): boolean {
+    if (dialectOf(item) || Object.keys(item).some((key) => CALLS.test(key) && Array.isArray(item[key]))) return true;
+    const { columns, stepColumns } = this.writer.bindingFor(flatten(item).keys);
+    return hasTiming(columns) || stepColumns.length > 0;
   }
 
   /** The attributes of a span that `--field` and `--by` name. */
@@ -70,15 +79,9 @@ export class RecordWriter {
     const binding = writer.bindingFor(flat.keys, dialect);
     const lists = flat.values.some(Array.isArray) ? this.listsOfRows(flat, binding) : [];
     const attempts = lists.find(({ key }) => ATTEMPTS.test(key));
-    const calls = lists.filter((list) => list !== attempts);
+    const calls = lists.flatMap((list) => (list === attempts ? [] : list.rows));
     try {
-      if (calls.length > 0)
-        this.writeHolder(
-          flat,
-          binding,
-          calls.flatMap(({ rows }) => rows),
-          line,
-        );
+      if (calls.length > 0) this.writeHolder(flat, binding, calls, line);
       else if (attempts && !writer.options.stepColumns) this.writeLadder(flat, binding, attempts.rows, line);
       else writer.writeParsed(binding, flat.values, line);
     } catch (error) {
@@ -88,18 +91,10 @@ export class RecordWriter {
   }
 
   private listsOfRows({ keys, values }: FlatRecord, binding: Binding): { key: string; rows: JsonObject[] }[] {
-    const isRow = (item: JsonObject): boolean =>
-      dialectOf(item) !== undefined ||
-      hasTiming(this.writer.bindingFor(flatten(item).keys).columns) ||
-      Object.keys(item).some((key) => CALLS.test(key) && Array.isArray(item[key]));
     return listCells(binding).flatMap((cell) => {
       const list = values[cell];
       const rows = Array.isArray(list) ? list.flat().filter(isObject) : [];
-      const holdsRows = ATTEMPTS.test(keys[cell])
-        ? rows.length > 0
-        : this.writer.options.stepColumns
-          ? /^(data|rows|results|runs)$/.test(keys[cell]) && rows.length > 0
-          : rows.some(isRow);
+      const holdsRows = ATTEMPTS.test(keys[cell]) ? rows.length > 0 : rows.some((row) => this.isRow(row));
       return holdsRows ? [{ key: keys[cell], rows }] : [];
     });
   }
@@ -133,6 +128,8 @@ export class RecordWriter {
       const { keys, values } = flatten(attempt);
       const row = chunk.count;
       writer.writeParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
+      for (const column of [chunk.texts.run, chunk.texts.flow])
+        if (column.codes.length > 0) column.fit()[row] = column.codes[call];
       if (i < attempts.length - 1) {
         chunk.status[row] ||= Status.Miss;
         restUsd -= costUsd.get(row) || 0;

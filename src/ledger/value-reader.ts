@@ -8,7 +8,7 @@ import type { Column } from './field-names.js';
 import { LIMITS } from './limits.js';
 import { RowError } from './row-error.js';
 import { type WrittenDuration, writtenDuration } from './values/durations.js';
-import { InstantReader, isCutToSeconds, otherInstant } from './values/instants.js';
+import { InstantReader, otherInstant } from './values/instants.js';
 import { kindReader } from './values/kinds.js';
 import { plainNumber, writtenUsd } from './values/numbers.js';
 import { type StatusRole, statusReaders } from './values/statuses.js';
@@ -41,9 +41,9 @@ export class ValueReader {
     this.givenUnitMs = UNITS_MS.get(options.unit ?? '') ?? 0;
   }
 
-  /** A bare number is `betweenMs` (end − start) where that is known, unless the user named both column and unit. */
+  /** A number whose unit nobody gave yields to `betweenMs` (end − start), where that is known. */
   latency(cell: Cell, betweenMs: number): number {
-    const ms = durationMs(cell, cell.column.isMapped || !(betweenMs >= 0) ? this.givenUnitMs : 0);
+    const ms = durationMs(cell, this.givenUnitMs);
     if (ms !== NO_UNIT) return ms;
     if (betweenMs >= 0) return betweenMs;
     throw new InputError(`${shown(cell)} has no unit`, 'Say which it is in: --unit ms, s, us or ns.');
@@ -69,10 +69,6 @@ export class ValueReader {
     if (isDoubtful || !Number.isNaN(ms)) return ms;
     const fix = 'Write it like 2026-06-01T12:00:00.250Z or as an epoch number; an offset needs --unit.';
     throw new RowError(`${shown(value)} is not a date and time`, fix);
-  }
-
-  isCutToSeconds({ cells, cell }: Cell, ms: number): boolean {
-    return isCutToSeconds(cells, cell, ms);
   }
 
   usd(value: Cell): number {

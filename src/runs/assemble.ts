@@ -170,11 +170,24 @@ class Assembler {
     const { extent, runs } = this;
     if (extent.isUnfinished) return Outcome.Unfinished;
     let status = extent.record >= 0 ? this.rows.status[extent.record] : Status.Unstated;
+    if (status === Status.Unstated && this.endsWithAgent(run)) status = this.rows.status[extent.agent];
     if (status === Status.Unstated && runs.firstCall[run + 1] > runs.firstCall[run]) {
       status = isSequential ? runs.calls.status[runs.firstCall[run + 1] - 1] : this.statusOfLastToEnd(run);
     }
     if (isFailure(status)) return Outcome.Failed;
     return status === Status.Cancelled ? Outcome.Cancelled : Outcome.Done;
+  }
+
+  /** Where the root is missing or only carries the request, an agent span that outlasts every call says how the run ended. */
+  private endsWithAgent(run: number): boolean {
+    const { extent } = this;
+    const { firstCall, calls } = this.runs;
+    if (extent.agent < 0) return false;
+    const attempts = calls.attemptRows.subarray(
+      calls.firstAttempt[firstCall[run]],
+      calls.firstAttempt[firstCall[run + 1]],
+    );
+    return !attempts.some((row) => extent.endOf(row) > extent.endOf(extent.agent) + 1);
   }
 
   /** A call that is cancelled just as another one ends lost a race; it does not cancel the run. */

@@ -8,8 +8,10 @@ export class Extent {
   startMs = Number.NaN;
   latencyMs = Number.NaN;
   isUnfinished = false;
-  /** The record that speaks for the run: the longest. -1 if there is none. */
+  /** The record that speaks for the run: the last to end, or else the longest. -1 if there is none. */
   record = -1;
+  /** The agent span that ends last, if any. */
+  agent = -1;
   /** Whether some call has no time at all, and whether the calls' times can show overlap. */
   hasUntimedCalls = false;
   isTimed = false;
@@ -24,7 +26,7 @@ export class Extent {
   /** Measures the run whose rows stand in `members`. Leaves its calls and queue waits there, and gives their number. */
   measure(members: Int32Array, count: number): number {
     const { kind, clock, status, startMs, endMs, latencyMs } = this.rows;
-    this.record = -1;
+    this.record = this.agent = -1;
     this.recordMs = this.roughStartMs = Number.NaN;
     this.hasOpenRecord = this.hasClosingRecord = false;
     let kept = 0;
@@ -41,6 +43,8 @@ export class Extent {
       let fromMs = startMs === null ? Number.NaN : startMs[row];
       if (clock[row] & Clock.End && ms >= 0) fromMs -= ms;
       if (kind[row] > Kind.Queue) {
+        if (kind[row] === Kind.Agent && (this.agent < 0 || this.endOf(row) > this.endOf(this.agent))) this.agent = row;
+        if (kind[row] !== Kind.Attempt && ms > longestMs) longestMs = ms;
         if (kind[row] === Kind.Attempt || (kind[row] === Kind.Run && !this.addRecord(row, fromMs))) continue;
       } else if (ms >= 0) {
         members[kept++] = row;
@@ -64,9 +68,9 @@ export class Extent {
     this.isTimed = untimed === 0 && isPrecise && lastMs >= firstMs;
     this.isUnfinished = this.hasOpenRecord && !isRecorded && status[this.record] < Status.Error;
     this.basis = isRecorded || this.isUnfinished ? Basis.Record : untimed > 0 ? Basis.Sum : Basis.Clock;
-    let runMs = this.isTimed ? clockMs : Math.max(sumMs, clockMs);
+    let runMs = this.isTimed ? clockMs : Math.max(sumMs, clockMs, longestMs);
     if (isRecorded) runMs = Math.max(this.recordMs || 0, longestMs, isPrecise || isBracketed ? clockMs : 0);
-    else if (measured === 0 && clockMs === 0 && !this.isUnfinished) runMs = Number.NaN;
+    else if (measured === 0 && runMs === 0 && !this.isUnfinished) runMs = Number.NaN;
     this.latencyMs = roundMs(runMs);
     if (!(lastMs >= firstMs)) this.startMs = this.roughStartMs;
     else if (isRecorded && this.roughStartMs >= 0)
@@ -75,15 +79,21 @@ export class Extent {
     return kept;
   }
 
+  /** NaN without a start or a latency. */
+  endOf(row: number): number {
+    const { startMs, latencyMs } = this.rows;
+    return startMs === null ? Number.NaN : startMs[row] + latencyMs[row];
+  }
+
   /** False if its time is too inexact to stretch the run by. */
   private addRecord(row: number, fromMs: number): boolean {
     const { clock, latencyMs, status } = this.rows;
     const ms = latencyMs[row];
     const earlier = this.record;
-    if (earlier < 0 || (ms >= 0 && !(this.recordMs >= ms))) {
-      this.record = row;
-      this.recordMs = ms;
-    }
+    const isLongest = ms >= 0 && !(this.recordMs >= ms);
+    const laterMs = earlier < 0 ? 1 : this.endOf(row) - this.endOf(earlier);
+    if (isLongest) this.recordMs = ms;
+    if (laterMs > 0 || (isLongest && !(laterMs < 0))) this.record = row;
     // A record without a latency may be there only to say how the run ended.
     const other = this.record === row ? earlier : row;
     if (other >= 0 && Number.isNaN(latencyMs[other]))

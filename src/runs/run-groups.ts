@@ -1,6 +1,6 @@
 import { InputError } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
-import { type CallTable, Clock, Kind, locationOf } from '../core/tables.js';
+import { type CallTable, Clock, Kind, locationOf, type TextColumn } from '../core/tables.js';
 import { copyGroup, type Groups, groupByKey, largestGroup, sortItems } from './ordering.js';
 
 /** Rows by run. The first `looseGroups` groups hold the rows that have no run, a group for each flow. */
@@ -14,10 +14,38 @@ export function groupRows(rows: CallTable, { runPerRow, stepColumns }: ReadingOp
   const { run, flow, count } = rows;
   const ids = run?.codes ?? new Int32Array(count);
   const idCount = run?.names.size ?? 1;
-  if (flow === null || !ids.includes(0)) return { ...groupByKey(ids, idCount), looseGroups: 1 };
-  const looseGroups = flow.names.size;
-  const keys = ids.map((id, row) => (id === 0 ? flow.codes[row] : looseGroups + id - 1));
-  return { ...groupByKey(keys, looseGroups + idCount - 1), looseGroups };
+  if (flow === null) return { ...groupByKey(ids, idCount), looseGroups: 1 };
+  const { keys, keyCount } = keysByFlow(ids, idCount, flow, rows.span === null);
+  return { ...groupByKey(keys, keyCount), looseGroups: flow.names.size };
+}
+
+/**
+ * A key for each flow's rows without a run, then one for each run. Flows often number their runs alike, so where
+ * `splits`, one id in two flows is two runs. A trace, though, may pass through several.
+ */
+function keysByFlow(
+  ids: Int32Array,
+  idCount: number,
+  flow: TextColumn,
+  splits: boolean,
+): { keys: Int32Array; keyCount: number } {
+  const { codes, names } = flow;
+  const keys = new Int32Array(ids.length);
+  // By key: its flow, and the next key with the same id.
+  const [flowOfKey, nextKey] = [0, 1].map(() => new Int32Array(names.size + ids.length + idCount));
+  let keyCount = names.size + idCount;
+  for (let row = 0; row < ids.length; row++) {
+    let key = ids[row] === 0 ? codes[row] : names.size + ids[row];
+    if (splits && ids[row] !== 0 && codes[row] !== 0) {
+      while (flowOfKey[key] !== 0 && flowOfKey[key] !== codes[row]) {
+        nextKey[key] ||= keyCount++;
+        key = nextKey[key];
+      }
+      flowOfKey[key] = codes[row];
+    }
+    keys[row] = key;
+  }
+  return { keys, keyCount };
 }
 
 function cutBefore({ count, kind }: CallTable, startsRun: (kind: number) => boolean): RunGroups {

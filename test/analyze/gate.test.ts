@@ -40,6 +40,17 @@ describe('the verdict', () => {
     expect(await message(20)).not.toContain('Chance alone');
   });
 
+  test('is not bought by health checks among the traces', async () => {
+    const root = (run, ms) => span(run, 'GET', 0, ms, { kind: 'run', instrumentation: 'http' });
+    const rows = [...times(200, (i) => root(`h${i}`, 2)), root('r', 9000), span('r', 'chat', 0, 9000)];
+    expect((await analyzed(rows, { budgetMs: 1000 })).verdict).toBe('over');
+  });
+
+  test('is not proven by runs that hold a timeout of unknown length', async () => {
+    const rows = ladder(100, () => ({ status: 'timeout', latency_ms: null }));
+    expect((await analyzed(rows, { budgetMs: 1000 })).verdict).toBe('unproven');
+  });
+
   test('is not bought by fast failures', async () => {
     const rows = [...runsOf(4, 5, { status: 'error' }), ...runsOf(91, 100), ...runsOf(5, 9000)];
     expect((await analyzed(rows, { budgetMs: 1000 })).promises.latency).toMatchObject({

@@ -18,6 +18,23 @@ test.each([
   ['a pretty JSON array', pretty(ROWS)],
   ['pretty objects back to back', ROWS.map(pretty).join('\n')],
   ['an envelope', pretty({ page: 1, data: ROWS })],
+  ['an envelope with a total', pretty({ name: 'bench', total_duration_s: 4, results: ROWS })],
+  ['an object of rows by id', pretty(Object.fromEntries(ROWS.map((row, i) => [`case${i}`, row])))],
+  [
+    'a log with a prefix on each line',
+    `INFO starting\n${jsonl(ROWS).replaceAll('{', '2026-06-01 10:00:00,123 INFO {')}`,
+  ],
+  [
+    'events whose payloads have durations',
+    jsonl([
+      ...ROWS,
+      { run_id: 'a', event: 'found', items: [{ name: 'film', duration_s: 600 }], result: { duration_s: 9 } },
+    ]),
+  ],
+  [
+    'arguments that are times',
+    jsonl(ROWS.map((row) => ({ ...row, args: { start_time: 'tomorrow' }, meta: { end_time: 'noon' } }))),
+  ],
   [
     'calls inside their runs',
     jsonl([
@@ -72,6 +89,7 @@ test('a folder, a glob and a file named twice are each read once', async () => {
     'notes.md': 'latency_ms\n9\n',
   });
   const { flows, input } = await analyze([folder, join(folder, '*.jsonl'), join(folder, 'a.jsonl')], { design: false });
+  expect(input.notes.join()).toContain('notes.md');
   expect([input.files.length, flows[0].runs.latencyMs.p95]).toEqual([2, 1500]);
 });
 
@@ -98,6 +116,8 @@ test.each([
     'run_id;latency_ms\na;529\nb;1.483\n',
     /ledger:3: "1.483" may be 1483 or 1.483.*--decimal/,
   ],
+  ['a list for a latency', '{"latency_ms":[9000,8000]}\n', /ledger:1: .*not a duration/],
+  ['a latency in each of two objects', '{"run_id":1,"a":{"latency_ms":1},"b":{"latency_ms":2}}\n', /--step-columns/],
   ['no unit', 'run_id,latency\na,5\n', /ledger:2: .*no unit.*--unit/],
   ['no latency', 'run_id,tokens\na,5\n', /columns are run_id and tokens.*--field latency=/],
   ['only a header', 'run_id,latency_ms\n', /has no rows/],

@@ -128,9 +128,25 @@ describe('run latency', () => {
       900,
       'clock',
     ],
+    [
+      'whole seconds written with milliseconds',
+      [call('r', 'a', 400, { ts: iso(1000) }), call('r', 'b', 500, { ts: iso(1000) })],
+      900,
+      'clock',
+    ],
+    ['an agent as a step', [call('r', 'planner', 900, { type: 'agent' }), call('r', 'b', 100)], 1000, 'sum'],
     ['a sum of fractions', [call('r', 'a', 0.1), call('r', 'b', 0.2)], 0.3, 'sum'],
   ])('from %s', async (_, rows, p50, basis) => {
     expect((await analyzed(rows)).runs).toMatchObject({ count: 1, basis, latencyMs: { p50 } });
+  });
+
+  test('one id in two flows is two runs', async () => {
+    const { report } = await analyzed([
+      call(1, 'x', 100, { flow: 'a' }),
+      call(1, 'x', 700, { flow: 'b' }),
+      call(1, 'x', 50, { flow: 'a' }),
+    ]);
+    expect(report.flows.map(({ runs }) => runs.latencyMs.p50)).toEqual([150, 700]);
   });
 
   test('--timestamp overrules the reading', async () => {
@@ -154,6 +170,21 @@ describe('run latency', () => {
 
 describe('how a run ended', () => {
   test.each([
+    [
+      'the last of two roots failed',
+      [span('r', 'a', 0, 600, { kind: 'run' }), span('r', 'b', 600, 700, { kind: 'run', status: 'error' })],
+      { failed: 1 },
+    ],
+    [
+      'its agent failed and its root is missing',
+      [span('r', 'a', 0, 600, { kind: 'agent', status: 'error' }), span('r', 'b', 10, 500)],
+      { failed: 1 },
+    ],
+    [
+      'a sub-agent failed and work went on',
+      [span('r', 'a', 0, 300, { kind: 'agent', status: 'error' }), span('r', 'b', 300, 500)],
+      { failed: 0 },
+    ],
     [
       'its last call was cancelled',
       [call('r', 'a', 5), call('r', 'b', 5, { status: 'cancelled' })],

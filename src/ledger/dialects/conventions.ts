@@ -6,8 +6,9 @@ export interface Span {
   spanId: unknown;
   parentId: unknown;
   name: unknown;
-  times: Pick<OwnFields, 'start' | 'end' | 'start_us' | 'start_ns' | 'end_ns' | 'latency_us'>;
-  isError: boolean;
+  times: Pick<OwnFields, 'start' | 'end' | 'start_us' | 'start_ns' | 'end_ns' | 'latency_us' | 'latency_ms'>;
+  /** As OTLP, the SDKs and their console exporters write it: 1 or OK, 2 or ERROR. */
+  statusCode: unknown;
   errorText?: unknown;
   attributes: JsonObject;
   resource?: JsonObject;
@@ -23,7 +24,7 @@ const kinds = (table: Record<string, string>): Map<string, OwnFields['kind']> =>
 
 /** The attribute by which each convention marks a span, and what its values mean. The first that is there decides. */
 const MARKS = Object.entries({
-  'budget.kind': kinds({ model: 'model', tool: 'tool', queue: 'queue', run: 'run' }),
+  'budget.kind': kinds({ model: 'model llm', tool: 'tool', queue: 'queue', run: 'run' }),
   'ai.operationId': kinds({
     model:
       'ai.generatetext.dogenerate ai.streamtext.dostream ai.generateobject.dogenerate ai.streamobject.dostream ai.embed.doembed ai.embedmany.doembed ai.rerank.dorerank',
@@ -78,14 +79,15 @@ export function spanRow(span: Span): DialectRow {
   const kind = mark ? meanings?.get(textOf(attributes[mark]).toLowerCase()) : unmarkedKind(name, model, attributes);
   const parent = idOf(span.parentId);
   const ttftSeconds = first(TTFT_SECONDS);
-  const isError = span.isError || textOf(attributes['error.type']) !== '';
+  const isError = /^2$|error$/i.test(textOf(span.statusCode)) || textOf(attributes['error.type']) !== '';
   const ownName = kind === 'tool' ? (first(TOOL) ?? name.replace(/^(execute_tool|tools\/call) /, '')) : name;
   return {
     attributes: [attributes, resource],
     fields: {
       run_id: idOf(span.traceId),
       span_id: idOf(span.spanId),
-      parent_id: parent,
+      // The AI SDK runs tools inside the span of the stream that asked for them, which is a model call all the same.
+      parent_id: attributes['ai.operationId'] === 'ai.toolCall' ? `beside ${parent}` : parent,
       kind: kindOrRoot(kind, parent === ''),
       step: attributes['budget.step'] ?? (kind === 'model' && API_NAME.test(name) ? (model ?? name) : ownName),
       provider: first(PROVIDER) ?? model,
@@ -94,7 +96,7 @@ export function spanRow(span: Span): DialectRow {
       ttft_ms: ttftSeconds === undefined ? attributes['ai.response.msToFirstChunk'] : Number(ttftSeconds) * 1000,
       timeout_ms: attributes['budget.timeout_ms'],
       cost_usd: first(COST),
-      status: attributes['budget.status'],
+      status: attributes['budget.status'] ?? (/^1$|ok$/i.test(textOf(span.statusCode)) ? 'ok' : null),
       error: isError ? failureOf(attributes['error.type'], span.errorText) : null,
       instrumentation: `${textOf(span.scope)} ${mark}`,
     },
@@ -121,9 +123,4 @@ function idOf(value: unknown): string {
   const id = textOf(value).replace(/^0x/, '');
   if (!/^[\da-f]{16,}$/i.test(id)) return id;
   return /^0+$/.test(id) ? '' : id.toLowerCase();
-}
-
-/** A status code as OTLP, the SDKs and their console exporters write it. */
-export function isErrorCode(code: unknown): boolean {
-  return /^2$|error$/i.test(textOf(code));
 }

@@ -73,6 +73,11 @@ export function hasAny(record: JsonObject, ...keys: string[]): boolean {
   return keys.some((key) => key in record);
 }
 
+/** Whether a record has one of the ledger's own names, which no tracing tool writes. Then it only looks like an export. */
+export function hasOwnNames(record: JsonObject): boolean {
+  return hasAny(record, 'run_id', 'runId', 'step', 'latency_ms', 'latencyMs', 'cost_usd', 'ttft_ms', 'flow');
+}
+
 /** The value under a key that may hold dots, or else at that dotted path. */
 export function valueAt(holder: JsonObject, path: string): unknown {
   if (Object.hasOwn(holder, path)) return holder[path];

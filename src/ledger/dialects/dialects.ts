@@ -7,6 +7,7 @@ import { langsmith } from './langsmith.js';
 import { liteLlm } from './litellm.js';
 import { openAiAgents } from './openai-agents.js';
 import { otlp } from './otlp.js';
+import { report } from './report.js';
 import { zipkin } from './zipkin.js';
 
 const DIALECTS: readonly Dialect[] = [
@@ -20,6 +21,7 @@ const DIALECTS: readonly Dialect[] = [
   zipkin,
   frugalResponses,
   frugalLedger,
+  report,
 ];
 
 export function dialectOf(record: JsonObject): Dialect | undefined {

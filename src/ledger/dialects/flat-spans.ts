@@ -1,5 +1,5 @@
-import { isErrorCode, spanRow } from './conventions.js';
-import { type Dialect, type DialectRow, hasAny, isObject, type JsonObject, objectOf } from './dialect.js';
+import { spanRow } from './conventions.js';
+import { type Dialect, type DialectRow, hasAny, hasOwnNames, isObject, type JsonObject, objectOf } from './dialect.js';
 import { otlpAttributes, otlpSpan } from './otlp.js';
 
 /** Spans one by one: the Python console exporter, dumps of an SDK's spans, and tables with a column for each attribute. */
@@ -10,7 +10,7 @@ export const flatSpans: Dialect = {
     (hasAny(record, 'attributes', 'span_attributes', 'gen_ai.operation.name') &&
       hasAny(record, 'span_id', 'spanId', 'context') &&
       hasAny(record, 'start_time', 'startTime') &&
-      !hasAny(record, 'run_id', 'step')),
+      !hasOwnNames(record)),
   rows(span): DialectRow[] {
     if (hasAny(span, 'startTimeUnixNano', 'start_time_unix_nano')) return [otlpSpan(span)];
     const context = objectOf(span.context);
@@ -26,16 +26,28 @@ export const flatSpans: Dialect = {
         span.parentId ??
         objectOf(span.parentSpanContext).spanId,
       name: span.name ?? span.span_name,
-      times: { start: instantOf(span.start_time ?? span.startTime), end: instantOf(span.end_time ?? span.endTime) },
-      isError: isErrorCode(status.code ?? status.status_code ?? span.status_code ?? span.status),
+      times: {
+        start: instantOf(span.start_time ?? span.startTime),
+        end: instantOf(span.end_time ?? span.endTime),
+        latency_ms: span.duration_ms,
+      },
+      statusCode: status.code ?? status.status_code ?? span.status_code ?? span.status,
       errorText: status.message ?? status.description ?? span.status_message,
-      attributes: attributesOf(span),
+      attributes: { ...ownWords(span), ...attributesOf(span) },
       resource: isObject(resource.attributes) ? resource.attributes : resource,
       scope: objectOf(span.scope ?? span.instrumentation_scope ?? span.instrumentationScope).name,
     });
     return [row];
   },
 };
+
+/** A hand-made span may say in the ledger's own words what it is and how it went. */
+function ownWords({ kind, status }: JsonObject): JsonObject {
+  return {
+    'budget.kind': /^(model|llm|tool|queue|run)$/i.test(String(kind)) ? kind : undefined,
+    'budget.status': typeof status === 'string' && status !== '' ? status : undefined,
+  };
+}
 
 /** The JS SDK holds an instant as seconds and nanoseconds. */
 function instantOf(value: unknown): unknown {

@@ -1,4 +1,4 @@
-import { isErrorCode, spanRow } from './conventions.js';
+import { spanRow } from './conventions.js';
 import { type Dialect, type DialectRow, hasAny, objectOf, objectsIn, textOf } from './dialect.js';
 import { otlpAttributes } from './otlp.js';
 
@@ -19,7 +19,7 @@ export const jaeger: Dialect = {
           (references.find(({ refType }) => refType === 'CHILD_OF') ?? references[0])?.spanID ?? span.parentSpanID,
         name: span.operationName,
         times: { start_us: span.startTime, latency_us: span.duration },
-        isError: String(attributes.error).toLowerCase() === 'true' || isErrorCode(attributes['otel.status_code']),
+        statusCode: String(attributes.error).toLowerCase() === 'true' ? 'ERROR' : attributes['otel.status_code'],
         errorText: attributes['otel.status_description'],
         attributes,
         resource: { 'service.name': process.serviceName, ...otlpAttributes(process.tags) },

@@ -3,6 +3,7 @@ import {
   type Dialect,
   type DialectRow,
   hasAny,
+  hasOwnNames,
   type JsonObject,
   kindOrRoot,
   type OwnFields,
@@ -25,16 +26,14 @@ const isObservation = (record: JsonObject): boolean =>
   'id' in record &&
   hasAny(record, 'startTime', 'start_time') &&
   (hasAny(record, 'parentObservationId', 'parent_observation_id') ||
-    (hasAny(record, 'traceId', 'trace_id') && hasAny(record, 'level', 'completionStartTime')));
+    (hasAny(record, 'traceId', 'trace_id') && hasAny(record, 'level', 'completionStartTime') && !hasOwnNames(record)));
 
 /** Langfuse observations from the API, the UI and blob exports, alone or inside their trace. */
 export const langfuse: Dialect = {
   name: 'Langfuse',
   matches: (record) =>
     isObservation(record) ||
-    ('observations' in record &&
-      hasAny(record, 'trace', 'htmlPath', 'projectId', 'timestamp') &&
-      !hasAny(record, 'step', 'latency_ms')),
+    ('observations' in record && hasAny(record, 'trace', 'htmlPath', 'projectId', 'timestamp') && !hasOwnNames(record)),
   rows(record): DialectRow[] {
     if (isObservation(record)) return [observationRow(record, {})];
     const trace = objectOf(record.trace ?? record);

@@ -2,6 +2,7 @@ import {
   type Dialect,
   type DialectRow,
   hasAny,
+  hasOwnNames,
   type JsonObject,
   kindOrRoot,
   type OwnFields,
@@ -24,7 +25,9 @@ export const langsmith: Dialect = {
     'id' in record &&
     hasAny(record, 'start_time', 'end_time') &&
     ('dotted_order' in record ||
-      ('run_type' in record && hasAny(record, 'trace_id', 'parent_run_id', 'parent_run_ids', 'child_runs'))),
+      ('run_type' in record &&
+        !hasOwnNames(record) &&
+        hasAny(record, 'trace_id', 'parent_run_id', 'parent_run_ids', 'child_runs'))),
   rows: (run) => rowsOf(run, run.trace_id ?? /Z([^.]+)/.exec(textOf(run.dotted_order))?.[1] ?? run.id),
 };
 
@@ -45,6 +48,8 @@ function* rowsOf(run: JsonObject, traceId: unknown, holderId?: unknown): Iterabl
       provider: metadata.ls_model_name,
       start: run.start_time,
       end: run.end_time,
+      latency_s: run.latency_seconds,
+      status: /^success$/i.test(textOf(run.status)) ? 'ok' : null,
       first_token_time: run.first_token_time,
       cost_usd: run.total_cost,
       error: textOf(run.error).slice(0, 200) || (/^error$/i.test(textOf(run.status)) ? 'error' : null),

@@ -1,5 +1,5 @@
 import { failureOf } from './conventions.js';
-import { type Dialect, type DialectRow, hasAny, type OwnFields, objectOf, textOf } from './dialect.js';
+import { type Dialect, type DialectRow, hasAny, hasOwnNames, type OwnFields, objectOf, textOf } from './dialect.js';
 
 /** LiteLLM's logging payloads and spend logs. `response_time` is left alone: for a stream it is only the first token. */
 export const liteLlm: Dialect = {
@@ -8,7 +8,8 @@ export const liteLlm: Dialect = {
     'startTime' in record &&
     'endTime' in record &&
     hasAny(record, 'call_type', 'model_group') &&
-    hasAny(record, 'model', 'model_group'),
+    hasAny(record, 'model', 'model_group') &&
+    !hasOwnNames(record),
   rows(row): DialectRow[] {
     const metadata = objectOf(row.metadata);
     const failure = objectOf(row.error_information ?? metadata.error_information);
@@ -24,6 +25,7 @@ export const liteLlm: Dialect = {
       provider: row.model || row.model_group,
       start: row.startTime,
       end: row.endTime,
+      latency_ms: row.request_duration_ms,
       first_token_time: row.completionStartTime,
       cost_usd: row.response_cost ?? row.spend,
       error: /^fail/i.test(textOf(row.status ?? metadata.status))

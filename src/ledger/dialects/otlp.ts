@@ -1,4 +1,4 @@
-import { isErrorCode, spanRow } from './conventions.js';
+import { spanRow } from './conventions.js';
 import { type Dialect, type DialectRow, hasAny, isObject, type JsonObject, objectOf, objectsIn } from './dialect.js';
 
 /** OTLP's list of keys and typed values as a plain object. Jaeger's tags, whose values are bare, read the same way. */
@@ -23,7 +23,7 @@ export function otlpSpan(span: JsonObject, resource?: JsonObject, scope?: unknow
       start_ns: span.startTimeUnixNano ?? span.start_time_unix_nano ?? 0,
       end_ns: Number(end) === 0 ? null : end,
     },
-    isError: isErrorCode(status.code),
+    statusCode: status.code,
     errorText: status.message,
     attributes: isObject(span.attributes) ? span.attributes : otlpAttributes(span.attributes),
     resource,

@@ -1,11 +1,15 @@
 import { spanRow } from './conventions.js';
-import { type Dialect, type DialectRow, hasAny, objectOf } from './dialect.js';
+import { type Dialect, type DialectRow, hasAny, hasOwnNames, objectOf } from './dialect.js';
 
 /** Zipkin v2 spans. Times are microseconds, and a tag named `error` marks a failure even when it is empty. */
 export const zipkin: Dialect = {
   name: 'Zipkin',
   matches: (record) =>
-    'traceId' in record && 'id' in record && 'timestamp' in record && hasAny(record, 'localEndpoint', 'tags'),
+    'traceId' in record &&
+    'id' in record &&
+    'timestamp' in record &&
+    hasAny(record, 'localEndpoint', 'tags', 'duration') &&
+    !hasOwnNames(record),
   rows(span): DialectRow[] {
     const attributes = objectOf(span.tags);
     const row = spanRow({
@@ -14,7 +18,7 @@ export const zipkin: Dialect = {
       parentId: span.parentId,
       name: span.name,
       times: { start_us: span.timestamp, latency_us: span.duration },
-      isError: 'error' in attributes,
+      statusCode: 'error' in attributes ? 'ERROR' : attributes['otel.status_code'],
       errorText: attributes.error,
       attributes,
       resource: { 'service.name': objectOf(span.localEndpoint).serviceName },

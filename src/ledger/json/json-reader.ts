@@ -14,9 +14,10 @@ export class JsonReader extends JsonSplitter {
   constructor(
     file: string,
     isFileStart: boolean,
+    isPrefixed: boolean,
     private readonly writer: RowWriter,
   ) {
-    super(file, isFileStart);
+    super(file, isFileStart, isPrefixed);
     this.records = new RecordWriter(writer, file);
     writer.scanned.onError = (error, row): void => writer.reject(error, { file, line: writer.scanned.batch.line[row] });
   }

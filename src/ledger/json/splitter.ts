@@ -24,6 +24,8 @@ export abstract class JsonSplitter implements BlockReader {
     readonly file: string,
     /** Text above the first record is a title; further down it is damage. */
     protected isAboveRecords: boolean,
+    /** A log in which records follow other text on their line, and other lines are other events. */
+    private readonly isPrefixed = false,
   ) {}
 
   /** A chance to take the record at `at` without parsing it: the offset after it, or `UNSURE`. */
@@ -78,7 +80,10 @@ export abstract class JsonSplitter implements BlockReader {
     if (lineEnd >= end && !isLast) return UNFINISHED;
     const start = bytes.toString('utf8', from, Math.min(from + 3, lineEnd));
     if (start === '\ufeff') return from + 3;
-    if (this.isAboveRecords || /^(#|\/\/|```)/.test(start)) this.skip('title');
+    const brace = this.isPrefixed ? bytes.subarray(from, lineEnd).indexOf('{"') : -1;
+    if (brace >= 0) return from + brace;
+    if (this.isPrefixed) this.skip('no-latency');
+    else if (this.isAboveRecords || /^(#|\/\/|```)/.test(start)) this.skip('title');
     else this.reject(new RowError('this line is not a JSON object'));
     return Math.min(lineEnd, end);
   }

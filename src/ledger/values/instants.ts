@@ -1,11 +1,12 @@
+import { EARLIEST_DATE_MS } from '../../core/duration.js';
 import { Ascii } from '../ascii.js';
 import type { Picks } from '../batch.js';
 import type { Cells, Notation } from '../cells.js';
 import { midnightMs, writtenInstant } from './dates.js';
 import { tidyNumbers, writtenNumber } from './numbers.js';
 
-/** 2000 to 2100. Each unit is a thousand times the next, so at most one puts an epoch number in this range. */
-const [EARLIEST_MS, LATEST_MS] = [946_684_800_000, 4_102_444_800_000];
+/** The year 2100. Each unit is a thousand times the next, so at most one gives an epoch number a date from 2000 to then. */
+const LATEST_DATE_MS = 4_102_444_800_000;
 const EPOCH_UNITS_MS = [1000, 1, 1e-3, 1e-6];
 
 /** Decodes instants to epoch milliseconds: ISO 8601 and epoch numbers, straight from the bytes. */
@@ -91,7 +92,7 @@ function epoch(bytes: Buffer, from: number, to: number, unitMs: number): number 
     }
   }
   for (; wholeDigits > 0; wholeDigits--) whole *= 10;
-  return unitMs !== 0 || (whole >= EARLIEST_MS && whole < LATEST_MS) ? whole + fraction / scale : Number.NaN;
+  return unitMs !== 0 || (whole >= EARLIEST_DATE_MS && whole < LATEST_DATE_MS) ? whole + fraction / scale : Number.NaN;
 }
 
 /** Any spelling that `readPlain` leaves. A number that is no plausible date is an offset, if its unit is known. */
@@ -99,7 +100,7 @@ export function otherInstant(text: string, notation: Notation, unitMs: number, o
   if (text.length > 100) return Number.NaN;
   const number = writtenNumber(tidyNumbers(text), notation);
   if (Number.isNaN(number)) return writtenInstant(text, notation.dateOrder);
-  const plausible = EPOCH_UNITS_MS.find((unit) => number * unit >= EARLIEST_MS && number * unit < LATEST_MS);
+  const plausible = EPOCH_UNITS_MS.find((unit) => number * unit >= EARLIEST_DATE_MS && number * unit < LATEST_DATE_MS);
   return number * (unitMs || plausible || offsetUnitMs || Number.NaN);
 }
 
@@ -115,7 +116,7 @@ export function isCutToSeconds({ bytes, from, to }: Cells, cell: number, ms: num
     digits += Number(isDigit);
   }
   // Epoch seconds have ten digits, and one more where a float writes them with `.0`.
-  return ms >= EARLIEST_MS && (isAfterColon || digits <= 11);
+  return ms >= EARLIEST_DATE_MS && (isAfterColon || digits <= 11);
 }
 
 /** Above 99 unless both are digits. */

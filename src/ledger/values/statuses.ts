@@ -66,7 +66,8 @@ function ofStatusWord(text: string): number {
 }
 
 function ofErrorText(text: string): number {
-  if (truthOf(text) === 0 || /^(ok|success|no[ _]?error|nil|undefined|\{\}|\[\])$/i.test(text)) return Status.Unstated;
+  if (truthOf(text) === 0 || /^(ok|success|no[ _]?error|<?nil>?|<na>|undefined|\{\}|\[\])$/i.test(text))
+    return Status.Unstated;
   return (/^\d+(\.0)?$/.test(text) ? httpStatus(text) : undefined) ?? errorStatus(text);
 }
 
@@ -81,7 +82,7 @@ const flag =
 const MEANINGS = {
   status: ofStatusWord,
   success: flag(Status.Ok, Status.Error, ofStatusWord),
-  hits: flag(Status.Ok, Status.Miss),
+  hits: flag(Status.Ok, Status.Miss, (text) => (text === '[]' ? Status.Miss : Status.Unstated)),
   error: ofErrorText,
   timedOut: flag(Status.Timeout, Status.Unstated),
   // A bare `timeout` holds a limit as often as a flag.

@@ -1,0 +1,30 @@
+import { isObject, type JsonObject } from './dialects/dialect.js';
+
+export interface FlatRecord {
+  keys: string[];
+  values: unknown[];
+}
+
+/** A record's leaves under dotted paths. A list is one leaf, and so is an object that spells one amount. */
+export function flatten(record: JsonObject, prefix = '', flat: FlatRecord = { keys: [], values: [] }): FlatRecord {
+  for (const key of Object.keys(record)) {
+    const value = record[key];
+    const leaf = isObject(value) ? amountOf(value) : value;
+    if (isObject(leaf)) flatten(leaf, `${prefix}${key}.`, flat);
+    else {
+      flat.keys.push(prefix + key);
+      flat.values.push(leaf);
+    }
+  }
+  return flat;
+}
+
+/** Rust and protobuf write a time as seconds and nanoseconds, and others as a value and a unit. */
+function amountOf(object: JsonObject): JsonObject | string {
+  if ('value' in object && 'unit' in object) return `${object.value} ${object.unit}`;
+  const seconds = object.secs ?? object.seconds ?? object.secs_since_epoch;
+  const nanos = object.nanos ?? object.nanoseconds ?? object.nanos_since_epoch;
+  if (seconds === undefined || nanos === undefined) return object;
+  const isInstant = Number(seconds) > 1e8;
+  return `${seconds}.${String(nanos).padStart(9, '0')}${isInstant ? '' : 's'}`;
+}
