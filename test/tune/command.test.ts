@@ -26,6 +26,35 @@ describe('budget tune', () => {
     expect(budget(['tune', 'l.jsonl', ...args], { files }).stdout).toMatch(/^FAILED RUNS/);
   });
 
+  it('opens with the figure of the successful runs where that decides', () => {
+    const ledger = times(1000, (i) =>
+      i < 40 ? call(`r${i}`, 'a', 10, { status: 'error' }) : call(`r${i}`, 'a', i < 89 ? 5000 : 1000),
+    );
+    const opening = (...more) =>
+      budget(['tune', '-', '--budget', '2s', ...more], { stdin: jsonl(ledger) }).stdout.replace(/\s+/g, ' ');
+    expect(opening()).toMatch(/^OVER BUDGET p95 of 960 successful runs is 5s against/);
+    expect(opening('--try', 'speedup a 10%')).toMatch(
+      /from 5s for the successful runs to 4.5s .*for the successful runs, against/,
+    );
+  });
+
+  it('says of no set that it meets the budget if trying it would fail', () => {
+    const failing = {
+      'l.jsonl': jsonl(
+        times(400, (i) => sequence(i, ['plan', 1000], i % 10 ? ['s', 400] : ['s', 9000, { status: 'timeout' }])),
+      ),
+    };
+    const costly = { ...files, 'budget.yaml': 'flows: { answer: { budget: 5s, cost: 0.0001 } }' };
+    for (const [given, obstacle] of [
+      [failing, 'failed-runs'],
+      [costly, 'cost-over-budget'],
+    ]) {
+      const [{ smallestSet, suggestions }] = budgetJson('tune l.jsonl --budget 5s', { files: given }).report.flows;
+      expect([smallestSet, suggestions[0].after]).toMatchObject([null, { verdict: 'within', obstacle }]);
+      expect(budget('tune l.jsonl --budget 5s', { files: given }).stdout).toMatch(/That\s+is\s+no\s+pass/);
+    }
+  });
+
   it('holds a change to the promised cost', () => {
     const design = { 'budget.yaml': 'flows: { answer: { budget: 3s, cost: 0.005 } }' };
     expect(outcomeOf(['--try', 'skip search/free'], design)).toEqual([1, 'cost-over-budget']);

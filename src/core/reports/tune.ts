@@ -1,3 +1,4 @@
+import type { PromiseResult } from './analyze.js';
 import type { BaseReport, HistogramBin, InputSummary, Interval, Percentiles, Verdict } from './common.js';
 
 export interface TuneReport extends BaseReport {
@@ -20,7 +21,7 @@ export interface FlowTuning {
   tried: Forecast | null;
   /** Changes of configuration, largest gain first. Empty under `--try`. */
   suggestions: Forecast[];
-  /** The fewest changes of configuration that meet a missed budget. Null if none is missed, or no set meets it. */
+  /** The fewest changes of configuration that meet a missed budget, and pass under `--try`. Null if none is missed, or no set meets it. */
   smallestSet: Forecast | null;
   /** Changes that are not free, because a step must get faster or a loop shorter. */
   needed: Forecast[];
@@ -44,6 +45,10 @@ export interface Outcome {
   answerRate: number | null;
   /** Null without a budget. */
   verdict: Verdict | null;
+  /** The successful runs alone, where they fare worse than all runs and so decide the verdict. */
+  successful: Pick<PromiseResult, 'runs' | 'measuredMs' | 'intervalMs'> | null;
+  /** The finding that fails these runs however fast they are. */
+  obstacle: 'failed-runs' | 'cost-over-budget' | null;
 }
 
 export interface Forecast {

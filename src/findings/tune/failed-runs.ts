@@ -1,17 +1,17 @@
-import { exceeds } from '../../analysis/verdict.js';
 import { counted, formatCount, formatShare } from '../../core/format.js';
+import { excessFailures } from '../../forecast/tune/failures.js';
 import type { Draft, Rule } from '../rule.js';
 import type { TuneFigures } from './figures.js';
 
 /** A timeout with nothing behind it meets any budget, by failing. That buys no pass. */
 export const failedRuns: Rule<TuneFigures> = {
   id: 'failed-runs',
-  check({ flow, flowRuns: { failed, counted: timed, included }, tried }): Draft[] {
-    if (timed.length === 0) return [];
+  check({ flow, flowRuns, tried }): Draft[] {
+    const { failed, included } = flowRuns;
     const losing = tried?.runsLosingAnswers ?? 0;
     const runs = included.length;
-    const bad = Math.min(runs, failed + losing);
-    if (!exceeds(bad, runs, flow.percentile)) return [];
+    const bad = excessFailures(flowRuns, losing);
+    if (bad === 0) return [];
     const what = losing > 0 ? `would ${failed > 0 ? 'fail or ' : ''}lose an answer` : 'ended in an error or a timeout';
     return [
       {

@@ -20,8 +20,13 @@ function fixOf({ tried, smallestSet, needed, suggestions, before }: TuneFigures)
     const isConditional = smallestSet.caveats.some(({ kind }) => kind === 'independent-calls');
     return `Apply ${named(smallestSet.changes)}${isConditional ? ', if those calls are independent' : ''}; then record new runs.`;
   }
-  const enough = needed.find(({ after }) => after.verdict !== 'over');
+  const enough = needed.find(({ after }) => after.verdict !== 'over' && !after.obstacle);
   if (enough) return `No change of configuration is enough. It would take ${named(enough.changes)}.`;
-  const bestMs = (suggestions[0]?.after ?? before).percentileMs;
+  const best = suggestions[0]?.after ?? before;
+  if (best.obstacle) {
+    const first = best.obstacle === 'failed-runs' ? 'Mend the failures' : 'Bring the cost within its promise';
+    return `${first} first: until then no change passes, however fast.`;
+  }
+  const bestMs = best.successful?.measuredMs ?? best.percentileMs;
   return `No change of configuration is enough. Rework the chain, or promise no less than ${formatMs(bestMs)}.`;
 }

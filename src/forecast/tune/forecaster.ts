@@ -10,6 +10,7 @@ import { percentileInterval, percentileOf, percentilesOf } from '../../stats/per
 import { planCaveats } from './caveats.js';
 import type { Catalogue, Change } from './change.js';
 import { writeChange } from './change-names.js';
+import { excessFailures } from './failures.js';
 import type { Recording } from './recording.js';
 import { type Replay, Replayer } from './replayer.js';
 
@@ -40,10 +41,11 @@ export class Forecaster {
     return forecast;
   }
 
-  /** Whether all runs, and the successful ones alone, would keep the budget. */
+  /** Whether `--try` would pass: all runs, and the successful ones alone, keep the budget, and nothing else fails them. */
   meets(changes: readonly Change[]): boolean {
     const { flow, failed } = this.recording.flowRuns;
     const replay = this.replayer.replay(changes);
+    if (this.obstacleIn(replay)) return false;
     if (failed > 0) return this.hold(replay)?.verdict !== 'over';
     return percentileOf(replay.latenciesMs, flow.percentile) <= (flow.budgetMs ?? Infinity);
   }
@@ -93,7 +95,7 @@ export class Forecaster {
     const { percentile } = flowRuns.flow;
     const { latenciesMs } = replay;
     // First, because the percentiles reorder the latencies.
-    const verdict = this.hold(replay)?.verdict ?? null;
+    const held = this.hold(replay);
     const latencyMs = percentilesOf(latenciesMs);
     const [p50, p95, p99] = [50, 95, 99].map((rank) => percentileInterval(latenciesMs, rank));
     const requests = tape.requests + replay.addedRequests;
@@ -104,8 +106,19 @@ export class Forecaster {
       percentileIntervalMs: latencyMs && (percentile === 95 ? p95 : percentileInterval(latenciesMs, percentile)),
       costUsd: this.costOf(replay.addedUsd),
       answerRate: requests > 0 ? (tape.answers + replay.addedAnswers) / requests : null,
-      verdict,
+      verdict: held?.verdict ?? null,
+      successful: held?.successfulOnly
+        ? { runs: held.runs, measuredMs: held.measuredMs, intervalMs: held.intervalMs }
+        : null,
+      obstacle: this.obstacleIn(replay),
     };
+  }
+
+  private obstacleIn({ runsLosingAnswers, addedUsd }: Replay): Outcome['obstacle'] {
+    const { flowRuns } = this.recording;
+    const { budgetMs, costUsd = Infinity } = flowRuns.flow;
+    if (budgetMs !== undefined && excessFailures(flowRuns, runsLosingAnswers) > 0) return 'failed-runs';
+    return (this.costOf(addedUsd) ?? 0) > costUsd ? 'cost-over-budget' : null;
   }
 
   private hold({ latenciesMs }: Replay): PromiseResult | null {

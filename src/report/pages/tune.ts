@@ -9,6 +9,11 @@ import { beforeAndAfter, forecastTable, intervalText } from './tune-tables.js';
 /** The JSON report has the rest. */
 const [MOST_SUGGESTIONS, MOST_NEEDED, MOST_LADDERS, MOST_NOTES_ALIKE] = [5, 4, 3, 2];
 
+const OBSTACLES = {
+  'failed-runs': 'too many runs would fail',
+  'cost-over-budget': 'a run would cost more than promised',
+};
+
 export function tunePage({ flows, findings, design, input }: TuneReport): Page {
   const isTrying = flows.some(({ tried }) => tried);
   const shown = flows.filter(({ tried, before, ladders }) =>
@@ -47,7 +52,7 @@ function triedBlocks(flow: FlowTuning, tried: Forecast): Block[] {
   const effect =
     before.percentileMs === null
       ? 'only single calls can be forecast, since no row has a run id'
-      : `p${percentile} goes from ${formatMs(before.percentileMs)} to ${forecastText(flow, tried.after)}` +
+      : `p${percentile} goes from ${formatMs(before.successful?.measuredMs ?? before.percentileMs)}${ofSuccessful(before)} to ${forecastText(flow, tried.after)}` +
         (budgetMs === null ? '' : `, against a budget of ${formatMs(budgetMs)}`);
   const text = [`With ${named(tried)}, ${effect}.`, ...lossSentences(tried)].join(' ');
   return [verdictBlock(flow, tried.after, 'FORECAST', text), beforeAndAfter(flow, tried), ...noteBlocks(flow, [tried])];
@@ -83,11 +88,13 @@ function headline(flow: FlowTuning): string {
   if (before.percentileMs === null) {
     return 'No row has a run id, so the figures are of single calls. For runs, add --field run=COLUMN or --run-gap 30s.';
   }
+  const measuredMs = before.successful?.measuredMs ?? before.percentileMs;
+  const subject = before.successful ? counted(before.successful.runs, 'successful run') : counted(runs ?? 0, 'run');
   const measured =
     budgetMs === null
-      ? formatMs(before.percentileMs)
-      : `${formatMsBeside(before.percentileMs, budgetMs)} against a budget of ${formatMs(budgetMs)}`;
-  return `p${percentile} of ${counted(runs ?? 0, 'run')} is ${measured}. ${adviceSentence(flow)}`;
+      ? formatMs(measuredMs)
+      : `${formatMsBeside(measuredMs, budgetMs)} against a budget of ${formatMs(budgetMs)}`;
+  return `p${percentile} of ${subject} is ${measured}. ${adviceSentence(flow)}`;
 }
 
 function adviceSentence(flow: FlowTuning): string {
@@ -101,6 +108,8 @@ function adviceSentence(flow: FlowTuning): string {
   }
   if (!best)
     return `No change of configuration ${before.verdict === 'over' ? 'meets it, or comes nearer' : 'would shorten it'}.`;
+  const { obstacle, verdict } = best.after;
+  if (obstacle && verdict !== 'over') return `${gives(best)} That is no pass: ${OBSTACLES[obstacle]}.`;
   if (before.verdict === 'over') return `No set of configuration changes meets the budget. At best, ${gives(best)}`;
   return `${before.verdict ? 'No change is needed. ' : ''}The largest gain: ${gives(best)}`;
 }
@@ -111,9 +120,14 @@ const named = ({ changes }: Forecast): string =>
     4,
   );
 
-function forecastText({ budgetMs }: FlowTuning, { percentileMs, percentileIntervalMs }: Outcome): string {
-  const interval = intervalText(percentileIntervalMs);
-  return formatMsBeside(percentileMs ?? 0, budgetMs ?? -1) + (interval ? ` (${interval})` : '');
+const ofSuccessful = ({ successful }: Outcome): string => (successful ? ' for the successful runs' : '');
+
+/** The figure that decides the verdict. */
+function forecastText({ budgetMs }: FlowTuning, outcome: Outcome): string {
+  const { successful, percentileMs, percentileIntervalMs } = outcome;
+  const interval = intervalText(successful?.intervalMs ?? percentileIntervalMs);
+  const figure = formatMsBeside(successful?.measuredMs ?? percentileMs ?? 0, budgetMs ?? -1);
+  return figure + (interval ? ` (${interval})` : '') + ofSuccessful(outcome);
 }
 
 function lossSentences({ lostAnswers, droppedCalls, runsCutShort }: Forecast): string[] {
