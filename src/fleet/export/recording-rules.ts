@@ -6,7 +6,7 @@ import { tidyBound } from '../../stats/buckets.js';
 import { EVERY_VALUE, promDuration, selector } from '../promql.js';
 import { boundMatcher, type Watched } from './watched.js';
 
-export interface RecordingRule {
+interface RecordingRule {
   record: string;
   expr: string;
   labels: Record<string, string>;

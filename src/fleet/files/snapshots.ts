@@ -5,7 +5,7 @@ import { isWanted, type Selection } from '../selection.js';
 import { type Families, type Family, type Labels, labelsKey, type Series } from '../series.js';
 
 /** A series as one file saw it at one moment. */
-export interface Snapshot {
+interface Snapshot {
   name: string;
   labels: Labels;
   histogram: Histogram;
