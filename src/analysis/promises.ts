@@ -30,12 +30,7 @@ export function isSummed({ runs }: Pick<FlowRuns, 'runs'>, run: number): boolean
 }
 
 /** The verdict on some runs, at least one of which has a value. A summed run may really be over, so it proves nothing. */
-export function verdictOnRuns(
-  flowRuns: FlowRuns,
-  column: Float64Array,
-  selected: Int32Array,
-  limitMs: number,
-): Verdict {
+function verdictOnRuns(flowRuns: FlowRuns, column: Float64Array, selected: Int32Array, limitMs: number): Verdict {
   let [runs, over, doubtful] = [0, 0, 0];
   for (let i = 0; i < selected.length; i++) {
     const ms = column[selected[i]];

@@ -3,7 +3,7 @@ import type { Location } from './input-error.js';
 import type { ReadingOptions } from './reading.js';
 
 export const DEFAULT_PERCENTILE = 95;
-export const DEFAULT_WINDOW_MS: number = 30 * 86_400_000;
+const DEFAULT_WINDOW_MS: number = 30 * 86_400_000;
 
 export type StepKind = 'model' | 'tool' | 'queue';
 

@@ -8,6 +8,8 @@ import { UNKNOWN_WORD, type WordReader } from './values/words.js';
 
 /** Few enough that a batch's bytes and columns stay in the processor's cache. */
 export const BATCH_ROWS = 256;
+/** A batch always has room for one more row of this many cells. */
+export const MOST_BATCHED_CELLS = 256;
 
 /** In `status`, above every real one: some status word of the row is not known. */
 export const UNKNOWN_STATUS = 0x7f;

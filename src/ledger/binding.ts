@@ -5,7 +5,7 @@ import type { Tally } from './tally.js';
 import { STATUS_ROLES } from './values/statuses.js';
 
 /** The roles whose value is a duration, an instant or a price, and those whose value is a name. */
-export const AMOUNT_ROLES = ['latency', 'start', 'end', 'timestamp', 'ttft', 'firstToken', 'timeout', 'cost'] as const;
+const AMOUNT_ROLES = ['latency', 'start', 'end', 'timestamp', 'ttft', 'firstToken', 'timeout', 'cost'] as const;
 export const ID_ROLES = ['run', 'flow', 'call', 'span', 'parent', 'source'] as const;
 export const PICKED_ROLES = [...AMOUNT_ROLES, ...ID_ROLES, 'step', 'provider', 'model', 'tool', 'group'] as const;
 export type PickedRole = (typeof PICKED_ROLES)[number];

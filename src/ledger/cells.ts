@@ -12,7 +12,7 @@ export interface Notation {
   dateOrder: ReadingOptions['dateOrder'];
 }
 
-export const PLAIN_NOTATION: Notation = { point: 'decimal', comma: null, dateOrder: undefined };
+const PLAIN_NOTATION: Notation = { point: 'decimal', comma: null, dateOrder: undefined };
 
 const LONGEST_UNUSED = 100;
 
@@ -34,6 +34,7 @@ export class Cells {
   notation: Notation = PLAIN_NOTATION;
   /** The mark that plain numbers may hold, or -1. */
   decimalMark: number = Ascii.Point;
+  private filledBytes = 0;
 
   use(bytes: Buffer): void {
     this.bytes = bytes;
@@ -70,17 +71,20 @@ export class Cells {
     return this.bytes.toString('utf8', this.from[cell], this.to[cell]);
   }
 
-  /** Copies parsed values in. Of a list, only whether it is empty. Long text is copied only where it is `wanted`. */
-  fill(values: readonly unknown[], wanted: ReadonlySet<number>): void {
-    this.makeRoom(values.length);
-    let at = 0;
-    for (let cell = 0; cell < values.length; cell++) {
-      const value = values[cell];
-      const text = Array.isArray(value) ? (value.length > 0 ? '[…]' : '[]') : String(value ?? '');
-      this.from[cell] = at;
-      if (text.length <= LONGEST_UNUSED || wanted.has(cell)) at = this.write(text, at);
-      this.to[cell] = at;
+  /** Copies parsed values into the cells from `base`. Of a list, only whether it is empty. Long text is copied only where it is `wanted`. */
+  fill(values: readonly unknown[], wanted: ReadonlySet<number>, base: number): void {
+    if (base === 0) this.makeRoom(2 * values.length);
+    let at = base === 0 ? 0 : this.filledBytes;
+    for (let i = 0; i < values.length; i++) {
+      const value = values[i];
+      this.from[base + i] = at;
+      if (value !== undefined && value !== null) {
+        const text = Array.isArray(value) ? (value.length > 0 ? '[…]' : '[]') : String(value);
+        if (text.length <= LONGEST_UNUSED || wanted.has(i)) at = this.write(text, at);
+      }
+      this.to[base + i] = at;
     }
+    this.filledBytes = at;
   }
 
   private write(text: string, at: number): number {

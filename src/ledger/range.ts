@@ -7,7 +7,7 @@ import { MIB } from './limits.js';
 import type { RowWriter } from './row-writer.js';
 
 /** Small enough to stay in the processor's cache between being read and being scanned. */
-export const BLOCK_BYTES: number = MIB / 4;
+const BLOCK_BYTES: number = MIB / 4;
 
 /** A file that threads read together. Each takes the next range that no other has taken. */
 export interface RangeJob {

@@ -1,7 +1,8 @@
 import { Kind, Status } from '../core/tables.js';
+import { MOST_BATCHED_CELLS } from './batch.js';
 import { Infer } from './batch-writer.js';
 import type { Binding } from './binding.js';
-import { type Dialect, isObject, type JsonObject, valueAt } from './dialects/dialect.js';
+import { type Dialect, type DialectRow, isObject, type JsonObject, valueAt } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { hasTiming } from './field-names.js';
 import { type FlatRecord, flatten } from './flatten.js';
@@ -28,23 +29,44 @@ export function listCells({ keys, columns }: Binding): number[] {
 
 /** Writes parsed records: rows, documents of a known dialect, and objects that wrap a list of either. */
 export class RecordWriter {
+  private readonly askedNames: string[];
+
   constructor(
     private readonly writer: RowWriter,
     private readonly file: string,
-  ) {}
+  ) {
+    const { fields = {}, by } = writer.options;
+    this.askedNames = [...Object.values(fields), ...(by ? [by] : [])];
+  }
 
   /** Gives the record's binding if it was a plain row, so that the next of its shape can skip the parser. */
   write(record: JsonObject, line: number, inherited?: JsonObject): Binding | null {
     const dialect = dialectOf(record);
     if (dialect?.rows) {
-      for (const { fields, attributes } of dialect.rows(record)) {
-        this.writeFlat(flatten({ ...fields, ...this.askedFor(attributes) }), line, dialect);
-      }
+      this.writeTranslated(dialect.rows(record), line, dialect);
       return null;
     }
     const entries = dialect ? null : this.rowsById(record);
     for (const entry of entries ?? []) this.write(entry, line, inherited);
     return entries ? null : this.writeFlat(flatten(inherited ? { ...inherited, ...record } : record), line, dialect);
+  }
+
+  private writeTranslated(rows: Iterable<DialectRow>, line: number, dialect: Dialect): void {
+    const { writer, file } = this;
+    const { translated } = writer;
+    translated.onError = (error): void => writer.reject(error, { file, line });
+    for (const { fields, attributes } of rows) {
+      const flat = flatten(Object.assign(fields, this.askedFor(attributes)) as JsonObject);
+      if (flat.values.some(Array.isArray) || flat.keys.length > MOST_BATCHED_CELLS) {
+        translated.flush();
+        this.writeFlat(flat, line, dialect);
+        continue;
+      }
+      const binding = writer.bindingFor(flat.keys, dialect);
+      translated.batch.cells.fill(flat.values, binding.wanted, translated.batch.nextBase);
+      translated.add(binding, line);
+    }
+    translated.flush();
   }
 
   /** The rows of an object that holds nothing but rows, each under its id. */
@@ -64,8 +86,7 @@ export class RecordWriter {
 
   /** The attributes of a span that `--field` and `--by` name. */
   private askedFor(attributes: JsonObject[]): JsonObject | null {
-    const { fields = {}, by } = this.writer.options;
-    const names = [...Object.values(fields), ...(by ? [by] : [])];
+    const { askedNames: names } = this;
     if (names.length === 0) return null;
     const found = names.map((name) => [
       name,

@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import { listed, quote } from '../core/format.js';
 
 /** The candidate that `name` is most likely a misspelling of, if any is close. */
-export function nearestName(name: string, candidates: readonly string[]): string | undefined {
+function nearestName(name: string, candidates: readonly string[]): string | undefined {
   const typed = name.toLowerCase();
   let nearest: string | undefined;
   let fewestEdits = Math.max(2, typed.length / 3) + 0.5;

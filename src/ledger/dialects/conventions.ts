@@ -72,7 +72,10 @@ const API_NAME =
 /** Maps a span onto a row by the GenAI, OpenInference, OpenLLMetry, Vercel AI SDK and MCP conventions. */
 export function spanRow(span: Span): DialectRow {
   const { attributes, resource = {} } = span;
-  const first = (keys: string[]): unknown => attributes[keys.find((key) => textOf(attributes[key]) !== '') ?? ''];
+  const first = (keys: string[]): unknown => {
+    for (const key of keys) if (attributes[key] !== undefined && textOf(attributes[key]) !== '') return attributes[key];
+    return undefined;
+  };
   const name = textOf(span.name);
   const model = first(MODEL);
   const [mark, meanings] = MARKS.find(([key]) => textOf(attributes[key]) !== '') ?? [];
@@ -92,13 +95,13 @@ export function spanRow(span: Span): DialectRow {
       step: attributes['budget.step'] ?? (kind === 'model' && API_NAME.test(name) ? (model ?? name) : ownName),
       provider: first(PROVIDER) ?? model,
       flow: attributes['budget.flow'] ?? resource['budget.flow'],
-      ...span.times,
       ttft_ms: ttftSeconds === undefined ? attributes['ai.response.msToFirstChunk'] : Number(ttftSeconds) * 1000,
       timeout_ms: attributes['budget.timeout_ms'],
       cost_usd: first(COST),
       status: attributes['budget.status'] ?? (/^1$|ok$/i.test(textOf(span.statusCode)) ? 'ok' : null),
       error: isError ? failureOf(attributes['error.type'], span.errorText) : null,
       instrumentation: `${textOf(span.scope)} ${mark}`,
+      ...span.times,
     },
   };
 }
@@ -120,7 +123,8 @@ export function failureOf(...texts: unknown[]): string {
 
 /** Hex of either case, with or without `0x`, is one id, and all zeros is none. Base64 stays as it is. */
 function idOf(value: unknown): string {
-  const id = textOf(value).replace(/^0x/, '');
-  if (!/^[\da-f]{16,}$/i.test(id)) return id;
-  return /^0+$/.test(id) ? '' : id.toLowerCase();
+  const id = textOf(value);
+  if (/^0*[1-9a-f][\da-f]*$/.test(id)) return id;
+  const digits = /^(?:0x)?([\da-f]{16,64})$/i.exec(id)?.[1];
+  return digits === undefined ? id : /^0+$/.test(digits) ? '' : digits.toLowerCase();
 }

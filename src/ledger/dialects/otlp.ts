@@ -3,9 +3,11 @@ import { type Dialect, type DialectRow, hasAny, isObject, type JsonObject, objec
 
 /** OTLP's list of keys and typed values as a plain object. Jaeger's tags, whose values are bare, read the same way. */
 export function otlpAttributes(list: unknown): JsonObject {
-  const attributes: JsonObject = Object.create(null);
-  for (const { key, value } of objectsIn(list))
-    attributes[String(key)] = isObject(value) ? Object.values(value)[0] : value;
+  const attributes: JsonObject = {};
+  for (const { key, value } of objectsIn(list)) {
+    if (key !== '__proto__')
+      attributes[String(key)] = isObject(value) ? (value.stringValue ?? Object.values(value)[0]) : value;
+  }
   return attributes;
 }
 
@@ -21,7 +23,7 @@ export function otlpSpan(span: JsonObject, resource?: JsonObject, scope?: unknow
     // Zero values are left out, and an end of zero is a span that is still open.
     times: {
       start_ns: span.startTimeUnixNano ?? span.start_time_unix_nano ?? 0,
-      end_ns: Number(end) === 0 ? null : end,
+      end_ns: end === 0 || end === '0' ? null : end,
     },
     statusCode: status.code,
     errorText: status.message,

@@ -1,4 +1,5 @@
 import { Ascii } from '../ascii.js';
+import { MOST_BATCHED_CELLS } from '../batch.js';
 import type { Binding } from '../binding.js';
 import type { Cells } from '../cells.js';
 import { countLines } from '../feed.js';
@@ -7,7 +8,6 @@ import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole,
 
 const MOST_SHAPES = 4096;
 const MOST_BRANCHES = 64;
-const MOST_VALUES = 256;
 
 /** A key set with its spacing. The masks have bit `cell % 32` set for each cell that the scanner must not guess at. */
 export interface Shape {
@@ -94,7 +94,7 @@ export class ShapeScanner {
   learn(from: number, to: number, binding: Binding, listCells: number[]): void {
     const { bytes } = this.cells;
     const texts =
-      this.shapes < MOST_SHAPES && binding.keys.length <= MOST_VALUES && this.fixedTexts(from, to, binding.keys);
+      this.shapes < MOST_SHAPES && binding.keys.length <= MOST_BATCHED_CELLS && this.fixedTexts(from, to, binding.keys);
     if (!texts) return;
     let choices = this.first;
     for (const [i, text] of texts.entries()) {
