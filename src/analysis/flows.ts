@@ -2,6 +2,9 @@ import { bareFlow, type Flow } from '../core/design.js';
 import { Outcome, type RunTable } from '../core/tables.js';
 import { groupByKey } from '../runs/ordering.js';
 
+/** The flow of the runs that name none, where others do. */
+export const NO_FLOW = '(no flow)';
+
 /** A loop that is entered many times is compiled better than one that is entered once. */
 const RUNS_A_STRETCH = 64;
 
@@ -46,7 +49,7 @@ export function selectFlows(
     return index >= 0 ? index : flows.push(bareFlow(name)) - 1;
   };
   const flowOfCode = names
-    ? Int32Array.from({ length: names.size }, (_, code) => indexOf(names.nameOf(code) || '(no flow)'))
+    ? Int32Array.from({ length: names.size }, (_, code) => indexOf(names.nameOf(code) || NO_FLOW))
     : Int32Array.of(designed.length === 1 ? 0 : indexOf('all'));
   const flowOfRun = new Int32Array(runs.count);
   if (flows.length > 1) for (let run = 0; run < runs.count; run++) flowOfRun[run] = flowOfCode[runs.flow[run]];

@@ -1,4 +1,4 @@
-import { byText } from '../analysis/flows.js';
+import { byText, NO_FLOW } from '../analysis/flows.js';
 import { verdictOf } from '../analysis/verdict.js';
 import { bareFlow, type Flow } from '../core/design.js';
 import type { BucketPromise, FleetGroup, FleetMetric } from '../core/reports/fleet.js';
@@ -12,8 +12,6 @@ import type { Selection } from './selection.js';
 import { groupBy, type Series } from './series.js';
 
 export const ALL = 'all';
-/** What a ledger's runs without a flow are called, where others have one. */
-export const NO_FLOW = '(no flow)';
 
 export interface Scope extends Selection {
   designed: readonly Flow[];

@@ -7,7 +7,7 @@ import type { Chunk, CodeColumn } from './chunk.js';
 import { describeColumns } from './describe.js';
 import type { ColumnOptions } from './field-names.js';
 import { LIMITS } from './limits.js';
-import { skip } from './tally.js';
+import { addTally, skip } from './tally.js';
 import { badDuration, type Cell, type ValueReader } from './value-reader.js';
 import { isCutToSeconds } from './values/instants.js';
 import { plainNumbers } from './values/numbers.js';
@@ -230,10 +230,18 @@ export class BatchWriter {
     for (const binding of batch.bindings) {
       if (binding.describedIn === chunk.tally) continue;
       const usedRow = this.source.subarray(0, chunk.count - this.firstRow).find((i) => batch.binding[i] === binding);
-      const textOf =
-        usedRow === undefined ? null : (cell: number): string => batch.cells.text(batch.base[usedRow] + cell).trim();
-      describeColumns(binding, textOf, chunk.tally, this.options);
-      if (textOf) binding.describedIn = chunk.tally;
+      if (usedRow === undefined) {
+        binding.sighting ??= describeColumns(binding, null, this.options);
+        addTally(chunk.tally, binding.sighting);
+        continue;
+      }
+      binding.description ??= describeColumns(
+        binding,
+        (cell) => batch.cells.text(batch.base[usedRow] + cell).trim(),
+        this.options,
+      );
+      addTally(chunk.tally, binding.description);
+      binding.describedIn = chunk.tally;
     }
   }
 }

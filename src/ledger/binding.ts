@@ -23,7 +23,10 @@ export class Binding {
   readonly statusRoles: typeof STATUS_ROLES;
   /** What a lone timestamp is known to be. */
   readonly loneClock: number;
-  /** The tally that has been told of these columns. */
+  /** What a report says of these columns: if none of their rows was used, and if one was. */
+  sighting: Tally | null = null;
+  description: Tally | null = null;
+  /** The tally that has been given the description. */
   describedIn: Tally | null = null;
   /** Its latest row in the batch at hand, or -1. */
   lastRow = -1;

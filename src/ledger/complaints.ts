@@ -48,7 +48,9 @@ export function checkColumnsExist(file: string, tally: Tally, options: ColumnOpt
   const { fields = {}, stepColumns = [], by } = options;
   const columns = [...tally.columns];
   const named = onlyLatency ? [fields.latency] : [...Object.values(fields), by];
-  const missing = [...stepColumns, ...named].find((name) => name && name !== NO_COLUMN && !findColumn(columns, name));
+  const missing = [...stepColumns, ...named].find(
+    (name) => name && name !== NO_COLUMN && !findColumn([...tally.namedColumns, ...columns], name),
+  );
   if (missing === undefined) return;
   const fix = columns.length > 0 ? didYouMean(missing, columns) : 'Name an attribute that the spans have.';
   throw new InputError(`no row has a field ${quote(missing)}`, fix, { file });

@@ -2,7 +2,7 @@ import { UNITS_MS } from '../core/duration.js';
 import { shellWord } from '../core/format.js';
 import type { Binding } from './binding.js';
 import { type Column, type ColumnOptions, hasTiming } from './field-names.js';
-import { note, noteColumns, type Tally } from './tally.js';
+import { emptyTally, note, noteColumns, type Tally } from './tally.js';
 
 const TOLD_FIELDS = [
   'latency',
@@ -22,7 +22,8 @@ const STEP_LIKE = /prompt|agent|node|phase|action|function|purpose|role|label|ev
 type TextOf = (cell: number) => string;
 
 /** Notes for the report which column became what. `textOf` shows a row that was used, if any was. */
-export function describeColumns(binding: Binding, textOf: TextOf | null, tally: Tally, options: ColumnOptions): void {
+export function describeColumns(binding: Binding, textOf: TextOf | null, options: ColumnOptions): Tally {
+  const tally = emptyTally();
   const { keys, columns, dialect } = binding;
   const { stepColumns } = options;
   // The user never saw the columns of a row that a dialect made.
@@ -31,8 +32,8 @@ export function describeColumns(binding: Binding, textOf: TextOf | null, tally: 
     .flat()
     .filter(({ isMapped }) => isMapped);
   noteColumns(tally, isTranslated ? [] : keys);
-  for (const { name } of mapped) tally.columns.add(name);
-  if (!textOf) return;
+  for (const { name } of [...mapped, ...binding.stepColumns]) tally.namedColumns.add(name);
+  if (!textOf) return tally;
   tally.isTimed ||= hasTiming(columns) || columns.span.length + columns.timeout.length > 0 || stepColumns !== undefined;
   if (dialect) tally.formats.add(dialect.name);
   const tell = (field: string, column: Column | undefined): void => {
@@ -51,7 +52,7 @@ export function describeColumns(binding: Binding, textOf: TextOf | null, tally: 
     status: columns.status[0] ?? columns.success[0] ?? columns.error[0] ?? columns.hits[0],
   };
   for (const [field, column] of Object.entries(shown)) tell(field, column);
-  if (isTranslated) return;
+  if (isTranslated) return tally;
   if (run.length > 0 && run[0] === session[0]) {
     note(
       tally,
@@ -70,6 +71,7 @@ export function describeColumns(binding: Binding, textOf: TextOf | null, tally: 
       `No column names the step; try ${likely.map((key) => `--field ${shellWord(`step=${key}`)}`).join(' or ')}.`,
     );
   }
+  return tally;
 }
 
 /** Unused columns whose value looks like a label. */

@@ -13,8 +13,9 @@ export interface Tally {
   notes: Map<string, string>;
   /** Whether any row had the columns for a latency. */
   isTimed: boolean;
-  /** Every column seen, for messages. */
+  /** The first columns seen, for messages, and all those that a flag names. */
   columns: Set<string>;
+  namedColumns: Set<string>;
 }
 
 export function emptyTally(): Tally {
@@ -26,6 +27,7 @@ export function emptyTally(): Tally {
     notes: new Map(),
     isTimed: false,
     columns: new Set(),
+    namedColumns: new Set(),
   };
 }
 
@@ -49,4 +51,5 @@ export function addTally(total: Tally, part: Tally): void {
   for (const [topic, text] of part.notes) note(total, topic, text);
   total.isTimed ||= part.isTimed;
   noteColumns(total, part.columns);
+  for (const column of part.namedColumns) total.namedColumns.add(column);
 }

@@ -1,10 +1,10 @@
-import { type FlowRuns, valuesOf } from '../../analysis/flows.js';
+import { type FlowRuns, NO_FLOW, valuesOf } from '../../analysis/flows.js';
 import { isSummed } from '../../analysis/promises.js';
 import { measureSteps } from '../../analysis/steps.js';
 import { stepsOf } from '../../core/design.js';
 import { Outcome } from '../../core/tables.js';
 import { AGENT, FIRST_CHUNK, LABELS, OPERATION, RUN_FIRST_TOKEN, TOOL, UNMEASURED_FAILURES } from '../conventions.js';
-import { ALL, NO_FLOW } from '../measure.js';
+import { ALL } from '../measure.js';
 import { counterText, histogramText, type Observed } from './exposition.js';
 
 /** The conventions' value for an error of no known kind. */

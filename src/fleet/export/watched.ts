@@ -1,9 +1,9 @@
+import { NO_FLOW } from '../../analysis/flows.js';
 import type { Flow } from '../../core/design.js';
 import { formatMs } from '../../core/format.js';
 import { tidyBound } from '../../stats/buckets.js';
 import { AGENT, conventionOf, FIRST_CHUNK, prometheusName, underscored, unitMsOf } from '../conventions.js';
 import { type Matcher, opposite } from '../matcher.js';
-import { NO_FLOW } from '../measure.js';
 import { literalPattern, selector } from '../promql.js';
 import type { Selection } from '../selection.js';
 
