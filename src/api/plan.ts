@@ -28,12 +28,18 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
   const runs = options.ledger?.length
     ? await (await import('./load-runs.js')).loadRuns(options.ledger, options, design)
     : null;
+  const promised = (flow: Flow): Flow => withPromises(flow, options);
   const flows = runs
-    ? measureFlows(runs, designed, chain !== null)
-    : designed.map((flow) => ({ flow, measurements: null }));
+    ? measureFlows(runs, designed, chain !== null, promised)
+    : designed.map((flow) => ({ flow: promised(flow), measurements: null }));
+  if (
+    runs &&
+    flows.some(({ flow }) => flow.steps.length === 0 && (flow.budgetMs ?? flow.ttftMs ?? flow.costUsd) !== undefined)
+  )
+    (await import('./load-flows.js')).requireRuns(runs, 'a promise for a run');
   if (flows.length === 0) throw nothingToPlan(design);
   const planned = flows.map(({ flow, measurements }) => {
-    const setting = settingOf(withPromises(flow, options), measurements);
+    const setting = settingOf(flow, measurements);
     const figures = planFlow(setting, measurements);
     const measuredSteps = measurements?.steps.map(({ name }) => name) ?? null;
     return {

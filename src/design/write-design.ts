@@ -4,12 +4,18 @@ import {
   DEFAULT_PERCENTILE,
   type DesignNode,
   type Flow,
+  type Group,
   type Ladder,
   stepsOf,
   type Times,
 } from '../core/design.js';
 import { writeDuration } from '../core/duration.js';
 import type { ReadingOptions } from '../core/reading.js';
+
+/** A design has no "either", so branches of which a run takes one are a parallel group. */
+export interface Alternatives extends Group {
+  isEither: true;
+}
 
 const HEADER = [
   '# The latency budget of this agent.',
@@ -87,7 +93,9 @@ function flowLines(flow: Flow, ladderNames: Map<Ladder, string>, hasExamples: bo
 function nodeLines(nodes: readonly DesignNode[], indent: number, ladderNames: Map<Ladder, string>): string[] {
   const dash = `${' '.repeat(indent)}- `;
   return nodes.flatMap((node) => {
-    if (node.type !== 'step') return [`${dash}${node.type}:`, ...nodeLines(node.children, indent + 4, ladderNames)];
+    const note = 'isEither' in node ? '  # alternatives: a run takes one of these, so the longest counts' : '';
+    if (node.type !== 'step')
+      return [`${dash}${node.type}:${note}`, ...nodeLines(node.children, indent + 4, ladderNames)];
     const ladder = node.ladder && ladderNames.get(node.ladder);
     const figures = ladder ? { ladder: scalar(ladder) } : figuresOf(node);
     return [

@@ -94,3 +94,28 @@ test('init never overwrites', () => {
   const { status, cwd } = budget('init', { files: { 'budget.yaml': 'mine' } });
   expect([status, readFileSync(join(cwd, 'budget.yaml'), 'utf8')]).toEqual([2, 'mine']);
 });
+
+test.each(['budget: 10s', 'budget: 9s, ttft: 1s, steps: [{ tool: t }]', 'budget: 9s, cost: 1, steps: [{ tool: t }]'])(
+  'a gate does not pass what it could not check in { %s }',
+  (flow) => {
+    const files = { 'budget.yaml': `flows: { a: { ${flow} } }` };
+    expect(budget('plan', { files }).status).toBe(0);
+    expect(budgetJson('plan --fail-on error', { files })).toMatchObject({ status: 1, ids: ['no-data'] });
+  },
+);
+
+test('line items fixed by hand must fit the budget', () => {
+  const files = {
+    'budget.yaml': 'flows: { a: { budget: 2s, steps: [{ tool: x, budget: 3s, p50: 100ms, p95: 200ms }] } }',
+  };
+  expect(budgetJson('plan', { files })).toMatchObject({ status: 1, ids: ['over-budget'] });
+});
+
+test('the advice for an infeasible chain holds for that chain', () => {
+  const findingOf = (args, files?) => budgetJson(`plan --budget 5s ${args}`.trim(), { files }).report.findings[0];
+  expect(findingOf('--model-calls 1 --model-p95 5s --tool-calls 2').fix).toContain('at most 1 call ');
+  expect(findingOf('--tool-calls 14 --tool-p50 900ms').message).toContain('14 calls takes 12.6s');
+  const tools = ['a', 'b', 'c'].map((name) => `{ tool: ${name}, p50: 1s, p95: 4.9s }`);
+  const files = { 'budget.yaml': `flows: { a: { steps: [{ parallel: [${tools}] }] } }` };
+  expect(findingOf('', files).fix).toContain('fewer calls side by side');
+});

@@ -98,6 +98,10 @@ export interface FlowPlan {
   predictedMs: Percentiles | null;
   /** The predicted share of runs within the budget. */
   withinBudget: number | null;
+  /** The share of runs that would fail, or have a call time out on its last attempt. Null if nothing tells. */
+  failedShare: number | null;
+  /** The step that most of them fail in. */
+  failingStep: string | null;
   /** Of the predicted runs; counts are per 1,000 runs. */
   histogram: HistogramBin[];
   fineHistogram: HistogramBin[];

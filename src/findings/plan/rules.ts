@@ -3,10 +3,12 @@ import type { Finding } from '../../core/finding.js';
 import { LADDER_RULES } from '../ladder/rules.js';
 import { judge, type Rule } from '../rule.js';
 import { costOverBudget } from './cost-over-budget.js';
+import { failedRuns } from './failed-runs.js';
 import type { PlanFigures } from './figures.js';
 import { infeasibleChain } from './infeasible-chain.js';
 import { noBudget } from './no-budget.js';
 import { noData } from './no-data.js';
+import { overBudget } from './over-budget.js';
 import { stepOverLineItem } from './step-over-line-item.js';
 import { tightChain } from './tight-chain.js';
 import { ttftOverBudget } from './ttft-over-budget.js';
@@ -14,6 +16,8 @@ import { ttftOverBudget } from './ttft-over-budget.js';
 const PLAN_RULES: readonly Rule<PlanFigures>[] = [
   infeasibleChain,
   tightChain,
+  overBudget,
+  failedRuns,
   ttftOverBudget,
   costOverBudget,
   stepOverLineItem,

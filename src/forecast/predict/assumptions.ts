@@ -1,6 +1,7 @@
 import { type Flow, type Step, stepsOf } from '../../core/design.js';
 import { counted, formatMs, listed } from '../../core/format.js';
 import { Status } from '../../core/tables.js';
+import type { AsRecorded } from './as-recorded.js';
 import { modelIn } from './call-model.js';
 import { overheadOf } from './ledger-design.js';
 import type { Measurements } from './measurements.js';
@@ -10,6 +11,7 @@ const FEW_CALLS = 60;
 
 /** What a prediction takes for granted, in sentences. */
 export function assumptionsOf(flow: Flow, measurements: Measurements | null): string[] {
+  if (measurements?.asRecorded) return [recordedAssumption(measurements.asRecorded)];
   const steps = stepsOf(flow.steps);
   const about = (holds: (step: Step) => unknown, say: (names: string) => string): string[] => {
     const names = [...new Set(steps.filter(holds).map(({ name }) => name))];
@@ -47,20 +49,29 @@ export function assumptionsOf(flow: Flow, measurements: Measurements | null): st
   ];
 }
 
+function recordedAssumption({ runsMs, judgedMs }: AsRecorded): string {
+  const judged = judgedMs.length < runsMs.length ? ' The verdict is on those that did not fail, which are slower.' : '';
+  const few = runsMs.length < FEW_CALLS ? ' With so few, the tail may be longer.' : '';
+  return `Runs go on like the ${counted(runsMs.length, 'run')} in the ledger.${few}${judged}`;
+}
+
 function outwaitsTheLedger(step: Step): boolean {
   return (modelIn(step).rungs ?? []).some(({ limits: { timeoutMs = 0 }, endings }) =>
     endings.some(({ status, latency }) => status === Status.Timeout && timeoutMs > 1.1 * latency.quantile(0.5)),
   );
 }
 
-function ledgerAssumptions(flow: Flow, { flowRuns, steps }: Measurements): string[] {
+function ledgerAssumptions(flow: Flow, { flowRuns, steps, dependence }: Measurements): string[] {
   const { counted: measured } = flowRuns;
   if (measured.length === 0) return ['The ledger has no run ids, so its calls are drawn independently.'];
   const used = new Set(stepsOf(flow.steps).map((step) => modelIn(step).record));
   const unused = steps.filter((record) => !used.has(record)).map(({ name }) => name);
+  const drawn = `Calls are drawn from ${counted(measured.length, 'measured run')}, and are slow together as they were there.`;
+  if (dependence.remainderMs)
+    return [drawn, ...(unused.length > 0 ? [`Each run keeps its calls of ${listed(unused, 4)}.`] : [])];
   const overheadMs = flow.overheadMs === undefined && overheadOf(flowRuns);
   return [
-    `Calls are drawn from ${counted(measured.length, 'measured run')}, and are slow together as they were there.`,
+    drawn,
     ...(unused.length > 0 ? [`The design leaves out the ledger's ${listed(unused, 4)}.`] : []),
     ...(overheadMs
       ? [`Not counted: the ${formatMs(overheadMs)} a run between calls. Add \`overhead\` to the flow for it.`]

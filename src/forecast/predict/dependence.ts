@@ -2,6 +2,7 @@ import type { FlowRuns } from '../../analysis/flows.js';
 import { Status } from '../../core/tables.js';
 import { normalQuantile } from '../../stats/normal.js';
 import type { StepRecord } from './measurements.js';
+import type { Remainder } from './remainder.js';
 
 const FEWEST_RUNS = 100;
 const MOST_CALLS = 500_000;
@@ -17,6 +18,8 @@ export interface Dependence {
   firstCall: Int32Array;
   step: Int32Array;
   latencyMs: Float64Array;
+  /** By run: its time outside the design's steps. Null if that does not count. */
+  remainderMs: Float64Array | null;
   /** By step code: from 0, for a step that ignores the run's slowness, to 1. */
   loadings: Float64Array;
   /** By run: its slowness as far as its calls show it, and the standard deviation of what they leave open. */
@@ -24,17 +27,21 @@ export interface Dependence {
   doubt: number;
 }
 
-type Sample = Pick<Dependence, 'firstCall' | 'step' | 'latencyMs'>;
+type Sample = Pick<Dependence, 'firstCall' | 'step' | 'latencyMs' | 'remainderMs'>;
 
-export function measureDependence(flowRuns: FlowRuns, steps: readonly StepRecord[]): Dependence {
+export function measureDependence(
+  flowRuns: FlowRuns,
+  steps: readonly StepRecord[],
+  remainder: Remainder | null,
+): Dependence {
   const stepCount = flowRuns.runs.rows.step.names.size;
-  const sample = sampleRuns(flowRuns);
+  const sample = sampleRuns(flowRuns, remainder);
   const scores = scoresOf(sample, steps, stepCount);
   const loadings = fitLoadings(sample, scores, stepCount);
   return { ...sample, loadings, ...slownessOf(sample, scores, loadings) };
 }
 
-function sampleRuns({ runs, counted }: FlowRuns): Sample {
+function sampleRuns({ runs, counted }: FlowRuns, remainder: Remainder | null): Sample {
   const { calls } = runs;
   const most = Math.max(FEWEST_RUNS, Math.floor((MOST_CALLS * runs.count) / Math.max(1, calls.count)));
   // Golden-ratio steps thin a large ledger evenly without falling in with any rhythm that it has.
@@ -50,6 +57,7 @@ function sampleRuns({ runs, counted }: FlowRuns): Sample {
   }
   return {
     firstCall,
+    remainderMs: remainder && Float64Array.from(chosen, remainder),
     step: Int32Array.from(kept, (call) => calls.step[call]),
     latencyMs: Float64Array.from(kept, (call) => calls.latencyMs[call]),
   };

@@ -6,7 +6,9 @@ import { designOfRun, findTypicalRun } from '../../analysis/typical-run.js';
 import { type DesignNode, type Flow, type Ladder, ONCE, type Step, stepsOf } from '../../core/design.js';
 import { MOST_RUNGS } from '../../design/limits.js';
 import { LogNormal } from '../../stats/distribution.js';
+import { withAlternatives } from './alternatives.js';
 import { callsPerRun } from './calls-per-run.js';
+import { withLongCallApart } from './long-call.js';
 
 /** Less time than this share of a run between calls is not worth a line. */
 const NOTABLE_SHARE = 0.01;
@@ -33,8 +35,10 @@ export function flowOfLedger(flowRuns: FlowRuns): Flow {
     }
     const figures = figuresOf(step, rungs.get(step.code) ?? []);
     for (const node of alike) Object.assign(node, figures);
+    const at = alike.length === 1 ? nodes.indexOf(alike[0]) : -1;
+    if (at >= 0) nodes.splice(at, 1, ...withLongCallApart(alike[0], step.code, flowRuns));
   }
-  return { ...flow, steps: nodes, overheadMs: flow.overheadMs ?? overheadOf(flowRuns) };
+  return { ...flow, steps: withAlternatives(nodes, flowRuns), overheadMs: flow.overheadMs ?? overheadOf(flowRuns) };
 }
 
 /** Without the groups that failures without a measurement leave empty. */

@@ -1,5 +1,5 @@
 import { type FlowRuns, selectFlows } from '../../analysis/flows.js';
-import { type Flow, stepsOf } from '../../core/design.js';
+import type { Flow } from '../../core/design.js';
 import { KIND_NAMES, type RunTable } from '../../core/tables.js';
 import { flowOfLedger } from './ledger-design.js';
 import { type Measurements, measure } from './measurements.js';
@@ -13,15 +13,25 @@ export interface MeasuredDesign {
  * Pairs each flow of a design with its measurements; without a design, the ledger's own flows. A flow without steps gets the
  * ledger's. `isChain` says that the steps are only `model` and `tool`, which stand for all calls of their kind.
  */
-export function measureFlows(runs: RunTable, designed: readonly Flow[], isChain: boolean): MeasuredDesign[] {
+export function measureFlows(
+  runs: RunTable,
+  designed: readonly Flow[],
+  isChain: boolean,
+  withPromises: (flow: Flow) => Flow,
+): MeasuredDesign[] {
   const table = isChain ? pooledByKind(runs) : runs;
-  const selected = selectFlows(table, designed);
+  const selected = selectFlows(table, designed, withPromises);
   return selected.slice(0, designed.length || undefined).map((own) => {
-    const flow = own.flow.steps.length > 0 ? own.flow : flowOfLedger(own);
+    const shown =
+      !isChain && own.counted.length > 0
+        ? flowOfLedger({ ...own, flow: { ...own.flow, overheadMs: undefined } })
+        : null;
+    const flow =
+      own.flow.steps.length > 0 || !shown
+        ? own.flow
+        : { ...shown, overheadMs: own.flow.overheadMs ?? shown.overheadMs };
     const flowRuns = own.included.length > 0 || flow.steps.length === 0 ? own : wholeLedger(table, flow);
-    const limited = stepsOf(flow.steps).filter(({ ladder, timeoutMs }) => ladder || timeoutMs !== undefined);
-    const names = new Set(limited.map(({ name }) => name.toLowerCase()));
-    return { flow, measurements: measure(flowRuns, (name) => names.has(name.toLowerCase())) };
+    return { flow, measurements: measure(flowRuns, flow, shown) };
   });
 }
 

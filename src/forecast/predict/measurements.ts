@@ -1,12 +1,15 @@
 import type { FlowRuns } from '../../analysis/flows.js';
 import { type MeasuredRung, measureRungs } from '../../analysis/rungs.js';
 import { type MeasuredStep, measureSteps } from '../../analysis/steps.js';
+import { type Flow, stepsOf } from '../../core/design.js';
 import type { Percentiles } from '../../core/reports/common.js';
 import { isAnswer, Status } from '../../core/tables.js';
 import { Empirical } from '../../stats/distribution.js';
+import { type AsRecorded, asRecorded } from './as-recorded.js';
 import type { RungModel } from './call-model.js';
 import { type CallCounts, callsPerRun } from './calls-per-run.js';
 import { type Dependence, measureDependence } from './dependence.js';
+import { remainderOf } from './remainder.js';
 
 /** Fewer runs than this hold too few combinations of slow calls. */
 const FEWEST_RUNS_TO_REPLAY = 100;
@@ -32,24 +35,34 @@ export interface Measurements {
   flowRuns: FlowRuns;
   steps: StepRecord[];
   dependence: Dependence;
+  /** Null unless the design is the ledger itself. */
+  asRecorded: AsRecorded | null;
 }
 
 /** The latencies of a rung's attempts, by how they ended. */
 type Attempts = Map<Status, number[]>;
 
-/** `needsRungs` says for which steps single attempts matter: those with a timeout or a ladder in the design. */
-export function measure(flowRuns: FlowRuns, needsRungs: (name: string) => boolean): Measurements {
+/** `shown` is the flow as the ledger shows it, if the ledger has runs of this very flow. */
+export function measure(flowRuns: FlowRuns, flow: Flow, shown: Flow | null): Measurements {
+  // Single attempts matter only under a timeout or a ladder.
+  const limited = stepsOf(flow.steps).filter(({ ladder, timeoutMs }) => ladder || timeoutMs !== undefined);
+  const limitedNames = new Set(limited.map(({ name }) => name.toLowerCase()));
   const measured = measureSteps(flowRuns);
   const rungs = measureRungs(flowRuns, measured);
   const attempts = gatherAttempts(
     flowRuns,
-    measured.filter(({ name }) => needsRungs(name)),
+    measured.filter(({ name }) => limitedNames.has(name.toLowerCase())),
   );
   const counts = flowRuns.counted.length >= FEWEST_RUNS_TO_REPLAY ? callsPerRun(flowRuns, measured) : null;
   const steps = measured.flatMap((step) =>
     recordOf(step, rungs.get(step.code) ?? [], attempts[step.code] ?? [], counts?.get(step.code) ?? null),
   );
-  return { flowRuns, steps, dependence: measureDependence(flowRuns, steps) };
+  return {
+    flowRuns,
+    steps,
+    dependence: measureDependence(flowRuns, steps, shown && remainderOf(flowRuns, flow, shown)),
+    asRecorded: shown && asRecorded(flowRuns, flow, shown),
+  };
 }
 
 export function recordNamed({ steps }: Measurements, name: string): StepRecord | undefined {

@@ -9,6 +9,7 @@ import { binValues } from '../../stats/histogram.js';
 import { percentileOf } from '../../stats/percentile.js';
 import { percentileForEach, tailCurve, tailProbability } from '../../stats/tail.js';
 import { assumptionsOf } from './assumptions.js';
+import { predictFailures } from './failures.js';
 import { countWithin } from './longest-loop.js';
 import type { Measurements } from './measurements.js';
 import { planSteps } from './planned-steps.js';
@@ -27,11 +28,14 @@ export function planFlow(setting: Setting, measurements: Measurements | null): F
   const { flow, dependence } = setting;
   const { name, steps, percentile, budgetMs = null, overheadMs = 0 } = flow;
   const lacking = unpredictable(steps);
-  const runsMs = steps.length > 0 && lacking.length === 0 ? predictRuns(steps, dependence, flow) : null;
+  const recorded = measurements?.asRecorded ?? null;
+  const runsMs =
+    recorded?.runsMs ?? (steps.length > 0 && lacking.length === 0 ? predictRuns(steps, dependence, flow) : null);
+  const judgedMs = recorded?.judgedMs ?? runsMs;
   const at = (ms: Float64Array, p: number): number => roundMs(percentileOf(ms, p));
-  const neededMs = runsMs ? at(runsMs, percentile) : addedUpMs(steps, flow);
+  const neededMs = judgedMs ? at(judgedMs, percentile) : addedUpMs(steps, flow);
   const verdict = verdictOf(setting, neededMs, runsMs !== null);
-  const [calls, depth] = [overAllCalls(steps, isCall), longestPath(steps, isCall)];
+  const { calls, depth } = recorded ?? { calls: overAllCalls(steps, isCall), depth: longestPath(steps, isCall) };
   const { lineItemsMs, perToolCallMs } = divide(flow);
   const headroom =
     verdict === 'tight' && budgetMs !== null && neededMs > overheadMs
@@ -54,10 +58,11 @@ export function planFlow(setting: Setting, measurements: Measurements | null): F
     perToolCallMs,
     ...measureRoom(setting, neededMs, depth),
     predictedMs: runsMs && { p50: at(runsMs, 50), p95: at(runsMs, 95), p99: at(runsMs, 99) },
-    withinBudget: runsMs && budgetMs !== null ? countWithin(runsMs, budgetMs) / runsMs.length : null,
+    withinBudget: judgedMs && budgetMs !== null ? countWithin(judgedMs, budgetMs) / judgedMs.length : null,
+    ...predictFailures(setting, measurements),
     ...histogramsOf(runsMs, flow.budgetMs),
     unpredictable: [...new Set(lacking.map((step) => step.name))],
-    ...predictPromises(setting),
+    ...predictPromises(setting, recorded),
     steps: planSteps(flow, lineItemsMs, headroom),
     assumptions: runsMs ? assumptionsOf(flow, measurements) : [],
   };

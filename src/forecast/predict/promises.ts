@@ -1,16 +1,20 @@
 import { type DesignNode, ONCE, type Step, stepsOf } from '../../core/design.js';
 import { roundMs } from '../../core/duration.js';
 import type { FlowPlan } from '../../core/reports/plan.js';
+import type { AsRecorded } from './as-recorded.js';
 import { type ModelledStep, modelIn, modelOf } from './call-model.js';
 import { costOfRun } from './cost.js';
 import { withTurns } from './longest-loop.js';
 import { neededMs, type Setting } from './setting.js';
 
 /** The run's cost and time to first token, and how they stand to what is promised. */
-export function predictPromises(setting: Setting): Pick<FlowPlan, 'ttftMs' | 'costUsd' | 'promises'> {
+export function predictPromises(
+  setting: Setting,
+  recorded: AsRecorded | null,
+): Pick<FlowPlan, 'ttftMs' | 'costUsd' | 'promises'> {
   const { steps, ttftMs: ttftLimit, costUsd: costLimit } = setting.flow;
-  const costUsd = costOfRun(steps);
-  const ttft = ttftLimit === undefined ? null : { limit: ttftLimit, ...firstToken(setting) };
+  const costUsd = recorded?.costUsd ?? costOfRun(steps);
+  const ttft = ttftLimit === undefined ? null : { limit: ttftLimit, ...firstToken(setting, recorded) };
   const cost =
     costLimit === undefined ? null : { limit: costLimit, expected: costUsd ?? 0, lacks: costLacks(steps, costUsd) };
   return { ttftMs: ttft?.lacks.length === 0 ? ttft.expected : null, costUsd, promises: { ttft, cost } };
@@ -25,7 +29,8 @@ function costLacks(nodes: readonly DesignNode[], costUsd: number | null): string
   );
 }
 
-function firstToken(setting: Setting): { expected: number; lacks: string[] } {
+function firstToken(setting: Setting, recorded: AsRecorded | null): { expected: number; lacks: string[] } {
+  if (recorded && recorded.ttftMs !== null) return { expected: recorded.ttftMs, lacks: [] };
   const lacks = new Set<string>();
   const nodes = untilFirstToken(setting.flow.steps, lacks);
   if (!nodes) return { expected: 0, lacks: ['a model step'] };

@@ -22,6 +22,12 @@ export class RecordedRuns {
     );
   }
 
+  /** Adds to each run's clock its recorded run's time outside the design's steps. */
+  replayRemainder(clockMs: Float64Array): void {
+    const { remainderMs } = this.dependence;
+    if (remainderMs) for (let run = 0; run < clockMs.length; run++) clockMs[run] += remainderMs[this.recorded[run]];
+  }
+
   /** Adds to each run's clock all of its recorded run's calls of a step. */
   replayAll(code: number, runs: Int32Array, clockMs: Float64Array): void {
     const { firstCall, step, latencyMs } = this.dependence;

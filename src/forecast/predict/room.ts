@@ -1,4 +1,4 @@
-import { type DesignNode, ONCE, type Step, stepsOf } from '../../core/design.js';
+import { type DesignNode, type Flow, ONCE, type Step, stepsOf } from '../../core/design.js';
 import type { FlowPlan, PlannedLoop, WaysOut } from '../../core/reports/plan.js';
 import { longestPath } from '../../design/path.js';
 import { leastWhole } from '../../stats/binomial.js';
@@ -106,17 +106,42 @@ function leastWidth(
   return width <= widest ? width : null;
 }
 
-/** Without a loop to cut, all calls are taken as alike. */
-function shorterChain({ flow }: Setting, budgetMs: number, runMs: number, depth: number): WaysOut {
+/** Without a loop to cut, the calls that are kept may be the slowest. Those of a very long chain are taken as alike. */
+function shorterChain(setting: Setting, budgetMs: number, runMs: number, depth: number): WaysOut {
+  const { flow } = setting;
   const { overheadMs = 0, steps } = flow;
   const share = Math.max(0, budgetMs - overheadMs) / Math.max(runMs - overheadMs, Number.MIN_VALUE);
   const isOneTooSlow = stepsOf(steps).some(({ p95Ms = 0 }) => overheadMs + p95Ms > budgetMs);
-  const count = isOneTooSlow ? 0 : Math.max(0, Math.min(depth - 1, Math.floor(depth * share + 1e-9)));
-  return {
-    count,
-    parallelWidth: count === 0 ? null : Math.ceil(depth / count),
-    budgetMs: roundUp(runMs),
-  };
+  const most = isOneTooSlow ? 0 : Math.max(0, Math.min(depth - 1, Math.floor(depth * share + 1e-9)));
+  const chain = longestPath(steps, () => 1) > LONG_LOOP ? [] : stagesOf(steps, flow);
+  const slowest = chain.toSorted((a, b) => addedUpMs([b], flow) - addedUpMs([a], flow));
+  const fits = (nodes: DesignNode[]): boolean =>
+    nodes.length === 0 || neededMs(nodes, setting, Math.min(FEW_RUNS, runsFor(nodes))) <= budgetMs;
+  const count = leastWhole(1, most + 1, (calls) => !fits(slowest.slice(0, calls))) - 1;
+  const width =
+    count === 0 ? depth + 1 : leastWhole(Math.ceil(depth / count), depth + 1, (calls) => fits(atATime(chain, calls)));
+  return { count, parallelWidth: width <= depth ? width : null, budgetMs: roundUp(runMs) };
+}
+
+/** The calls of the longest path, one entry each. Single calls side by side stay together. */
+function stagesOf(nodes: readonly DesignNode[], flow: Flow): DesignNode[] {
+  return nodes.flatMap((node) => {
+    const once = withTurns(node, 1);
+    let turn = [once];
+    if (node.type !== 'step' && longestPath([once], () => 1) > 1) {
+      const longest = node.children.toSorted((a, b) => addedUpMs([b], flow) - addedUpMs([a], flow)).slice(0, 1);
+      turn = stagesOf(node.type === 'sequence' ? node.children : longest, flow);
+    }
+    return Array.from({ length: node.times.p95 }, () => turn).flat();
+  });
+}
+
+function atATime(chain: readonly DesignNode[], width: number): DesignNode[] {
+  return Array.from({ length: Math.ceil(chain.length / width) }, (_, i) => ({
+    type: 'parallel',
+    times: ONCE,
+    children: chain.slice(i * width, (i + 1) * width),
+  }));
 }
 
 /** Up to three digits, so that the budget that is shown is enough. */

@@ -15,6 +15,8 @@ const REGULAR_SHARE = 0.9;
 /** Many runs at once: each step moves on the clocks of all the runs that reach it. */
 export class Simulation {
   readonly clockMs: Float64Array;
+  /** By run: the step of a call whose last attempt timed out. */
+  readonly timedOutIn: Map<number, string> = new Map();
   private readonly lattice: Lattice;
   private readonly all: Int32Array;
   private readonly recorded: RecordedRuns | null;
@@ -25,6 +27,7 @@ export class Simulation {
     this.all = new Int32Array(this.lattice.size);
     for (let run = 0; run < this.all.length; run++) this.all[run] = run;
     this.recorded = dependence?.slowness.length ? new RecordedRuns(dependence, this.lattice) : null;
+    this.recorded?.replayRemainder(this.clockMs);
   }
 
   run(node: DesignNode, runs: Int32Array = this.all): void {
@@ -84,9 +87,13 @@ export class Simulation {
     const longestMs = isLadder ? rungWorstCaseMs(step) : null;
     const startMs = longestMs === null ? null : pick(clockMs, runs);
     let unanswered = runs;
-    for (const rung of rungs) unanswered = this.tryRung(rung, loading, unanswered);
+    for (const rung of rungs)
+      unanswered = this.tryRung(rung, loading, unanswered, rung === rungs.at(-1) ? step.name : null);
     startMs?.forEach((ms, i) => {
-      clockMs[runs[i]] = Math.min(clockMs[runs[i]], ms + (longestMs ?? 0));
+      const endMs = ms + (longestMs ?? 0);
+      if (clockMs[runs[i]] <= endMs) return;
+      clockMs[runs[i]] = endMs;
+      this.timedOutIn.set(runs[i], step.name);
     });
   }
 
@@ -96,8 +103,13 @@ export class Simulation {
     for (let i = 0; i < runs.length; i++) clockMs[runs[i]] += latency.quantile(this.shareOf(axis, runs[i], loading));
   }
 
-  /** Returns the runs that it did not answer. A timeout or an error is retried; a miss is not. */
-  private tryRung({ limits, endings }: RungModel, loading: number, runs: Int32Array): Int32Array {
+  /** Returns the runs that it did not answer. A timeout or an error is retried; a miss is not. `lastOf` names the step whose last rung it is. */
+  private tryRung(
+    { limits, endings }: RungModel,
+    loading: number,
+    runs: Int32Array,
+    lastOf: string | null,
+  ): Int32Array {
     const { clockMs } = this;
     const { timeoutMs = Number.POSITIVE_INFINITY, retries = 0, backoffMs = 0 } = limits;
     const [trying, unanswered] = [runs.slice(), new Int32Array(runs.length)];
@@ -117,6 +129,7 @@ export class Simulation {
         const isCut = drawnMs > timeoutMs || (status === Status.Timeout && limits.timeoutMs !== undefined);
         clockMs[run] += (attempt > 0 ? backoffMs : 0) + (isCut ? timeoutMs : drawnMs);
         if (!isCut && status === Status.Ok) continue;
+        if (isCut && attempt === retries && lastOf !== null) this.timedOutIn.set(run, lastOf);
         if (attempt < retries && (isCut || status !== Status.Miss)) trying[again++] = run;
         else unanswered[left++] = run;
       }

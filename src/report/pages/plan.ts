@@ -51,7 +51,8 @@ function summaryOf({
   steps,
   overheadMs,
 }: FlowPlan): string {
-  if (steps.length === 0) return `no steps to divide ${budgetMs === null ? 'a budget' : formatMs(budgetMs)} among.`;
+  if (steps.length === 0 && !predictedMs)
+    return `no steps to divide ${budgetMs === null ? 'a budget' : formatMs(budgetMs)} among.`;
   const needed =
     budgetMs === null ? formatMs(neededMs) : `${formatMsBeside(neededMs, budgetMs)} against ${formatMs(budgetMs)}`;
   if (predictedMs) {
@@ -79,6 +80,12 @@ function planFacts(flow: FlowPlan): Block {
   );
   return facts([
     ['Predicted', predictedMs ? `${percentilesText(predictedMs)} (bars: of 1,000 runs)` : null],
+    [
+      'Failing',
+      flow.failedShare && flow.failedShare >= 0.001
+        ? `${formatShare(flow.failedShare)} of runs${flow.failingStep === null ? '' : `, most in ${flow.failingStep}`}`
+        : null,
+    ],
     [
       'Chain',
       `${counted(calls, 'call')}${calls < 2 ? '' : `, ${depth === calls ? 'all' : formatCount(depth)} in a row`}${sum}`,
