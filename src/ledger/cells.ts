@@ -29,8 +29,8 @@ const [NULL, NONE, NAN, NA, N_A, NAT, DASH, SQL_NULL] = ['null', 'none', 'nan', 
 export class Cells {
   bytes: Buffer = Buffer.alloc(0);
   view: DataView = viewOf(this.bytes);
-  from: Int32Array = new Int32Array(8192);
-  to: Int32Array = new Int32Array(8192);
+  from: Int32Array = new Int32Array(32_768);
+  to: Int32Array = new Int32Array(32_768);
   notation: Notation = PLAIN_NOTATION;
   /** The mark that plain numbers may hold, or -1. */
   decimalMark: number = Ascii.Point;

@@ -145,9 +145,9 @@ export class Chunk {
       const text = part.texts[name];
       const column = this.texts[name];
       if (!text) continue;
+      recode(text.codes, column.pool.internAll(text.names), column.fit().subarray(at));
       // Ids grow with the rows. Making room for them at once saves moving each several times.
       if (text.names.ends.length > MANY_NAMES) column.pool.reserve(this.capacity / this.count);
-      recode(text.codes, column.pool.internAll(text.names), column.fit().subarray(at));
     }
     addTally(this.tally, part.tally);
     release(part.receipt);

@@ -79,11 +79,15 @@ export async function findLayout(head: Buffer, file: string, options: ColumnOpti
   };
 }
 
+/** Kept, because even a repeated `import` resolves its path again. */
+let csvReader: Promise<typeof import('./csv/csv-reader.js')> | undefined;
+
 /** A reader for the rows of a file, from the first or from the start of any later line. */
 export async function openReader(layout: Layout, writer: RowWriter, isFileStart: boolean): Promise<BlockReader> {
   const { file, csv, notation } = layout;
   writer.useNotation(notation);
   if (!csv) return new JsonReader(file, isFileStart, layout.isPrefixed ?? false, writer);
-  const { CsvReader } = await import('./csv/csv-reader.js');
+  csvReader ??= import('./csv/csv-reader.js');
+  const { CsvReader } = await csvReader;
   return new CsvReader(file, csv, writer);
 }
