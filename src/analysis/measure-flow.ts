@@ -11,7 +11,7 @@ import { type Coverage, measureOverTime } from './over-time.js';
 import { meansOf, type Profile } from './profile.js';
 import { holdCost, holdTo } from './promises.js';
 import { measureRuns } from './run-figures.js';
-import { ladderOf, type MeasuredRung, measureRungs, savedUsd } from './rungs.js';
+import { ladderOf, savedUsd } from './rungs.js';
 import { profileRuns } from './slow-runs.js';
 import { type MeasuredStep, measureCalls } from './steps.js';
 import { designOfRun, findTypicalRun } from './typical-run.js';
@@ -20,14 +20,11 @@ import { designOfRun, findTypicalRun } from './typical-run.js';
 export interface MeasuredFlow {
   analysis: FlowAnalysis;
   steps: MeasuredStep[];
-  /** By step code. */
-  rungs: Map<number, MeasuredRung[]>;
 }
 
 export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, baseline?: FlowRuns): MeasuredFlow {
   const { flow, runs, counted, hasRuns } = flowRuns;
   const { steps, callMs } = measureCalls(flowRuns);
-  const rungs = measureRungs(flowRuns, steps);
   const latenciesMs = valuesOf(runs.latencyMs, counted);
   const runFigures = hasRuns ? measureRuns(flowRuns, latenciesMs) : null;
   const latency = holdTo(flowRuns, runs.latencyMs, flow.budgetMs);
@@ -67,9 +64,7 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
     division: chain && latency && { perCallMs: { p50: perCallMs(chain.depth.p50), p95: perCallMs(chain.depth.p95) } },
     timeMs: time && meansOf(time.all).timeMs,
     slowRuns: time?.slowRuns ?? null,
-    steps: steps.map((step) =>
-      stepFigures(step, rungs.get(step.code) ?? [], lineItems.get(step.name) ?? null, time?.all),
-    ),
+    steps: steps.map((step) => stepFigures(step, lineItems.get(step.name) ?? null, time?.all)),
     ...measureOverTime(flowRuns, runs.latencyMs, flow.budgetMs, coverage),
     ttftSlo: firstToken?.slo ?? null,
     ttftDrift: firstToken?.drift ?? null,
@@ -79,11 +74,11 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
     typicalRun: examples.at(0) ?? null,
     slowestRuns: examples.slice(1),
   };
-  return { analysis, steps, rungs };
+  return { analysis, steps };
 }
 
-function stepFigures(step: MeasuredStep, rungs: MeasuredRung[], lineItemMs: number | null, all?: Profile): StepFigures {
-  const { name, kind, calls, failed, latencyMs, ttftMs, fallThroughMs } = step;
+function stepFigures(step: MeasuredStep, lineItemMs: number | null, all?: Profile): StepFigures {
+  const { name, kind, calls, failed, latencyMs, ttftMs, fallThroughMs, rungs } = step;
   const spentMs = all?.steps.get(name)?.ms;
   return {
     name,

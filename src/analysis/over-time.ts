@@ -52,10 +52,11 @@ export function measureOverTime(
   const series = coverage && seriesOf(flowRuns, column, coverage);
   if (!coverage || !series?.valuesMs.length) return { slo: null, drift: null, trend: null };
   const { percentile, windowMs } = flowRuns.flow;
-  const recent = between(series, 0, DRIFT.recentMs);
+  const lately = youngerThan(series, DRIFT.recentMs + DRIFT.earlierMs);
+  const recent = lately.valuesMs.filter((_, i) => lately.agesMs[i] < DRIFT.recentMs);
   const summary = (values: Float64Array): DriftEvidence['recent'] =>
     values.length > 0 ? { p95Ms: percentileOf(values, 95), runs: values.length } : null;
-  const earlier = summary(between(series, DRIFT.recentMs, DRIFT.recentMs + DRIFT.earlierMs));
+  const earlier = summary(lately.valuesMs.filter((_, i) => lately.agesMs[i] >= DRIFT.recentMs));
   return {
     slo: limitMs === undefined ? null : sloOf(series, limitMs, percentile, windowMs, coverage),
     drift: driftOf({ recent: summary(recent), earlier, recentAbove: (ms) => countAbove(recent, ms) }),
@@ -75,12 +76,14 @@ function seriesOf({ runs, counted }: FlowRuns, column: Float64Array, { toMs }: C
   return { valuesMs: valuesMs.subarray(0, count), agesMs: agesMs.subarray(0, count) };
 }
 
-function between({ valuesMs, agesMs }: Series, youngestMs: number, oldestMs: number): Float64Array {
-  const found = new Float64Array(valuesMs.length);
-  let count = 0;
-  for (let i = 0; i < agesMs.length; i++)
-    if (agesMs[i] >= youngestMs && agesMs[i] < oldestMs) found[count++] = valuesMs[i];
-  return found.subarray(0, count);
+function youngerThan({ valuesMs, agesMs }: Series, ageMs: number): Series {
+  const [values, ages]: number[][] = [[], []];
+  for (let i = 0; i < agesMs.length; i++) {
+    if (agesMs[i] >= ageMs) continue;
+    values.push(valuesMs[i]);
+    ages.push(agesMs[i]);
+  }
+  return { valuesMs: Float64Array.from(values), agesMs: Float64Array.from(ages) };
 }
 
 function sloOf(

@@ -3,7 +3,7 @@ import type { Cause, TimeParts } from '../core/reports/analyze.js';
 import { isAnswer, Kind, Layout, type RunTable } from '../core/tables.js';
 import { CriticalPath } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
-import { fallThroughOf } from './steps.js';
+import { fallThroughOf } from './call-tally.js';
 
 const KINDS = 3;
 

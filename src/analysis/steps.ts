@@ -1,10 +1,12 @@
 import type { StepKind } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
 import type { Percentiles } from '../core/reports/common.js';
-import { isAnswer, isFailure, KIND_NAMES, Kind, type RunTable, Status } from '../core/tables.js';
+import { type CallTable, KIND_NAMES, Kind } from '../core/tables.js';
 import { askPercentiles } from '../stats/percentile.js';
-import { Selection } from '../stats/selection.js';
+import type { Selection } from '../stats/selection.js';
+import { CallTally, isMeasured, type StepTally } from './call-tally.js';
 import { byText, type FlowRuns, forCalls } from './flows.js';
+import type { MeasuredRung } from './rungs.js';
 
 /** Enough runs to tell the order of the steps by. */
 const SAMPLED_RUNS = 5000;
@@ -23,19 +25,8 @@ export interface MeasuredStep {
   ttftMs: Percentiles | null;
   /** The mean per call. */
   fallThroughMs: number;
-}
-
-/** The time that a call spent on attempts other than the one that answered, or the last if none did. */
-export function fallThroughOf({ calls, rows }: RunTable, call: number): number {
-  const to = calls.firstAttempt[call + 1];
-  let lostMs = 0;
-  let isAnswered = false;
-  for (let at = calls.firstAttempt[call]; at < to; at++) {
-    const row = calls.attemptRows[at];
-    if (!isAnswered && (at === to - 1 || isAnswer(rows.status[row]))) isAnswered = true;
-    else lostMs += rows.latencyMs[row] || 0;
-  }
-  return lostMs;
+  /** In the order in which calls try them. */
+  rungs: MeasuredRung[];
 }
 
 /** The steps in the order in which runs tend to reach them. */
@@ -45,97 +36,73 @@ export function measureSteps(flowRuns: FlowRuns): MeasuredStep[] {
 
 /** The same, and the percentiles of a call of any model or tool. */
 export function measureCalls(flowRuns: FlowRuns): { steps: MeasuredStep[]; callMs: Percentiles | null } {
-  const { runs } = flowRuns;
-  const { names } = runs.rows.step;
-  const tally = new StepTally(runs, names.size);
-  const { selection, kinds } = tally;
-  forCalls(flowRuns, (from, to) => tally.add(from, to));
-  const codes = [...kinds.keys()].filter((code) => kinds[code] <= Kind.Queue);
-  const latencies = codes.map((code) => askPercentiles(selection, [code]));
-  const firstTokens = codes.map((code) => runs.rows.ttftMs && askPercentiles(selection, [names.size + code]));
-  const anyCall = askPercentiles(
+  const { rows } = flowRuns.runs;
+  const tally = new CallTally(flowRuns);
+  const { selection } = tally;
+  const seen = [...tally.steps.entries()].filter(([, { kind }]) => kind <= Kind.Queue);
+  const asked = seen.map(([, step]) => ({
+    latencyMs: askPercentiles(selection, keysOf(step)),
+    ttftMs: askPercentiles(selection, [step.ttftKey]),
+    rungs: askRungs(selection, step, rows),
+  }));
+  const callMs = askPercentiles(
     selection,
-    codes.filter((code) => kinds[code] !== Kind.Queue),
+    seen.flatMap(([, step]) => (step.kind === Kind.Queue ? [] : keysOf(step))),
   );
-  selection.keepAsked();
-  forCalls(flowRuns, (from, to) => tally.offer(from, to));
+  tally.offerAgain();
 
+  const measuredCalls = tally.steps.map((step) => (step.kind <= Kind.Queue ? selection.count(keysOf(step)) : 0));
   let gathered: Float64Array[] | undefined;
-  const steps = codes.map((code, i): MeasuredStep => {
-    const calls = selection.count([code]) + tally.unmeasured[code];
+  const steps = seen.map(([code, { kind, unmeasured, failed, fallThroughMs }], i): MeasuredStep => {
+    const name = rows.step.names.nameOf(code);
+    const calls = measuredCalls[code] + unmeasured;
     return {
-      name: names.nameOf(code),
+      name,
       code,
-      kind: KIND_NAMES[kinds[code]],
+      kind: KIND_NAMES[kind],
       calls,
-      failed: tally.failed[code],
+      failed,
       get latenciesMs(): Float64Array {
-        gathered ??= gather(
-          flowRuns,
-          Array.from(kinds, (_, key) => selection.count([key])),
-        );
+        gathered ??= gather(flowRuns, measuredCalls);
         return gathered[code];
       },
-      latencyMs: latencies[i](),
-      ttftMs: firstTokens[i]?.() ?? null,
-      fallThroughMs: roundMs(tally.fallThroughMs[code] / calls),
+      latencyMs: asked[i].latencyMs(),
+      ttftMs: asked[i].ttftMs(),
+      fallThroughMs: roundMs(fallThroughMs / calls),
+      rungs: asked[i].rungs(name),
     };
   });
-  const places = meanPlaces(flowRuns, names.size);
-  return { steps: steps.sort((a, b) => places[a.code] - places[b.code] || byText(a.name, b.name)), callMs: anyCall() };
+  const places = meanPlaces(flowRuns, tally.steps.length);
+  return { steps: steps.sort((a, b) => places[a.code] - places[b.code] || byText(a.name, b.name)), callMs: callMs() };
 }
 
-/** A cancelled call only shows how long someone waited. */
-export const isMeasured = (latencyMs: number, status: number): boolean => latencyMs >= 0 && status !== Status.Cancelled;
+const keysOf = ({ otherKey, rungs }: StepTally): number[] => [
+  otherKey,
+  ...Object.values(rungs).map(({ sharedKey }) => sharedKey),
+];
 
-class StepTally {
-  /** Latencies under the step's code, and first tokens under the code plus the number of steps. */
-  readonly selection: Selection;
-  /** The lowest among the step's calls: a failed call may lack the fields that show it to be a model's. */
-  readonly kinds: Uint8Array;
-  readonly unmeasured: Int32Array;
-  readonly failed: Int32Array;
-  readonly fallThroughMs: Float64Array;
-
-  constructor(
-    private readonly runs: RunTable,
-    private readonly stepCount: number,
-  ) {
-    this.selection = new Selection(runs.rows.ttftMs ? 2 * stepCount : stepCount);
-    this.kinds = new Uint8Array(stepCount).fill(Kind.Other);
-    this.unmeasured = new Int32Array(stepCount);
-    this.failed = new Int32Array(stepCount);
-    this.fallThroughMs = new Float64Array(stepCount);
-  }
-
-  add(from: number, to: number): void {
-    const { runs, kinds } = this;
-    const { step, kind, status, latencyMs, firstAttempt } = runs.calls;
-    for (let call = from, attempt = firstAttempt[from]; call < to; call++) {
-      const code = step[call];
-      const nextAttempt = firstAttempt[call + 1];
-      if (kind[call] < kinds[code]) kinds[code] = kind[call];
-      if (nextAttempt - attempt > 1) this.fallThroughMs[code] += fallThroughOf(runs, call);
-      attempt = nextAttempt;
-      if (status[call] === Status.Ok) continue;
-      if (isFailure(status[call])) this.failed[code]++;
-      if (!isMeasured(latencyMs[call], status[call])) this.unmeasured[code]++;
-    }
-    this.offer(from, to);
-  }
-
-  offer(from: number, to: number): void {
-    const { runs, selection } = this;
-    const { step, status, latencyMs, firstAttempt, attemptRows } = runs.calls;
-    const { ttftMs } = runs.rows;
-    for (let call = from; call < to; call++) {
-      if (!isMeasured(latencyMs[call], status[call])) continue;
-      selection.offer(step[call], latencyMs[call]);
-      const firstTokenMs = ttftMs === null ? -1 : ttftMs[attemptRows[firstAttempt[call + 1] - 1]];
-      if (firstTokenMs >= 0)
-        selection.offer(this.stepCount + step[call], roundMs(firstTokenMs + fallThroughOf(runs, call)));
-    }
-  }
+/** A rung without a provider goes by its step's name where it is the only one. */
+function askRungs(
+  selection: Selection,
+  step: StepTally,
+  { provider, costUsd }: CallTable,
+): (stepName: string) => MeasuredRung[] {
+  const tallies = Object.values(step.rungs);
+  const latencies = tallies.map(({ sharedKey, ownKey }) => askPercentiles(selection, [sharedKey, ownKey]));
+  return (stepName) =>
+    tallies
+      .map((tally, i) => ({
+        place: tally.places / tally.attempts,
+        rung: tally.figures(
+          provider?.names.nameOf(tally.code) || (tallies.length > 1 ? '(none)' : stepName),
+          latencies[i](),
+          costUsd !== null,
+        ),
+      }))
+      .sort(
+        (a, b) => a.place - b.place || b.rung.attempts - a.rung.attempts || byText(a.rung.provider, b.rung.provider),
+      )
+      .map(({ rung }) => rung);
 }
 
 function gather(flowRuns: FlowRuns, counts: number[]): Float64Array[] {

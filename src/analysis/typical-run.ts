@@ -6,11 +6,18 @@ import { percentileOf } from '../stats/percentile.js';
 import { byText, type FlowRuns } from './flows.js';
 import type { MeasuredStep } from './steps.js';
 
+const MOST_SAMPLED_RUNS = 10_000;
+
+function evenSample(runs: Int32Array): Int32Array {
+  const stride = runs.length / MOST_SAMPLED_RUNS;
+  return stride <= 1 ? runs : Int32Array.from({ length: MOST_SAMPLED_RUNS }, (_, i) => runs[Math.floor(i * stride)]);
+}
+
 /** A run with the median number of calls, the most common mix of steps among those, and their median latency. */
 export function findTypicalRun(flowRuns: FlowRuns): number | null {
   const { runs, counted } = flowRuns;
   const succeeded = flowRuns.successful;
-  const selected = succeeded.length > 0 ? succeeded : counted;
+  const selected = evenSample(succeeded.length > 0 ? succeeded : counted);
   if (selected.length === 0) return null;
   const { firstCall, calls, latencyMs } = runs;
   const lengths = new Float64Array(selected.length);

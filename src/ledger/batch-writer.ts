@@ -52,7 +52,7 @@ export class BatchWriter {
     try {
       batch.pick(this.values);
       this.decodePlainValues();
-      chunk.makeRoom(this.source.length);
+      this.makeRoom();
       this.firstRow = chunk.count;
       for (this.nextRow = 0; this.nextRow < batch.count; this.nextRow++) {
         try {
@@ -66,6 +66,16 @@ export class BatchWriter {
     } finally {
       batch.clear();
     }
+  }
+
+  private makeRoom(): void {
+    const { start, end, timestamp, ttft, firstToken, timeout, cost } = this.batch.picks;
+    const { numbers } = this.chunk;
+    this.chunk.makeRoom(this.source.length);
+    if (start.isUsed || end.isUsed || timestamp.isUsed) numbers.startMs.fit();
+    if (ttft.isUsed || firstToken.isUsed) numbers.ttftMs.fit();
+    if (timeout.isUsed) numbers.timeoutMs.fit();
+    if (cost.isUsed) numbers.costUsd.fit();
   }
 
   private decodePlainValues(): void {
@@ -83,6 +93,12 @@ export class BatchWriter {
     const { batch, chunk, values, source, firstRow } = this;
     const { latency, start, end, timestamp, ttft, firstToken, timeout, cost } = batch.picks;
     const { numbers, tally } = chunk;
+    const [starts, ttfts, timeouts, costs] = [
+      numbers.startMs.values,
+      numbers.ttftMs.values,
+      numbers.timeoutMs.values,
+      numbers.costUsd.values,
+    ];
     const isWide = this.options.stepColumns !== undefined;
     for (let i = this.nextRow; i < batch.count; i++) {
       this.nextRow = i;
@@ -134,11 +150,11 @@ export class BatchWriter {
 
       const row = chunk.addRow(batch.line[i], kind, status, clock, latencyMs);
       source[row - firstRow] = i;
-      if (!Number.isNaN(stampMs)) numbers.startMs.reach(row)[row] = stampMs;
-      if (betweenMs !== latencyMs && betweenMs > latencyMs - 1) numbers.endMs.reach(row)[row] = endMs;
-      if (ttftMs >= 0) numbers.ttftMs.reach(row)[row] = ttftMs;
-      if (timeoutMs >= 0) numbers.timeoutMs.reach(row)[row] = timeoutMs;
-      if (costUsd >= 0) numbers.costUsd.reach(row)[row] = costUsd;
+      if (!Number.isNaN(stampMs)) starts[row] = stampMs;
+      if (betweenMs !== latencyMs && betweenMs > latencyMs - 1) numbers.endMs.fit()[row] = endMs;
+      if (ttftMs >= 0) ttfts[row] = ttftMs;
+      if (timeoutMs >= 0) timeouts[row] = timeoutMs;
+      if (costUsd >= 0) costs[row] = costUsd;
       if (kind !== Kind.Attempt) tally.used++;
       if (stepsMs) this.writeSteps(i, stepsMs, status);
     }

@@ -7,7 +7,7 @@ import type { ValueReader } from './value-reader.js';
 import { UNKNOWN_WORD, type WordReader } from './values/words.js';
 
 /** Few enough that a batch's bytes and columns stay in the processor's cache. */
-export const BATCH_ROWS = 1024;
+export const BATCH_ROWS = 256;
 /** A batch always has room for one more row of this many cells. */
 export const MOST_BATCHED_CELLS = 256;
 

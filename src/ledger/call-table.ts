@@ -29,7 +29,7 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
   const numbers = {} as Record<NumberColumnName, Float64Array | null>;
   for (const name of NUMBER_COLUMNS) {
     const column = chunk.numbers[name];
-    numbers[name] = column.values.length > 0 ? column.fit().subarray(0, count) : null;
+    numbers[name] = hasValue(column.values) ? column.fit().subarray(0, count) : null;
   }
   const texts = {} as Record<TextColumnName, TextColumn | null>;
   for (const name of TEXT_COLUMNS) {
@@ -69,6 +69,11 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
       notes: [...tally.notes.values()],
     },
   };
+}
+
+function hasValue(values: Float64Array): boolean {
+  for (let i = 0; i < values.length; i++) if (!Number.isNaN(values[i])) return true;
+  return false;
 }
 
 function inSpanCodes({ codes }: TextColumn, { texts: { span, parent } }: Chunk): TextColumn {

@@ -8,16 +8,11 @@ import { addTally, emptyTally, type Tally } from './tally.js';
 
 const MANY_NAMES = 500;
 
-/** Takes no memory until a row has a value for it. Unknown is NaN. */
-export class NumberColumn {
+/** Takes no memory until it is asked to fit. Unknown is NaN. */
+class NumberColumn {
   values: Float64Array = new Float64Array(0);
 
   constructor(private readonly chunk: Chunk) {}
-
-  /** The values, long enough to hold this row. */
-  reach(row: number): Float64Array {
-    return row < this.values.length ? this.values : this.fit();
-  }
 
   get(row: number): number {
     return row < this.values.length ? this.values[row] : Number.NaN;
@@ -161,7 +156,7 @@ export class Chunk {
     }
     if (needed <= this.capacity) return;
     const wanted = this.expectedRows > needed ? 1.05 * this.expectedRows : 1.5 * needed;
-    const capacity = Math.min(Math.ceil(wanted) + 1024, LIMITS.rows);
+    const capacity = Math.min(wanted + 1024, LIMITS.rows) | 0;
     this.capacity = capacity;
     this.kind = grown(this.kind, new Uint8Array(capacity));
     this.status = grown(this.status, new Uint8Array(capacity));

@@ -68,12 +68,9 @@ export function countLines(bytes: Buffer, from: number, to: number): number {
   return lines;
 }
 
-/** Whether any of the four bytes of `word` is 0 sets that byte's top bit; the lowest such bit is exact. */
-export function zeroBytes(word: number): number {
-  return (word - 0x01010101) & ~word & 0x80808080;
-}
+/** Sets the top bit of each byte of `word` that is the ASCII byte which `a` or `b` repeats. The lowest such bit is exact. */
+export const eitherByte = (word: number, a: number, b: number): number =>
+  (((word ^ a) - 0x01010101) | ((word ^ b) - 0x01010101)) & ~word & 0x80808080;
 
-/** The index of the lowest byte that `zeroBytes` marked. */
-export function firstMarked(marks: number): number {
-  return (31 - Math.clz32(marks & -marks)) >> 3;
-}
+/** The index of the lowest byte whose top bit is set. */
+export const firstMarked = (marks: number): number => (31 - Math.clz32(marks & -marks)) >> 3;

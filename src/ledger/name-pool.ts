@@ -145,8 +145,9 @@ export class NamePool implements Names {
     if (at + length > this.bytes.length) this.growBytes(2 * (at + length));
     if (code === this.ends.length) this.ends = grown(this.ends, new Uint32Array(2 * code));
     let i = 0;
-    for (; i + 4 <= length; i += 4) this.view.setInt32(at + i, view.getInt32(from + i, true), true);
-    for (; i < length; i++) this.view.setUint8(at + i, view.getUint8(from + i));
+    const { view: own } = this;
+    for (; i + 4 <= length; i += 4) own.setInt32(at + i, view.getInt32(from + i, true), true);
+    for (; i < length; i++) own.setUint8(at + i, view.getUint8(from + i));
     this.ends[code] = at + length;
     this.slots[slot] = hash;
     this.slots[slot + 1] = code;

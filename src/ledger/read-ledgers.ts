@@ -9,7 +9,7 @@ import { Feed } from './feed.js';
 import type { ColumnOptions } from './field-names.js';
 import { findFiles, STDIN } from './files.js';
 import { findLayout, HEAD_BYTES, type Layout, openReader } from './layout.js';
-import { MIB } from './limits.js';
+import { LIMITS, MIB } from './limits.js';
 import { RowWriter } from './row-writer.js';
 import { addTally, emptyTally, note, noteColumns, skip } from './tally.js';
 import type { Threads } from './threads.js';
@@ -133,7 +133,7 @@ class Loader {
     const { chunk } = this.writer;
     this.readBytes += bytes;
     const share = this.readBytes / this.totalBytes;
-    if (this.readBytes > MIB) chunk.expectedRows = (chunk.count + comingRows) / share;
+    if (this.readBytes > MIB) chunk.expectedRows = Math.min((chunk.count + comingRows) / share, LIMITS.rows) | 0;
     this.onProgress?.(Number.isNaN(share) ? null : Math.min(1, share));
   };
 }

@@ -157,8 +157,8 @@ export class RecordWriter {
         restTtftMs -= chunk.latencyMs[row] || 0;
       } else {
         chunk.status[row] ||= chunk.status[call];
-        if (restUsd >= (costUsd.get(row) || 0)) costUsd.reach(row)[row] = restUsd;
-        if (restTtftMs >= 0) ttftMs.reach(row)[row] = restTtftMs;
+        if (restUsd >= (costUsd.get(row) || 0)) costUsd.fit()[row] = restUsd;
+        if (restTtftMs >= 0) ttftMs.fit()[row] = restTtftMs;
       }
     }
     chunk.tally.isTimed = true;

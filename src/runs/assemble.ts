@@ -90,9 +90,10 @@ class Assembler {
     let count = extent.measure(members, spanCount);
     setting.isTimed = extent.isTimed;
     setting.isLoose = isLoose;
-    const isSequential = this.order(count);
+    const isSequential = extent.isInOrder || this.order(count);
     if (!isSequential && rows.source) count = dropTwins(rows, members, count);
-    this.builder.add(members, count, setting);
+    if (extent.isAllAnswered && rows.call === null && !this.hasHeldAttempts) this.builder.addSingles(members, count);
+    else this.builder.add(members, count, setting);
 
     const { record } = extent;
     runs.firstCall[run + 1] = runs.calls.count;

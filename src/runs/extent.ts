@@ -15,6 +15,9 @@ export class Extent {
   /** Whether some call has no time at all, and whether the calls' times can show overlap. */
   hasUntimedCalls = false;
   isTimed = false;
+  /** Whether the calls, as they stand, each start once the one before has ended, and whether all of them answered. */
+  isInOrder = false;
+  isAllAnswered = false;
   private recordMs = Number.NaN;
   /** Where a record with an inexact time puts the start. */
   private roughStartMs = Number.NaN;
@@ -30,6 +33,9 @@ export class Extent {
     this.recordMs = this.roughStartMs = Number.NaN;
     this.hasOpenRecord = this.hasClosingRecord = false;
     let kept = 0;
+    let worst: number = Status.Unstated;
+    let isInOrder = true;
+    let freeFromMs = Number.NEGATIVE_INFINITY;
     let measured = 0;
     let untimed = 0;
     let coarse = 0;
@@ -49,6 +55,9 @@ export class Extent {
       } else if (ms >= 0) {
         members[kept++] = row;
         measured++;
+        if (status[row] > worst) worst = status[row];
+        if (!(fromMs >= freeFromMs)) isInOrder = false;
+        freeFromMs = fromMs + ms;
         sumMs += ms;
         if (ms > longestMs) longestMs = ms;
         if (Number.isNaN(fromMs)) untimed++;
@@ -65,6 +74,8 @@ export class Extent {
     const isBracketed = this.hasOpenRecord && this.hasClosingRecord;
     const isRecorded = this.recordMs >= 0 || isBracketed;
     this.hasUntimedCalls = untimed > 0;
+    this.isInOrder = isInOrder && kept === measured && coarse === 0;
+    this.isAllAnswered = worst <= Status.Ok && kept === measured;
     this.isTimed = untimed === 0 && isPrecise && lastMs >= firstMs;
     this.isUnfinished = this.hasOpenRecord && !isRecorded && status[this.record] < Status.Error;
     this.basis = isRecorded || this.isUnfinished ? Basis.Record : untimed > 0 ? Basis.Sum : Basis.Clock;

@@ -69,6 +69,24 @@ export class CallBuilder {
     this.addCalls(members, count);
   }
 
+  /** The same where every row is known to be a call of its own that answered, as in most runs. */
+  addSingles(members: Int32Array, count: number): void {
+    const { calls, rows } = this;
+    const { firstAttempt, attemptRows, step, kind, status, latencyMs } = calls;
+    const first = calls.count;
+    const attempt = firstAttempt[first];
+    for (let i = 0; i < count; i++) {
+      const row = members[i];
+      attemptRows[attempt + i] = row;
+      firstAttempt[first + i + 1] = attempt + i + 1;
+      step[first + i] = rows.step.codes[row];
+      kind[first + i] = rows.kind[row];
+      status[first + i] = Status.Ok;
+      latencyMs[first + i] = rows.latencyMs[row];
+    }
+    calls.count += count;
+  }
+
   private earlierWithId(id: number, i: number): number {
     const earlier = this.runOfId[id] === this.run ? this.lastOfId[id] : NONE;
     this.runOfId[id] = this.run;

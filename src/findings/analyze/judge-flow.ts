@@ -65,7 +65,7 @@ function figuresOf(
       (step, i): StepEvidence => ({
         ...step,
         designed: designed.get(step.name),
-        rungs: (measured.rungs.get(measured.steps[i].code) ?? []).map((rung) => ({
+        rungs: measured.steps[i].rungs.map((rung) => ({
           ...rung,
           overrunLocation: rung.worstOverrun ? locationOf(runs.rows, rung.worstOverrun.row) : undefined,
         })),

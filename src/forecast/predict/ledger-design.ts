@@ -1,6 +1,6 @@
 import type { FlowRuns } from '../../analysis/flows.js';
 import { meansOf, profileOf } from '../../analysis/profile.js';
-import { ladderOf, type MeasuredRung, measureRungs } from '../../analysis/rungs.js';
+import { ladderOf, type MeasuredRung } from '../../analysis/rungs.js';
 import { type MeasuredStep, measureSteps } from '../../analysis/steps.js';
 import { designOfRun, findTypicalRun } from '../../analysis/typical-run.js';
 import { type DesignNode, type Flow, type Ladder, ONCE, type Step, stepsOf } from '../../core/design.js';
@@ -17,7 +17,6 @@ const NOTABLE_SHARE = 0.01;
 export function flowOfLedger(flowRuns: FlowRuns): Flow {
   const { flow, runs } = flowRuns;
   const measured = measureSteps(flowRuns).filter(({ latencyMs }) => latencyMs);
-  const rungs = measureRungs(flowRuns, measured);
   const typical = findTypicalRun(flowRuns);
   const nodes = typical === null ? [] : designOfRun(runs, typical, measured).flatMap(pruned);
   const placed = stepsOf(nodes);
@@ -33,7 +32,7 @@ export function flowOfLedger(flowRuns: FlowRuns): Flow {
       const next = nodes.findIndex((node) => stepsOf([node]).every(({ name }) => later.has(name)));
       nodes.splice(next < 0 ? nodes.length : next, 0, alike[0]);
     }
-    const figures = figuresOf(step, rungs.get(step.code) ?? []);
+    const figures = figuresOf(step, step.rungs);
     for (const node of alike) Object.assign(node, figures);
     const at = alike.length === 1 ? nodes.indexOf(alike[0]) : -1;
     if (at >= 0) nodes.splice(at, 1, ...withLongCallApart(alike[0], step.code, flowRuns));

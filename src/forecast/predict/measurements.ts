@@ -1,5 +1,5 @@
 import type { FlowRuns } from '../../analysis/flows.js';
-import { type MeasuredRung, measureRungs } from '../../analysis/rungs.js';
+import type { MeasuredRung } from '../../analysis/rungs.js';
 import { type MeasuredStep, measureSteps } from '../../analysis/steps.js';
 import { type Flow, stepsOf } from '../../core/design.js';
 import type { Percentiles } from '../../core/reports/common.js';
@@ -48,14 +48,13 @@ export function measure(flowRuns: FlowRuns, flow: Flow, shown: Flow | null): Mea
   const limited = stepsOf(flow.steps).filter(({ ladder, timeoutMs }) => ladder || timeoutMs !== undefined);
   const limitedNames = new Set(limited.map(({ name }) => name.toLowerCase()));
   const measured = measureSteps(flowRuns);
-  const rungs = measureRungs(flowRuns, measured);
   const attempts = gatherAttempts(
     flowRuns,
     measured.filter(({ name }) => limitedNames.has(name.toLowerCase())),
   );
   const counts = flowRuns.counted.length >= FEWEST_RUNS_TO_REPLAY ? callsPerRun(flowRuns, measured) : null;
   const steps = measured.flatMap((step) =>
-    recordOf(step, rungs.get(step.code) ?? [], attempts[step.code] ?? [], counts?.get(step.code) ?? null),
+    recordOf(step, step.rungs, attempts[step.code] ?? [], counts?.get(step.code) ?? null),
   );
   return {
     flowRuns,

@@ -1,5 +1,4 @@
 import type { FlowRuns } from '../../analysis/flows.js';
-import { measureRungs } from '../../analysis/rungs.js';
 import { measureSteps } from '../../analysis/steps.js';
 import { stepsOf } from '../../core/design.js';
 import { groupByKey } from '../../runs/ordering.js';
@@ -23,17 +22,15 @@ export class Recording {
     timeline: Timeline,
   ) {
     const measured = measureSteps(flowRuns);
-    const rungs = measureRungs(flowRuns, measured);
-    const codes = measured.map(({ code }) => ({ code, rungs: rungs.get(code) ?? [] }));
     const designed = new Map(stepsOf(flowRuns.flow.steps).map((step) => [step.name, step]));
-    this.tape = new Tape(flowRuns, codes, timeline);
+    this.tape = new Tape(flowRuns, measured, timeline);
     this.schedule = new Schedule(this.tape, measured.length);
     const { order, bounds } = groupByKey(this.tape.step, measured.length);
     const calls = order ?? this.tape.step.map((_, call) => call);
     this.steps = new Map(
       measured.map((step, i) => {
         const own = calls.subarray(bounds[i], bounds[i + 1]);
-        return [step.name, studyStep(this.tape, step, codes[i].rungs, own, designed.get(step.name))];
+        return [step.name, studyStep(this.tape, step, step.rungs, own, designed.get(step.name))];
       }),
     );
   }

@@ -1,5 +1,6 @@
+import { isMeasured } from '../../analysis/call-tally.js';
 import { ladderOf, type MeasuredRung } from '../../analysis/rungs.js';
-import { isMeasured, type MeasuredStep } from '../../analysis/steps.js';
+import type { MeasuredStep } from '../../analysis/steps.js';
 import { type Attempts, attemptsOf, type Step } from '../../core/design.js';
 import { isAnswer, isFailure, Status } from '../../core/tables.js';
 import type { Tape } from './tape.js';
@@ -78,9 +79,6 @@ export function studyStep(
   const rungs = measured.map((rung, index) =>
     tunedRung(rung, index, tallies[index], attemptsOf(designed, rung.provider)),
   );
-  // Attempts that name no provider go by the step's name, which a provider may have too.
-  const unnamed = rungs.find(({ code }) => code === 0);
-  if (unnamed && rungs.some(({ code, provider }) => code !== 0 && provider === name)) unnamed.provider = '(none)';
   const handOvers = measured.reduce((total, { fellThrough }) => total + fellThrough, 0);
   const ladder = ladderOf(rungs) as TunedRung[];
   const handOverMs = handOversMs / (handOvers || 1);

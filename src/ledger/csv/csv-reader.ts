@@ -80,11 +80,13 @@ export class CsvReader implements BlockReader {
     const { isPlain, fields, cells } = this.scanner;
     const width = this.binding.keys.length;
     if (!isPlain || this.records || (fields < width && (fields === 1 || !this.hasShortRows))) return false;
+    // A row that starts with a digit, as ids and dates do, is no title, total or empty row.
+    if (cells.to[base] > cells.from[base] && (cells.bytes[cells.from[base]] - Ascii.Zero) >>> 0 <= 9) return true;
     let cell = base;
     while (cell < base + width && !cells.trim(cell)) cell++;
     if (cell === base + width) return false;
     const start = cells.view.getInt32(cells.from[cell], true);
-    // Digits and ids in hex, which most rows start with, are let through without a look at the set.
+    // Most ids have a digit or a dash early on, and are let through without a look at the set.
     const isWord = (start & 0xff) > 0x40 && (start & 0xff00) > 0x4000 && (start & 0xff0000) > 0x400000;
     return isWord ? !TOTAL_STARTS.has((start | 0x202020) & 0xffffff) : width > 1 || (start & 0xff) > Ascii.Dash;
   }

@@ -1,6 +1,6 @@
 import { Ascii } from '../ascii.js';
 import type { Cells } from '../cells.js';
-import { firstMarked, zeroBytes } from '../feed.js';
+import { eitherByte, firstMarked } from '../feed.js';
 
 /** Finds the fields of CSV records in the bytes, and says where csv-parse has to look instead. */
 export class CsvScanner {
@@ -45,7 +45,7 @@ export class CsvScanner {
       }
       for (; ; at += 4) {
         const word = view.getInt32(at, true);
-        const marks = zeroBytes(word ^ delimiters) | zeroBytes(word ^ 0x0a0a0a0a);
+        const marks = eitherByte(word, delimiters, 0x0a0a0a0a);
         if (marks === 0) continue;
         at += firstMarked(marks);
         break;
@@ -67,7 +67,7 @@ export class CsvScanner {
     const { bytes, view } = this.cells;
     for (let at = from; at < end; ) {
       const word = view.getInt32(at, true);
-      const marks = zeroBytes(word ^ 0x22222222) | zeroBytes(word ^ 0x0a0a0a0a);
+      const marks = eitherByte(word, 0x22222222, 0x0a0a0a0a);
       if (marks === 0) {
         at += 4;
         continue;

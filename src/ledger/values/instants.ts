@@ -7,6 +7,7 @@ import { tidyNumbers, writtenNumber } from './numbers.js';
 
 /** The year 2100. Each unit is a thousand times the next, so at most one gives an epoch number a date from 2000 to then. */
 const LATEST_DATE_MS = 4_102_444_800_000;
+const MILLISECONDS_AND_Z = 0x5a303030;
 const EPOCH_UNITS_MS = [1000, 1, 1e-3, 1e-6];
 
 /** Decodes instants to epoch milliseconds: ISO 8601 and epoch numbers, straight from the bytes. */
@@ -26,10 +27,8 @@ export class InstantReader {
       if (cell < 0) continue;
       const from = starts[cell];
       const to = ends[cell];
-      plain[i] =
-        to - from >= 19 && bytes[from + 4] === Ascii.Dash
-          ? this.iso(bytes, view, from, to)
-          : epoch(bytes, from, to, unitMs[i]);
+      if (to - from >= 19 && bytes[from + 4] === Ascii.Dash) plain[i] = this.iso(bytes, view, from, to);
+      else plain[i] = epoch(bytes, from, to, unitMs[i]);
     }
   }
 
@@ -38,6 +37,11 @@ export class InstantReader {
       this.readMinute(bytes, view, from);
     const second = twoDigits(bytes, from + 17);
     if (second > 59 || bytes[from + 16] !== Ascii.Colon) return Number.NaN;
+    // The spelling of `toISOString`, which most ledgers have, needs no loop.
+    const tail = view.getInt32(from + 20, true) - MILLISECONDS_AND_Z;
+    if (to - from === 24 && bytes[from + 19] === Ascii.Point && ((tail | (tail + 0x060606)) & 0xfff0f0f0) === 0) {
+      return this.minuteMs + (second * 1000 + (tail & 15) * 100 + ((tail >> 8) & 15) * 10 + (tail >> 16));
+    }
     let at = from + 19;
     let fraction = 0;
     let scale = 1;
