@@ -50,8 +50,8 @@ export interface PackedChunk {
   clock: Uint8Array;
   latencyMs: Float64Array;
   line: Uint32Array;
-  numbers: Partial<Record<NumberColumnName, Float64Array>>;
-  texts: Partial<Record<TextColumnName, { codes: Int32Array; names: PackedNames }>>;
+  numbers: Map<NumberColumnName, Float64Array>;
+  texts: Map<TextColumnName, { codes: Int32Array; names: PackedNames }>;
   tally: Tally;
 }
 
@@ -85,7 +85,7 @@ export class Chunk {
     return row;
   }
 
-  /** Hands the rows over in shared memory, and is empty again. */
+  /** Hands the rows over in shared memory, with the tally, and has no rows again. */
   take(): PackedChunk {
     const { count, tally } = this;
     const numbers = NUMBER_COLUMNS.filter((name) => this.numbers[name].values.length > 0);
@@ -101,24 +101,23 @@ export class Chunk {
       clock: parcel.add(this.clock.subarray(0, count)),
       latencyMs: parcel.add(this.latencyMs.subarray(0, count)),
       line: parcel.add(this.line.subarray(0, count)),
-      numbers: {},
-      texts: {},
+      numbers: new Map(),
+      texts: new Map(),
     };
     for (const name of numbers) {
       const values = this.numbers[name].fit().subarray(0, count);
-      packed.numbers[name] = parcel.add(values);
+      packed.numbers.set(name, parcel.add(values));
       values.fill(Number.NaN);
     }
     for (const name of texts) {
       const column = this.texts[name];
       const codes = column.fit().subarray(0, count);
       const { bytes, ends } = column.pool.pack();
-      packed.texts[name] = { codes: parcel.add(codes), names: { bytes: parcel.add(bytes), ends: parcel.add(ends) } };
+      packed.texts.set(name, { codes: parcel.add(codes), names: { bytes: parcel.add(bytes), ends: parcel.add(ends) } });
       codes.fill(0);
       column.pool.clear();
     }
     this.count = 0;
-    this.tally = emptyTally();
     return packed;
   }
 
@@ -132,14 +131,9 @@ export class Chunk {
     this.clock.set(part.clock, at);
     this.latencyMs.set(part.latencyMs, at);
     addTo(part.line, linesBefore, this.line.subarray(at));
-    for (const name of NUMBER_COLUMNS) {
-      const values = part.numbers[name];
-      if (values) this.numbers[name].fit().set(values, at);
-    }
-    for (const name of TEXT_COLUMNS) {
-      const text = part.texts[name];
+    for (const [name, values] of part.numbers) this.numbers[name].fit().set(values, at);
+    for (const [name, text] of part.texts) {
       const column = this.texts[name];
-      if (!text) continue;
       recode(text.codes, column.pool.internAll(text.names), column.fit().subarray(at));
       // Ids grow with the rows. Making room for them at once saves moving each several times.
       if (text.names.ends.length > MANY_NAMES) column.pool.reserve(this.capacity / this.count);

@@ -3,6 +3,8 @@ import { Ascii } from './ascii.js';
 import { MIB } from './limits.js';
 import { grown, PADDING } from './name-pool.js';
 
+const LONGEST_CUT_LINE = 4096;
+
 /** Reads the records of one container format. */
 export interface BlockReader {
   readonly file: string;
@@ -46,7 +48,10 @@ export class Feed {
     if (pending === 0) return;
     // Line feeds after the data stop every scanning loop, which then needs no test for the end.
     buffer.fill(Ascii.LineFeed, pending, pending + PADDING);
-    const used = reader.read(buffer, pending, isLast);
+    // Stopping at a line's end spares the scanners a cut record, whose rare branches would have V8 compile them again.
+    const tail = buffer.subarray(Math.max(0, pending - LONGEST_CUT_LINE), pending);
+    const cutBytes = isLast ? 0 : (tail.length - 1 - tail.lastIndexOf(Ascii.LineFeed)) % tail.length;
+    const used = reader.read(buffer, pending - cutBytes, isLast);
     buffer.copyWithin(0, used, pending);
     this.pending -= used;
     if (this.pending > reader.mostRecordBytes) {

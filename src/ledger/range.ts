@@ -5,6 +5,7 @@ import { Feed } from './feed.js';
 import { type Layout, openReader } from './layout.js';
 import { MIB } from './limits.js';
 import type { RowWriter } from './row-writer.js';
+import { emptyTally } from './tally.js';
 
 /** Small enough to stay in the processor's cache between being read and being scanned. */
 const BLOCK_BYTES: number = MIB / 4;
@@ -44,6 +45,7 @@ export async function readRange(
   const to = cuts[index + 1];
   const reader = await openReader(layout, writer, from === cuts[0]);
   const feed = new Feed(reader);
+  writer.chunk.tally = emptyTally();
   let error: RangeResult['error'];
   try {
     for (let at = from; at < to; at += BLOCK_BYTES) {

@@ -31,7 +31,7 @@ export class Selection {
   private kept: Float64Array | null = null;
 
   constructor(keyCount: number) {
-    this.shift = Math.min(BUCKET_BITS, Math.max(0, Math.ceil(Math.log2((keyCount << BUCKET_BITS) / MOST_BUCKETS))));
+    this.shift = Math.min(BUCKET_BITS, 32 - Math.clz32((keyCount * 2 ** BUCKET_BITS - 1) / MOST_BUCKETS));
     this.width = 1 << (BUCKET_BITS - this.shift);
     this.counts = new Int32Array(keyCount * this.width);
     this.next = new Int32Array(keyCount * this.width);

@@ -84,6 +84,6 @@ export class CsvScanner {
     }
     this.isQuoteOpen = true;
     this.isPlain = false;
-    return end - 1;
+    return Math.max(from, end) - 1;
   }
 }

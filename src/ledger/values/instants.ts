@@ -59,9 +59,14 @@ export class InstantReader {
     if (view.getFloat64(from, true) !== this.monthBytes || view.getInt16(from + 8, true) !== this.dayBytes) {
       this.monthBytes = view.getFloat64(from, true);
       this.dayBytes = view.getInt16(from + 8, true);
-      const [century, year, month, day] = [0, 2, 5, 8].map((offset) => twoDigits(bytes, from + offset));
+      const century = twoDigits(bytes, from);
+      const year = twoDigits(bytes, from + 2);
       const isDate = bytes[from + 7] === Ascii.Dash && century < 100 && year < 100;
-      this.dayMs = isDate ? midnightMs(100 * century + year, month, day) : Number.NaN;
+      this.dayMs = midnightMs(
+        isDate ? 100 * century + year : 0,
+        twoDigits(bytes, from + 5),
+        twoDigits(bytes, from + 8),
+      );
     }
     this.minuteBytes = view.getFloat64(from + 8, true);
     const hour = twoDigits(bytes, from + 11);
