@@ -63,9 +63,8 @@ export class CallTally {
     const stepCount = rows.step.names.size;
     this.steps = Array.from({ length: stepCount }, (_, code) => new StepTally(2 * code, 2 * code + 1));
     this.keyCount = 2 * stepCount;
-    this.selection = new Selection(
-      this.keyCount + 2 * Math.min(attemptCount, stepCount * (rows.provider?.names.size ?? 1)),
-    );
+    const mostRungs = Math.min(attemptCount, stepCount * (rows.provider?.names.size ?? 1));
+    this.selection = new Selection(this.keyCount + 2 * mostRungs, attemptCount);
     this.keys = new Int32Array(callCount);
     this.designed = new Map(stepsOf(flowRuns.flow.steps).map((step) => [step.name, step]));
     forCalls(flowRuns, (from, to) => this.add(from, to));

@@ -1,5 +1,4 @@
-import { statSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdirSync, statSync } from 'node:fs';
 import { dirname, extname } from 'node:path';
 import { type Command, Option } from 'commander';
 import { type FailOn, failsGate } from '../core/finding.js';
@@ -77,7 +76,7 @@ function identityOf(file: string): string | null {
 export async function writeWhole(file: string, text: string): Promise<void> {
   const { default: writeFileAtomic } = await import('write-file-atomic');
   try {
-    await mkdir(dirname(file), { recursive: true });
+    mkdirSync(dirname(file), { recursive: true });
     await writeFileAtomic(file, text);
   } catch (error) {
     throw aboutFile(error, file);

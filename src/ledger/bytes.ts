@@ -1,5 +1,4 @@
-import { createReadStream } from 'node:fs';
-import { pipeline } from 'node:stream';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { aboutFile, InputError } from '../core/input-error.js';
 import { STDIN } from './files.js';
 import { LIMITS, MIB } from './limits.js';
@@ -12,7 +11,7 @@ export const displayName = (file: string): string => (file === STDIN ? 'stdin' :
 export async function* openBytes(file: string, onRead?: (bytes: number) => void): AsyncGenerator<Buffer> {
   let storedBytes = 0;
   async function* stored(): AsyncGenerator<Buffer> {
-    for await (const block of file === STDIN ? process.stdin : createReadStream(file, { highWaterMark: MIB / 4 })) {
+    for await (const block of blocksOf(file)) {
       storedBytes += block.length;
       onRead?.(block.length);
       yield block;
@@ -21,7 +20,7 @@ export async function* openBytes(file: string, onRead?: (bytes: number) => void)
   try {
     const { head, blocks } = await peek(stored(), 2);
     if (!isGzip(head)) return yield* blocks;
-    const { createGunzip } = await import('node:zlib');
+    const [{ createGunzip }, { pipeline }] = await Promise.all([import('node:zlib'), import('node:stream')]);
     let unpackedBytes = 0;
     // An error anywhere in the pipeline also ends the iteration below, so its callback has nothing to do.
     for await (const block of pipeline(blocks, createGunzip({ chunkSize: 4 * MIB }), () => {})) {
@@ -35,6 +34,15 @@ export async function* openBytes(file: string, onRead?: (bytes: number) => void)
   } catch (error) {
     throw aboutFile(error, displayName(file));
   }
+}
+
+/** Setting up a stream takes longer than reading a small file. */
+function blocksOf(file: string): AsyncIterable<Buffer> | Buffer[] {
+  if (file === STDIN) return process.stdin;
+  const stats = statSync(file);
+  return stats.isFile() && stats.size <= 2 * MIB
+    ? [readFileSync(file)]
+    : createReadStream(file, { highWaterMark: MIB });
 }
 
 /** The first `bytes` or more of a stream, and the stream again from its start. */

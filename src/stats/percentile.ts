@@ -13,7 +13,7 @@ export function nearestRank(count: number, percentile: number): number {
 
 function valuesAtRanks(values: Float64Array, ranks: readonly number[]): number[] {
   if (values.length <= FEW_VALUES) return ranks.map((rank) => select(values, rank));
-  const selection = new Selection(1);
+  const selection = new Selection(1, values.length);
   offerAll(selection, values);
   const answers = ranks.map((rank) => selection.ask([0], rank));
   selection.keepAsked();
@@ -51,7 +51,7 @@ export function percentilesByKey(
   keys: Int32Array,
   keyCount: number,
 ): { count: number; percentiles: Percentiles | null }[] {
-  const selection = new Selection(keyCount);
+  const selection = new Selection(keyCount, values.length);
   offerByKey(selection, values, keys);
   const answers = Array.from({ length: keyCount }, (_, key) => askPercentiles(selection, [key]));
   selection.keepAsked();

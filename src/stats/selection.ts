@@ -2,8 +2,9 @@ import { quickselect } from 'simple-statistics';
 
 /** 32 buckets to each doubling, from a sixteenth up. All that is smaller or larger shares the first or the last. */
 const BUCKET_BITS = 10;
-/** With many keys, neighbouring buckets are merged to stay under this many in all. */
+/** With many keys or few values, neighbouring buckets are merged, so that walking them costs less than it saves. */
 const MOST_BUCKETS = 2 ** 18;
+const VALUES_A_BUCKET = 2;
 
 function bucketOf(value: number): number {
   const whole = value > 0 ? (value < 0x7ffffff ? (value * 16) | 1 : 0x7fffffff) : 1;
@@ -30,8 +31,12 @@ export class Selection {
   private keptCount = 0;
   private kept: Float64Array | null = null;
 
-  constructor(keyCount: number) {
-    this.shift = Math.min(BUCKET_BITS, 32 - Math.clz32((keyCount * 2 ** BUCKET_BITS - 1) / MOST_BUCKETS));
+  constructor(keyCount: number, valueCount: number) {
+    const buckets = Math.min(MOST_BUCKETS, 1 + valueCount / VALUES_A_BUCKET);
+    this.shift = Math.min(
+      BUCKET_BITS,
+      32 - Math.clz32(Math.min(2 ** BUCKET_BITS, (keyCount * 2 ** BUCKET_BITS) / buckets - 0.5)),
+    );
     this.width = 1 << (BUCKET_BITS - this.shift);
     this.counts = new Int32Array(keyCount * this.width);
     this.next = new Int32Array(keyCount * this.width);
@@ -57,7 +62,7 @@ export class Selection {
     let [offset, rest] = [0, rank];
     for (; ; offset++) {
       let inBucket = 0;
-      for (const key of keys) inBucket += counts[key * width + offset];
+      for (let i = 0; i < keys.length; i++) inBucket += counts[keys[i] * width + offset];
       if (inBucket >= rest) break;
       rest -= inBucket;
     }
