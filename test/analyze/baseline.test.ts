@@ -10,7 +10,7 @@ function alarmShare(runs, factor, trials) {
   return times(trials, () => slowerPart(sample(1000 * factor), sample(1000))).filter(Boolean).length / trials;
 }
 
-test.each([20, 200, 2000])('an unchanged system raises at most 2%% false alarms at %i runs', (runs) => {
+test.each([20, 200, 2000])('an unchanged system raises at most 1 false alarm in 50 at %i runs', (runs) => {
   expect(alarmShare(runs, 1, 500)).toBeLessThanOrEqual(0.02);
 });
 
