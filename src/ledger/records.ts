@@ -9,7 +9,7 @@ import { type FlatRecord, flatten } from './flatten.js';
 import type { RowWriter } from './row-writer.js';
 
 /** The lists in which a row with a latency of its own may hold its attempts, or the calls of its run. */
-const ATTEMPTS = /^attempts$/i;
+export const ATTEMPTS: RegExp = /^attempts$/i;
 const CALLS = /^(calls|steps|spans)$/i;
 
 /** The lists in which an export with a total time holds its rows. */

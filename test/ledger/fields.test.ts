@@ -162,3 +162,22 @@ test('names that differ only in case, or in how accents are stored, are one unde
   );
   expect(steps).toMatchObject([{ name: 'Caf\u00e9', calls: 4 }]);
 });
+
+test.each([',', ';', '\t'])('attempts as JSON text in a CSV cell make a ladder, with %j between cells', async (gap) => {
+  const attempts = JSON.stringify([
+    { provider: 'free', latency_ms: 500, status: 'miss' },
+    { provider: 'paid', latency_ms: 900, status: 'ok' },
+  ]);
+  const lines = [
+    ['run_id', 'step', 'latency_ms', 'attempts'],
+    ['1', 'search', 1400, `"${attempts.replaceAll('"', '""')}"`],
+    ['2', 'write', 300, 1],
+  ];
+  const report = await analyzed(`${lines.map((cells) => cells.join(gap)).join('\n')}\n`);
+  expect(report.runs.count).toBe(2);
+  expect(report.runs.latencyMs.p99).toBe(1400);
+  expect(report.step('search').rungs.map(({ provider, hitRate }) => [provider, hitRate])).toEqual([
+    ['free', 0],
+    ['paid', 1],
+  ]);
+});

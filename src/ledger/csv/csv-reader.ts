@@ -2,10 +2,11 @@ import { InputError } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
 import { Ascii } from '../ascii.js';
 import type { Binding } from '../binding.js';
+import type { JsonObject } from '../dialects/dialect.js';
 import { dialectOf } from '../dialects/dialects.js';
 import type { BlockReader } from '../feed.js';
 import { LIMITS } from '../limits.js';
-import { RecordWriter } from '../records.js';
+import { ATTEMPTS, RecordWriter } from '../records.js';
 import { RowError } from '../row-error.js';
 import type { RowWriter } from '../row-writer.js';
 import { skip } from '../tally.js';
@@ -35,6 +36,8 @@ export class CsvReader implements BlockReader {
   private readonly scanner: CsvScanner;
   /** For an export of a tracing tool, whose rows go through its dialect. */
   private readonly records: RecordWriter | null;
+  /** The column that may hold a call's attempts as JSON text, or -1. */
+  private readonly attemptsCell: number;
   private hasShortRows = false;
 
   constructor(
@@ -47,11 +50,12 @@ export class CsvReader implements BlockReader {
     const dialect = dialectOf(Object.fromEntries(keys.map((key) => [key, ''])));
     this.records = dialect?.rows ? new RecordWriter(writer, file) : null;
     this.binding = writer.bindingFor(keys, dialect?.rows ? undefined : dialect);
+    this.attemptsCell = keys.findIndex((key) => ATTEMPTS.test(key));
     this.scanner = new CsvScanner(
       batch.cells,
       delimiter.charCodeAt(0),
       keys.length,
-      this.records ? new Set(keys.keys()) : this.binding.wanted,
+      this.records || this.attemptsCell >= 0 ? new Set(keys.keys()) : this.binding.wanted,
     );
     writer.scanned.onError = (error, row): void => this.reject(error, this.textsAt(batch.base[row]), batch.line[row]);
   }
@@ -80,6 +84,7 @@ export class CsvReader implements BlockReader {
     const { isPlain, fields, cells } = this.scanner;
     const width = this.binding.keys.length;
     if (!isPlain || this.records || (fields < width && (fields === 1 || !this.hasShortRows))) return false;
+    if (this.attemptsCell >= 0 && cells.text(base + this.attemptsCell).includes('{')) return false;
     // A row that starts with a digit, as ids and dates do, is no title, total or empty row.
     if (cells.to[base] > cells.from[base] && (cells.bytes[cells.from[base]] - Ascii.Zero) >>> 0 <= 9) return true;
     let cell = base;
@@ -106,16 +111,30 @@ export class CsvReader implements BlockReader {
       if (!scanner.isPlain && !scanner.isQuoteOpen) texts = this.parse(scanner.cells.bytes.toString('utf8', from, to));
       const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.hasShortRows));
       const reason = this.reasonToSkip(texts) ?? (isCut ? 'half-written' : null);
+      const attempts = this.attemptsIn(texts);
       if (reason) skip(writer.chunk.tally, reason);
-      else if (records)
-        records.write(
-          Object.fromEntries(binding.keys.map((key, i) => [key, /^(null|none|)$/i.test(texts[i]) ? null : texts[i]])),
-          line,
-        );
+      else if (records || attempts)
+        (records ?? new RecordWriter(writer, this.file)).write({ ...this.recordOf(texts), ...attempts }, line);
       else writer.writeParsed(binding, texts, line);
       this.hasShortRows ||= isShort && !reason;
     } catch (error) {
       this.reject(error, texts, line);
+    }
+  }
+
+  private recordOf(texts: string[]): JsonObject {
+    return Object.fromEntries(
+      this.binding.keys.map((key, i) => [key, /^(null|none|)$/i.test(texts[i]) ? null : texts[i]]),
+    );
+  }
+
+  /** A database exports a list as JSON text. Anything else in that column, such as a count, holds no attempts. */
+  private attemptsIn(texts: string[]): JsonObject | null {
+    if (this.attemptsCell < 0 || !texts[this.attemptsCell].startsWith('[')) return null;
+    try {
+      return { [this.binding.keys[this.attemptsCell]]: JSON.parse(texts[this.attemptsCell]) };
+    } catch {
+      return null;
     }
   }
 
