@@ -1,4 +1,4 @@
-import { type FlowRuns, selectFlows } from '../analysis/flows.js';
+import { type FlowRuns, ledgerFlowsOf, selectFlows } from '../analysis/flows.js';
 import { measureFlow } from '../analysis/measure-flow.js';
 import { coverageOf } from '../analysis/over-time.js';
 import type { Design } from '../core/design.js';
@@ -33,7 +33,7 @@ export async function analyze(ledgers: readonly string[], options: AnalyzeOption
     measureFlow(flowRuns, coverage, counterpart(flowRuns, flows, baselineFlows)),
   );
   const circumstances = {
-    ledgerFlows: runs.rows.flow ? flows.filter(({ included }) => included.length > 0).map(({ flow }) => flow.name) : [],
+    ledgerFlows: ledgerFlowsOf(runs, flows),
     hasBaseline: before !== null,
     isGate: options.gate ?? false,
   };

@@ -1,5 +1,5 @@
 import { type FlowRuns, isIdleTrace, type Period, selectFlows } from '../analysis/flows.js';
-import type { Design } from '../core/design.js';
+import { type Design, hasPromise } from '../core/design.js';
 import { EARLIEST_DATE_MS, readDuration } from '../core/duration.js';
 import { counted, listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
@@ -29,8 +29,7 @@ export async function loadFlows(
   const flows = selectFlows(runs, design?.flows ?? [], (flow) => withPromises(flow, options), period);
   if (period) notePeriod(runs, flows, period);
   if (runs.rows.source) noteIdleTraces(runs, flows);
-  if (flows.some(({ flow }) => (flow.budgetMs ?? flow.ttftMs ?? flow.costUsd) !== undefined))
-    requireRuns(runs, 'a promise for a run');
+  if (flows.some(({ flow }) => hasPromise(flow))) requireRuns(runs, 'a promise for a run');
   return { runs, flows };
 }
 

@@ -1,4 +1,4 @@
-import { bareFlow, type Design, type Flow, type Step } from '../core/design.js';
+import { bareFlow, type Design, type Flow, hasPromise, type Step } from '../core/design.js';
 import { InputError } from '../core/input-error.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { PlanReport } from '../core/reports/plan.js';
@@ -32,10 +32,7 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
   const flows = runs
     ? measureFlows(runs, designed, chain !== null, promised)
     : designed.map((flow) => ({ flow: promised(flow), measurements: null }));
-  if (
-    runs &&
-    flows.some(({ flow }) => flow.steps.length === 0 && (flow.budgetMs ?? flow.ttftMs ?? flow.costUsd) !== undefined)
-  )
+  if (runs && flows.some(({ flow }) => flow.steps.length === 0 && hasPromise(flow)))
     (await import('./load-flows.js')).requireRuns(runs, 'a promise for a run');
   if (flows.length === 0) throw nothingToPlan(design);
   const planned = flows.map(({ flow, measurements }) => {

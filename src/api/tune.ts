@@ -1,3 +1,4 @@
+import { ledgerFlowsOf } from '../analysis/flows.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { TuneReport } from '../core/reports/tune.js';
 import { judge, settle } from '../findings/rule.js';
@@ -26,10 +27,7 @@ export async function tune(ledgers: readonly string[], options: TuneOptions = {}
   if (wishes.length === 0 && tuned.every(({ tuning }) => tuning.ladders.length === 0)) {
     requireRuns(runs, 'tuning a ledger without ladders');
   }
-  const ledgerFlows = runs.rows.flow
-    ? flows.filter(({ included }) => included.length).map(({ flow }) => flow.name)
-    : [];
-  const circumstances = { ledgerFlows, isGate: options.gate ?? false };
+  const circumstances = { ledgerFlows: ledgerFlowsOf(runs, flows), isGate: options.gate ?? false };
   const findings = tuned.flatMap((flow) => judge(TUNE_RULES, figuresOf(flow, circumstances), flow.tuning.name));
   return {
     version: REPORT_VERSION,

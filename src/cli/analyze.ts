@@ -1,5 +1,14 @@
 import type { Command } from 'commander';
-import { budgetOption, designOption, durationOption, examples, percentileOption, repeatedOption } from './options.js';
+import {
+  budgetOption,
+  designOption,
+  durationOption,
+  examples,
+  percentileOption,
+  repeatedOption,
+  sinceOption,
+  untilOption,
+} from './options.js';
 import { addOutputFlags, emit, isGate, type OutputFlags } from './output.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { withProgress } from './terminal.js';
@@ -27,8 +36,8 @@ export function analyzeCommand(program: Command): void {
     .addOption(designOption())
     .addOption(repeatedOption('--baseline <ledger>', 'runs from before a change, to compare with'))
     .option('--by <field>', 'break the figures down by a column')
-    .option('--since <when>', 'a date, or a time before the last run like 24h')
-    .option('--until <when>', 'likewise')
+    .addOption(sinceOption())
+    .addOption(untilOption())
     .addHelpText(
       'after',
       examples([

@@ -3,7 +3,15 @@ import type { Exported } from '../api/export.js';
 import type { SelectionOptions } from '../api/fleet.js';
 import { InputError } from '../core/input-error.js';
 import { addSelectionFlags, flowLabelOption, type PromiseFlags } from './fleet.js';
-import { budgetOption, designOption, durationOption, examples, percentileOption } from './options.js';
+import {
+  budgetOption,
+  designOption,
+  durationOption,
+  examples,
+  percentileOption,
+  sinceOption,
+  untilOption,
+} from './options.js';
 import { refuseInput, writeWhole } from './output.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { printNotice, withProgress } from './terminal.js';
@@ -45,8 +53,8 @@ export function exportCommand(program: Command): void {
     .description('Turn ledgers into Prometheus text, with the budget as a bucket boundary.')
     .argument('<ledger...>', 'files, folders, globs, or - for standard input')
     .addOption(flowLabelOption())
-    .option('--since <when>', 'a date, or a time before the last run like 24h')
-    .option('--until <when>', 'likewise')
+    .addOption(sinceOption())
+    .addOption(untilOption())
     .addHelpText(
       'after',
       examples([

@@ -31,6 +31,14 @@ export function percentileOption(): Option {
   });
 }
 
+export function sinceOption(): Option {
+  return new Option('--since <when>', 'a date, or a time before the last run like 24h');
+}
+
+export function untilOption(): Option {
+  return new Option('--until <when>', 'likewise');
+}
+
 export function designOption(): Option {
   return new Option('--design <file>', 'the design file (default: ./budget.yaml, if there)');
 }

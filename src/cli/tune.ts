@@ -1,5 +1,13 @@
 import type { Command } from 'commander';
-import { budgetOption, designOption, examples, percentileOption, repeatedOption } from './options.js';
+import {
+  budgetOption,
+  designOption,
+  examples,
+  percentileOption,
+  repeatedOption,
+  sinceOption,
+  untilOption,
+} from './options.js';
 import { addOutputFlags, emit, isGate, type OutputFlags } from './output.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { withProgress } from './terminal.js';
@@ -33,8 +41,8 @@ export function tuneCommand(program: Command): void {
     .addOption(budgetOption())
     .addOption(percentileOption())
     .addOption(designOption())
-    .option('--since <when>', 'a date, or a time before the last run like 24h')
-    .option('--until <when>', 'likewise')
+    .addOption(sinceOption())
+    .addOption(untilOption())
     .addHelpText(
       'after',
       CHANGES +

@@ -88,6 +88,11 @@ export function bareFlow(name: string): Flow {
   return { name, percentile: DEFAULT_PERCENTILE, windowMs: DEFAULT_WINDOW_MS, steps: [], locations: {} };
 }
 
+/** Whether anything is promised of a whole run: its time, its first token or its cost. */
+export function hasPromise({ budgetMs, ttftMs, costUsd }: Flow): boolean {
+  return (budgetMs ?? ttftMs ?? costUsd) !== undefined;
+}
+
 /** Every step of a design, in reading order. */
 export function stepsOf(nodes: readonly DesignNode[]): Step[] {
   return nodes.flatMap((node) => (node.type === 'step' ? [node] : stepsOf(node.children)));

@@ -1,4 +1,4 @@
-import { stepsOf } from '../../core/design.js';
+import { hasPromise, stepsOf } from '../../core/design.js';
 import { counted, formatMs, quote } from '../../core/format.js';
 import { didYouMean } from '../../stats/nearest-name.js';
 import type { Draft, Rule } from '../rule.js';
@@ -25,8 +25,8 @@ function missingFlow({ flow, ledgerFlows }: AnalyzeFigures): Draft {
 }
 
 function unmeasuredPromises({ flow, promises, runs, hasBaseline, baseline }: AnalyzeFigures): Draft[] {
-  const { budgetMs, ttftMs, costUsd, locations } = flow;
-  if (!runs?.count && (hasBaseline || (budgetMs ?? ttftMs ?? costUsd) !== undefined)) {
+  const { ttftMs, costUsd, locations } = flow;
+  if (!runs?.count && (hasBaseline || hasPromise(flow))) {
     const left = runs ? `: ${runs.cancelled} cancelled, ${runs.unfinished} unfinished, ${runs.failed} failed` : '';
     return [
       {

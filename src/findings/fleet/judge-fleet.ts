@@ -1,5 +1,5 @@
 import { byText } from '../../analysis/flows.js';
-import { bareFlow, DEFAULT_PERCENTILE, type Flow, stepsOf } from '../../core/design.js';
+import { bareFlow, DEFAULT_PERCENTILE, type Flow, hasPromise, stepsOf } from '../../core/design.js';
 import type { Finding } from '../../core/finding.js';
 import { holdBuckets } from '../../fleet/hold.js';
 import { ALL, flowNameOf, type Measured, type Scope, stepOf } from '../../fleet/measure.js';
@@ -23,7 +23,7 @@ export function judgeFleet(measured: Measured[], families: Families, scope: Scop
     }),
     ...flowsOf(judged, scope).flatMap((flow) => {
       const figures = { flow, flowLabel: scope.flowLabel, judged, ...lineItemsOf(flow, measured, scope) };
-      const isChecked = (flow.budgetMs ?? flow.ttftMs ?? flow.costUsd) !== undefined || figures.lineItems.length > 0;
+      const isChecked = hasPromise(flow) || figures.lineItems.length > 0;
       return [...judge(FLOW_RULES, figures, flow.name), ...judge([noBudget], { isChecked, isGate }, flow.name)];
     }),
     ...[...families].sort(([a], [b]) => byText(a, b)).flatMap(([, family]) => judge(FAMILY_RULES, family, null)),
