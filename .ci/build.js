@@ -1,7 +1,8 @@
-// Builds dist/: a few bundles, because loading three hundred modules would cost more than analysing a small ledger.
+// Builds dist/: a few bundles and their bytecode, because loading three hundred modules would cost more than analysing a small ledger.
 import { execSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 
 // A fresh clone, or a global install from git, arrives here without the development packages.
 if (!existsSync('node_modules/rolldown')) {
@@ -9,40 +10,53 @@ if (!existsSync('node_modules/rolldown')) {
 }
 const { build } = await import('rolldown');
 
-// Rarely needed, so they stay in node_modules. The other packages are bundled: found on disk they would double the start-up.
-const EXTERNAL = ['@observablehq/plot', 'linkedom', 'fast-xml-builder', 'tinyglobby', 'write-file-atomic'];
-
-// Importing a built-in module evaluates all its exports, which for these loads streams that a short run never uses.
-const lightBuiltins = {
-  name: 'light-builtins',
-  resolveId: (id) => (/^node:(process|fs|tty|os|util)$/.test(id) ? `\0${id}.cjs` : null),
-  load: (id) => (id.startsWith('\0node:') ? `module.exports = process.getBuiltinModule('${id.slice(1, -4)}');` : null),
-};
-
 const { output } = await build({
-  input: { cli: 'src/cli/main.ts', index: 'src/index.ts', worker: 'src/ledger/worker.ts' },
+  input: { cli: 'src/cli/main.ts', library: 'src/index.ts', reading: 'src/ledger/worker.ts' },
   platform: 'node',
-  external: EXTERNAL,
-  plugins: [lightBuiltins],
+  // linkedom looks for it, and does without.
+  external: ['canvas'],
   transform: { target: 'node20.19' },
   optimization: { inlineConst: { mode: 'all' } },
   preserveEntrySignatures: 'allow-extension',
   output: {
     dir: 'dist',
     cleanDir: true,
+    format: 'cjs',
+    strict: true,
+    entryFileNames: '[name].cjs',
+    chunkFileNames: '[name]-[hash].cjs',
+    dynamicImportInCjs: false,
     comments: false,
-    // Less to parse, with the names left for stack traces.
+    // Less to read, with the names left for stack traces.
     minify: { compress: false, mangle: false, codegen: { removeWhitespace: true } },
     codeSplitting: {
       groups: [
-        { name: 'core', test: /src[\\/](core[\\/]|stats[\\/]nearest-name)|node:/, priority: 3 },
-        // V8 inlines a call within a module more cheaply than one across modules, so the hot loops share theirs.
+        { name: 'core', test: /src[\\/](core[\\/]|stats[\\/]nearest-name)/, priority: 3 },
+        // V8 treats what a bundle defines as constant, and not what it imports, so the hot loops share theirs.
         { name: 'reader', test: /src[\\/]ledger[\\/](row-writer|range|csv[\\/]scanner)\.ts/, priority: 2 },
         { name: 'analysis', test: /src[\\/]api[\\/]analyze\.ts/, priority: 1 },
       ],
     },
   },
 });
+await build({ input: 'src/boot.ts', platform: 'node', output: { file: 'dist/boot.cjs', format: 'cjs' } });
+
+const libraryNames = output.find(({ name }) => name === 'library').exports.join(', ');
+writeFileSync(
+  'dist/index.js',
+  `import { load } from './boot.cjs';\nexport const { ${libraryNames} } = load('./library.cjs');\n`,
+);
+writeFileSync('dist/worker.cjs', `require('./boot.cjs').load('./reading.cjs');\n`);
+
+const { compile, bytecodeFileOf } = await import('../dist/boot.cjs');
+for (const { fileName } of output) {
+  // V8 would leave each function until its first call. It stamps the bytecode with its flags, so they are put back first.
+  setFlagsFromString('--no-lazy');
+  const script = compile(fileName);
+  setFlagsFromString('--lazy');
+  mkdirSync(dirname(bytecodeFileOf(fileName)), { recursive: true });
+  writeFileSync(bytecodeFileOf(fileName), script.createCachedData());
+}
 
 const folders = output.flatMap(({ moduleIds = [] }) =>
   moduleIds.flatMap((id) => /.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0] ?? []),

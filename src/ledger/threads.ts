@@ -27,7 +27,7 @@ export class Threads {
   constructor(options: ColumnOptions) {
     this.writer = new RowWriter(options);
     this.workers = Array.from({ length: Math.min(availableParallelism(), MOST_THREADS) - 1 }, () =>
-      new Worker(new URL('./worker.js', import.meta.url), { workerData: options, execArgv: [] })
+      new Worker(new URL('./worker.cjs', import.meta.url), { workerData: options, execArgv: [] })
         .on('message', (result: RangeResult) => {
           this.results.set(result.index, result);
           this.wake();
