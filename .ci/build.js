@@ -33,7 +33,7 @@ const { output } = await build({
       groups: [
         { name: 'core', test: /src[\\/](core[\\/]|stats[\\/]nearest-name)/, priority: 3 },
         // V8 treats what a bundle defines as constant, and not what it imports, so the hot loops share theirs.
-        { name: 'reader', test: /src[\\/]ledger[\\/](row-writer|range|csv[\\/]scanner)\.ts/, priority: 2 },
+        { name: 'reader', test: /src[\\/]ledger[\\/](row-writer|read-ahead)\.ts/, priority: 2 },
         { name: 'analysis', test: /src[\\/]api[\\/]analyze\.ts/, priority: 1 },
       ],
     },

@@ -6,14 +6,11 @@ import { KIND_NAMES, Kind, Layout, locationOf, type RunTable } from '../core/tab
 import { CriticalPath } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
 import type { FlowRuns } from './flows.js';
-import { compareRuns } from './typical-run.js';
+import { compareRuns, shownId } from './typical-run.js';
 
 const SLOWEST = 3;
 const MOST_ATTEMPTS = 100;
 const STATUS_WORDS: readonly StatusName[] = ['ok', 'ok', 'miss', 'error', 'cancelled', 'timeout'];
-
-/** A `task` column may hold the user's own words, and those must not reach a report. */
-const LOOKS_LIKE_ID = /^[\w.:#/+=-]{1,64}$/;
 
 export function findSlowestRuns({ runs, counted }: FlowRuns): number[] {
   const { latencyMs } = runs;
@@ -55,9 +52,8 @@ export function describeRuns(runs: RunTable, selected: readonly number[]): RunEx
         onCriticalPath: path.has(span),
       };
     });
-    const id = rows.run?.names.nameOf(rows.run.codes[runs.firstRow[run]]) ?? '';
     return {
-      id: LOOKS_LIKE_ID.test(id) ? id : formatLocation(locationOf(rows, runs.firstRow[run])),
+      id: shownId(runs, run) || formatLocation(locationOf(rows, runs.firstRow[run])),
       latencyMs: runs.latencyMs[run],
       calls: calls.kind.subarray(runs.firstCall[run], runs.firstCall[run + 1]).filter((kind) => kind !== Kind.Queue)
         .length,

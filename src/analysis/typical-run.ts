@@ -50,10 +50,16 @@ function marksOfSteps({ rows }: RunTable): Int32Array {
   );
 }
 
-/** Breaks ties between runs the same way whatever the order of the rows. */
-export function compareRuns({ startMs, firstRow, rows: { run } }: RunTable, a: number, b: number): number {
-  const idOf = (index: number): string => run?.names.nameOf(run.codes[firstRow[index]]) ?? '';
-  return startMs[a] - startMs[b] || (Number.isNaN(startMs[a]) ? a - b : byText(idOf(a), idOf(b)));
+/** Empty unless it looks like an id: a `task` column may hold the user's own words, and those must not reach a report. */
+export function shownId({ firstRow, rows }: RunTable, run: number): string {
+  const id = rows.run?.names.nameOf(rows.run.codes[firstRow[run]]) ?? '';
+  return /^[\w.:#/+=-]{1,64}$/.test(id) ? id : '';
+}
+
+/** Breaks ties between runs. With times and ids, it does so the same way whatever the order of the rows. */
+export function compareRuns(runs: RunTable, a: number, b: number): number {
+  const { startMs } = runs;
+  return startMs[a] - startMs[b] || (!Number.isNaN(startMs[a]) && byText(shownId(runs, a), shownId(runs, b))) || a - b;
 }
 
 /** A run's calls as a design, each with its step's measured p50 and p95. Calls that overlap form a parallel group. */

@@ -1,14 +1,52 @@
+import { UNITS_MS } from '../core/duration.js';
 import { Clock } from '../core/tables.js';
 import type { Dialect } from './dialects/dialect.js';
 import { type Column, type ColumnOptions, type Columns, findColumn, type Role, resolveColumns } from './field-names.js';
+import { BATCH_ROWS } from './limits.js';
 import type { Tally } from './tally.js';
 import { STATUS_ROLES } from './values/statuses.js';
 
-/** The roles whose value is a duration, an instant or a price, and those whose value is a name. */
-const AMOUNT_ROLES = ['latency', 'start', 'end', 'timestamp', 'ttft', 'firstToken', 'timeout', 'cost'] as const;
+/** How the value of a role is read. Those from `Duration` on are numbers. */
+export enum Decode {
+  Text,
+  /** Also the words for null: NA and None are good names for a group. */
+  AnyText,
+  Instant,
+  Duration,
+  Price,
+}
+
+const DECODES = {
+  latency: Decode.Duration,
+  ttft: Decode.Duration,
+  timeout: Decode.Duration,
+  cost: Decode.Price,
+  start: Decode.Instant,
+  end: Decode.Instant,
+  timestamp: Decode.Instant,
+  firstToken: Decode.Instant,
+  group: Decode.AnyText,
+};
+
 export const ID_ROLES = ['run', 'flow', 'call', 'span', 'parent', 'source'] as const;
-export const PICKED_ROLES = [...AMOUNT_ROLES, ...ID_ROLES, 'step', 'provider', 'model', 'tool', 'group'] as const;
-export type PickedRole = (typeof PICKED_ROLES)[number];
+const TEXT_ROLES = [...ID_ROLES, 'step', 'provider', 'model', 'tool'] as const;
+type PickedRole = keyof typeof DECODES | (typeof TEXT_ROLES)[number];
+
+/** The roles that one cell of a row fills, and where the rows of each start in `picks`. */
+export const PICKED_ROLES = [...Object.keys(DECODES), ...TEXT_ROLES] as PickedRole[];
+export const SLOTS = Object.fromEntries(PICKED_ROLES.map((role, i) => [role, i * BATCH_ROWS])) as Record<
+  PickedRole,
+  number
+>;
+
+/** A column that can fill a role. */
+export interface PickedColumn {
+  cell: number;
+  slot: number;
+  decode: Decode;
+  /** Of its name, or for a duration else of `--unit`; 0 without one. */
+  unitMs: number;
+}
 
 /** What the fields of one header or key set mean. Every reader's rows are written through a binding. */
 export class Binding {
@@ -18,8 +56,9 @@ export class Binding {
   readonly wantedAsText: Set<number>;
   readonly byCell: Column[] = [];
   readonly stepColumns: Column[];
-  /** The roles that have a column here. */
-  readonly pickedRoles: PickedRole[];
+  readonly width: number;
+  /** Each role's best first. */
+  readonly picked: PickedColumn[];
   readonly statusRoles: typeof STATUS_ROLES;
   /** What a lone timestamp is known to be. */
   readonly loneClock: number;
@@ -28,6 +67,8 @@ export class Binding {
   description: Tally | null = null;
   /** The tally that has been given the description. */
   describedIn: Tally | null = null;
+  /** The cells that may hold further rows, once a row has had a list. */
+  listCells: number[] | null = null;
   /** Its latest row in the batch at hand, or -1. */
   lastRow = -1;
 
@@ -39,7 +80,17 @@ export class Binding {
     const columns = resolveColumns(keys, options);
     const isThere = (role: Role): boolean => columns[role].length > 0;
     this.columns = columns;
-    this.pickedRoles = PICKED_ROLES.filter(isThere);
+    this.width = keys.length;
+    this.picked = PICKED_ROLES.flatMap((role) => {
+      const decode = (DECODES as Partial<Record<Role, Decode>>)[role] ?? Decode.Text;
+      const otherwiseMs = (decode === Decode.Duration && UNITS_MS.get(options.unit ?? '')) || 0;
+      return columns[role].map(({ cell, unitMs }) => ({
+        cell,
+        slot: SLOTS[role],
+        decode,
+        unitMs: unitMs || otherwiseMs,
+      }));
+    });
     this.statusRoles = STATUS_ROLES.filter(isThere);
     this.stepColumns = (options.stepColumns ?? []).flatMap((name) => findColumn(keys, name) ?? []);
     this.loneClock = { start: 0, end: Clock.End, unsaid: Clock.Lone }[

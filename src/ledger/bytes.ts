@@ -1,7 +1,10 @@
-import { createReadStream, readFileSync, statSync } from 'node:fs';
+import { createReadStream, fstatSync, readFileSync, statSync } from 'node:fs';
 import { aboutFile, InputError } from '../core/input-error.js';
 import { STDIN } from './files.js';
 import { LIMITS, MIB } from './limits.js';
+
+/** Setting up a stream takes longer than reading a file of this size. */
+export const SMALL_FILE_BYTES: number = 2 * MIB;
 
 export const isGzip = (head: Buffer): boolean => head[0] === 0x1f && head[1] === 0x8b;
 
@@ -36,11 +39,11 @@ export async function* openBytes(file: string, onRead?: (bytes: number) => void)
   }
 }
 
-/** Setting up a stream takes longer than reading a small file. */
 function blocksOf(file: string): AsyncIterable<Buffer> | Buffer[] {
-  if (file === STDIN) return process.stdin;
-  const stats = statSync(file);
-  return stats.isFile() && stats.size <= 2 * MIB
+  const stats = file === STDIN ? fstatSync(0) : statSync(file);
+  if (file === STDIN)
+    return stats.isFile() ? createReadStream('', { fd: 0, autoClose: false, highWaterMark: MIB }) : process.stdin;
+  return stats.isFile() && stats.size <= SMALL_FILE_BYTES
     ? [readFileSync(file)]
     : createReadStream(file, { highWaterMark: MIB });
 }

@@ -11,6 +11,7 @@ import {
   type TextColumnName,
 } from '../core/tables.js';
 import type { Chunk } from './chunk.js';
+import { shareWithAttempts } from './held-attempts.js';
 import { foldIds, joinSpellings, rename } from './labels.js';
 import { LIMITS } from './limits.js';
 import type { Tally } from './tally.js';
@@ -47,7 +48,7 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
     if (column) texts[name] = tidy(column, name);
   }
   const skippedRows = Object.values(tally.skipped).reduce((total, rows) => total + rows, 0);
-  return {
+  const table: CallTable = {
     ...numbers,
     ...texts,
     count,
@@ -69,6 +70,8 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
       notes: [...tally.notes.values()],
     },
   };
+  shareWithAttempts(table);
+  return table;
 }
 
 function hasValue(values: Float64Array): boolean {

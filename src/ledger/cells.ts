@@ -1,6 +1,7 @@
 import type { ReadingOptions } from '../core/reading.js';
 import { Ascii } from './ascii.js';
-import { grown, PADDING, viewOf } from './name-pool.js';
+import { MIB } from './limits.js';
+import { grown, PADDING, viewOf } from './memory.js';
 
 /** What a mark before exactly three digits means in this file; null where the file does not show. */
 export type MarkMeaning = 'decimal' | 'thousands' | null;
@@ -12,33 +13,41 @@ export interface Notation {
   dateOrder: ReadingOptions['dateOrder'];
 }
 
-const PLAIN_NOTATION: Notation = { point: 'decimal', comma: null, dateOrder: undefined };
-
 const LONGEST_UNUSED = 100;
+/** Room for a block of a file and the parsed values of a batch. Only a longer record makes it grow. */
+const USUAL_BYTES = 4 * MIB;
 
 /** Up to four ASCII letters as one number, whatever their case. */
 const packed = (word: string): number => [...word].reduce((all, letter) => (all << 8) | letter.charCodeAt(0) | 0x20, 0);
-const [NULL, NONE, NAN, NA, N_A, NAT, DASH, SQL_NULL] = ['null', 'none', 'nan', 'na', 'n/a', 'nat', '-', '\\n'].map(
-  packed,
-);
+const NULL_WORDS = new Set(['null', 'none', 'nan', 'na', 'n/a', 'nat', '-', '\\n'].map(packed));
 
 /**
- * The values of some rows, as stretches of bytes. The scanners point it into the file; a row that went through
- * `JSON.parse` or csv-parse is copied in. So what a value means is decided by the same code either way.
+ * A stretch of a file, and the values of some rows as places in it. The scanners point cells at the file's bytes; a row
+ * that went through `JSON.parse` or csv-parse is copied in behind them. So the same code reads a value either way.
  */
-export class Cells {
-  bytes: Buffer = Buffer.alloc(0);
+class Cells {
+  bytes: Buffer = Buffer.allocUnsafeSlow(USUAL_BYTES);
   view: DataView = viewOf(this.bytes);
-  from: Int32Array = new Int32Array(32_768);
-  to: Int32Array = new Int32Array(32_768);
-  notation: Notation = PLAIN_NOTATION;
+  from: Int32Array = new Int32Array(65_536);
+  to: Int32Array = new Int32Array(65_536);
+  notation: Notation = { point: 'decimal', comma: null, dateOrder: undefined };
   /** The mark that plain numbers may hold, or -1. */
   decimalMark: number = Ascii.Point;
-  private filledBytes = 0;
+  private parsedFrom = 0;
+  private parsedTo = 0;
 
-  use(bytes: Buffer): void {
-    this.bytes = bytes;
-    this.view = viewOf(bytes);
+  /** Where the next `length` bytes of a file go, in place of those before. Follow with `endAt`. */
+  space(length: number): Buffer {
+    const isLong = length + PADDING > USUAL_BYTES;
+    if (isLong || this.bytes.length > USUAL_BYTES)
+      this.use(Buffer.allocUnsafeSlow(isLong ? length + USUAL_BYTES : USUAL_BYTES));
+    return this.bytes.subarray(0, length);
+  }
+
+  /** Line feeds after the data stop every scanning loop, which then needs no test for the end. */
+  endAt(end: number): void {
+    this.parsedFrom = this.parsedTo = end + PADDING;
+    this.bytes.fill(Ascii.LineFeed, end, end + PADDING);
   }
 
   useNotation(notation: Notation): void {
@@ -48,8 +57,8 @@ export class Cells {
 
   makeRoom(count: number): void {
     if (count <= this.from.length) return;
-    this.from = new Int32Array(count);
-    this.to = new Int32Array(count);
+    this.from = grown(this.from, new Int32Array(count));
+    this.to = grown(this.to, new Int32Array(count));
   }
 
   /** Trims the cell, and tells whether anything is left. */
@@ -57,8 +66,10 @@ export class Cells {
     const { bytes } = this;
     let from = this.from[cell];
     let to = this.to[cell];
-    while (from < to && bytes[to - 1] <= Ascii.Space) this.to[cell] = --to;
-    while (from < to && bytes[from] <= Ascii.Space) this.from[cell] = ++from;
+    while (from < to && bytes[to - 1] <= Ascii.Space) to--;
+    while (from < to && bytes[from] <= Ascii.Space) from++;
+    this.from[cell] = from;
+    this.to[cell] = to;
     return from < to;
   }
 
@@ -73,8 +84,8 @@ export class Cells {
 
   /** Copies parsed values into the cells from `base`. Of a list, only whether it is empty. Long text is copied only where it is `wanted`. */
   fill(values: readonly unknown[], wanted: ReadonlySet<number>, base: number): void {
-    if (base === 0) this.makeRoom(2 * values.length);
-    let at = base === 0 ? 0 : this.filledBytes;
+    this.makeRoom(base + values.length);
+    let at = this.parsedTo;
     for (let i = 0; i < values.length; i++) {
       const value = values[i];
       this.from[base + i] = at;
@@ -84,12 +95,21 @@ export class Cells {
       }
       this.to[base + i] = at;
     }
-    this.filledBytes = at;
+    this.parsedTo = at;
+  }
+
+  forgetParsed(): void {
+    this.parsedTo = this.parsedFrom;
+  }
+
+  private use(bytes: Buffer): void {
+    this.bytes = bytes;
+    this.view = viewOf(bytes);
   }
 
   private write(text: string, at: number): number {
     const needed = at + 3 * text.length + PADDING;
-    if (needed > this.bytes.length) this.use(grown(this.bytes, Buffer.alloc(2 * needed)));
+    if (needed > this.bytes.length) this.use(grown(this.bytes, Buffer.allocUnsafeSlow(2 * needed)));
     const { bytes } = this;
     // For short ASCII, which nearly all values are, a loop beats the call into native code.
     for (let i = 0; i < text.length; i++) {
@@ -103,15 +123,12 @@ export class Cells {
   private isNullWord(cell: number): boolean {
     let word = 0;
     for (let i = this.from[cell]; i < this.to[cell]; i++) word = (word << 8) | this.bytes[i] | 0x20;
-    return (
-      word === NULL ||
-      word === NONE ||
-      word === NAN ||
-      word === NA ||
-      word === N_A ||
-      word === NAT ||
-      word === DASH ||
-      word === SQL_NULL
-    );
+    return NULL_WORDS.has(word);
   }
 }
+
+/**
+ * One for each thread, which lets V8 compile the addresses of its arrays into the loops. Reads may take turns at it,
+ * so nothing stays in it across an `await`.
+ */
+export const cells: Cells = new Cells();

@@ -2,7 +2,8 @@ import { formatCount } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { NUMBER_COLUMNS, type NumberColumnName, recode, TEXT_COLUMNS, type TextColumnName } from '../core/tables.js';
 import { LIMITS } from './limits.js';
-import { grown, NamePool, type PackedNames } from './name-pool.js';
+import { grown } from './memory.js';
+import { NamePool, type PackedNames } from './name-pool.js';
 import { Parcels, release } from './parcels.js';
 import { addTally, emptyTally, type Tally } from './tally.js';
 
@@ -13,10 +14,6 @@ class NumberColumn {
   values: Float64Array = new Float64Array(0);
 
   constructor(private readonly chunk: Chunk) {}
-
-  get(row: number): number {
-    return row < this.values.length ? this.values[row] : Number.NaN;
-  }
 
   fit(): Float64Array {
     const { length } = this.values;
@@ -112,8 +109,11 @@ export class Chunk {
     for (const name of texts) {
       const column = this.texts[name];
       const codes = column.fit().subarray(0, count);
-      const { bytes, ends } = column.pool.pack();
-      packed.texts.set(name, { codes: parcel.add(codes), names: { bytes: parcel.add(bytes), ends: parcel.add(ends) } });
+      const { bytes, ends, hashes } = column.pool.pack();
+      packed.texts.set(name, {
+        codes: parcel.add(codes),
+        names: { bytes: parcel.add(bytes), ends: parcel.add(ends), hashes: parcel.add(hashes) },
+      });
       codes.fill(0);
       column.pool.clear();
     }

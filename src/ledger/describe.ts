@@ -1,8 +1,10 @@
 import { UNITS_MS } from '../core/duration.js';
 import { shellWord } from '../core/format.js';
+import { batch } from './batch.js';
 import type { Binding } from './binding.js';
+import { cells } from './cells.js';
 import { type Column, type ColumnOptions, hasTiming } from './field-names.js';
-import { emptyTally, note, noteColumns, type Tally } from './tally.js';
+import { addTally, emptyTally, note, noteColumns, type Tally } from './tally.js';
 
 const TOLD_FIELDS = [
   'latency',
@@ -21,8 +23,24 @@ const STEP_LIKE = /prompt|agent|node|phase|action|function|purpose|role|label|ev
 
 type TextOf = (cell: number) => string;
 
-/** Notes for the report which column became what. `textOf` shows a row that was used, if any was. */
-export function describeColumns(binding: Binding, textOf: TextOf | null, options: ColumnOptions): Tally {
+/** Notes for the report which column of the batch became what. `usedRows` are those of its rows that were written. */
+export function describeBatch(tally: Tally, usedRows: Int32Array, options: ColumnOptions): void {
+  for (const binding of batch.bindings) {
+    if (binding.describedIn === tally) continue;
+    const usedRow = usedRows.find((i) => batch.binding[i] === binding);
+    if (usedRow === undefined) {
+      binding.sighting ??= describeColumns(binding, null, options);
+      addTally(tally, binding.sighting);
+      continue;
+    }
+    binding.description ??= describeColumns(binding, (cell) => cells.text(batch.base[usedRow] + cell).trim(), options);
+    addTally(tally, binding.description);
+    binding.describedIn = tally;
+  }
+}
+
+/** `textOf` shows a row that was used, if any was. */
+function describeColumns(binding: Binding, textOf: TextOf | null, options: ColumnOptions): Tally {
   const tally = emptyTally();
   const { keys, columns, dialect } = binding;
   const { stepColumns } = options;

@@ -1,8 +1,11 @@
 import { InputError } from '../core/input-error.js';
 import { Ascii } from './ascii.js';
+import { cells } from './cells.js';
 import { MIB } from './limits.js';
-import { grown, PADDING } from './name-pool.js';
+import { grown } from './memory.js';
 
+/** Small enough to stay in the processor's cache between being copied and being scanned. */
+const BLOCK_BYTES = MIB / 4;
 const LONGEST_CUT_LINE = 4096;
 
 /** Reads the records of one container format. */
@@ -11,49 +14,62 @@ export interface BlockReader {
   readonly mostRecordBytes: number;
   /** The line on which the next record starts. */
   line: number;
-  /** Reads the whole records before `end`, and gives the offset of the first byte that it could not use yet. */
-  read(bytes: Buffer, end: number, isLast: boolean): number;
+  /** Reads the whole records in the bytes of `cells` before `end`. Gives the offset of the first byte that it could not use yet. */
+  read(end: number, isLast: boolean): number;
 }
+
+/** Fills `into` with some bytes, starting at their offset `from`. */
+export type CopyBytes = (into: Buffer, from: number) => void;
 
 /** Hands a reader bytes that were cut anywhere, keeping an unfinished record until its rest arrives. */
 export class Feed {
-  /** Bytes that the reader has not used. */
+  /** How many bytes the reader has not used. They wait in `rest`. */
   pending = 0;
-  private buffer: Buffer = Buffer.alloc(0);
+  private rest: Buffer = Buffer.alloc(0);
   private retryAt = 0;
 
-  constructor(private readonly reader: BlockReader) {}
-
-  /** Where the next `bytes` go. Follow with `commit`. */
-  space(bytes: number): Buffer {
-    const needed = this.pending + bytes + PADDING;
-    if (needed > this.buffer.length) {
-      const size = Math.min(2 * needed, Math.max(needed, this.reader.mostRecordBytes + 8 * MIB));
-      this.buffer = grown(this.buffer.subarray(0, this.pending), Buffer.allocUnsafeSlow(size));
-    }
-    return this.buffer.subarray(this.pending, this.pending + bytes);
-  }
-
-  commit(bytes: number): void {
-    this.pending += bytes;
-    if (this.pending >= this.retryAt) this.drain(false);
-  }
+  constructor(readonly reader: BlockReader) {}
 
   push(block: Buffer): void {
-    this.commit(block.copy(this.space(block.length)));
+    this.pull((into, from) => block.copy(into, 0, from), 0, block.length);
   }
 
+  /** The same for bytes that can be copied straight to where they are read. */
+  pull(copy: CopyBytes, from: number, to: number): void {
+    for (let at = from; at < to; at += BLOCK_BYTES) {
+      const length = this.pending + Math.min(BLOCK_BYTES, to - at);
+      const isDue = length >= this.retryAt;
+      const bytes = isDue ? this.withRest(length) : this.restOf(length);
+      copy(bytes.subarray(this.pending), at);
+      this.pending = length;
+      if (isDue) this.read(bytes, false);
+    }
+  }
+
+  /** Reads what is pending without waiting for more. */
   drain(isLast: boolean): void {
-    const { buffer, reader, pending } = this;
-    if (pending === 0) return;
-    // Line feeds after the data stop every scanning loop, which then needs no test for the end.
-    buffer.fill(Ascii.LineFeed, pending, pending + PADDING);
+    if (this.pending > 0) this.read(this.withRest(this.pending), isLast);
+  }
+
+  private withRest(length: number): Buffer {
+    const bytes = cells.space(length);
+    this.rest.copy(bytes, 0, 0, this.pending);
+    return bytes;
+  }
+
+  private restOf(length: number): Buffer {
+    if (length > this.rest.length) this.rest = grown(this.rest, Buffer.allocUnsafeSlow(2 * length));
+    return this.rest.subarray(0, length);
+  }
+
+  private read(bytes: Buffer, isLast: boolean): void {
+    const { reader } = this;
+    cells.endAt(bytes.length);
     // Stopping at a line's end spares the scanners a cut record, whose rare branches would have V8 compile them again.
-    const tail = buffer.subarray(Math.max(0, pending - LONGEST_CUT_LINE), pending);
+    const tail = bytes.subarray(-LONGEST_CUT_LINE);
     const cutBytes = isLast ? 0 : (tail.length - 1 - tail.lastIndexOf(Ascii.LineFeed)) % tail.length;
-    const used = reader.read(buffer, pending - cutBytes, isLast);
-    buffer.copyWithin(0, used, pending);
-    this.pending -= used;
+    const used = reader.read(bytes.length - cutBytes, isLast);
+    this.pending = bytes.length - used;
     if (this.pending > reader.mostRecordBytes) {
       const problem = `a line or document is over the limit of ${reader.mostRecordBytes / MIB} MiB`;
       throw new InputError(problem, 'Look for a quote left open, or save one record a line.', {
@@ -61,6 +77,7 @@ export class Feed {
         line: reader.line,
       });
     }
+    bytes.copy(this.restOf(this.pending), 0, used);
     // Waiting for twice as much keeps a long record from being scanned again for every block.
     this.retryAt = Math.min(2 * this.pending, reader.mostRecordBytes + 1);
   }
@@ -72,10 +89,3 @@ export function countLines(bytes: Buffer, from: number, to: number): number {
   for (let at = stretch.indexOf(Ascii.LineFeed); at >= 0; at = stretch.indexOf(Ascii.LineFeed, at + 1)) lines++;
   return lines;
 }
-
-/** Sets the top bit of each byte of `word` that is the ASCII byte which `a` or `b` repeats. The lowest such bit is exact. */
-export const eitherByte = (word: number, a: number, b: number): number =>
-  (((word ^ a) - 0x01010101) | ((word ^ b) - 0x01010101)) & ~word & 0x80808080;
-
-/** The index of the lowest byte whose top bit is set. */
-export const firstMarked = (marks: number): number => (31 - Math.clz32(marks & -marks)) >> 3;

@@ -2,7 +2,9 @@ import { InputError } from '../core/input-error.js';
 import type { SkipReason } from '../core/reports/common.js';
 import { Ascii } from './ascii.js';
 import type { Notation } from './cells.js';
-import type { CsvLayout } from './csv/csv-reader.js';
+import { type CsvLayout, CsvReader } from './csv/csv-reader.js';
+import { findHeader } from './csv/header.js';
+import { findMarks } from './csv/notation.js';
 import type { BlockReader } from './feed.js';
 import type { ColumnOptions } from './field-names.js';
 import { JsonReader } from './json/json-reader.js';
@@ -32,7 +34,7 @@ const PREFIXED_JSON = /^[^{"\n]{1,200}[ :]\{".*\}\r?$/m;
 /** Spreadsheets, databases and UTF-16 are full of zero bytes. A rotated log may only start with them. */
 const NOT_TEXT = /^\0*([^\0]{1,100}\0+){6}/;
 
-export async function findLayout(head: Buffer, file: string, options: ColumnOptions): Promise<Layout> {
+export function findLayout(head: Buffer, file: string, options: ColumnOptions): Layout {
   const text = head.toString('utf8', 0, HEAD_BYTES);
   if (NOT_TEXT.test(text)) {
     throw new InputError('is not UTF-8 text', 'Save or export it as CSV, JSONL or JSON, in UTF-8.', { file });
@@ -57,7 +59,6 @@ export async function findLayout(head: Buffer, file: string, options: ColumnOpti
       skippedAbove: [],
     };
   }
-  const [{ findHeader }, { findMarks }] = await Promise.all([import('./csv/header.js'), import('./csv/notation.js')]);
   const usesCr = /^[^\n]*\r[^\n]/.test(text);
   const lines = usesCr ? text.replaceAll('\r', '\n') : text;
   const header = findHeader(lines, options);
@@ -79,15 +80,9 @@ export async function findLayout(head: Buffer, file: string, options: ColumnOpti
   };
 }
 
-/** Kept, because even a repeated `import` resolves its path again. */
-let csvReader: Promise<typeof import('./csv/csv-reader.js')> | undefined;
-
 /** A reader for the rows of a file, from the first or from the start of any later line. */
-export async function openReader(layout: Layout, writer: RowWriter, isFileStart: boolean): Promise<BlockReader> {
+export function openReader(layout: Layout, writer: RowWriter, isFileStart: boolean): BlockReader {
   const { file, csv, notation } = layout;
-  writer.useNotation(notation);
-  if (!csv) return new JsonReader(file, isFileStart, layout.isPrefixed ?? false, writer);
-  csvReader ??= import('./csv/csv-reader.js');
-  const { CsvReader } = await csvReader;
-  return new CsvReader(file, csv, writer);
+  if (!csv) return new JsonReader(file, isFileStart, layout.isPrefixed ?? false, notation, writer);
+  return new CsvReader(file, csv, notation, writer);
 }

@@ -8,6 +8,8 @@ const SLACK_BYTES = 64 * 8;
 export interface Parcel {
   receipt: Int32Array;
   add<Values extends Column>(values: Values): Values;
+  /** Bytes for the sender to fill. */
+  space(bytes: number): Uint8Array;
 }
 
 /**
@@ -28,15 +30,17 @@ export class Parcels {
     Atomics.store(receipt, 0, 1);
     const { buffer } = receipt;
     let offset = 8;
-    return {
-      receipt,
-      add<Values extends Column>(values: Values): Values {
-        const copy = new (values.constructor as ColumnType)(buffer, offset, values.length);
-        copy.set(values);
-        offset += 8 * Math.ceil(values.byteLength / 8);
-        return copy as Values;
-      },
+    const space = (length: number): Uint8Array<SharedArrayBuffer> => {
+      const start = offset;
+      offset += 8 * Math.ceil(length / 8);
+      return new Uint8Array(buffer, start, length);
     };
+    const add = <Values extends Column>(values: Values): Values => {
+      const copy = new (values.constructor as ColumnType)(buffer, space(values.byteLength).byteOffset, values.length);
+      copy.set(values);
+      return copy as Values;
+    };
+    return { receipt, add, space };
   }
 }
 

@@ -1,8 +1,7 @@
-import { Kind, Status } from '../core/tables.js';
-import { MOST_BATCHED_CELLS } from './batch.js';
-import { Infer } from './batch-writer.js';
+import { Kind } from '../core/tables.js';
+import { Infer } from './batch.js';
 import type { Binding } from './binding.js';
-import { type Dialect, type DialectRow, isObject, type JsonObject, valueAt } from './dialects/dialect.js';
+import { type Dialect, type DialectRow, isObject, type JsonObject, objectsIn, valueAt } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { hasTiming } from './field-names.js';
 import { type FlatRecord, flatten } from './flatten.js';
@@ -16,8 +15,18 @@ const CALLS = /^(calls|steps|spans)$/i;
 const ROWS = /^(data|rows|results|records|runs|requests|events|entries)$/i;
 const EVENT = /^(event|level|msg|message|type|tool|step)$/i;
 
+interface RowList {
+  key: string;
+  rows: JsonObject[];
+}
+
 /** The cells of a binding that may hold further rows. In an event of a run, any other list is a payload. */
-export function listCells({ keys, columns }: Binding): number[] {
+export function listCells(binding: Binding): number[] {
+  binding.listCells ??= findListCells(binding);
+  return binding.listCells;
+}
+
+function findListCells({ keys, columns }: Binding): number[] {
   const { run, step, model, provider } = columns;
   const isEvent = run.length > 0 && keys.some((key) => EVENT.test(key));
   const isCall = run.length + model.length + provider.length > 0 || step.some(({ name }) => !/^name$/i.test(name));
@@ -31,10 +40,7 @@ export function listCells({ keys, columns }: Binding): number[] {
 export class RecordWriter {
   private readonly askedNames: string[];
 
-  constructor(
-    private readonly writer: RowWriter,
-    private readonly file: string,
-  ) {
+  constructor(private readonly writer: RowWriter) {
     const { fields = {}, by } = writer.options;
     this.askedNames = [...Object.values(fields), ...(by ? [by] : [])];
   }
@@ -52,21 +58,8 @@ export class RecordWriter {
   }
 
   private writeTranslated(rows: Iterable<DialectRow>, line: number, dialect: Dialect): void {
-    const { writer, file } = this;
-    const { translated } = writer;
-    translated.onError = (error): void => writer.reject(error, { file, line });
-    for (const { fields, attributes } of rows) {
-      const flat = flatten(Object.assign(fields, this.askedFor(attributes)) as JsonObject);
-      if (flat.values.some(Array.isArray) || flat.keys.length > MOST_BATCHED_CELLS) {
-        translated.flush();
-        this.writeFlat(flat, line, dialect);
-        continue;
-      }
-      const binding = writer.bindingFor(flat.keys, dialect);
-      translated.batch.cells.fill(flat.values, binding.wanted, translated.batch.nextBase);
-      translated.add(binding, line);
-    }
-    translated.flush();
+    for (const { fields, attributes } of rows)
+      this.writeFlat(flatten(Object.assign(fields, this.askedFor(attributes)) as JsonObject), line, dialect);
   }
 
   /** The rows of an object that holds nothing but rows, each under its id. */
@@ -100,28 +93,26 @@ export class RecordWriter {
     const binding = writer.bindingFor(flat.keys, dialect);
     const lists = flat.values.some(Array.isArray) ? this.listsOfRows(flat, binding) : [];
     const attempts = lists.find(({ key }) => ATTEMPTS.test(key));
-    const calls = lists.flatMap((list) => (list === attempts ? [] : list.rows));
-    try {
-      if (calls.length > 0) this.writeHolder(flat, binding, calls, line);
-      else if (attempts && !writer.options.stepColumns) this.writeLadder(flat, binding, attempts.rows, line);
-      else writer.writeParsed(binding, flat.values, line);
-    } catch (error) {
-      writer.reject(error, { file: this.file, line });
-    }
+    const calls = lists.filter((list) => list !== attempts);
+    if (calls.length > 0) this.writeHolder(flat, binding, calls, line);
+    else if (attempts && !writer.options.stepColumns) this.writeLadder(flat, binding, attempts.rows, line);
+    else writer.addParsed(binding, flat.values, line);
     return binding;
   }
 
-  private listsOfRows({ keys, values }: FlatRecord, binding: Binding): { key: string; rows: JsonObject[] }[] {
-    return listCells(binding).flatMap((cell) => {
+  private listsOfRows({ keys, values }: FlatRecord, binding: Binding): RowList[] {
+    const lists: RowList[] = [];
+    for (const cell of listCells(binding)) {
       const list = values[cell];
-      const rows = Array.isArray(list) ? list.flat().filter(isObject) : [];
+      const rows = objectsIn(Array.isArray(list) && list.some(Array.isArray) ? list.flat() : list);
       const holdsRows = ATTEMPTS.test(keys[cell]) ? rows.length > 0 : rows.some((row) => this.isRow(row));
-      return holdsRows ? [{ key: keys[cell], rows }] : [];
-    });
+      if (holdsRows) lists.push({ key: keys[cell], rows });
+    }
+    return lists;
   }
 
   /** An export's envelope, or a run with its calls inside. The calls take the run's id and flow. */
-  private writeHolder(flat: FlatRecord, binding: Binding, rows: JsonObject[], line: number): void {
+  private writeHolder(flat: FlatRecord, binding: Binding, lists: RowList[], line: number): void {
     const { run, flow, group, status, success } = binding.columns;
     const passedOn = [...run, ...flow, ...group].filter(({ cell }) => !Array.isArray(flat.values[cell]));
     const inherited = Object.fromEntries(passedOn.map(({ name, cell }) => [name, flat.values[cell]]));
@@ -129,38 +120,22 @@ export class RecordWriter {
       flat.keys.some((key) => CALLS.test(key)) &&
       (hasTiming(binding.columns) || (run.length > 0 && status.length + success.length > 0));
     if (isRun) {
-      const id = run.length > 0 ? {} : { run_id: `${this.file}:${line} #${this.writer.chunk.count}` };
+      const id = run.length > 0 ? {} : { run_id: this.writer.newRunId() };
       const record = flatten(id, '', { keys: [...flat.keys], values: [...flat.values] });
-      this.writer.writeParsed(this.writer.bindingFor(record.keys), record.values, line, Kind.Run);
+      this.writer.addParsed(this.writer.bindingFor(record.keys), record.values, line, Kind.Run);
       Object.assign(inherited, id);
     }
-    for (const row of rows) this.write(row, line, inherited);
+    for (const { rows } of lists) for (const row of rows) this.write(row, line, inherited);
   }
 
-  /** A call, then its attempts. Those come to carry the call's cost and first token, as separate rows would. */
+  /** A call, then its attempts. */
   private writeLadder(flat: FlatRecord, binding: Binding, attempts: JsonObject[], line: number): void {
     const { writer } = this;
-    const { chunk } = writer;
-    const call = chunk.count;
-    writer.writeParsed(binding, flat.values, line, Infer.AndKeep);
-    const { costUsd, ttftMs } = chunk.numbers;
-    let [restUsd, restTtftMs] = [costUsd.get(call), ttftMs.get(call)];
-    for (const [i, attempt] of attempts.entries()) {
+    writer.addParsed(binding, flat.values, line, Infer.AndKeep);
+    for (const attempt of attempts) {
       const { keys, values } = flatten(attempt);
-      const row = chunk.count;
-      writer.writeParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
-      for (const column of [chunk.texts.run, chunk.texts.flow])
-        if (column.codes.length > 0) column.fit()[row] = column.codes[call];
-      if (i < attempts.length - 1) {
-        chunk.status[row] ||= Status.Miss;
-        restUsd -= costUsd.get(row) || 0;
-        restTtftMs -= chunk.latencyMs[row] || 0;
-      } else {
-        chunk.status[row] ||= chunk.status[call];
-        if (restUsd >= (costUsd.get(row) || 0)) costUsd.fit()[row] = restUsd;
-        if (restTtftMs >= 0) ttftMs.fit()[row] = restTtftMs;
-      }
+      writer.addParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
     }
-    chunk.tally.isTimed = true;
+    writer.chunk.tally.isTimed = true;
   }
 }

@@ -2,13 +2,13 @@ import { roundMs, UNITS_MS } from '../core/duration.js';
 import { formatMs, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
-import type { Batch } from './batch.js';
-import type { Cells } from './cells.js';
+import type { Binding } from './binding.js';
+import { cells } from './cells.js';
 import type { Column } from './field-names.js';
 import { LIMITS } from './limits.js';
 import { RowError } from './row-error.js';
 import { type WrittenDuration, writtenDuration } from './values/durations.js';
-import { InstantReader, otherInstant } from './values/instants.js';
+import { otherInstant } from './values/instants.js';
 import { kindReader } from './values/kinds.js';
 import { plainNumber, writtenUsd } from './values/numbers.js';
 import { type StatusRole, statusReaders } from './values/statuses.js';
@@ -16,7 +16,6 @@ import { UNKNOWN_WORD, type WordReader } from './values/words.js';
 
 /** One value, and the column that it stands in. */
 export interface Cell {
-  cells: Cells;
   cell: number;
   column: Column;
 }
@@ -26,11 +25,10 @@ const NO_UNIT = -1;
 /** Names so common that a value which is no instant shows the column to be something else. */
 const DOUBTFUL_INSTANT = /(^|\.)(time|started|ended|begin)$/i;
 
-const shown = ({ cells, cell, column }: Cell): string => `${column.name} ${quote(cells.text(cell))}`;
+const shown = ({ cell, column }: Cell): string => `${column.name} ${quote(cells.text(cell))}`;
 
 /** Reads the values that are more than plain digits in a known unit, and words the error where one cannot be read. */
 export class ValueReader {
-  readonly instants: InstantReader = new InstantReader();
   readonly kinds: WordReader = kindReader();
   readonly statuses: Record<StatusRole, WordReader>;
   /** Milliseconds in `--unit`; 0 without it. */
@@ -63,7 +61,7 @@ export class ValueReader {
 
   /** A number that is no date may be an offset, if `--unit` says of what. */
   instant(value: Cell): number {
-    const { cells, cell, column } = value;
+    const { cell, column } = value;
     const isDoubtful = !column.isMapped && DOUBTFUL_INSTANT.test(column.name);
     const ms = otherInstant(cells.text(cell), cells.notation, column.unitMs, isDoubtful ? 0 : this.givenUnitMs);
     if (isDoubtful || !Number.isNaN(ms)) return ms;
@@ -72,7 +70,7 @@ export class ValueReader {
   }
 
   usd(value: Cell): number {
-    const usd = writtenUsd(value.cells.text(value.cell), value.cells.notation);
+    const usd = writtenUsd(cells.text(value.cell), cells.notation);
     if (usd >= 0 && usd < Number.POSITIVE_INFINITY) return usd;
     throw new RowError(
       `${shown(value)} is not a price in US dollars`,
@@ -81,13 +79,12 @@ export class ValueReader {
   }
 
   /** The status of a row with a word that is not known. That is an error on a call, and nothing on other events. */
-  checkStatus({ binding, base, cells }: Batch, row: number, isCall: boolean): number {
+  checkStatus(binding: Binding, base: number, isCall: boolean): number {
     let worst = 0;
-    for (const role of binding[row].statusRoles) {
-      for (const column of binding[row].columns[role]) {
-        const status = this.statuses[role].read(cells, base[row] + column.cell);
-        if (status === UNKNOWN_WORD && isCall)
-          throw unknownStatus(column.name, cells.text(base[row] + column.cell).trim());
+    for (const role of binding.statusRoles) {
+      for (const column of binding.columns[role]) {
+        const status = this.statuses[role].read(base + column.cell);
+        if (status === UNKNOWN_WORD && isCall) throw unknownStatus(column.name, cells.text(base + column.cell).trim());
         worst = Math.max(worst, status);
       }
     }
@@ -95,8 +92,8 @@ export class ValueReader {
   }
 }
 
-function amountOf({ cells, cell }: Cell): WrittenDuration {
-  const amount = plainNumber(cells, cell);
+function amountOf({ cell }: Cell): WrittenDuration {
+  const amount = plainNumber(cells.from[cell], cells.to[cell]);
   return Number.isNaN(amount) ? writtenDuration(cells.text(cell), cells.notation) : { amount, unitMs: null };
 }
 

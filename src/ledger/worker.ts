@@ -1,11 +1,14 @@
-import { parentPort, workerData } from 'node:worker_threads';
-import { claimRange, type RangeJob, readRange } from './range.js';
+import { parentPort, threadId, workerData } from 'node:worker_threads';
+import { claim, type Offer } from './offers.js';
+import { readAhead } from './read-ahead.js';
 import { RowWriter } from './row-writer.js';
 
-const writer = new RowWriter(workerData);
+const writer = new RowWriter(workerData.options, `thread ${threadId}`);
+let done = Promise.resolve();
 
-parentPort?.on('message', async (job: RangeJob) => {
-  for (let index = claimRange(job); index !== null; index = claimRange(job)) {
-    parentPort?.postMessage(await readRange(job, index, writer));
-  }
+parentPort?.on('message', ({ id, job }: Offer) => {
+  // One job at a time: they share the writer.
+  done = done.then(async () => {
+    if (claim(workerData.unclaimed, id)) parentPort?.postMessage({ id, reading: await readAhead(job, writer) });
+  });
 });

@@ -15,8 +15,8 @@ async function read(text, { cuts = [], scans = true } = {}) {
   const bytes = Buffer.from(text);
   const writer = new RowWriter(OPTIONS);
   if (!scans) writer.shapes.learn = () => {};
-  const layout = await findLayout(bytes, 'ledger', OPTIONS);
-  const feed = new Feed(await openReader(layout, writer, true));
+  const layout = findLayout(bytes, 'ledger', OPTIONS);
+  const feed = new Feed(openReader(layout, writer, true));
   const body = bytes.subarray(layout.bytesAbove);
   const ends = [...cuts.map((cut) => cut % (body.length + 1)).sort((a, b) => a - b), body.length];
   for (const [i, end] of ends.entries()) feed.push(body.subarray(ends[i - 1] ?? 0, end));

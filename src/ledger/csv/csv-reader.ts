@@ -1,7 +1,9 @@
 import { InputError } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
 import { Ascii } from '../ascii.js';
+import { batch } from '../batch.js';
 import type { Binding } from '../binding.js';
+import { cells, type Notation } from '../cells.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import { dialectOf } from '../dialects/dialects.js';
 import type { BlockReader } from '../feed.js';
@@ -43,46 +45,46 @@ export class CsvReader implements BlockReader {
   constructor(
     readonly file: string,
     private readonly layout: CsvLayout,
+    private readonly notation: Notation,
     private readonly writer: RowWriter,
   ) {
     const { keys, delimiter } = layout;
-    const { batch } = writer.scanned;
     const dialect = dialectOf(Object.fromEntries(keys.map((key) => [key, ''])));
-    this.records = dialect?.rows ? new RecordWriter(writer, file) : null;
+    this.records = dialect?.rows ? new RecordWriter(writer) : null;
     this.binding = writer.bindingFor(keys, dialect?.rows ? undefined : dialect);
     this.attemptsCell = keys.findIndex((key) => ATTEMPTS.test(key));
     this.scanner = new CsvScanner(
-      batch.cells,
       delimiter.charCodeAt(0),
       keys.length,
       this.records || this.attemptsCell >= 0 ? new Set(keys.keys()) : this.binding.wanted,
     );
-    writer.scanned.onError = (error, row): void => this.reject(error, this.textsAt(batch.base[row]), batch.line[row]);
   }
 
-  read(bytes: Buffer, end: number, isLast: boolean): number {
-    const { scanner, binding } = this;
-    const { scanned } = this.writer;
+  read(end: number, isLast: boolean): number {
+    const { scanner, binding, writer } = this;
+    const { bytes } = cells;
     if (this.layout.usesCr) for (let at = 0; at < end; at++) if (bytes[at] === Ascii.Return) bytes[at] = Ascii.LineFeed;
-    scanned.batch.cells.use(bytes);
+    writer.begin(this.notation, (error, row) =>
+      this.reject(error, batch.binding[row] === binding ? this.textsAt(batch.base[row]) : null, batch.line[row]),
+    );
     let at = 0;
     while (at < end) {
-      const base = scanned.batch.nextBase;
+      const base = batch.nextBase;
       const lineEnd = scanner.scan(at, end, base);
       if (lineEnd >= end && !isLast) break;
-      if (lineEnd < end && this.isOrdinary(base)) scanned.add(binding, this.line);
+      if (lineEnd < end && this.isOrdinary(base)) writer.addScanned(binding, this.line);
       else this.readOdd(at, Math.min(lineEnd, end), base, lineEnd >= end);
       this.line += scanner.lineFeeds + 1;
       at = lineEnd + 1;
     }
-    scanned.flush();
+    writer.flush();
     return Math.min(at, end);
   }
 
   /** Whether the scanned record is surely a row of values, with nothing for a closer look to find. */
   private isOrdinary(base: number): boolean {
-    const { isPlain, fields, cells } = this.scanner;
-    const width = this.binding.keys.length;
+    const { isPlain, fields } = this.scanner;
+    const { width } = this.binding;
     if (!isPlain || this.records || (fields < width && (fields === 1 || !this.hasShortRows))) return false;
     if (this.attemptsCell >= 0 && cells.text(base + this.attemptsCell).includes('{')) return false;
     // A row that starts with a digit, as ids and dates do, is no title, total or empty row.
@@ -100,7 +102,6 @@ export class CsvReader implements BlockReader {
     const { scanner, binding, writer, records, line } = this;
     const isShort = scanner.fields < binding.keys.length;
     let texts = this.textsAt(base);
-    writer.scanned.flush();
     try {
       if (scanner.isQuoteOpen && !(isUnended && scanner.lineFeeds === 0)) {
         throw new InputError(
@@ -108,18 +109,21 @@ export class CsvReader implements BlockReader {
           'Close it; a quote inside a field is written twice.',
         );
       }
-      if (!scanner.isPlain && !scanner.isQuoteOpen) texts = this.parse(scanner.cells.bytes.toString('utf8', from, to));
-      const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.hasShortRows));
-      const reason = this.reasonToSkip(texts) ?? (isCut ? 'half-written' : null);
-      const attempts = this.attemptsIn(texts);
-      if (reason) skip(writer.chunk.tally, reason);
-      else if (records || attempts)
-        (records ?? new RecordWriter(writer, this.file)).write({ ...this.recordOf(texts), ...attempts }, line);
-      else writer.writeParsed(binding, texts, line);
-      this.hasShortRows ||= isShort && !reason;
+      if (!scanner.isPlain && !scanner.isQuoteOpen) texts = this.parse(cells.bytes.toString('utf8', from, to));
     } catch (error) {
+      // An error in an earlier row comes first.
+      writer.flush();
       this.reject(error, texts, line);
+      return;
     }
+    const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.hasShortRows));
+    const reason = this.reasonToSkip(texts) ?? (isCut ? 'half-written' : null);
+    const attempts = this.attemptsIn(texts);
+    if (reason) skip(writer.chunk.tally, reason);
+    else if (records || attempts)
+      (records ?? new RecordWriter(writer)).write({ ...this.recordOf(texts), ...attempts }, line);
+    else writer.addParsed(binding, texts, line);
+    this.hasShortRows ||= isShort && !reason;
   }
 
   private recordOf(texts: string[]): JsonObject {
@@ -139,10 +143,10 @@ export class CsvReader implements BlockReader {
   }
 
   /** Joining files repeats the header. Its words are no latency, so among ordinary rows it shows as one that fails. */
-  private reject(error: unknown, texts: string[], line: number): void {
+  private reject(error: unknown, texts: string[] | null, line: number): void {
     const { writer, file } = this;
-    if (this.isHeader(texts)) skip(writer.chunk.tally, 'repeated-header');
-    else if (texts.some((text) => /\d/.test(text)) || headerScore(texts, writer.options) < 2)
+    if (texts && this.isHeader(texts)) skip(writer.chunk.tally, 'repeated-header');
+    else if (!texts || texts.some((text) => /\d/.test(text)) || headerScore(texts, writer.options) < 2)
       writer.reject(error, { file, line });
     else
       throw new InputError('this header differs from the first', 'Give the joined files one by one.', { file, line });
@@ -177,7 +181,7 @@ export class CsvReader implements BlockReader {
   }
 
   private textsAt(base: number): string[] {
-    return this.binding.keys.map((_, cell) => this.scanner.cells.text(base + cell).trim());
+    return this.binding.keys.map((_, cell) => cells.text(base + cell).trim());
   }
 
   private isHeader(texts: string[]): boolean {

@@ -1,6 +1,6 @@
 import { Ascii } from '../ascii.js';
-import type { Cells } from '../cells.js';
-import { eitherByte, firstMarked } from '../feed.js';
+import { cells } from '../cells.js';
+import { eitherByte, firstMarked } from '../memory.js';
 
 /** Finds the fields of CSV records in the bytes, and says where csv-parse has to look instead. */
 export class CsvScanner {
@@ -13,7 +13,6 @@ export class CsvScanner {
   private readonly delimiters: number;
 
   constructor(
-    readonly cells: Cells,
     private readonly delimiter: number,
     private readonly width: number,
     private readonly wanted: ReadonlySet<number>,
@@ -24,7 +23,7 @@ export class CsvScanner {
 
   /** Scans the record at `from` into the cells from `base`, and gives the offset of the line feed that ends it: `end` or more if there is none. */
   scan(from: number, end: number, base: number): number {
-    const { bytes, view, from: starts, to: ends } = this.cells;
+    const { bytes, view, from: starts, to: ends } = cells;
     const { delimiter, delimiters, width } = this;
     this.lineFeeds = 0;
     this.isPlain = true;
@@ -50,11 +49,11 @@ export class CsvScanner {
         at += firstMarked(marks);
         break;
       }
-      if (stop < 0) stop = at;
+      if (stop < 0) stop = at > start && bytes[at - 1] === Ascii.Return ? at - 1 : at;
       if (field < width) {
         starts[base + field] = start;
         ends[base + field] = stop;
-      } else if (stop > start && bytes[start] !== Ascii.Return) this.isPlain = false;
+      } else if (stop > start) this.isPlain = false;
       field++;
       if (bytes[at] === delimiter) continue;
       this.fields = field;
@@ -64,7 +63,7 @@ export class CsvScanner {
   }
 
   private closingQuote(from: number, end: number, field: number): number {
-    const { bytes, view } = this.cells;
+    const { bytes, view } = cells;
     for (let at = from; at < end; ) {
       const word = view.getInt32(at, true);
       const marks = eitherByte(word, 0x22222222, 0x0a0a0a0a);

@@ -1,4 +1,6 @@
 import type { SkipReason } from '../../core/reports/common.js';
+import { batch } from '../batch.js';
+import type { Notation } from '../cells.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import { listCells, RecordWriter } from '../records.js';
 import type { RowError } from '../row-error.js';
@@ -15,35 +17,35 @@ export class JsonReader extends JsonSplitter {
     file: string,
     isFileStart: boolean,
     isPrefixed: boolean,
+    private readonly notation: Notation,
     private readonly writer: RowWriter,
   ) {
     super(file, isFileStart, isPrefixed);
-    this.records = new RecordWriter(writer, file);
-    writer.scanned.onError = (error, row): void => writer.reject(error, { file, line: writer.scanned.batch.line[row] });
+    this.records = new RecordWriter(writer);
   }
 
-  override read(bytes: Buffer, end: number, isLast: boolean): number {
-    const { scanned } = this.writer;
-    scanned.batch.cells.use(bytes);
-    const used = super.read(bytes, end, isLast);
-    scanned.flush();
+  override read(end: number, isLast: boolean): number {
+    const { writer, file } = this;
+    writer.begin(this.notation, (error, row) => writer.reject(error, { file, line: batch.line[row] }));
+    const used = super.read(end, isLast);
+    writer.flush();
     return used;
   }
 
   protected scan(at: number, end: number): number {
-    const { shapes, scanned } = this.writer;
+    const { writer } = this;
     // A file's first record is always parsed: that is where its title ends.
-    const shape = this.isAboveRecords ? null : shapes.scan(at, end, scanned.batch.nextBase);
+    const shape = this.isAboveRecords ? null : writer.shapes.scan(at, end, batch.nextBase);
     if (shape === null) return UNSURE;
-    scanned.add(shape.binding, this.line);
+    writer.addScanned(shape.binding, this.line);
     this.line += shape.lineFeeds;
-    return shapes.end;
+    return writer.shapes.end;
   }
 
   protected take(record: JsonObject, from: number, to: number): void {
-    this.writer.scanned.flush();
+    const { shapes } = this.writer;
     const binding = this.records.write(record, this.line);
-    if (binding) this.writer.shapes.learn(from, to, binding, listCells(binding));
+    if (binding && !shapes.wasKnown) shapes.learn(from, to, binding, listCells(binding));
   }
 
   protected skip(reason: SkipReason): void {
@@ -51,7 +53,8 @@ export class JsonReader extends JsonSplitter {
   }
 
   protected reject(error: RowError): void {
-    this.writer.scanned.flush();
+    // An error in an earlier row comes first.
+    this.writer.flush();
     this.writer.reject(error, { file: this.file, line: this.line });
   }
 }

@@ -1,9 +1,9 @@
 import { Ascii } from '../ascii.js';
 import { MOST_BATCHED_CELLS } from '../batch.js';
 import type { Binding } from '../binding.js';
-import type { Cells } from '../cells.js';
+import { cells } from '../cells.js';
 import { countLines } from '../feed.js';
-import { sameBytes, viewOf } from '../name-pool.js';
+import { KEPT_BYTES, PADDING, sameBytes, viewOf } from '../memory.js';
 import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole, skipWord, UNSURE } from './tokens.js';
 
 const MOST_SHAPES = 4096;
@@ -19,19 +19,49 @@ export interface Shape {
 }
 
 /** The fixed text between two values, such as `,"step":`. Shapes that begin alike share these, as a tree. */
-interface Stretch {
-  text: DataView;
-  length: number;
-  /** Its first and last eight bytes, which for most are all of it; NaN if it is shorter. */
-  head: number;
-  tail: number;
-  /** What may follow the next value, longest first. */
-  next: Stretch[];
+class Stretch {
+  readonly view: DataView;
+  readonly length: number;
+  /** Its first eight bytes as two numbers, with the masks that keep no more than it has. */
+  readonly first: number;
+  readonly firstMask: number;
+  readonly second: number;
+  readonly secondMask: number;
+  /** Its last eight bytes, if it is longer than that. Text is never NaN or zero, so a double compares them truly. */
+  readonly tail: number;
+  /** The longest of the stretches that may follow the next value, and the next longest that may stand in this one's place. */
+  next: Stretch | null = null;
+  other: Stretch | null = null;
   /** Set on the stretch that closes the record. */
-  shape: Shape | null;
+  shape: Shape | null = null;
+
+  constructor(readonly text: Buffer) {
+    const { length } = text;
+    this.view = viewOf(Buffer.concat([text], length + PADDING));
+    this.length = length;
+    this.firstMask = KEPT_BYTES[Math.min(length, 8) + 12];
+    this.secondMask = KEPT_BYTES[Math.min(length, 8) + 8];
+    this.first = this.view.getInt32(0, true);
+    this.second = this.view.getInt32(4, true);
+    this.tail = length > 8 ? this.view.getFloat64(length - 8, true) : Number.NaN;
+  }
+
+  /** The stretch with this text that follows, which is added if there is room for it. */
+  follower(text: Buffer): Stretch | null {
+    const choices: Stretch[] = [];
+    for (let choice = this.next; choice; choice = choice.other) choices.push(choice);
+    const known = choices.find((choice) => choice.text.equals(text));
+    if (known || choices.length === MOST_BRANCHES) return known ?? null;
+    const added = new Stretch(Buffer.from(text));
+    const longer = choices.findLast(({ length }) => length >= text.length);
+    added.other = longer ? longer.other : this.next;
+    if (longer) longer.other = added;
+    else this.next = added;
+    return added;
+  }
 }
 
-const maskOf = (cells: Iterable<number>): number => [...cells].reduce((mask, cell) => mask | (1 << cell), 0);
+const maskOf = (indexes: Iterable<number>): number => [...indexes].reduce((mask, cell) => mask | (1 << cell), 0);
 
 /**
  * Finds the values of a record whose fixed text it has seen before, without parsing. It learns each shape from a record
@@ -40,49 +70,52 @@ const maskOf = (cells: Iterable<number>): number => [...cells].reduce((mask, cel
 export class ShapeScanner {
   /** The offset after the record that was last scanned. */
   end = 0;
-  private readonly first: Stretch[] = [];
+  /** Whether that record had a known shape, even if one of its values needs the parser. */
+  wasKnown = false;
+  private readonly root = new Stretch(Buffer.alloc(0));
   private shapes = 0;
-
-  constructor(private readonly cells: Cells) {}
 
   /** Points the cells from `base` at the values of the record at `from`, and gives its shape; null if unsure. */
   scan(from: number, end: number, base: number): Shape | null {
-    const { bytes, view, from: starts, to: ends } = this.cells;
+    const { bytes, view, from: starts, to: ends } = cells;
     let escaped = 0;
     let notWhole = 0;
     let lists = 0;
-    let choices = this.first;
+    let choices = this.root.next;
+    this.wasKnown = false;
     for (let at = from, cell = 0; ; cell++) {
-      const stretch = matchAt(choices, view, at, end);
+      const stretch = matchAt(choices, at, end);
       if (stretch === null) return null;
       at += stretch.length;
       const { shape } = stretch;
       if (shape !== null) {
+        if (at > end) return null;
         this.end = at;
+        this.wasKnown = true;
         // `"a\u0062"`, `7.0` and a list read differently once parsed, which matters only where they are used.
         return (escaped & shape.wantedMask) | (notWhole & shape.textMask) | (lists & shape.listMask) ? null : shape;
       }
       choices = stretch.next;
       const start = at;
       if (bytes[at] === Ascii.Quote) {
-        at = nextSpecial(view, at + 1);
+        at = nextSpecial(at + 1);
         if (bytes[at] === Ascii.Quote) at++;
         else {
-          at = skipString(bytes, view, at);
+          at = skipString(at);
           escaped |= 1 << cell;
         }
         starts[base + cell] = start + 1;
         ends[base + cell] = at - 1;
       } else {
-        const whole = skipWhole(bytes, at);
+        const whole = skipWhole(at);
         if (whole !== UNSURE) {
-          at = skipFraction(bytes, whole);
+          at = skipFraction(whole);
           if (at !== whole) notWhole |= 1 << cell;
         } else if (bytes[at] === Ascii.OpenObject) return null;
         else if (bytes[at] === Ascii.OpenList || bytes[at] === Ascii.Dash) {
-          at = skipValue(bytes, view, at);
+          at = skipValue(at);
           lists |= 1 << cell;
-        } else at = skipWord(bytes, view, at);
+        } else at = skipWord(at);
         starts[base + cell] = whole === UNSURE && view.getInt32(start, true) === NULL_WORD ? at : start;
         ends[base + cell] = at;
       }
@@ -92,46 +125,31 @@ export class ShapeScanner {
 
   /** Learns the shape of the valid record from `from` to `to`. `listCells` are those that may hold further rows. */
   learn(from: number, to: number, binding: Binding, listCells: number[]): void {
-    const { bytes } = this.cells;
+    const { bytes } = cells;
     const texts =
       this.shapes < MOST_SHAPES && binding.keys.length <= MOST_BATCHED_CELLS && this.fixedTexts(from, to, binding.keys);
     if (!texts) return;
-    let choices = this.first;
-    for (const [i, text] of texts.entries()) {
-      const view = viewOf(text);
-      let stretch = choices.find(
-        ({ text: known, length }) => length === text.length && sameBytes(known, 0, view, 0, length),
-      );
-      if (!stretch) {
-        if (choices.length === MOST_BRANCHES) return;
-        const [head, tail] = [0, text.length - 8].map((at) =>
-          text.length < 8 ? Number.NaN : view.getFloat64(at, true),
-        );
-        stretch = { text: viewOf(Uint8Array.from(text)), length: text.length, head, tail, next: [], shape: null };
-        choices.push(stretch);
-        choices.sort((a, b) => b.length - a.length);
-      }
-      choices = stretch.next;
-      if (i < texts.length - 1 || stretch.shape) continue;
-      this.shapes++;
-      stretch.shape = {
-        binding,
-        lineFeeds: countLines(bytes, from, to),
-        wantedMask: maskOf(binding.wanted),
-        textMask: maskOf(binding.wantedAsText),
-        listMask: maskOf([...binding.wanted, ...listCells]),
-      };
-    }
+    let last: Stretch | null = this.root;
+    for (const text of texts) last = last?.follower(text) ?? null;
+    if (!last || last.shape) return;
+    this.shapes++;
+    last.shape = {
+      binding,
+      lineFeeds: countLines(bytes, from, to),
+      wantedMask: maskOf(binding.wanted),
+      textMask: maskOf(binding.wantedAsText),
+      listMask: maskOf([...binding.wanted, ...listCells]),
+    };
   }
 
   /** The text around each value; null unless the values stand in the order of `keys`, which a repeated key upsets. */
   private fixedTexts(from: number, to: number, keys: readonly string[]): Buffer[] | null {
-    const { bytes, view } = this.cells;
+    const { bytes } = cells;
     const texts: Buffer[] = [];
     let textFrom = from;
     for (let at = from; at < to; ) {
       if (bytes[at++] !== Ascii.Quote) continue;
-      const keyEnd = skipString(bytes, view, at);
+      const keyEnd = skipString(at);
       const key: string = JSON.parse(bytes.toString('utf8', at - 1, keyEnd));
       at = keyEnd;
       while (bytes[at] <= Ascii.Space || bytes[at] === Ascii.Colon) at++;
@@ -139,7 +157,7 @@ export class ShapeScanner {
       if (bytes[at] === Ascii.OpenObject) continue;
       if (!`.${keys[texts.length]}`.endsWith(`.${key}`)) return null;
       texts.push(bytes.subarray(textFrom, at));
-      at = skipValue(bytes, view, at);
+      at = skipValue(at);
       if (at === UNSURE) return null;
       textFrom = at;
     }
@@ -147,17 +165,17 @@ export class ShapeScanner {
   }
 }
 
-function matchAt(choices: readonly Stretch[], view: DataView, at: number, end: number): Stretch | null {
-  for (let i = 0; i < choices.length; i++) {
-    const stretch = choices[i];
-    const { length } = stretch;
-    if (at + length > end) continue;
-    if (
-      length >= 8 &&
-      (view.getFloat64(at, true) !== stretch.head || view.getFloat64(at + length - 8, true) !== stretch.tail)
-    )
+function matchAt(choices: Stretch | null, at: number, end: number): Stretch | null {
+  const { view } = cells;
+  const first = view.getInt32(at, true);
+  const second = view.getInt32(at + 4, true);
+  for (let stretch = choices; stretch !== null; stretch = stretch.other) {
+    if ((((first ^ stretch.first) & stretch.firstMask) | ((second ^ stretch.second) & stretch.secondMask)) !== 0)
       continue;
-    if ((length >= 8 && length <= 16) || sameBytes(stretch.text, 0, view, at, length)) return stretch;
+    const { length } = stretch;
+    if (length <= 8) return stretch;
+    if (at + length > end || view.getFloat64(at + length - 8, true) !== stretch.tail) continue;
+    if (length <= 16 || sameBytes(stretch.view, 8, view, at + 8, length - 16)) return stretch;
   }
   return null;
 }

@@ -1,10 +1,10 @@
 import { InputError } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
 import { Ascii } from '../ascii.js';
+import { cells } from '../cells.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import { type BlockReader, countLines } from '../feed.js';
 import { LIMITS } from '../limits.js';
-import { viewOf } from '../name-pool.js';
 import { RowError } from '../row-error.js';
 import { nextSpecial, UNSURE } from './tokens.js';
 
@@ -34,7 +34,8 @@ export abstract class JsonSplitter implements BlockReader {
   protected abstract skip(reason: SkipReason): void;
   protected abstract reject(error: RowError): void;
 
-  read(bytes: Buffer, end: number, isLast: boolean): number {
+  read(end: number, isLast: boolean): number {
+    const { bytes } = cells;
     let at = 0;
     while (at < end) {
       const byte = bytes[at];
@@ -90,17 +91,16 @@ export abstract class JsonSplitter implements BlockReader {
 
   /** The offset after the brace that closes the object at `from`. */
   private endOfObject(bytes: Buffer, from: number, end: number): number {
-    const view = viewOf(bytes);
     let depth = 0;
     let previous = Ascii.Colon;
     for (let at = from; at < end; at++) {
       const byte = bytes[at];
       if (byte <= Ascii.Space) continue;
       if (byte === Ascii.Quote) {
-        at = nextSpecial(view, at + 1);
+        at = nextSpecial(at + 1);
         while (bytes[at] !== Ascii.Quote) {
           if (bytes[at] === Ascii.LineFeed) return at < end ? BROKEN : UNFINISHED;
-          at = nextSpecial(view, at + (bytes[at] === Ascii.Backslash && bytes[at + 1] !== Ascii.LineFeed ? 2 : 1));
+          at = nextSpecial(at + (bytes[at] === Ascii.Backslash && bytes[at + 1] !== Ascii.LineFeed ? 2 : 1));
         }
       } else if (byte === Ascii.OpenObject || byte === Ascii.OpenList) {
         // No value can start here, so this is the next record and ours was cut.

@@ -1,5 +1,6 @@
 import { Ascii } from '../ascii.js';
-import { firstMarked } from '../feed.js';
+import { cells } from '../cells.js';
+import { firstMarked } from '../memory.js';
 
 /** What the functions here give, in place of an offset, for anything that is not valid JSON on one line. */
 export const UNSURE = -1;
@@ -10,9 +11,9 @@ export const NULL_WORD: number = wordOf('null');
 const [TRUE_WORD, FALS_WORD] = [wordOf('true'), wordOf('fals')];
 
 /** The next quote, backslash or control character, found four bytes at a time. */
-export function nextSpecial(view: DataView, from: number): number {
+export function nextSpecial(from: number): number {
   for (let at = from; ; at += 4) {
-    const word = view.getInt32(at, true);
+    const word = cells.view.getInt32(at, true);
     // Flipping one bit makes the quote the next code above the control characters, so one test finds them all.
     const marks = (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & 0x80808080;
     if (marks !== 0) return at + firstMarked(marks);
@@ -20,79 +21,84 @@ export function nextSpecial(view: DataView, from: number): number {
 }
 
 /** The offset after the closing quote, for a string whose text starts or goes on at `from`. */
-export function skipString(bytes: Buffer, view: DataView, from: number): number {
-  for (let at = nextSpecial(view, from); ; at = nextSpecial(view, at + 2)) {
-    if (bytes[at] === Ascii.Quote) return at + 1;
-    if (bytes[at] !== Ascii.Backslash || !isEscape(bytes, at + 1)) return UNSURE;
+export function skipString(from: number): number {
+  for (let at = nextSpecial(from); ; at = nextSpecial(at + 2)) {
+    if (cells.bytes[at] === Ascii.Quote) return at + 1;
+    if (cells.bytes[at] !== Ascii.Backslash || !isEscape(at + 1)) return UNSURE;
   }
 }
 
-function isEscape(bytes: Buffer, at: number): boolean {
-  const byte = bytes[at];
+function isEscape(at: number): boolean {
+  const byte = cells.bytes[at];
   if (byte === Ascii.LowerU)
-    return isHex(bytes[at + 1]) && isHex(bytes[at + 2]) && isHex(bytes[at + 3]) && isHex(bytes[at + 4]);
+    return (
+      isHex(cells.bytes[at + 1]) &&
+      isHex(cells.bytes[at + 2]) &&
+      isHex(cells.bytes[at + 3]) &&
+      isHex(cells.bytes[at + 4])
+    );
   return byte === Ascii.Quote || byte === Ascii.LowerN || '\\/bfrt'.includes(String.fromCharCode(byte));
 }
 
 const isDigit = (byte: number): boolean => (byte - Ascii.Zero) >>> 0 <= 9;
 const isHex = (byte: number): boolean => isDigit(byte) || ((byte | 0x20) - 0x61) >>> 0 <= 5;
 
-function skipDigits(bytes: Buffer, from: number): number {
+function skipDigits(from: number): number {
   let at = from;
-  while (isDigit(bytes[at])) at++;
+  while (isDigit(cells.bytes[at])) at++;
   return at === from ? UNSURE : at;
 }
 
 /** A whole number without a sign or a leading zero. */
-export function skipWhole(bytes: Buffer, from: number): number {
-  return bytes[from] === Ascii.Zero ? from + 1 : skipDigits(bytes, from);
+export function skipWhole(from: number): number {
+  return cells.bytes[from] === Ascii.Zero ? from + 1 : skipDigits(from);
 }
 
 /** The fraction and exponent, if any, after a number's whole part. */
-export function skipFraction(bytes: Buffer, from: number): number {
-  const at = bytes[from] === Ascii.Point ? skipDigits(bytes, from + 1) : from;
-  if (at === UNSURE || (bytes[at] | 0x20) !== Ascii.LowerE) return at;
-  return skipDigits(bytes, bytes[at + 1] === Ascii.Plus || bytes[at + 1] === Ascii.Dash ? at + 2 : at + 1);
+export function skipFraction(from: number): number {
+  const at = cells.bytes[from] === Ascii.Point ? skipDigits(from + 1) : from;
+  if (at === UNSURE || (cells.bytes[at] | 0x20) !== Ascii.LowerE) return at;
+  return skipDigits(cells.bytes[at + 1] === Ascii.Plus || cells.bytes[at + 1] === Ascii.Dash ? at + 2 : at + 1);
 }
 
-export function skipWord(bytes: Buffer, view: DataView, at: number): number {
-  const word = view.getInt32(at, true);
+export function skipWord(at: number): number {
+  const word = cells.view.getInt32(at, true);
   if (word === NULL_WORD || word === TRUE_WORD) return at + 4;
-  return word === FALS_WORD && bytes[at + 4] === Ascii.LowerE ? at + 5 : UNSURE;
+  return word === FALS_WORD && cells.bytes[at + 4] === Ascii.LowerE ? at + 5 : UNSURE;
 }
 
-function skipSpaces(bytes: Buffer, from: number): number {
+function skipSpaces(from: number): number {
   let at = from;
-  while (bytes[at] === Ascii.Space) at++;
+  while (cells.bytes[at] === Ascii.Space) at++;
   return at;
 }
 
 /** The offset after any value. */
-export function skipValue(bytes: Buffer, view: DataView, from: number, depth = 0): number {
-  const first = bytes[from];
-  if (first === Ascii.Quote) return skipString(bytes, view, from + 1);
+export function skipValue(from: number, depth = 0): number {
+  const first = cells.bytes[from];
+  if (first === Ascii.Quote) return skipString(from + 1);
   if (first === Ascii.OpenList || first === Ascii.OpenObject)
-    return depth < MOST_DEPTH ? skipItems(bytes, view, from, depth) : UNSURE;
-  const whole = skipWhole(bytes, first === Ascii.Dash ? from + 1 : from);
-  return whole === UNSURE ? skipWord(bytes, view, from) : skipFraction(bytes, whole);
+    return depth < MOST_DEPTH ? skipItems(from, depth) : UNSURE;
+  const whole = skipWhole(first === Ascii.Dash ? from + 1 : from);
+  return whole === UNSURE ? skipWord(from) : skipFraction(whole);
 }
 
-function skipItems(bytes: Buffer, view: DataView, from: number, depth: number): number {
-  const close = bytes[from] === Ascii.OpenList ? Ascii.CloseList : Ascii.CloseObject;
-  let at = skipSpaces(bytes, from + 1);
-  if (bytes[at] === close) return at + 1;
+function skipItems(from: number, depth: number): number {
+  const close = cells.bytes[from] === Ascii.OpenList ? Ascii.CloseList : Ascii.CloseObject;
+  let at = skipSpaces(from + 1);
+  if (cells.bytes[at] === close) return at + 1;
   for (;;) {
     if (close === Ascii.CloseObject) {
-      at = bytes[at] === Ascii.Quote ? skipString(bytes, view, at + 1) : UNSURE;
+      at = cells.bytes[at] === Ascii.Quote ? skipString(at + 1) : UNSURE;
       if (at === UNSURE) return UNSURE;
-      at = skipSpaces(bytes, at);
-      if (bytes[at] !== Ascii.Colon) return UNSURE;
-      at = skipSpaces(bytes, at + 1);
+      at = skipSpaces(at);
+      if (cells.bytes[at] !== Ascii.Colon) return UNSURE;
+      at = skipSpaces(at + 1);
     }
-    at = skipValue(bytes, view, at, depth + 1);
+    at = skipValue(at, depth + 1);
     if (at === UNSURE) return UNSURE;
-    at = skipSpaces(bytes, at);
-    if (bytes[at] !== Ascii.Comma) return bytes[at] === close ? at + 1 : UNSURE;
-    at = skipSpaces(bytes, at + 1);
+    at = skipSpaces(at);
+    if (cells.bytes[at] !== Ascii.Comma) return cells.bytes[at] === close ? at + 1 : UNSURE;
+    at = skipSpaces(at + 1);
   }
 }

@@ -1,15 +1,14 @@
 import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { Ascii } from '../ascii.js';
-import type { Cells, Notation } from '../cells.js';
+import { cells, type Notation } from '../cells.js';
 
 const EXACT_DIGITS = 15;
-const POWERS_OF_TEN = Float64Array.from({ length: 64 }, (_, power) => Number(`1e${power}`));
+export const POWERS_OF_TEN: Float64Array = Float64Array.from({ length: 64 }, (_, power) => Number(`1e${power}`));
 
 /** Digits with at most a decimal mark, straight from the bytes. NaN for anything else. */
-export function plainNumber({ bytes, from, to, decimalMark }: Cells, cell: number): number {
-  const start = from[cell];
-  const end = to[cell];
+export function plainNumber(start: number, end: number): number {
+  const { bytes, decimalMark } = cells;
   let digits = 0;
   let markAt = -1;
   let at = start;
@@ -24,11 +23,6 @@ export function plainNumber({ bytes, from, to, decimalMark }: Cells, cell: numbe
   // Later decimals are far below a microsecond, or a trillionth of a dollar.
   for (; at < end; at++) if ((bytes[at] - Ascii.Zero) >>> 0 > 9) return Number.NaN;
   return value;
-}
-
-/** The same for each of `count` picked cells. */
-export function plainNumbers(cells: Cells, picked: Int32Array, count: number, into: Float64Array): void {
-  for (let i = 0; i < count; i++) if (picked[i] >= 0) into[i] = plainNumber(cells, picked[i]);
 }
 
 /** Thousands, or a decimal: the number alone does not say. */

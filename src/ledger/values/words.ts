@@ -1,4 +1,4 @@
-import type { Cells } from '../cells.js';
+import { cells } from '../cells.js';
 import { NamePool } from '../name-pool.js';
 
 export const UNKNOWN_WORD = -1;
@@ -24,16 +24,19 @@ export class WordReader {
     private readonly meaningOf: (text: string) => number,
     /** What a cell without a value means. */
     private readonly blank = 0,
-  ) {
-    this.meanings[0] = blank;
+  ) {}
+
+  read(cell: number): number {
+    const { pool } = this;
+    const knownWords = pool.size;
+    if (cells.from[cell] === cells.to[cell]) return this.blank;
+    const code = pool.internCommon(cells.from[cell], cells.to[cell]);
+    return code < knownWords ? this.meanings[code] : this.learn(code, cell);
   }
 
-  read(cells: Cells, cell: number): number {
-    const { pool } = this;
-    if (pool.size === MOST_REMEMBERED) pool.clear();
-    const knownWords = pool.size;
-    const code = pool.internCommon(cells.view, cells.from[cell], cells.to[cell]);
-    if (code === knownWords) this.meanings[code] = cells.has(cell) ? this.meaningOf(cells.text(cell)) : this.blank;
+  private learn(code: number, cell: number): number {
+    this.meanings[code] = cells.has(cell) ? this.meaningOf(cells.text(cell)) : this.blank;
+    if (this.pool.size === MOST_REMEMBERED) this.pool.clear();
     return this.meanings[code];
   }
 }

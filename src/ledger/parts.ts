@@ -1,0 +1,56 @@
+import { readSync } from 'node:fs';
+import { InputError } from '../core/input-error.js';
+import type { CopyBytes } from './feed.js';
+import type { Layout } from './layout.js';
+import { MIB } from './limits.js';
+import type { Parcels } from './parcels.js';
+
+export const PART_BYTES: number = 4 * MIB;
+
+/** Some bytes of a large ledger, cut anywhere. Plain data, so that a thread can be told. */
+export interface Part {
+  layout: Layout;
+  length: number;
+  /** A place in an open file, or the bytes themselves in a parcel. */
+  source: { descriptor: number; offset: number } | { bytes: Uint8Array; receipt: Int32Array };
+}
+
+export function bytesOf({ layout, source }: Part): CopyBytes {
+  return (into, from) => {
+    if ('bytes' in source) Buffer.prototype.copy.call(source.bytes, into, 0, from);
+    else if (readSync(source.descriptor, into, 0, into.length, source.offset + from) < into.length)
+      throw new InputError('became shorter while it was read', 'Read a copy of it.', { file: layout.file });
+  };
+}
+
+/** At least a few parts, so that the threads end together. */
+export function* partsOfFile(layout: Layout, descriptor: number, from: number, size: number): Generator<Part> {
+  const partBytes = Math.min(PART_BYTES, Math.ceil(size / 8));
+  for (let offset = from; offset < size; offset += partBytes)
+    yield { layout, length: Math.min(partBytes, size - offset), source: { descriptor, offset } };
+}
+
+/** The receiver of each part releases it. */
+export async function* partsOfStream(
+  layout: Layout,
+  blocks: AsyncIterable<Buffer>,
+  parcels: Parcels,
+): AsyncGenerator<Part> {
+  const open = (): { bytes: Uint8Array; receipt: Int32Array } => {
+    const { receipt, space } = parcels.open(PART_BYTES);
+    return { bytes: space(PART_BYTES), receipt };
+  };
+  let source = open();
+  let length = 0;
+  for await (const block of blocks) {
+    for (let at = 0; at < block.length; ) {
+      const copied = block.copy(source.bytes, length, at);
+      at += copied;
+      length += copied;
+      if (length < PART_BYTES) continue;
+      yield { layout, length, source };
+      [source, length] = [open(), 0];
+    }
+  }
+  yield { layout, length, source };
+}
