@@ -40,78 +40,70 @@ export class StepTally {
 }
 
 /**
- * Goes through a flow's calls for the figures of steps and rungs at once, and offers their latencies to a selection.
- * Most calls are one attempt that answered. Such a latency is offered once, under a key that its step and its rung share.
+ * Goes through a flow's calls for the figures of steps and rungs at once, and lists their latencies for a selection.
+ * Most calls are one attempt that answered. Such a latency is listed once, under a key that its step and its rung share.
  */
 export class CallTally {
   /** By step code. */
   readonly steps: StepTally[];
   readonly selection: Selection;
-  /** For each call in turn, the key that it shares, or -1. */
   private readonly keys: Int32Array;
+  private readonly valuesMs: Float64Array;
   private readonly designed: Map<string, Step>;
   private keyCount: number;
-  private at = 0;
+  private listed = 0;
 
   constructor(private readonly flowRuns: FlowRuns) {
     const { rows, calls } = flowRuns.runs;
-    let [callCount, attemptCount] = [0, 0];
+    let mostValues = 0;
     forCalls(flowRuns, (from, to) => {
-      callCount += to - from;
-      attemptCount += calls.firstAttempt[to] - calls.firstAttempt[from];
+      mostValues += (to - from) * (rows.ttftMs ? 2 : 1) + calls.firstAttempt[to] - calls.firstAttempt[from];
     });
     const stepCount = rows.step.names.size;
     this.steps = Array.from({ length: stepCount }, (_, code) => new StepTally(2 * code, 2 * code + 1));
     this.keyCount = 2 * stepCount;
-    const mostRungs = Math.min(attemptCount, stepCount * (rows.provider?.names.size ?? 1));
-    this.selection = new Selection(this.keyCount + 2 * mostRungs, attemptCount);
-    this.keys = new Int32Array(callCount);
+    this.keys = new Int32Array(mostValues);
+    this.valuesMs = new Float64Array(mostValues);
     this.designed = new Map(stepsOf(flowRuns.flow.steps).map((step) => [step.name, step]));
     forCalls(flowRuns, (from, to) => this.add(from, to));
-  }
-
-  /** The second round of the selection. */
-  offerAgain(): void {
-    this.selection.keepAsked();
-    this.at = 0;
-    forCalls(this.flowRuns, (from, to) => this.offer(from, to));
+    this.selection = new Selection(this.valuesMs.subarray(0, this.listed), this.keys, this.keyCount);
   }
 
   private add(from: number, to: number): void {
-    const { steps, keys } = this;
+    const { steps, keys, valuesMs } = this;
     const { calls, rows } = this.flowRuns.runs;
     const { step, kind, status, latencyMs, firstAttempt, attemptRows } = calls;
+    const { costUsd, timeoutMs, ttftMs, kind: rowKind } = rows;
     const providers = rows.provider?.codes ?? null;
-    for (let call = from, at = this.at; call < to; call++, at++) {
+    for (let call = from; call < to; call++) {
       const tally = steps[step[call]];
-      const row = attemptRows[firstAttempt[call]];
+      const attempt = firstAttempt[call];
+      const row = attemptRows[attempt];
       if (kind[call] < tally.kind) tally.kind = kind[call];
-      if (
-        status[call] !== Status.Ok ||
-        firstAttempt[call + 1] - firstAttempt[call] > 1 ||
-        rows.kind[row] === Kind.Attempt
-      ) {
-        keys[at] = -1;
+      if (ttftMs !== null) this.addFirstToken(call, ttftMs, tally);
+      if (status[call] !== Status.Ok || firstAttempt[call + 1] - attempt > 1 || rowKind[row] === Kind.Attempt) {
         this.addOther(call, tally);
         continue;
       }
       const code = providers === null ? 0 : providers[row];
       const rung = tally.rungs[code] ?? this.openRung(step[call], code);
-      keys[at] = rung.sharedKey;
-      rung.add(rows, row, latencyMs[call]);
+      rung.add(row, latencyMs[call], costUsd === null ? 0 : costUsd[row], timeoutMs === null ? 0 : timeoutMs[row]);
+      keys[this.listed] = rung.sharedKey;
+      valuesMs[this.listed++] = latencyMs[call];
     }
-    this.offer(from, to);
   }
 
   private addOther(call: number, tally: StepTally): void {
     const { runs } = this.flowRuns;
     const { calls, rows } = runs;
     if (isFailure(calls.status[call])) tally.failed++;
-    if (!isMeasured(calls.latencyMs[call], calls.status[call])) tally.unmeasured++;
+    if (!this.list(tally.otherKey, calls.latencyMs[call], calls.status[call])) tally.unmeasured++;
     tally.fallThroughMs += fallThroughOf(runs, call);
     let previous: RungTally | null = null;
     for (let at = calls.firstAttempt[call], place = 0; at < calls.firstAttempt[call + 1]; at++) {
       const row = calls.attemptRows[at];
+      const latencyMs = rows.latencyMs[row];
+      const status = rows.status[row];
       const code = rows.provider?.codes[row] ?? 0;
       const rung: RungTally = tally.rungs[code] ?? this.openRung(calls.step[call], code);
       if (previous !== null && previous !== rung) {
@@ -121,43 +113,31 @@ export class CallTally {
       }
       previous = rung;
       rung.places += place;
-      rung.add(rows, row, rows.latencyMs[row]);
-      if (!isAnswer(rows.status[row])) rung.addUnanswered(rows.status[row], rows.latencyMs[row]);
-    }
-  }
-
-  private offer(from: number, to: number): void {
-    const { keys, selection } = this;
-    const { latencyMs } = this.flowRuns.runs.calls;
-    const hasFirstTokens = this.flowRuns.runs.rows.ttftMs !== null;
-    let { at } = this;
-    for (let call = from; call < to; call++) {
-      const key = keys[at++];
-      if (key >= 0) selection.offer(key, latencyMs[call]);
-      else this.offerOther(call);
-      if (hasFirstTokens) this.offerFirstToken(call);
-    }
-    this.at = at;
-  }
-
-  private offerOther(call: number): void {
-    const { calls, rows } = this.flowRuns.runs;
-    const { otherKey, rungs } = this.steps[calls.step[call]];
-    if (isMeasured(calls.latencyMs[call], calls.status[call])) this.selection.offer(otherKey, calls.latencyMs[call]);
-    for (let at = calls.firstAttempt[call]; at < calls.firstAttempt[call + 1]; at++) {
-      const row = calls.attemptRows[at];
-      if (isMeasured(rows.latencyMs[row], rows.status[row]))
-        this.selection.offer(rungs[rows.provider?.codes[row] ?? 0].ownKey, rows.latencyMs[row]);
+      rung.add(
+        row,
+        latencyMs,
+        rows.costUsd === null ? 0 : rows.costUsd[row],
+        rows.timeoutMs === null ? 0 : rows.timeoutMs[row],
+      );
+      if (!isAnswer(status)) rung.addUnanswered(status, latencyMs);
+      this.list(rung.ownKey, latencyMs, status);
     }
   }
 
   /** From the call's start, fall-through included. */
-  private offerFirstToken(call: number): void {
+  private addFirstToken(call: number, ttftMs: Float64Array, tally: StepTally): void {
     const { runs } = this.flowRuns;
-    const { calls, rows } = runs;
-    const ms = rows.ttftMs?.[calls.attemptRows[calls.firstAttempt[call + 1] - 1]] ?? -1;
-    if (!isMeasured(ms, calls.status[call])) return;
-    this.selection.offer(this.steps[calls.step[call]].ttftKey, roundMs(ms + fallThroughOf(runs, call)));
+    const { attemptRows, firstAttempt, status } = runs.calls;
+    const ms = ttftMs[attemptRows[firstAttempt[call + 1] - 1]];
+    if (ms >= 0) this.list(tally.ttftKey, roundMs(ms + fallThroughOf(runs, call)), status[call]);
+  }
+
+  /** False if it is no measurement. */
+  private list(key: number, ms: number, status: number): boolean {
+    if (!isMeasured(ms, status)) return false;
+    this.keys[this.listed] = key;
+    this.valuesMs[this.listed++] = ms;
+    return true;
   }
 
   private openRung(step: number, code: number): RungTally {

@@ -17,26 +17,34 @@ function byCode(runs: RunTable, steps: readonly MeasuredStep[], of: (step: Measu
   return values;
 }
 
-/** The greatest weight of calls that ran one after another in a run. Queue waits weigh nothing. */
-function chainWeigher(runs: RunTable, weightOfStep: Float64Array): (run: number) => number {
-  const { firstCall, layout } = runs;
-  const { step, kind } = runs.calls;
-  const weightOf = (call: number): number => (kind[call] === Kind.Queue ? 0 : weightOfStep[step[call]]);
-  let timeline: Timeline | undefined;
-  let path: CriticalPath | undefined;
-  return (run) => {
-    const from = firstCall[run];
-    if (layout[run] !== Layout.Overlapping) {
-      let weight = 0;
-      for (let call = from; call < firstCall[run + 1]; call++) weight += weightOf(call);
-      return weight;
+/** Finds the greatest weight of calls that ran one after another in a run. Queue waits weigh nothing. */
+class ChainWeigher {
+  private readonly timeline: Timeline;
+  private readonly path: CriticalPath;
+  private readonly weights: Float64Array;
+
+  constructor(
+    private readonly runs: RunTable,
+    private readonly weightOfStep: Float64Array,
+  ) {
+    this.timeline = new Timeline(runs);
+    this.path = new CriticalPath(this.timeline.calls, this.timeline.capacity);
+    this.weights = new Float64Array(this.timeline.capacity);
+  }
+
+  weigh(run: number): number {
+    const { weights, weightOfStep } = this;
+    const { firstCall, layout, calls } = this.runs;
+    let total = 0;
+    for (let call = firstCall[run], i = 0; call < firstCall[run + 1]; call++, i++) {
+      weights[i] = calls.kind[call] === Kind.Queue ? 0 : weightOfStep[calls.step[call]];
+      total += weights[i];
     }
-    timeline ??= new Timeline(runs);
-    path ??= new CriticalPath(timeline.calls, timeline.capacity);
-    timeline.load(run);
-    path.link();
-    return path.heaviestChain((span) => weightOf(from + span));
-  };
+    if (layout[run] !== Layout.Overlapping) return total;
+    this.timeline.load(run);
+    this.path.link();
+    return this.path.heaviestChain(weights);
+  }
 }
 
 /** How many calls the counted runs make, and how often one of them is slow. */
@@ -81,7 +89,7 @@ class ChainCounts {
   readonly byToolCalls: Int32Array;
   readonly byDepth: Int32Array;
   slowRuns = 0;
-  private readonly depthOf: (run: number) => number;
+  private readonly depths: ChainWeigher;
 
   constructor(
     private readonly flowRuns: FlowRuns,
@@ -93,7 +101,7 @@ class ChainCounts {
     this.byCalls = new Int32Array(runs.mostRows + 1);
     this.byToolCalls = new Int32Array(runs.mostRows + 1);
     this.byDepth = new Int32Array(runs.mostRows + 1);
-    this.depthOf = chainWeigher(runs, ones);
+    this.depths = new ChainWeigher(runs, ones);
   }
 
   add(i: number): void {
@@ -112,13 +120,14 @@ class ChainCounts {
       const callKind = kind[call];
       if (callKind === Kind.Queue) continue;
       calls++;
-      if (callKind === Kind.Tool) tools++;
+      // Of the two kinds that are left, a tool is 1.
+      tools += callKind;
       if (latencyMs[call] > p95OfStep[step[call]]) isSlow = 1;
     }
     this.lengths[i] = calls;
     this.byCalls[calls]++;
     this.byToolCalls[tools]++;
-    this.byDepth[layout[run] === Layout.Overlapping ? this.depthOf(run) : calls]++;
+    this.byDepth[layout[run] === Layout.Overlapping ? this.depths.weigh(run) : calls]++;
     this.slowRuns += isSlow;
   }
 }
@@ -144,8 +153,8 @@ function latencyByLength(
 /** The promised percentile of the runs if every call on each run's longest chain took its step's median. */
 export function chainAtMediansMs(flowRuns: FlowRuns, steps: readonly MeasuredStep[]): number {
   const medians = byCode(flowRuns.runs, steps, (step) => step.latencyMs?.p50 ?? 0);
-  const weigh = chainWeigher(flowRuns.runs, medians);
+  const weigher = new ChainWeigher(flowRuns.runs, medians);
   const weights = new Float64Array(flowRuns.counted.length);
-  for (let i = 0; i < weights.length; i++) weights[i] = weigh(flowRuns.counted[i]);
+  for (let i = 0; i < weights.length; i++) weights[i] = weigher.weigh(flowRuns.counted[i]);
   return roundMs(percentileOf(weights, flowRuns.flow.percentile));
 }

@@ -37,7 +37,7 @@ export function describeRuns(runs: RunTable, selected: readonly number[]): RunEx
   return selected.map((run) => {
     timeline.load(run);
     critical.link();
-    const path = new Set(critical.path());
+    const path = critical.path();
     const shown = Array.from({ length: Math.min(attempts.count, MOST_ATTEMPTS) }, (_, span): ExampleAttempt => {
       const call = timeline.firstCall + attempts.call[span];
       const row = attempts.row[span];

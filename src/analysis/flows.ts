@@ -1,6 +1,6 @@
 import { bareFlow, type Flow } from '../core/design.js';
-import { Outcome, type RunTable } from '../core/tables.js';
-import { groupByKey } from '../runs/ordering.js';
+import { Outcome, type RunTable, recode } from '../core/tables.js';
+import { type Groups, groupByKey } from '../runs/ordering.js';
 
 /** The flow of the runs that name none, where others do. */
 export const NO_FLOW = '(no flow)';
@@ -51,12 +51,17 @@ export function selectFlows(
   const flowOfCode = names
     ? Int32Array.from({ length: names.size }, (_, code) => indexOf(names.nameOf(code) || NO_FLOW))
     : Int32Array.of(designed.length === 1 ? 0 : indexOf('all'));
-  const flowOfRun = new Int32Array(runs.count);
-  if (flows.length > 1) for (let run = 0; run < runs.count; run++) flowOfRun[run] = flowOfCode[runs.flow[run]];
-  const { order, bounds } = groupByKey(flowOfRun, flows.length);
+  const { order, bounds } = groupByFlow(runs, flowOfCode, flows.length);
   const selected = flows.map((flow, i) => sortOut(runs, adjust(flow), order, bounds[i], bounds[i + 1], period));
   const others = selected.slice(designed.length).filter(({ included, hasRuns }) => hasRuns || included.length > 0);
   return [...selected.slice(0, designed.length), ...others.sort((a, b) => byText(a.flow.name, b.flow.name))];
+}
+
+function groupByFlow({ count, flow }: RunTable, flowOfCode: Int32Array, flowCount: number): Groups {
+  if (flowCount === 1) return { order: null, bounds: Int32Array.of(0, count) };
+  const flowOfRun = new Int32Array(count);
+  recode(flow.subarray(0, count), flowOfCode, flowOfRun);
+  return groupByKey(flowOfRun, flowCount);
 }
 
 function sortOut(
@@ -138,10 +143,11 @@ export function valuesOf(column: Float64Array, runs: Int32Array): Float64Array {
 /** Visits the calls of the included runs in stretches, which are long wherever such runs lie side by side. */
 export function forCalls({ runs: { firstCall }, included }: FlowRuns, visit: (from: number, to: number) => void): void {
   for (let i = 0; i < included.length; ) {
-    const first = included[i];
-    let last = first;
-    for (i++; i < included.length && included[i] === last + 1 && last - first < RUNS_A_STRETCH; i++) last++;
-    visit(firstCall[first], firstCall[last + 1]);
+    let count = Math.min(RUNS_A_STRETCH, included.length - i);
+    // The list rises, so its runs lie side by side if the last is where it then would be.
+    while (included[i + count - 1] !== included[i] + count - 1) count >>= 1;
+    visit(firstCall[included[i]], firstCall[included[i] + count]);
+    i += count;
   }
 }
 

@@ -90,14 +90,16 @@ export class Profiler {
     const { timeline, path } = this.overlaps;
     timeline.load(run);
     path.link();
-    path.attribute((span, ms) => {
-      const call = timeline.firstCall + timeline.attempts.call[span];
-      const row = timeline.attempts.row[span];
+    path.attribute();
+    const { attempts } = timeline;
+    for (let span = 0; span < attempts.count; span++) {
+      const call = timeline.firstCall + attempts.call[span];
+      const row = attempts.row[span];
       const key = KINDS * calls.step[call] + calls.kind[call];
-      this.spentMs[key] += ms;
+      this.spentMs[key] += path.givenMs[span];
       if (!isAnswer(rows.status[row]) && row !== calls.attemptRows[calls.firstAttempt[call + 1] - 1])
-        this.lostMs[key] += ms;
-    });
+        this.lostMs[key] += path.givenMs[span];
+    }
   }
 
   finish(): Profile {

@@ -1,6 +1,6 @@
 import type { RungFigures } from '../core/reports/analyze.js';
 import type { Percentiles } from '../core/reports/common.js';
-import { type CallTable, isFailure, Status } from '../core/tables.js';
+import { isFailure, Status } from '../core/tables.js';
 
 /** An attempt is well past its timeout at a quarter more, and 100 ms for a busy event loop. */
 const [OVERRUN_FACTOR, OVERRUN_MS] = [1.25, 100];
@@ -48,15 +48,12 @@ export class RungTally {
     private readonly plannedMs: number,
   ) {}
 
-  add({ costUsd, timeoutMs }: CallTable, row: number, latencyMs: number): void {
+  add(row: number, latencyMs: number, costUsd: number, timeoutMs: number): void {
     this.attempts++;
     if (latencyMs > this.longestMs) this.longestMs = latencyMs;
-    if (costUsd !== null && costUsd[row] > 0) this.costUsd += costUsd[row];
-    let limitMs = this.plannedMs;
-    if (timeoutMs !== null && timeoutMs[row] > 0) {
-      limitMs = timeoutMs[row];
-      if (limitMs > this.timeoutMs) this.timeoutMs = limitMs;
-    }
+    if (costUsd >= 0) this.costUsd += costUsd;
+    if (timeoutMs > this.timeoutMs) this.timeoutMs = timeoutMs;
+    const limitMs = timeoutMs > 0 ? timeoutMs : this.plannedMs;
     if (!(latencyMs > OVERRUN_FACTOR * limitMs + OVERRUN_MS)) return;
     this.overruns++;
     if (latencyMs > (this.worstOverrun?.latencyMs ?? 0)) this.worstOverrun = { row, latencyMs, timeoutMs: limitMs };

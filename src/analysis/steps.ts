@@ -49,7 +49,6 @@ export function measureCalls(flowRuns: FlowRuns): { steps: MeasuredStep[]; callM
     selection,
     seen.flatMap(([, step]) => (step.kind === Kind.Queue ? [] : keysOf(step))),
   );
-  tally.offerAgain();
 
   const measuredCalls = tally.steps.map((step) => (step.kind <= Kind.Queue ? selection.count(keysOf(step)) : 0));
   let gathered: Float64Array[] | undefined;

@@ -1,3 +1,5 @@
+import { addUp } from '../stats/selection.js';
+
 /** Items by group: group `g` holds `order[bounds[g]]` up to `order[bounds[g + 1]]`, exclusive. */
 export interface Groups {
   /** Null where the items already stand in that order. */
@@ -26,7 +28,7 @@ function boundsIfOrdered(keys: Int32Array, bounds: Int32Array): boolean {
 
 function countUp(keys: Int32Array, bounds: Int32Array): void {
   for (let i = 0; i < keys.length; i++) bounds[keys[i] + 1]++;
-  for (let key = 1; key < bounds.length; key++) bounds[key] += bounds[key - 1];
+  addUp(bounds);
 }
 
 function scatter(keys: Int32Array, next: Int32Array): Int32Array {
@@ -62,3 +64,19 @@ export function sortItems(items: Int32Array, count: number, compare: (a: number,
   }
   if (movesLeft <= 0) items.subarray(0, count).sort(compare);
 }
+
+/** The same for the indexes of the first `count` keys, which it writes `into`, least key first. */
+export function orderBy(keys: Float64Array, count: number, into: Int32Array): void {
+  const isFew = count <= 32;
+  for (let i = 0; i < count; i++) {
+    let at = i;
+    for (; isFew && at > 0 && keys[into[at - 1]] > keys[i]; at--) into[at] = into[at - 1];
+    into[at] = i;
+  }
+  if (!isFew) sortItems(into, count, byKey(keys));
+}
+
+const byKey =
+  (keys: Float64Array) =>
+  (a: number, b: number): number =>
+    keys[a] - keys[b];

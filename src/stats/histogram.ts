@@ -1,5 +1,6 @@
 import { extent } from 'simple-statistics';
 import type { HistogramBin } from '../core/reports/common.js';
+import { BUCKETS, bucketOf } from './selection.js';
 
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
 /** With more bins than this nobody reads the edges, and round ones would be too far apart. */
@@ -20,14 +21,13 @@ export function binValues(values: Float64Array, mostBins: number, markMs?: numbe
 }
 
 function countInto(uppers: Float64Array, values: Float64Array): Uint32Array {
+  // A value's bucket tells the first bin that it can be in, which is nearly always the one.
+  const firstBins = new Uint8Array(BUCKETS);
+  for (let bin = 1; bin < uppers.length; bin++) firstBins.fill(bin, bucketOf(uppers[bin - 1]) + 1);
   const counts = new Uint32Array(uppers.length);
-  // A bisection without branches, whose way no processor could guess. The edges are padded to a power of two for it.
-  const edges = new Float64Array(2 << (31 - Math.clz32(uppers.length))).fill(Number.POSITIVE_INFINITY);
-  edges.set(uppers.subarray(0, -1));
   for (let i = 0; i < values.length; i++) {
-    let bin = 0;
-    for (let stride = edges.length >> 1; stride > 0; stride >>= 1)
-      bin += stride * Number(values[i] > edges[bin + stride - 1]);
+    let bin = firstBins[bucketOf(values[i])];
+    while (values[i] > uppers[bin] && bin < uppers.length - 1) bin++;
     counts[bin]++;
   }
   return counts;

@@ -13,16 +13,8 @@ export function nearestRank(count: number, percentile: number): number {
 
 function valuesAtRanks(values: Float64Array, ranks: readonly number[]): number[] {
   if (values.length <= FEW_VALUES) return ranks.map((rank) => select(values, rank));
-  const selection = new Selection(1, values.length);
-  offerAll(selection, values);
-  const answers = ranks.map((rank) => selection.ask([0], rank));
-  selection.keepAsked();
-  offerAll(selection, values);
-  return answers.map((answer) => answer());
-}
-
-function offerAll(selection: Selection, values: Float64Array): void {
-  for (let i = 0; i < values.length; i++) selection.offer(0, values[i]);
+  const selection = new Selection(values, new Int32Array(values.length), 1);
+  return ranks.map((rank) => selection.ask([0], rank)).map((answer) => answer());
 }
 
 const ranksOf = (count: number): number[] => [50, 95, 99].map((percentile) => nearestRank(count, percentile));
@@ -38,29 +30,22 @@ export function percentilesOf(values: Float64Array): Percentiles | null {
   return values.length === 0 ? null : named(valuesAtRanks(values, ranksOf(values.length)));
 }
 
-/** The same for the values under some keys of a selection, once its second round is over. */
+/** The same for the values under some keys of a selection. */
 export function askPercentiles(selection: Selection, keys: readonly number[]): () => Percentiles | null {
   const count = selection.count(keys);
   const answers = count === 0 ? null : ranksOf(count).map((rank) => selection.ask(keys, rank));
   return () => answers && named(answers.map((answer) => answer()));
 }
 
-/** The same for each of some keys, where `keys[i]` is that of `values[i]`. */
+/** The same for each of some keys, where `keys[i]` is that of `values[i]`. The keys are overwritten. */
 export function percentilesByKey(
   values: Float64Array,
   keys: Int32Array,
   keyCount: number,
 ): { count: number; percentiles: Percentiles | null }[] {
-  const selection = new Selection(keyCount, values.length);
-  offerByKey(selection, values, keys);
+  const selection = new Selection(values, keys, keyCount);
   const answers = Array.from({ length: keyCount }, (_, key) => askPercentiles(selection, [key]));
-  selection.keepAsked();
-  offerByKey(selection, values, keys);
   return answers.map((answer, key) => ({ count: selection.count([key]), percentiles: answer() }));
-}
-
-function offerByKey(selection: Selection, values: Float64Array, keys: Int32Array): void {
-  for (let i = 0; i < values.length; i++) selection.offer(keys[i], values[i]);
 }
 
 /** A percentile, and the pair of order statistics that holds its true value with 95% confidence. */

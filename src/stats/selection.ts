@@ -1,88 +1,99 @@
 import { quickselect } from 'simple-statistics';
+import { leastWhole } from './binomial.js';
 
-/** 32 buckets to each doubling, from a sixteenth up. All that is smaller or larger shares the first or the last. */
-const BUCKET_BITS = 10;
+/** 64 buckets to each doubling, from a sixteenth up. All that is smaller or larger shares the first or the last. */
+const BUCKET_BITS = 11;
+export const BUCKETS: number = 2 ** BUCKET_BITS;
 /** With many keys or few values, neighbouring buckets are merged, so that walking them costs less than it saves. */
 const MOST_BUCKETS = 2 ** 18;
-const VALUES_A_BUCKET = 2;
+const VALUES_A_BUCKET = 4;
+/** Up to here, the engine's sort beats a selection that it has yet to compile. */
+const FEW_VALUES = 1024;
 
-function bucketOf(value: number): number {
+/** A greater value never has a lesser bucket. */
+export function bucketOf(value: number): number {
   const whole = value > 0 ? (value < 0x7ffffff ? (value * 16) | 1 : 0x7fffffff) : 1;
   const zeros = Math.clz32(whole);
-  return ((31 - zeros) << 5) | (((whole << zeros) >>> 26) & 31);
+  return ((31 - zeros) << 6) | (((whole << zeros) >>> 25) & 63);
 }
 
 /** The value at a rank, counted from 1. Reorders `values`. */
 export function select(values: Float64Array, rank: number): number {
-  quickselect(values as unknown as number[], rank - 1);
+  if (values.length <= FEW_VALUES) values.sort();
+  else quickselect(values as unknown as number[], rank - 1);
   return values[rank - 1];
 }
 
 /**
- * Finds exact ranks among millions of values, under many keys, without copying or sorting them. The values are offered
- * twice: first they are counted into narrow buckets, then those in a bucket that holds a wanted rank are kept.
+ * Finds exact ranks among millions of values, under many keys, without sorting them. It counts them into narrow
+ * buckets, and once all ranks have been asked for, looks only at those in a bucket that holds one.
  */
 export class Selection {
-  private readonly shift: number;
   private readonly width: number;
-  private readonly counts: Int32Array;
-  /** By bucket: 1 + where its next value goes, or 0 if it is not wanted. */
+  private readonly buckets: Int32Array;
+  /** By bucket: the values in all before it. */
+  private readonly below: Int32Array;
+  /** By bucket: 1 + where its next value is kept, or 0 if it is not wanted. */
   private readonly next: Int32Array;
   private keptCount = 0;
   private kept: Float64Array | null = null;
 
-  constructor(keyCount: number, valueCount: number) {
-    const buckets = Math.min(MOST_BUCKETS, 1 + valueCount / VALUES_A_BUCKET);
-    this.shift = Math.min(
-      BUCKET_BITS,
-      32 - Math.clz32(Math.min(2 ** BUCKET_BITS, (keyCount * 2 ** BUCKET_BITS) / buckets - 0.5)),
-    );
-    this.width = 1 << (BUCKET_BITS - this.shift);
-    this.counts = new Int32Array(keyCount * this.width);
+  /** `keys[i]` is that of `values[i]`. The keys are overwritten. */
+  constructor(
+    private readonly values: Float64Array,
+    keys: Int32Array,
+    keyCount: number,
+  ) {
+    const buckets = Math.min(MOST_BUCKETS, 1 + values.length / VALUES_A_BUCKET);
+    const shift = Math.min(BUCKET_BITS, 32 - Math.clz32(Math.min(BUCKETS, (keyCount * BUCKETS) / buckets - 0.5)));
+    this.width = BUCKETS >> shift;
+    this.buckets = keys;
+    this.below = new Int32Array(keyCount * this.width + 1);
     this.next = new Int32Array(keyCount * this.width);
+    countInto(this.below, values, keys, shift);
+    addUp(this.below);
   }
 
-  offer(key: number, value: number): void {
-    const bucket = key * this.width + (bucketOf(value) >> this.shift);
-    const { kept, next } = this;
-    if (kept === null) this.counts[bucket]++;
-    else if (next[bucket] !== 0) kept[next[bucket]++ - 1] = value;
+  /** How many values these keys have, or have in their first `width` buckets. */
+  count(keys: readonly number[], width: number = this.width): number {
+    return keys.reduce((count, key) => count + this.below[key * this.width + width] - this.below[key * this.width], 0);
   }
 
-  /** How many values were offered under these keys. */
-  count(keys: readonly number[]): number {
-    let count = 0;
-    for (const key of keys) for (let i = key * this.width; i < (key + 1) * this.width; i++) count += this.counts[i];
-    return count;
-  }
-
-  /** Asks, after the first round, for a rank among the values of some keys. The answer can be had after the second. */
+  /** Asks for a rank among the values of some keys. Ask for all before taking the first answer. */
   ask(keys: readonly number[], rank: number): () => number {
-    const { counts, next, width } = this;
-    let [offset, rest] = [0, rank];
-    for (; ; offset++) {
-      let inBucket = 0;
-      for (let i = 0; i < keys.length; i++) inBucket += counts[keys[i] * width + offset];
-      if (inBucket >= rest) break;
-      rest -= inBucket;
-    }
-    const buckets = keys.map((key) => key * width + offset).filter((bucket) => counts[bucket] > 0);
+    const { below, next, width } = this;
+    const sizeOf = (bucket: number): number => below[bucket + 1] - below[bucket];
+    const offset = leastWhole(0, width - 1, (last) => this.count(keys, last + 1) >= rank);
+    const buckets = keys.map((key) => key * width + offset).filter(sizeOf);
     for (const bucket of buckets.filter((wanted) => next[wanted] === 0)) {
       next[bucket] = this.keptCount + 1;
-      this.keptCount += counts[bucket];
+      this.keptCount += sizeOf(bucket);
     }
     return () => {
-      const parts = buckets.map(
-        (bucket) => this.kept?.subarray(next[bucket] - 1 - counts[bucket], next[bucket] - 1) ?? [],
-      );
-      return select(parts.length === 1 ? (parts[0] as Float64Array) : joined(parts), rest);
+      this.kept ??= keepInto(new Float64Array(this.keptCount), this.values, this.buckets, next);
+      const { kept } = this;
+      const parts = buckets.map((bucket) => kept.subarray(next[bucket] - 1 - sizeOf(bucket), next[bucket] - 1));
+      return select(parts.length === 1 ? parts[0] : joined(parts), rank - this.count(keys, offset));
     };
   }
+}
 
-  /** Ends the first round. */
-  keepAsked(): void {
-    this.kept = new Float64Array(this.keptCount);
+function countInto(counts: Int32Array, values: Float64Array, keys: Int32Array, shift: number): void {
+  for (let i = 0; i < values.length; i++) {
+    const bucket = (keys[i] << (BUCKET_BITS - shift)) | (bucketOf(values[i]) >> shift);
+    keys[i] = bucket;
+    counts[bucket + 1]++;
   }
+}
+
+/** Makes each count the sum of those up to it. */
+export function addUp(counts: Int32Array): void {
+  for (let i = 1; i < counts.length; i++) counts[i] += counts[i - 1];
+}
+
+function keepInto(kept: Float64Array, values: Float64Array, buckets: Int32Array, next: Int32Array): Float64Array {
+  for (let i = 0; i < values.length; i++) if (next[buckets[i]] !== 0) kept[next[buckets[i]]++ - 1] = values[i];
+  return kept;
 }
 
 export function joined(parts: readonly ArrayLike<number>[]): Float64Array {
