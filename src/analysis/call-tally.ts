@@ -69,7 +69,7 @@ export class CallTally {
     this.selection = new Selection(this.valuesMs.subarray(0, this.listed), this.keys, this.keyCount);
   }
 
-  private add(from: number, to: number): void {
+  private readonly add = (from: number, to: number): void => {
     const { steps, keys, valuesMs } = this;
     const { calls, rows } = this.flowRuns.runs;
     const { step, kind, status, latencyMs, firstAttempt, attemptRows } = calls;
@@ -91,9 +91,9 @@ export class CallTally {
       keys[this.listed] = rung.sharedKey;
       valuesMs[this.listed++] = latencyMs[call];
     }
-  }
+  };
 
-  private addOther(call: number, tally: StepTally): void {
+  private readonly addOther = (call: number, tally: StepTally): void => {
     const { runs } = this.flowRuns;
     const { calls, rows } = runs;
     if (isFailure(calls.status[call])) tally.failed++;
@@ -122,7 +122,7 @@ export class CallTally {
       if (!isAnswer(status)) rung.addUnanswered(status, latencyMs);
       this.list(rung.ownKey, latencyMs, status);
     }
-  }
+  };
 
   /** From the call's start, fall-through included. */
   private addFirstToken(call: number, ttftMs: Float64Array, tally: StepTally): void {

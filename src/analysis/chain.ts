@@ -17,36 +17,6 @@ function byCode(runs: RunTable, steps: readonly MeasuredStep[], of: (step: Measu
   return values;
 }
 
-/** Finds the greatest weight of calls that ran one after another in a run. Queue waits weigh nothing. */
-class ChainWeigher {
-  private readonly timeline: Timeline;
-  private readonly path: CriticalPath;
-  private readonly weights: Float64Array;
-
-  constructor(
-    private readonly runs: RunTable,
-    private readonly weightOfStep: Float64Array,
-  ) {
-    this.timeline = new Timeline(runs);
-    this.path = new CriticalPath(this.timeline.calls, this.timeline.capacity);
-    this.weights = new Float64Array(this.timeline.capacity);
-  }
-
-  weigh(run: number): number {
-    const { weights, weightOfStep } = this;
-    const { firstCall, layout, calls } = this.runs;
-    let total = 0;
-    for (let call = firstCall[run], i = 0; call < firstCall[run + 1]; call++, i++) {
-      weights[i] = calls.kind[call] === Kind.Queue ? 0 : weightOfStep[calls.step[call]];
-      total += weights[i];
-    }
-    if (layout[run] !== Layout.Overlapping) return total;
-    this.timeline.load(run);
-    this.path.link();
-    return this.path.heaviestChain(weights);
-  }
-}
-
 /** How many calls the counted runs make, and how often one of them is slow. */
 export function measureChains(
   flowRuns: FlowRuns,
@@ -58,7 +28,6 @@ export function measureChains(
   const counts = new ChainCounts(
     flowRuns,
     byCode(runs, steps, (step) => step.latencyMs?.p95 ?? 0),
-    byCode(runs, steps, () => 1),
   );
   for (let i = 0; i < counted.length; i++) counts.add(i);
   const [calls, toolCalls, depth] = [counts.byCalls, counts.byToolCalls, counts.byDepth].map(percentilesOfCounts);
@@ -89,26 +58,24 @@ class ChainCounts {
   readonly byToolCalls: Int32Array;
   readonly byDepth: Int32Array;
   slowRuns = 0;
-  private readonly depths: ChainWeigher;
 
   constructor(
     private readonly flowRuns: FlowRuns,
     private readonly p95OfStep: Float64Array,
-    ones: Float64Array,
   ) {
     const { runs, counted } = flowRuns;
     this.lengths = new Int32Array(counted.length);
     this.byCalls = new Int32Array(runs.mostRows + 1);
     this.byToolCalls = new Int32Array(runs.mostRows + 1);
     this.byDepth = new Int32Array(runs.mostRows + 1);
-    this.depths = new ChainWeigher(runs, ones);
   }
 
-  add(i: number): void {
+  readonly add = (i: number): void => {
     const { p95OfStep } = this;
     const {
       firstCall,
       layout,
+      depth,
       calls: { step, kind, latencyMs },
     } = this.flowRuns.runs;
     const run = this.flowRuns.counted[i];
@@ -127,9 +94,9 @@ class ChainCounts {
     this.lengths[i] = calls;
     this.byCalls[calls]++;
     this.byToolCalls[tools]++;
-    this.byDepth[layout[run] === Layout.Overlapping ? this.depths.weigh(run) : calls]++;
+    this.byDepth[layout[run] === Layout.Overlapping ? depth[run] : calls]++;
     this.slowRuns += isSlow;
-  }
+  };
 }
 
 function latencyByLength(
@@ -151,10 +118,24 @@ function latencyByLength(
 }
 
 /** The promised percentile of the runs if every call on each run's longest chain took its step's median. */
-export function chainAtMediansMs(flowRuns: FlowRuns, steps: readonly MeasuredStep[]): number {
-  const medians = byCode(flowRuns.runs, steps, (step) => step.latencyMs?.p50 ?? 0);
-  const weigher = new ChainWeigher(flowRuns.runs, medians);
-  const weights = new Float64Array(flowRuns.counted.length);
-  for (let i = 0; i < weights.length; i++) weights[i] = weigher.weigh(flowRuns.counted[i]);
-  return roundMs(percentileOf(weights, flowRuns.flow.percentile));
+export function chainAtMediansMs({ runs, counted, flow }: FlowRuns, steps: readonly MeasuredStep[]): number {
+  const { firstCall, layout, calls } = runs;
+  const mediansMs = byCode(runs, steps, (step) => step.latencyMs?.p50 ?? 0);
+  const timeline = new Timeline(runs);
+  const path = new CriticalPath(timeline.calls, timeline.capacity);
+  const callsMs = new Float64Array(timeline.capacity);
+  const weigh = (run: number): number => {
+    let sumMs = 0;
+    for (let call = firstCall[run], i = 0; call < firstCall[run + 1]; call++, i++) {
+      callsMs[i] = calls.kind[call] === Kind.Queue ? 0 : mediansMs[calls.step[call]];
+      sumMs += callsMs[i];
+    }
+    if (layout[run] !== Layout.Overlapping) return sumMs;
+    timeline.load(run);
+    path.link();
+    return path.heaviestChain(callsMs);
+  };
+  const chainsMs = new Float64Array(counted.length);
+  for (let i = 0; i < counted.length; i++) chainsMs[i] = weigh(counted[i]);
+  return roundMs(percentileOf(chainsMs, flow.percentile));
 }

@@ -1,8 +1,6 @@
 import { roundMs } from '../core/duration.js';
 import type { Cause, TimeParts } from '../core/reports/analyze.js';
 import { isAnswer, Kind, Layout, type RunTable } from '../core/tables.js';
-import { CriticalPath } from '../runs/critical-path.js';
-import { Timeline } from '../runs/timeline.js';
 import { fallThroughOf } from './call-tally.js';
 
 const KINDS = 3;
@@ -39,7 +37,6 @@ export class Profiler {
   private readonly calls: Int32Array;
   private readonly spentMs: Float64Array;
   private readonly lostMs: Float64Array;
-  private overlaps: { timeline: Timeline; path: CriticalPath } | null = null;
 
   constructor(private readonly runs: RunTable) {
     const keys = KINDS * runs.rows.step.names.size;
@@ -52,11 +49,13 @@ export class Profiler {
     const { latencyMs, layout } = this.runs;
     this.count++;
     this.latencyMs += latencyMs[run];
-    const isOverlapping = layout[run] === Layout.Overlapping;
-    const sumMs = this.addCalls(run, 1, isOverlapping ? 0 : 1);
-    if (isOverlapping) this.addCriticalTime(run);
+    if (layout[run] === Layout.Overlapping) {
+      this.addCriticalTime(run);
+      return;
+    }
+    const sumMs = this.addCalls(run, 1, 1);
     // Rounded times, or calls without times beside a run's own record, can add up to more than the run.
-    else if (sumMs > latencyMs[run]) this.addCalls(run, 0, latencyMs[run] / sumMs - 1);
+    if (sumMs > latencyMs[run]) this.addCalls(run, 0, latencyMs[run] / sumMs - 1);
   }
 
   /** Counts each call `times` and adds a `share` of its latency. Gives the sum of the latencies. */
@@ -82,23 +81,16 @@ export class Profiler {
   }
 
   private addCriticalTime(run: number): void {
-    const { calls, rows } = this.runs;
-    if (!this.overlaps) {
-      const timeline = new Timeline(this.runs);
-      this.overlaps = { timeline, path: new CriticalPath(timeline.attempts, timeline.capacity) };
-    }
-    const { timeline, path } = this.overlaps;
-    timeline.load(run);
-    path.link();
-    path.attribute();
-    const { attempts } = timeline;
-    for (let span = 0; span < attempts.count; span++) {
-      const call = timeline.firstCall + attempts.call[span];
-      const row = attempts.row[span];
+    const { calls, rows, firstCall, awaitedMs } = this.runs;
+    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
       const key = KINDS * calls.step[call] + calls.kind[call];
-      this.spentMs[key] += path.givenMs[span];
-      if (!isAnswer(rows.status[row]) && row !== calls.attemptRows[calls.firstAttempt[call + 1] - 1])
-        this.lostMs[key] += path.givenMs[span];
+      const last = calls.firstAttempt[call + 1] - 1;
+      this.calls[key]++;
+      for (let at = calls.firstAttempt[call]; at <= last; at++) {
+        const row = calls.attemptRows[at];
+        this.spentMs[key] += awaitedMs[row];
+        if (at < last && !isAnswer(rows.status[row])) this.lostMs[key] += awaitedMs[row];
+      }
     }
   }
 

@@ -142,6 +142,9 @@ export interface RunTable {
   latencyMs: Float64Array;
   ttftMs: Float64Array;
   costUsd: Float64Array;
+  /** Only for runs whose calls overlap: the most that ran one after another, and by row the time that the run waited for it. */
+  depth: Int32Array;
+  awaitedMs: Float64Array;
 }
 
 /** Where a row stands in its file. */

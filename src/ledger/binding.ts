@@ -28,8 +28,8 @@ const DECODES = {
   group: Decode.AnyText,
 };
 
-export const ID_ROLES = ['run', 'flow', 'call', 'span', 'parent', 'source'] as const;
-const TEXT_ROLES = [...ID_ROLES, 'step', 'provider', 'model', 'tool'] as const;
+export const ID_ROLES = ['run', 'call', 'span', 'parent'] as const;
+const TEXT_ROLES = [...ID_ROLES, 'flow', 'source', 'step', 'provider', 'model', 'tool'] as const;
 type PickedRole = keyof typeof DECODES | (typeof TEXT_ROLES)[number];
 
 /** The roles that one cell of a row fills, and where the rows of each start in `picks`. */
@@ -98,7 +98,7 @@ export class Binding {
     ];
     const used = [...this.stepColumns, ...Object.values(columns).flat()];
     for (const column of used) this.byCell[column.cell] ??= column;
-    const texts = [...ID_ROLES, ...STATUS_ROLES, 'step', 'model', 'provider', 'kind', 'group'] as const;
+    const texts = [...TEXT_ROLES, ...STATUS_ROLES, 'kind', 'group'] as const;
     this.wanted = new Set(used.map(({ cell }) => cell));
     this.wantedAsText = new Set(texts.flatMap((role) => columns[role].map(({ cell }) => cell)));
   }

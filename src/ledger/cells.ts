@@ -19,7 +19,13 @@ const USUAL_BYTES = 4 * MIB;
 
 /** Up to four ASCII letters as one number, whatever their case. */
 const packed = (word: string): number => [...word].reduce((all, letter) => (all << 8) | letter.charCodeAt(0) | 0x20, 0);
-const NULL_WORDS = new Set(['null', 'none', 'nan', 'na', 'n/a', 'nat', '-', '\\n'].map(packed));
+const NULL_SPELLINGS = ['null', 'none', 'nan', 'na', 'n/a', 'nat', '-', '\\n'];
+const NULL_WORDS = new Set(NULL_SPELLINGS.map(packed));
+
+/** By first byte: the length up to which a cell may hold no value. After a space, that is any. */
+export const LONGEST_NULL: Int32Array = new Int32Array(256).fill(2 ** 31 - 1, 0, Ascii.Space + 1);
+for (const [first] of NULL_SPELLINGS)
+  LONGEST_NULL[first.charCodeAt(0)] = LONGEST_NULL[first.toUpperCase().charCodeAt(0)] = 4;
 
 /**
  * A stretch of a file, and the values of some rows as places in it. The scanners point cells at the file's bytes; a row

@@ -2,9 +2,8 @@
 export const PADDING = 16;
 
 /** At index 12 + n, the mask that keeps the first n bytes of four. */
-export const KEPT_BYTES: Int32Array = Int32Array.from({ length: 29 }, (_, i) =>
-  i >= 16 ? -1 : 2 ** (8 * Math.max(0, i - 12)) - 1,
-);
+export const KEPT_BYTES: Int32Array = new Int32Array(64).fill(-1, 16);
+KEPT_BYTES.set([0xff, 0xffff, 0xffffff], 13);
 
 export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 

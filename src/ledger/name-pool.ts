@@ -11,6 +11,11 @@ export interface PackedNames {
 
 /** Short names lately seen by any pool, eight numbers each: four for the name, its pool and length, and its code. */
 const recent = new Int32Array(1024 * 8);
+const remember = (at: number, ...entry: number[]): void => recent.set(entry, at);
+
+/** For a longer name, the code that the last one like it had. */
+const guesses = new Int32Array(1024);
+
 let lastMark = 0;
 /** Tells a pool's entries in `recent` from others, and from its own before it was cleared. It leaves room for a length. */
 const newMark = (): number => (lastMark = (lastMark + 2 * PADDING) | 0);
@@ -27,34 +32,32 @@ export class NamePool implements Names {
   private hashes: Int32Array = new Int32Array(64);
   /** Open addressing: a code, or 0. At most half of the slots are taken. */
   private slots: Int32Array = new Int32Array(128);
-  private mark = newMark();
+  private mark = 0;
   private readonly known = new Map<string, number>();
+
+  constructor() {
+    this.clear();
+  }
 
   /** Interns the bytes of `cells` from `from` to `to`, which are at least one. */
   intern(from: number, to: number): number {
     return this.find(cells.view, from, to - from, hashOf(cells.view, from, to - from));
   }
 
-  /** The same, and faster where a few short names keep coming. */
+  /** The same, and faster where a few names keep coming. */
   internCommon(from: number, to: number): number {
-    const length = to - from;
-    const kept = Math.min(length, PADDING);
+    if (to - from > PADDING) return this.internLong(from, to);
+    const length = (to - from) & 31;
     const { view } = cells;
-    // A short name fits four numbers, so it is found and compared without a loop.
-    const a = view.getInt32(from, true) & KEPT_BYTES[kept + 12];
-    const b = view.getInt32(from + 4, true) & KEPT_BYTES[kept + 8];
-    const c = view.getInt32(from + 8, true) & KEPT_BYTES[kept + 4];
-    const d = view.getInt32(from + 12, true) & KEPT_BYTES[kept];
-    const owner = this.mark | kept;
-    const at = (Math.imul(a ^ (b << 1) ^ (c << 2) ^ (d << 3) ^ owner, GOLDEN) >>> 22) << 3;
+    // The whole name fits four numbers, so it is found and compared without a loop.
+    const a = view.getInt32(from, true) & KEPT_BYTES[length + 12];
+    const b = view.getInt32(from + 4, true) & KEPT_BYTES[length + 8];
+    const c = view.getInt32(from + 8, true) & KEPT_BYTES[length + 4];
+    const d = view.getInt32(from + 12, true) & KEPT_BYTES[length];
+    const owner = this.mark | length;
+    const at = (Math.imul(a ^ (b << 1) ^ (c << 2) ^ (d << 3) ^ owner, GOLDEN) >>> 22) * 8;
     const unlike = (recent[at] ^ a) | (recent[at + 1] ^ b) | (recent[at + 2] ^ c) | (recent[at + 3] ^ d);
-    if ((unlike | (recent[at + 4] ^ owner)) === 0 && length < PADDING) return recent[at + 5];
-    recent[at] = a;
-    recent[at + 1] = b;
-    recent[at + 2] = c;
-    recent[at + 3] = d;
-    recent[at + 4] = owner;
-    recent[at + 5] = this.intern(from, to);
+    if ((unlike | (recent[at + 4] ^ owner)) !== 0) remember(at, a, b, c, d, owner, this.intern(from, to));
     return recent[at + 5];
   }
 
@@ -73,11 +76,9 @@ export class NamePool implements Names {
 
   /** This pool's code for each code of another. */
   internAll({ bytes, ends, hashes }: PackedNames): Int32Array {
-    const view = viewOf(bytes);
     const codes = new Int32Array(ends.length);
-    for (let code = 1; code < ends.length; code++)
-      codes[code] = this.find(view, ends[code - 1], ends[code] - ends[code - 1], hashes[code]);
-    return codes;
+    fetchSlots(this.slots, hashes, codes);
+    return this.findAll(viewOf(bytes), ends, hashes, codes);
   }
 
   nameOf(code: number): string {
@@ -109,13 +110,28 @@ export class NamePool implements Names {
     this.known.clear();
   }
 
+  private internLong(from: number, to: number): number {
+    const { view } = cells;
+    const sample = view.getInt32(from + 8, true) ^ (view.getInt32(to - 4, true) << 1) ^ this.mark ^ (to - from);
+    const at = Math.imul(sample, GOLDEN) >>> 22;
+    const guess = guesses[at];
+    if (guess === 0 || guess >= this.size || !this.holds(guess, view, from, to - from))
+      guesses[at] = this.intern(from, to);
+    return guesses[at];
+  }
+
+  private findAll(view: DataView, ends: Uint32Array, hashes: Int32Array, codes: Int32Array): Int32Array {
+    for (let code = 1; code < ends.length; code++)
+      codes[code] = this.find(view, ends[code - 1], ends[code] - ends[code - 1], hashes[code]);
+    return codes;
+  }
+
   private find(view: DataView, from: number, length: number, hash: number): number {
     const { slots, ends, hashes, view: own, size } = this;
     const mask = slots.length - 1;
     let slot = hash & mask;
     for (let code = slots[slot]; code !== 0; code = slots[slot]) {
-      const isAlike = hashes[code] === hash && ends[code] - ends[code - 1] === length;
-      if (isAlike && sameBytes(own, ends[code - 1], view, from, length)) return code;
+      if (hashes[code] === hash && this.holds(code, view, from, length)) return code;
       slot = (slot + 1) & mask;
     }
     const at = ends[size - 1];
@@ -127,7 +143,13 @@ export class NamePool implements Names {
     ends[size] = at + length;
     hashes[size] = hash;
     slots[slot] = size;
-    return this.size++;
+    this.size++;
+    return size;
+  }
+
+  private holds(code: number, view: DataView, from: number, length: number): boolean {
+    const at = this.ends[code - 1];
+    return this.ends[code] - at === length && sameBytes(this.view, at, view, from, length);
   }
 
   private grow(factor: number, nextLength: number): void {
@@ -143,6 +165,11 @@ export class NamePool implements Names {
     if (2 * names > this.slots.length)
       this.slots = spread(this.hashes.subarray(0, this.size), new Int32Array(2 ** Math.ceil(Math.log2(2 * names))));
   }
+}
+
+/** Only brings the slots into the processor's cache: many at a time, where `find` would wait for each. */
+function fetchSlots(slots: Int32Array, hashes: Int32Array, into: Int32Array): void {
+  for (let code = 1; code < hashes.length; code++) into[code] = slots[hashes[code] & (slots.length - 1)];
 }
 
 function spread(hashes: Int32Array, slots: Int32Array): Int32Array {

@@ -8,20 +8,20 @@ import { picks } from './picks.js';
 /** Gives the chunk's last rows their ids and names. `sources` has, for each of them, the batch's row that it came from. */
 export function writeNames({ texts, kind, count }: Chunk, sources: Int32Array, isWide: boolean): void {
   const firstRow = count - sources.length;
-  for (const role of ID_ROLES) if (picks.used.has(SLOTS[role])) writeIds(SLOTS[role], sources, texts[role], firstRow);
   /** Each slot names the rows that those before it left. Tells whether all have a name. */
-  const name = (column: CodeColumn, ...slots: number[]): boolean =>
-    slots.some((slot) => picks.used.has(slot) && writeLabels(slot, sources, column, firstRow) === 0);
-  name(texts.provider, SLOTS.provider, SLOTS.model);
-  name(texts.group, SLOTS.group);
-  if (!isWide && name(texts.step, SLOTS.step, SLOTS.model, SLOTS.provider)) return;
+  const name = (write: typeof writeIds, column: CodeColumn, ...slots: number[]): boolean =>
+    slots.some((slot) => picks.used.has(slot) && write(slot, sources, column, firstRow) === 0);
+  for (const role of ID_ROLES) name(writeIds, texts[role], SLOTS[role]);
+  name(writeLabels, texts.provider, SLOTS.provider, SLOTS.model);
+  for (const role of ['flow', 'source', 'group'] as const) name(writeLabels, texts[role], SLOTS[role]);
+  if (!isWide && name(writeLabels, texts.step, SLOTS.step, SLOTS.model, SLOTS.provider)) return;
   const steps = texts.step.fit();
   for (let row = firstRow; row < count; row++)
     steps[row] ||= texts.step.pool.internKnown(KIND_NAMES[kind[row] > Kind.Queue ? Kind.Tool : kind[row]]);
 }
 
 /** An id tends to be that of the row before. */
-function writeIds(slot: number, sources: Int32Array, column: CodeColumn, firstRow: number): void {
+function writeIds(slot: number, sources: Int32Array, column: CodeColumn, firstRow: number): number {
   const { view, from, to } = cells;
   const { pool } = column;
   const codes = column.fit();
@@ -35,10 +35,11 @@ function writeIds(slot: number, sources: Int32Array, column: CodeColumn, firstRo
     if (length !== lastLength || !sameBytes(view, lastFrom, view, from[cell], length)) {
       lastFrom = from[cell];
       lastLength = length;
-      lastCode = pool.intern(lastFrom, to[cell]);
+      lastCode = pool.intern(lastFrom, to[cell]) | 0;
     }
     codes[firstRow + i] = lastCode;
   }
+  return 0;
 }
 
 /** Gives the number of rows that still have no name. */

@@ -3,10 +3,11 @@ import { Kind, Status } from '../core/tables.js';
 import { Ascii } from './ascii.js';
 import { batch } from './batch.js';
 import { Decode, PICKED_ROLES, type PickedColumn } from './binding.js';
-import { cells } from './cells.js';
+import { cells, LONGEST_NULL } from './cells.js';
 import { BATCH_ROWS, LIMITS } from './limits.js';
 import type { ValueReader } from './value-reader.js';
 import { plainInstant } from './values/instants.js';
+import { forgetDay } from './values/iso.js';
 import { plainNumber } from './values/numbers.js';
 import { UNKNOWN_WORD, type WordReader } from './values/words.js';
 
@@ -17,7 +18,7 @@ export const UNKNOWN_STATUS = 0x7f;
 class Picks {
   /** The best of the role's cells that has a value, or -1. */
   readonly cell: Int32Array = new Int32Array(PICKED_ROLES.length * BATCH_ROWS).fill(-1);
-  /** Its milliseconds or dollars, if it was plain enough to be decoded from the bytes; else NaN. */
+  /** Its milliseconds or dollars, if it was plain enough to be decoded from the bytes; else NaN, or for a duration 0. */
   readonly plain: Float64Array = new Float64Array(this.cell.length);
   /** The slots that some row has a column for. */
   readonly used: Set<number> = new Set();
@@ -32,6 +33,7 @@ export const picks: Picks = new Picks();
 export function pick(values: ValueReader): void {
   for (const slot of picks.used) picks.cell.fill(-1, slot, slot + BATCH_ROWS);
   picks.used.clear();
+  forgetDay();
   picks.status.fill(Status.Unstated);
   picks.kind.fill(UNKNOWN_WORD);
   for (const binding of batch.bindings) {
@@ -39,7 +41,7 @@ export function pick(values: ValueReader): void {
     const count = batch.listRows(binding);
     for (const column of binding.picked) {
       picks.used.add(column.slot);
-      pickColumn(column, count);
+      PICKERS[column.decode](column, count);
     }
     for (const role of binding.statusRoles) {
       for (const { cell } of columns[role]) readStatuses(cell, count, values.statuses[role]);
@@ -48,33 +50,56 @@ export function pick(values: ValueReader): void {
   }
 }
 
-function pickColumn({ cell: offset, slot, decode, unitMs }: PickedColumn, count: number): void {
-  const { listed, base } = batch;
-  const { bytes, from, to } = cells;
-  const { cell: picked, plain } = picks;
-  for (let i = 0; i < count; i++) {
-    const at = slot + listed[i];
-    const cell = base[listed[i]] + offset;
-    const length = to[cell] - from[cell];
-    if (length === 0 || picked[at] >= 0) continue;
-    // Nearly every cell needs no trimming, and is too long or starts too plainly to be a word for null.
-    const first = bytes[from[cell]];
-    const isPlain =
-      first > Ascii.Dash &&
-      bytes[to[cell] - 1] > Ascii.Space &&
-      (length > 4 || ((first | Ascii.Space) !== Ascii.LowerN && first !== Ascii.Backslash));
-    if (!isPlain && !(decode === Decode.AnyText ? cells.trim(cell) : cells.has(cell))) continue;
-    picked[at] = cell;
-    if (decode === Decode.Instant) plain[at] = plainInstant(from[cell], to[cell], unitMs);
-    else if (decode >= Decode.Duration) {
-      const amount = plainNumber(from[cell], to[cell]);
-      plain[at] = decode === Decode.Price ? amount : plainMs(amount * unitMs);
+type Picker = (column: PickedColumn, count: number) => void;
+
+/** A loop for each way to decode, over the `count` listed rows. V8 compiles each once, since it cannot inline them from a table. */
+const PICKERS: Record<Decode, Picker> = {
+  [Decode.Text]: pickTexts,
+  [Decode.AnyText]: pickTexts,
+  [Decode.Instant]({ cell: offset, slot, unitMs }, count): void {
+    for (let i = 0; i < count; i++) {
+      const row = batch.listed[i];
+      const cell = batch.base[row] + offset;
+      if (take(cell, slot + row, false))
+        picks.plain[slot + row] = plainInstant(cells.from[cell], cells.to[cell], unitMs);
     }
-  }
+  },
+  [Decode.Duration](column, count): void {
+    const { slot, unitMs } = column;
+    for (let i = 0; i < count; i++) {
+      const row = batch.listed[i];
+      const cell = batch.base[row] + column.cell;
+      if (!take(cell, slot + row, false)) continue;
+      const ms = plainNumber(cells.from[cell], cells.to[cell]) * unitMs;
+      // A duration without a unit comes as 0, and is left like a true 0 for a closer look.
+      picks.plain[slot + row] = ms <= LIMITS.durationMs ? roundMs(ms) : 0;
+    }
+  },
+  [Decode.Price]({ cell: offset, slot }, count): void {
+    for (let i = 0; i < count; i++) {
+      const row = batch.listed[i];
+      const cell = batch.base[row] + offset;
+      if (take(cell, slot + row, false)) picks.plain[slot + row] = plainNumber(cells.from[cell], cells.to[cell]);
+    }
+  },
+};
+
+function pickTexts({ cell: offset, slot, decode }: PickedColumn, count: number): void {
+  const { listed, base } = batch;
+  for (let i = 0; i < count; i++) take(base[listed[i]] + offset, slot + listed[i], decode === Decode.AnyText);
 }
 
-/** A duration without a unit comes as 0, and is left like a true 0 for a closer look. */
-const plainMs = (ms: number): number => (ms > 0 && ms <= LIMITS.durationMs ? roundMs(ms) : Number.NaN);
+/** Picks the cell, unless it has no value or a better one has been picked. */
+function take(cell: number, at: number, takesNullWords: boolean): boolean {
+  const from = cells.from[cell];
+  const to = cells.to[cell];
+  if (from === to || picks.cell[at] >= 0) return false;
+  // Nearly every cell needs no trimming, and starts too plainly or is too long to be a word for null.
+  const isPlain = cells.bytes[to - 1] > Ascii.Space && to - from > LONGEST_NULL[cells.bytes[from]];
+  if (!isPlain && !(takesNullWords ? cells.trim(cell) : cells.has(cell))) return false;
+  picks.cell[at] = cell;
+  return true;
+}
 
 function readStatuses(offset: number, count: number, words: WordReader): void {
   const { listed, base } = batch;

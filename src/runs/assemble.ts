@@ -3,14 +3,14 @@ import type { ReadingOptions } from '../core/reading.js';
 import { type CallTable, isFailure, Kind, Layout, Outcome, type RunTable, Status } from '../core/tables.js';
 import { follows } from './critical-path.js';
 import { Extent } from './extent.js';
-import { fillFirstTokens } from './first-token.js';
 import { CallBuilder } from './logical-calls.js';
 import { Nesting, unwrapDelegations } from './nesting.js';
 import { copyGroup, largestGroup, sortItems } from './ordering.js';
 import { SpanIndex } from './repeats.js';
-import { groupRows, splitAtGaps } from './run-groups.js';
+import { groupRows, type RunGroups, splitAtGaps } from './run-groups.js';
 import { settleTimestamps } from './timestamps.js';
 import { dropTwins } from './twins.js';
+import { walkRuns } from './walk.js';
 
 /** Builds the runs of a call table. The table is taken over: rather than copy its columns, this tidies them in place. */
 export function assembleRuns(rows: CallTable, options: ReadingOptions): RunTable {
@@ -21,14 +21,11 @@ export function assembleRuns(rows: CallTable, options: ReadingOptions): RunTable
     rows.input.notes.push(`Each timestamp is taken as its call's ${reading}; if not, add --timestamp ${other}.`);
   }
   if (options.runGapMs !== undefined) groups = splitAtGaps(rows, groups, options.runGapMs);
-  const groupCount = groups.bounds.length - 1;
-  const members = new Int32Array(largestGroup(groups.bounds));
-  const assembler = new Assembler(rows, groupCount, members);
-  for (let group = 0; group < groupCount; group++) {
-    const count = copyGroup(groups, group, members);
-    if (count > 0) assembler.addRun(count, group < groups.looseGroups);
+  const assembler = new Assembler(rows, groups);
+  for (let group = 0; group < groups.bounds.length - 1; group++) {
+    assembler.addRun(group);
   }
-  fillFirstTokens(assembler.runs);
+  walkRuns(assembler.runs);
   return assembler.runs;
 }
 
@@ -37,6 +34,8 @@ const hasKind = (kinds: Uint8Array, kind: Kind): boolean =>
 
 class Assembler {
   readonly runs: RunTable;
+  /** The rows of the run at hand. */
+  private readonly members: Int32Array;
   private readonly extent: Extent;
   private readonly builder: CallBuilder;
   private readonly spans: SpanIndex | null;
@@ -47,14 +46,15 @@ class Assembler {
 
   constructor(
     private readonly rows: CallTable,
-    capacity: number,
-    /** The rows of the run at hand. */
-    private readonly members: Int32Array,
+    private readonly groups: RunGroups,
   ) {
+    const capacity = groups.bounds.length - 1;
+    const members = new Int32Array(largestGroup(groups.bounds));
+    this.members = members;
     const { span, parent, kind } = rows;
-    this.extent = new Extent(rows);
+    this.extent = new Extent(rows, members);
     this.hasHeldAttempts = hasKind(kind, Kind.Attempt);
-    this.builder = new CallBuilder(rows, members.length, this.hasHeldAttempts);
+    this.builder = new CallBuilder(rows, members, this.hasHeldAttempts);
     this.spans = span && new SpanIndex(rows, span.codes, span.names.size);
     this.nesting = this.spans && parent && new Nesting(rows, this.spans, parent.codes);
     this.hasAgents = hasKind(kind, Kind.Agent) || this.nesting !== null;
@@ -74,11 +74,16 @@ class Assembler {
       latencyMs: new Float64Array(capacity),
       ttftMs: new Float64Array(capacity),
       costUsd: new Float64Array(capacity),
+      depth: new Int32Array(capacity),
+      awaitedMs: new Float64Array(rows.count),
     };
   }
 
-  addRun(rowCount: number, isLoose: boolean): void {
+  readonly addRun = (group: number): void => {
     const { runs, rows, extent, members, setting } = this;
+    const rowCount = copyGroup(this.groups, group, members);
+    if (rowCount === 0) return;
+    const isLoose = group < this.groups.looseGroups;
     const run = runs.count++;
     const spanCount = this.spans ? this.spans.load(members, rowCount) : rowCount;
     this.nesting?.unwrap(members, spanCount);
@@ -87,13 +92,13 @@ class Assembler {
     runs.firstRow[run] = members[0];
     if (rows.flow) runs.flow[run] = this.flowOf(rows.flow.codes, spanCount);
 
-    let count = extent.measure(members, spanCount);
+    let count = extent.measure(spanCount);
     setting.isTimed = extent.isTimed;
     setting.isLoose = isLoose;
     const isSequential = extent.isInOrder || this.order(count);
     if (!isSequential && rows.source) count = dropTwins(rows, members, count);
-    if (extent.isAllAnswered && rows.call === null && !this.hasHeldAttempts) this.builder.addSingles(members, count);
-    else this.builder.add(members, count, setting);
+    if (extent.isAllAnswered && rows.call === null && !this.hasHeldAttempts) this.builder.addSingles(count);
+    else this.builder.add(count, setting);
 
     const { record } = extent;
     runs.firstCall[run + 1] = runs.calls.count;
@@ -106,7 +111,7 @@ class Assembler {
     runs.outcome[run] = isLoose ? Outcome.Loose : this.outcomeOf(run, isSequential);
     if (rows.costUsd)
       runs.costUsd[run] = Math.max(this.costOfCalls(run, rows.costUsd), (record >= 0 && rows.costUsd[record]) || 0);
-  }
+  };
 
   /** A row that holds its attempts may leave its latency and status to them. */
   private completeHolders(count: number): void {
@@ -143,7 +148,7 @@ class Assembler {
   };
 
   /** Puts the calls in order of start, and tells whether each follows the one before. */
-  private order(count: number): boolean {
+  private readonly order = (count: number): boolean => {
     const { members, extent } = this;
     const { startMs, latencyMs } = this.rows;
     if (startMs === null || extent.hasUntimedCalls) return true;
@@ -155,7 +160,7 @@ class Assembler {
     }
     sortItems(members, count, this.byStart);
     return !this.setting.isTimed || this.isSequence(startMs, count);
-  }
+  };
 
   private isSequence(startMs: Float64Array, count: number): boolean {
     const { members } = this;
@@ -192,20 +197,24 @@ class Assembler {
   }
 
   /** A call that is cancelled just as another one ends lost a race; it does not cancel the run. */
-  private statusOfLastToEnd(run: number): number {
+  private readonly statusOfLastToEnd = (run: number): number => {
     const { firstCall, calls } = this.runs;
     const { startMs, latencyMs, kind } = this.rows;
     const RACE_MS = 50;
-    let [lastMs, last] = [Number.NEGATIVE_INFINITY, Status.Ok as number];
+    let lastMs = Number.NEGATIVE_INFINITY;
+    let last: number = Status.Ok;
     for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
       let row = calls.attemptRows[calls.firstAttempt[call + 1] - 1];
       while (kind[row] === Kind.Attempt) row--;
       const status = calls.status[call];
-      const endMs = (startMs?.[row] ?? 0) + (latencyMs[row] || 0) - (status === Status.Cancelled ? RACE_MS : 0);
-      if (endMs > lastMs || (endMs === lastMs && status > last)) [lastMs, last] = [endMs, status];
+      const endMs =
+        (startMs === null ? 0 : startMs[row]) + (latencyMs[row] || 0) - (status === Status.Cancelled ? RACE_MS : 0);
+      if (!(endMs > lastMs || (endMs === lastMs && status > last))) continue;
+      lastMs = endMs;
+      last = status;
     }
     return last;
-  }
+  };
 
   private costOfCalls(run: number, costUsd: Float64Array): number {
     const { firstCall, calls } = this.runs;

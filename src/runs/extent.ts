@@ -24,10 +24,14 @@ export class Extent {
   private hasOpenRecord = false;
   private hasClosingRecord = false;
 
-  constructor(private readonly rows: CallTable) {}
+  constructor(
+    private readonly rows: CallTable,
+    private readonly members: Int32Array,
+  ) {}
 
   /** Measures the run whose rows stand in `members`. Leaves its calls and queue waits there, and gives their number. */
-  measure(members: Int32Array, count: number): number {
+  readonly measure = (count: number): number => {
+    const { members } = this;
     const { kind, clock, status, startMs, endMs, latencyMs } = this.rows;
     this.record = this.agent = -1;
     this.recordMs = this.roughStartMs = Number.NaN;
@@ -88,7 +92,7 @@ export class Extent {
       this.startMs = Math.min(firstMs, Math.max(this.roughStartMs, lastMs - runMs));
     else this.startMs = firstMs;
     return kept;
-  }
+  };
 
   /** NaN without a start or a latency. */
   endOf(row: number): number {

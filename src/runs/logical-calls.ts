@@ -30,7 +30,8 @@ export class CallBuilder {
 
   constructor(
     private readonly rows: CallTable,
-    largestRun: number,
+    /** The rows of the run at hand. */
+    private readonly members: Int32Array,
     private readonly hasHeldAttempts: boolean,
   ) {
     const { count } = rows;
@@ -44,15 +45,15 @@ export class CallBuilder {
       latencyMs: new Float64Array(count),
     };
     this.runUnanswered = new Int32Array(rows.step.names.size);
-    this.previous = new Int32Array(largestRun);
-    this.next = new Int32Array(largestRun);
+    this.previous = new Int32Array(members.length);
+    this.next = new Int32Array(members.length);
     this.lastOfId = new Int32Array(rows.call?.names.size ?? 0);
     this.runOfId = new Int32Array(rows.call?.names.size ?? 0);
   }
 
   /** Adds the calls of one run, whose rows stand in `members` in order of start. */
-  add(members: Int32Array, count: number, setting: Setting): void {
-    const { previous, next, runUnanswered } = this;
+  readonly add = (count: number, setting: Setting): void => {
+    const { members, previous, next, runUnanswered } = this;
     const { status, call } = this.rows;
     const steps = this.rows.step.codes;
     const run = ++this.run;
@@ -60,18 +61,18 @@ export class CallBuilder {
       const row = members[i];
       let earlier = -1;
       if (call !== null && call.codes[row] !== 0) earlier = this.earlierWithId(call.codes[row], i);
-      else if (runUnanswered[steps[row]] === run) earlier = this.earlierUnanswered(members, i, setting);
+      else if (runUnanswered[steps[row]] === run) earlier = this.earlierUnanswered(i, setting);
       previous[i] = earlier;
       next[i] = -1;
       if (earlier >= 0) next[earlier] = i;
       if (status[row] > Status.Ok) runUnanswered[steps[row]] = run;
     }
-    this.addCalls(members, count);
-  }
+    this.addCalls(count);
+  };
 
   /** The same where every row is known to be a call of its own that answered, as in most runs. */
-  addSingles(members: Int32Array, count: number): void {
-    const { calls, rows } = this;
+  readonly addSingles = (count: number): void => {
+    const { calls, rows, members } = this;
     const { firstAttempt, attemptRows, step, kind, status, latencyMs } = calls;
     const first = calls.count;
     const attempt = firstAttempt[first];
@@ -85,7 +86,7 @@ export class CallBuilder {
       latencyMs[first + i] = rows.latencyMs[row];
     }
     calls.count += count;
-  }
+  };
 
   private earlierWithId(id: number, i: number): number {
     const earlier = this.runOfId[id] === this.run ? this.lastOfId[id] : NONE;
@@ -95,8 +96,9 @@ export class CallBuilder {
   }
 
   /** The unanswered attempt that the row at `i` goes on from, if nothing else ran between the two. */
-  private earlierUnanswered(members: Int32Array, i: number, { isTimed, isLoose }: Setting): number {
+  private readonly earlierUnanswered = (i: number, { isTimed, isLoose }: Setting): number => {
     const { step, startMs, latencyMs, kind } = this.rows;
+    const { members } = this;
     const row = members[i];
     if (kind[row] === Kind.Queue || this.holdsAttempts(row)) return NONE;
     let found = NONE;
@@ -108,20 +110,24 @@ export class CallBuilder {
       if (!isSameStep && (isLoose || kind[other] === Kind.Queue)) continue;
       const endMs = startMs === null ? 0 : startMs[other] + (latencyMs[other] || 0);
       if (isLoose && startMs !== null && startMs[row] - endMs > LOOSE_GAP_MS + (isTimed ? 0 : latencyMs[row])) break;
-      if (!isTimed || startMs === null) return isSameStep && this.goesOn(members, j, row) ? j : NONE;
+      if (!isTimed || startMs === null) return isSameStep && this.goesOn(j, row) ? j : NONE;
       if (!follows(startMs[row], startMs[other], endMs)) continue;
       // Among parallel ladders the attempt that ended last is the one that this goes on from.
       if (follows(betweenFromMs, startMs[other], endMs)) {
         if (j < i - 8) break;
-      } else if (isSameStep && endMs > foundEndMs && this.goesOn(members, j, row)) [found, foundEndMs] = [j, endMs];
+      } else if (isSameStep && endMs > foundEndMs && this.goesOn(j, row)) {
+        found = j;
+        foundEndMs = endMs;
+      }
       betweenFromMs = Math.max(betweenFromMs, startMs[other]);
     }
     return found;
-  }
+  };
 
   /** A provider not yet tried follows any attempt without an answer; the same provider follows only a failure. */
-  private goesOn(members: Int32Array, j: number, row: number): boolean {
+  private goesOn(j: number, row: number): boolean {
     const { status, provider, call } = this.rows;
+    const { members } = this;
     const earlier = members[j];
     const isOpen = status[earlier] === Status.Miss || isFailure(status[earlier]);
     if (!isOpen || this.next[j] !== NONE || this.holdsAttempts(earlier) || call?.codes[earlier]) return false;
@@ -136,8 +142,8 @@ export class CallBuilder {
     return row + 1 < this.rows.count && this.rows.kind[row + 1] === Kind.Attempt;
   }
 
-  private addCalls(members: Int32Array, count: number): void {
-    const { calls, rows, previous, next, hasHeldAttempts } = this;
+  private readonly addCalls = (count: number): void => {
+    const { calls, rows, members, previous, next, hasHeldAttempts } = this;
     const { firstAttempt, attemptRows } = calls;
     const { latencyMs: rowMs, status: rowStatus } = rows;
     let call = calls.count;
@@ -160,5 +166,5 @@ export class CallBuilder {
       firstAttempt[++call] = attempt;
     }
     calls.count = call;
-  }
+  };
 }

@@ -33,7 +33,7 @@ export class Timeline {
     this.attempts = { ...spans(), row: new Int32Array(this.capacity), call: new Int32Array(this.capacity) };
   }
 
-  load(run: number): void {
+  readonly load = (run: number): void => {
     const { runs, calls, attempts } = this;
     const { firstAttempt, attemptRows } = runs.calls;
     const { kind, latencyMs } = runs.rows;
@@ -70,7 +70,7 @@ export class Timeline {
     }
     if (!isOrdered) this.sortAttempts();
     if (rowStartMs === null && nowMs > runs.latencyMs[run]) this.squeeze(runs.latencyMs[run] / nowMs);
-  }
+  };
 
   private sortAttempts(): void {
     const { count, startMs, endMs, row, call } = this.attempts;

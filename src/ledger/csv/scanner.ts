@@ -10,25 +10,25 @@ export class CsvScanner {
   isPlain = true;
   /** A quote was still open at the end of the data, or closed on a later line in the middle of a field. */
   isQuoteOpen = false;
-  private readonly delimiters: number;
 
   constructor(
     private readonly delimiter: number,
     private readonly width: number,
     private readonly wanted: ReadonlySet<number>,
   ) {
-    this.delimiters = Math.imul(delimiter, 0x01010101);
     cells.makeRoom(2 * width);
   }
 
   /** Scans the record at `from` into the cells from `base`, and gives the offset of the line feed that ends it: `end` or more if there is none. */
   scan(from: number, end: number, base: number): number {
     const { bytes, view, from: starts, to: ends } = cells;
-    const { delimiter, delimiters, width } = this;
+    const delimiter = this.delimiter | 0;
+    const delimiters = Math.imul(delimiter, 0x01010101);
+    const width = this.width | 0;
     this.lineFeeds = 0;
     this.isPlain = true;
     this.isQuoteOpen = false;
-    for (let at = from, field = 0; ; at++) {
+    for (let at = from | 0, field = 0; ; at++) {
       let first = bytes[at];
       while (first === Ascii.Space) first = bytes[++at];
       let start = at;

@@ -83,7 +83,7 @@ export class ShapeScanner {
     let lists = 0;
     let choices = this.root.next;
     this.wasKnown = false;
-    for (let at = from, cell = 0; ; cell++) {
+    for (let at = from | 0, cell = 0; ; cell++) {
       const stretch = matchAt(choices, at, end);
       if (stretch === null) return null;
       at += stretch.length;
