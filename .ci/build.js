@@ -10,11 +10,21 @@ if (!existsSync('node_modules/rolldown')) {
 }
 const { build } = await import('rolldown');
 
+// Source that is all ASCII needs no decoding when it is loaded.
+const asciiOnly = {
+  name: 'ascii-only',
+  generateBundle(_, bundle) {
+    for (const chunk of Object.values(bundle))
+      chunk.code = chunk.code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  },
+};
+
 const { output } = await build({
   input: { cli: 'src/cli/main.ts', library: 'src/index.ts', reading: 'src/ledger/worker.ts' },
   platform: 'node',
   // linkedom looks for it, and does without.
   external: ['canvas'],
+  plugins: [asciiOnly],
   transform: { target: 'node20.19' },
   optimization: { inlineConst: { mode: 'all' } },
   preserveEntrySignatures: 'allow-extension',

@@ -11,7 +11,7 @@ export function bytecodeFileOf(bundle: string): string {
 
 export function compile(bundle: string): Script {
   const [filename, bytecodeFile] = [join(__dirname, bundle), bytecodeFileOf(bundle)];
-  return new Script(`(function(exports,require,module,__filename,__dirname){${readFileSync(filename, 'utf8')}\n})`, {
+  return new Script(`(function(exports,require,module,__filename,__dirname){${readFileSync(filename, 'latin1')}\n})`, {
     filename,
     cachedData: existsSync(bytecodeFile) ? readFileSync(bytecodeFile) : undefined,
   });

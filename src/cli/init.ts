@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { shellWord } from '../core/format.js';
@@ -50,16 +50,16 @@ async function run(ledgers: string[], flags: InitFlags): Promise<void> {
     process.stdout.write(text);
     return;
   }
-  await create(out, text);
+  create(out, text);
   const next = `budget plan${out === USUAL_FILE ? '' : ` ${shellWord(out)}`}`;
   printNotice(`Wrote ${out}. ${budgetMs === undefined ? 'Set its `budget`, then run' : 'Next'}: ${next}`);
 }
 
-async function create(file: string, text: string): Promise<void> {
+function create(file: string, text: string): void {
   try {
-    await mkdir(dirname(file), { recursive: true });
+    mkdirSync(dirname(file), { recursive: true });
     // The flag refuses a file that appeared while the ledger was being read, and a link that leads nowhere.
-    await writeFile(file, text, { flag: 'wx' });
+    writeFileSync(file, text, { flag: 'wx' });
   } catch (error) {
     throw (error as NodeJS.ErrnoException).code === 'EEXIST' ? alreadyThere(file) : aboutFile(error, file);
   }

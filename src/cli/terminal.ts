@@ -25,20 +25,21 @@ export function printError({ message, fix, retryWith }: InputError): void {
 export async function withProgress<Result>(
   work: (onProgress: (share: number | null) => void) => Promise<Result>,
 ): Promise<Result> {
-  const { stderr } = process;
-  let drawAtMs = performance.now() + QUIET_MS;
+  let drawAtMs = Date.now() + QUIET_MS;
   let frames = 0;
   const draw = (share: number | null): void => {
-    if (!stderr.isTTY || performance.now() < drawAtMs) return;
-    drawAtMs = performance.now() + 100;
+    if (Date.now() < drawAtMs || !process.stderr.isTTY) return;
+    drawAtMs = Date.now() + 100;
     frames++;
     // The length of a pipe is unknown, so there a mark sweeps the bar.
     const bar = share === null ? '█'.padStart(frames % BAR_COLUMNS, '░') : '█'.repeat(Math.round(share * BAR_COLUMNS));
-    stderr.write(`\rReading ${bar.padEnd(BAR_COLUMNS, '░')} ${share === null ? '' : `${Math.round(share * 100)}%`}`);
+    process.stderr.write(
+      `\rReading ${bar.padEnd(BAR_COLUMNS, '░')} ${share === null ? '' : `${Math.round(share * 100)}%`}`,
+    );
   };
   try {
     return await work(draw);
   } finally {
-    if (frames > 0) stderr.write('\r\u001b[2K');
+    if (frames > 0) process.stderr.write('\r\u001b[2K');
   }
 }

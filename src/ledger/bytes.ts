@@ -4,7 +4,7 @@ import { STDIN } from './files.js';
 import { LIMITS, MIB } from './limits.js';
 
 /** Setting up a stream takes longer than reading a file of this size. */
-export const SMALL_FILE_BYTES: number = 2 * MIB;
+const SMALL_FILE_BYTES = 2 * MIB;
 
 export const isGzip = (head: Buffer): boolean => head[0] === 0x1f && head[1] === 0x8b;
 
@@ -26,7 +26,7 @@ export async function* openBytes(file: string, onRead?: (bytes: number) => void)
     const [{ createGunzip }, { pipeline }] = await Promise.all([import('node:zlib'), import('node:stream')]);
     let unpackedBytes = 0;
     // An error anywhere in the pipeline also ends the iteration below, so its callback has nothing to do.
-    for await (const block of pipeline(blocks, createGunzip({ chunkSize: 4 * MIB }), () => {})) {
+    for await (const block of pipeline(blocks, createGunzip({ chunkSize: 2 * MIB }), () => {})) {
       unpackedBytes += block.length;
       if (unpackedBytes > Math.max(LIMITS.freelyUnpackedBytes, storedBytes * LIMITS.unpackRatio)) {
         const problem = `unpacks to over ${LIMITS.unpackRatio} times its size, which is the limit`;

@@ -29,13 +29,14 @@ export interface Layout {
   skippedAbove: SkipReason[];
 }
 
-const OPENS_JSON = /^[ \t\ufeff]*(\{\s*["}]|\[\s*[[\]{])/m;
+const OPENS_JSON = /^(?:[ \t]|\xef\xbb\xbf)*(\{\s*["}]|\[\s*[[\]{])/m;
 const PREFIXED_JSON = /^[^{"\n]{1,200}[ :]\{".*\}\r?$/m;
 /** Spreadsheets, databases and UTF-16 are full of zero bytes. A rotated log may only start with them. */
 const NOT_TEXT = /^\0*([^\0]{1,100}\0+){6}/;
 
 export function findLayout(head: Buffer, file: string, options: ColumnOptions): Layout {
-  const text = head.toString('utf8', 0, HEAD_BYTES);
+  // The marks that tell the formats apart are ASCII, and this is many times quicker than decoding.
+  const text = head.toString('latin1', 0, HEAD_BYTES);
   if (NOT_TEXT.test(text)) {
     throw new InputError('is not UTF-8 text', 'Save or export it as CSV, JSONL or JSON, in UTF-8.', { file });
   }
@@ -46,7 +47,7 @@ export function findLayout(head: Buffer, file: string, options: ColumnOptions): 
   // In CSV, JSON can start a line only inside a quoted field.
   if (opening && title.split('"').length % 2 === 1 && title.split('\n').length <= 100) {
     const comma = options.decimal && (options.decimal === 'comma' ? 'decimal' : 'thousands');
-    const isLines = /^\ufeff?\{[^\n]*\}[ \t\r]*(\n|$)/.test(text.slice(opening.index));
+    const isLines = /^(\xef\xbb\xbf)?\{[^\n]*\}[ \t\r]*(\n|$)/.test(text.slice(opening.index));
     const notation: Notation = { point: 'decimal', comma: comma ?? null, dateOrder };
     return {
       file,
@@ -60,7 +61,8 @@ export function findLayout(head: Buffer, file: string, options: ColumnOptions): 
     };
   }
   const usesCr = /^[^\n]*\r[^\n]/.test(text);
-  const lines = usesCr ? text.replaceAll('\r', '\n') : text;
+  const decoded = head.toString('utf8', 0, HEAD_BYTES);
+  const lines = usesCr ? decoded.replaceAll('\r', '\n') : decoded;
   const header = findHeader(lines, options);
   const sample = lines.slice(
     header.lines.join('\n').length + 1,

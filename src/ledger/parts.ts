@@ -1,19 +1,12 @@
 import { readSync } from 'node:fs';
 import { InputError } from '../core/input-error.js';
 import type { CopyBytes } from './feed.js';
+import type { Part } from './jobs.js';
 import type { Layout } from './layout.js';
 import { MIB } from './limits.js';
 import type { Parcels } from './parcels.js';
 
-export const PART_BYTES: number = 4 * MIB;
-
-/** Some bytes of a large ledger, cut anywhere. Plain data, so that a thread can be told. */
-export interface Part {
-  layout: Layout;
-  length: number;
-  /** A place in an open file, or the bytes themselves in a parcel. */
-  source: { descriptor: number; offset: number } | { bytes: Uint8Array; receipt: Int32Array };
-}
+const PART_BYTES = 4 * MIB;
 
 export function bytesOf({ layout, source }: Part): CopyBytes {
   return (into, from) => {
@@ -25,7 +18,7 @@ export function bytesOf({ layout, source }: Part): CopyBytes {
 
 /** At least a few parts, so that the threads end together. */
 export function* partsOfFile(layout: Layout, descriptor: number, from: number, size: number): Generator<Part> {
-  const partBytes = Math.min(PART_BYTES, Math.ceil(size / 8));
+  const partBytes = Math.min(PART_BYTES, Math.max(PART_BYTES / 4, Math.ceil(size / 8)));
   for (let offset = from; offset < size; offset += partBytes)
     yield { layout, length: Math.min(partBytes, size - offset), source: { descriptor, offset } };
 }

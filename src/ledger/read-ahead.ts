@@ -1,35 +1,24 @@
-import { InputError } from '../core/input-error.js';
+import { aboutFile, InputError } from '../core/input-error.js';
 import { Ascii } from './ascii.js';
-import type { PackedChunk } from './chunk.js';
 import { Feed } from './feed.js';
+import type { Job, Part, Reading } from './jobs.js';
 import { openReader } from './layout.js';
 import { release } from './parcels.js';
-import { bytesOf, type Part } from './parts.js';
-import { readFile } from './read-file.js';
+import { bytesOf } from './parts.js';
+import type { FileReader } from './read-file.js';
 import type { RowWriter } from './row-writer.js';
 import { emptyTally } from './tally.js';
 
-/** What a thread may read before its turn: a part of a large file, or a small file by its path. */
-export type Job = Part | string;
-
-/** The rows of a job. Of a part, they are those of `lines` whole lines, between the offsets `from` and `to`. */
-export interface Reading {
-  chunk: PackedChunk;
-  from: number;
-  to: number;
-  lines: number;
-}
-
 /** Null if the job has to be read in its turn. So it is after an error, whose line is not known until then. */
-export async function readAhead(job: Job, writer: RowWriter): Promise<Reading | null> {
-  const { chunk } = writer;
+export async function readAhead(job: Job, reader: FileReader): Promise<Reading | null> {
+  const { chunk } = reader.writer;
   chunk.tally = emptyTally();
   try {
-    if (typeof job === 'string') await readFile(job, writer);
-    const stretch = typeof job === 'string' ? { from: 0, to: 0, lines: 0 } : readLines(job, writer);
+    if ('path' in job) await reader.read(job);
+    const stretch = 'path' in job ? { from: 0, to: job.size, lines: 0 } : readLines(job, reader.writer);
     return stretch && { ...stretch, chunk: chunk.take() };
   } catch (error) {
-    if (!(error instanceof InputError || (error instanceof Error && 'errno' in error))) throw error;
+    if (!(aboutFile(error, '') instanceof InputError)) throw error;
     release(chunk.take().receipt);
     return null;
   }

@@ -6,7 +6,8 @@ import { toCallTable } from './call-table.js';
 import { checkColumnsExist, checkFileHadCalls } from './complaints.js';
 import type { ColumnOptions } from './field-names.js';
 import { findFiles, STDIN } from './files.js';
-import { type LedgerFile, Loader } from './loader.js';
+import type { LedgerFile } from './jobs.js';
+import { Loader } from './loader.js';
 import { addTally, emptyTally, note } from './tally.js';
 
 const EXTENSIONS = ['jsonl', 'ndjson', 'json', 'csv', 'tsv', 'log'];
@@ -22,7 +23,7 @@ export async function readLedgers(
   const passedOver: string[] = [];
   const files = await findFiles(patterns, EXTENSIONS, passedOver);
   const loader = new Loader(files.map(withSize), options, onProgress);
-  const { chunk } = loader.writer;
+  const { chunk } = loader;
   const total = emptyTally();
   if (passedOver.length > 0) note(total, 'passed over', `Not read, for their extension: ${listed(passedOver, 3)}.`);
   const places: CallTable['files'] = [];

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { ColumnOptions } from './field-names.js';
-import { claim, type Offer } from './offers.js';
-import { type Job, type Reading, readAhead } from './read-ahead.js';
+import { claim, type Job, type Offer, type Reading } from './jobs.js';
+import { readAhead } from './read-ahead.js';
+import { FileReader } from './read-file.js';
 import { RowWriter } from './row-writer.js';
 
 /** Past this, the one thread that joins the chunks cannot keep up. */
@@ -13,9 +14,10 @@ const JOBS_AHEAD_A_THREAD = 3;
 
 /** Reads jobs ahead of their turn, on worker threads and on this one. */
 export class Threads {
+  /** Whether some jobs have yet to take their turn. Others have to wait for those. */
+  isBusy = false;
   private readonly workers: Worker[];
-  private readonly writer: RowWriter;
-  /** The id of the first job that no thread has claimed. */
+  private readonly reader: FileReader;
   private readonly unclaimed = new Int32Array(new SharedArrayBuffer(4));
   private readonly readings = new Map<number, Reading | null>();
   private nextId = 0;
@@ -34,12 +36,13 @@ export class Threads {
           this.wake();
         }),
     );
-    this.writer = new RowWriter(options, 'main');
+    this.reader = new FileReader(new RowWriter(options, 'main'));
   }
 
   /** Each job in its turn, with its reading; with null where the caller has to read it. */
   async *inTurn<Some extends Job>(jobs: AsyncIterable<Some> | Iterable<Some>): AsyncGenerator<[Some, Reading | null]> {
     const offers: Offer<Some>[] = [];
+    this.isBusy = true;
     for await (const job of jobs) {
       const offer = { id: this.nextId++, job };
       offers.push(offer);
@@ -47,6 +50,7 @@ export class Threads {
       if (offers.length > JOBS_AHEAD_A_THREAD * (this.workers.length + 1)) yield this.takeFirst(offers);
     }
     while (offers.length > 0) yield this.takeFirst(offers);
+    this.isBusy = false;
   }
 
   async close(): Promise<void> {
@@ -66,7 +70,7 @@ export class Threads {
         return [job, reading];
       }
       const later = offers.find((offer) => claim(this.unclaimed, offer.id));
-      if (later) this.readings.set(later.id, await readAhead(later.job, this.writer));
+      if (later) this.readings.set(later.id, await readAhead(later.job, this.reader));
       else await new Promise<void>((resolve) => (this.wake = resolve));
     }
   }
