@@ -6,7 +6,7 @@ import { BATCH_ROWS } from './limits.js';
 import type { Tally } from './tally.js';
 import { STATUS_ROLES } from './values/statuses.js';
 
-/** How the value of a role is read. Those from `Duration` on are numbers. */
+/** How the value of a role is read. */
 export enum Decode {
   Text,
   /** Also the words for null: NA and None are good names for a group. */
@@ -14,6 +14,10 @@ export enum Decode {
   Instant,
   Duration,
   Price,
+  Status,
+  Kind,
+  /** The kind of a row of a trace. */
+  SpanKind,
 }
 
 const DECODES = {
@@ -41,7 +45,9 @@ export const SLOTS = Object.fromEntries(PICKED_ROLES.map((role, i) => [role, i *
 
 /** A column that can fill a role. */
 export interface PickedColumn {
+  role: Role;
   cell: number;
+  /** -1 for a status or a kind, of which every column is read. */
   slot: number;
   decode: Decode;
   /** Of its name, or for a duration else of `--unit`; 0 without one. */
@@ -81,16 +87,17 @@ export class Binding {
     const isThere = (role: Role): boolean => columns[role].length > 0;
     this.columns = columns;
     this.width = keys.length;
-    this.picked = PICKED_ROLES.flatMap((role) => {
-      const decode = (DECODES as Partial<Record<Role, Decode>>)[role] ?? Decode.Text;
+    const picked = (role: Role, slot: number, decode: Decode): PickedColumn[] => {
       const otherwiseMs = (decode === Decode.Duration && UNITS_MS.get(options.unit ?? '')) || 0;
-      return columns[role].map(({ cell, unitMs }) => ({
-        cell,
-        slot: SLOTS[role],
-        decode,
-        unitMs: unitMs || otherwiseMs,
-      }));
-    });
+      return columns[role].map(({ cell, unitMs }) => ({ role, cell, slot, decode, unitMs: unitMs || otherwiseMs }));
+    };
+    this.picked = [
+      ...PICKED_ROLES.flatMap((role) =>
+        picked(role, SLOTS[role], DECODES[role as keyof typeof DECODES] ?? Decode.Text),
+      ),
+      ...STATUS_ROLES.flatMap((role) => picked(role, -1, Decode.Status)),
+      ...picked('kind', -1, dialect?.rows ? Decode.SpanKind : Decode.Kind),
+    ];
     this.statusRoles = STATUS_ROLES.filter(isThere);
     this.stepColumns = (options.stepColumns ?? []).flatMap((name) => findColumn(keys, name) ?? []);
     this.loneClock = { start: 0, end: Clock.End, unsaid: Clock.Lone }[

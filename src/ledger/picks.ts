@@ -6,10 +6,11 @@ import { Decode, PICKED_ROLES, type PickedColumn } from './binding.js';
 import { cells, LONGEST_NULL } from './cells.js';
 import { BATCH_ROWS, LIMITS } from './limits.js';
 import type { ValueReader } from './value-reader.js';
-import { plainInstant } from './values/instants.js';
+import { readPlainInstant } from './values/instants.js';
 import { forgetDay } from './values/iso.js';
 import { plainNumber } from './values/numbers.js';
-import { UNKNOWN_WORD, type WordReader } from './values/words.js';
+import type { StatusRole } from './values/statuses.js';
+import { UNKNOWN_WORD } from './values/words.js';
 
 /** In `status`, above every real one: some status word of the row is not known. */
 export const UNKNOWN_STATUS = 0x7f;
@@ -31,63 +32,79 @@ export const picks: Picks = new Picks();
 
 /** Fills `picks` from the batch. */
 export function pick(values: ValueReader): void {
-  for (const slot of picks.used) picks.cell.fill(-1, slot, slot + BATCH_ROWS);
+  picks.used.forEach(forget);
   picks.used.clear();
   forgetDay();
   picks.status.fill(Status.Unstated);
   picks.kind.fill(UNKNOWN_WORD);
-  for (const binding of batch.bindings) {
-    const { columns } = binding;
-    const count = batch.listRows(binding);
-    for (const column of binding.picked) {
-      picks.used.add(column.slot);
-      PICKERS[column.decode](column, count);
+  for (let i = 0; i < batch.bindings.length; i++) {
+    const { picked } = batch.bindings[i];
+    const count = batch.listRows(batch.bindings[i]);
+    for (let j = 0; j < picked.length; j++) {
+      if (picked[j].slot >= 0) picks.used.add(picked[j].slot);
+      PICKERS[picked[j].decode](picked[j], count, values);
     }
-    for (const role of binding.statusRoles) {
-      for (const { cell } of columns[role]) readStatuses(cell, count, values.statuses[role]);
-    }
-    for (const { cell } of columns.kind) readKinds(cell, count, values.kinds, binding.dialect?.rows !== undefined);
   }
 }
 
-type Picker = (column: PickedColumn, count: number) => void;
+const forget = (slot: number): unknown => picks.cell.fill(-1, slot, slot + BATCH_ROWS);
 
-/** A loop for each way to decode, over the `count` listed rows. V8 compiles each once, since it cannot inline them from a table. */
-const PICKERS: Record<Decode, Picker> = {
-  [Decode.Text]: pickTexts,
-  [Decode.AnyText]: pickTexts,
-  [Decode.Instant]({ cell: offset, slot, unitMs }, count): void {
-    for (let i = 0; i < count; i++) {
-      const row = batch.listed[i];
-      const cell = batch.base[row] + offset;
-      if (take(cell, slot + row, false))
-        picks.plain[slot + row] = plainInstant(cells.from[cell], cells.to[cell], unitMs);
-    }
-  },
-  [Decode.Duration](column, count): void {
-    const { slot, unitMs } = column;
-    for (let i = 0; i < count; i++) {
-      const row = batch.listed[i];
-      const cell = batch.base[row] + column.cell;
-      if (!take(cell, slot + row, false)) continue;
-      const ms = plainNumber(cells.from[cell], cells.to[cell]) * unitMs;
-      // A duration without a unit comes as 0, and is left like a true 0 for a closer look.
-      picks.plain[slot + row] = ms <= LIMITS.durationMs ? roundMs(ms) : 0;
-    }
-  },
-  [Decode.Price]({ cell: offset, slot }, count): void {
-    for (let i = 0; i < count; i++) {
-      const row = batch.listed[i];
-      const cell = batch.base[row] + offset;
-      if (take(cell, slot + row, false)) picks.plain[slot + row] = plainNumber(cells.from[cell], cells.to[cell]);
-    }
-  },
-};
+/** Goes over one column of the `count` rows that the batch has listed. */
+type Picker = (column: PickedColumn, count: number, values: ValueReader) => void;
 
 function pickTexts({ cell: offset, slot, decode }: PickedColumn, count: number): void {
   const { listed, base } = batch;
   for (let i = 0; i < count; i++) take(base[listed[i]] + offset, slot + listed[i], decode === Decode.AnyText);
 }
+
+function pickInstants({ cell: offset, slot, unitMs }: PickedColumn, count: number): void {
+  const { listed, base } = batch;
+  const { from, to } = cells;
+  for (let i = 0; i < count; i++) {
+    const cell = base[listed[i]] + offset;
+    if (take(cell, slot + listed[i], false))
+      readPlainInstant(from[cell], to[cell], unitMs, picks.plain, slot + listed[i]);
+  }
+}
+
+function pickNumbers({ cell: offset, slot, decode, unitMs }: PickedColumn, count: number): void {
+  const { listed, base } = batch;
+  const { from, to } = cells;
+  for (let i = 0; i < count; i++) {
+    const cell = base[listed[i]] + offset;
+    if (!take(cell, slot + listed[i], false)) continue;
+    const amount = plainNumber(from[cell], to[cell]);
+    picks.plain[slot + listed[i]] = decode === Decode.Price ? amount : plainMs(amount * unitMs);
+  }
+}
+
+/** A duration without a unit comes as 0, and is left like a true 0 for a closer look. */
+const plainMs = (ms: number): number => (ms <= LIMITS.durationMs ? roundMs(ms) : 0);
+
+function readWords({ cell: offset, role, decode }: PickedColumn, count: number, values: ValueReader): void {
+  const { listed, base } = batch;
+  const { status, kind } = picks;
+  const words = decode === Decode.Status ? values.statuses[role as StatusRole] : values.kinds;
+  for (let i = 0; i < count; i++) {
+    const row = listed[i];
+    const meaning = words.read(base[row] + offset);
+    if (decode === Decode.Status) status[row] = Math.max(status[row], meaning & UNKNOWN_STATUS);
+    // Only a trace has spans that are not calls.
+    else if (kind[row] < 0 && (meaning !== Kind.Other || decode === Decode.SpanKind)) kind[row] = meaning;
+  }
+}
+
+/** Called through a table, the loops are compiled once, and not again inside their caller. */
+const PICKERS: Record<Decode, Picker> = {
+  [Decode.Text]: pickTexts,
+  [Decode.AnyText]: pickTexts,
+  [Decode.Instant]: pickInstants,
+  [Decode.Duration]: pickNumbers,
+  [Decode.Price]: pickNumbers,
+  [Decode.Status]: readWords,
+  [Decode.Kind]: readWords,
+  [Decode.SpanKind]: readWords,
+};
 
 /** Picks the cell, unless it has no value or a better one has been picked. */
 function take(cell: number, at: number, takesNullWords: boolean): boolean {
@@ -99,24 +116,4 @@ function take(cell: number, at: number, takesNullWords: boolean): boolean {
   if (!isPlain && !(takesNullWords ? cells.trim(cell) : cells.has(cell))) return false;
   picks.cell[at] = cell;
   return true;
-}
-
-function readStatuses(offset: number, count: number, words: WordReader): void {
-  const { listed, base } = batch;
-  const { status } = picks;
-  for (let i = 0; i < count; i++) {
-    const row = listed[i];
-    status[row] = Math.max(status[row], words.read(base[row] + offset) & UNKNOWN_STATUS);
-  }
-}
-
-function readKinds(offset: number, count: number, words: WordReader, isTrace: boolean): void {
-  const { listed, base } = batch;
-  const { kind } = picks;
-  for (let i = 0; i < count; i++) {
-    const row = listed[i];
-    const meaning = words.read(base[row] + offset);
-    // Only a trace has spans that are not calls.
-    if (kind[row] < 0 && (meaning !== Kind.Other || isTrace)) kind[row] = meaning;
-  }
 }

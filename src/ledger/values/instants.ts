@@ -12,11 +12,11 @@ const EPOCH_MS_DIGITS = 13;
 const LONGEST_EPOCH = 40;
 
 /**
- * ISO 8601 or an epoch number as epoch milliseconds, straight from the bytes; NaN for any other spelling. A number is in
- * `unitMs`, or if that is 0 in the unit that gives a plausible date.
+ * Reads ISO 8601 or an epoch number as epoch milliseconds, straight from the bytes; NaN for any other spelling. A number
+ * is in `unitMs`, or if that is 0 in the unit that gives a plausible date. V8 would box a result that is returned.
  */
-export function plainInstant(from: number, to: number, unitMs: number): number {
-  return to - from >= 19 && cells.bytes[from + 4] === Ascii.Dash ? isoInstant(from, to) : epoch(from, to, unitMs);
+export function readPlainInstant(from: number, to: number, unitMs: number, into: Float64Array, at: number): void {
+  into[at] = to - from >= 19 && cells.bytes[from + 4] === Ascii.Dash ? isoInstant(from, to) : epoch(from, to, unitMs);
 }
 
 /** Whole milliseconds and their fraction are summed apart: epoch nanoseconds have more digits than a double. */
@@ -52,7 +52,7 @@ function digitsOf(from: number, to: number): number {
   return value;
 }
 
-/** Any spelling that `plainInstant` leaves. A number that is no plausible date is an offset, if its unit is known. */
+/** Any spelling that `readPlainInstant` leaves. A number that is no plausible date is an offset, if its unit is known. */
 export function otherInstant(text: string, notation: Notation, unitMs: number, offsetUnitMs: number): number {
   if (text.length > 100) return Number.NaN;
   const number = writtenNumber(tidyNumbers(text), notation);
