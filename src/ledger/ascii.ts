@@ -21,3 +21,5 @@ export enum Ascii {
   OpenObject = 0x7b,
   CloseObject = 0x7d,
 }
+
+export const isDigit = (byte: number): boolean => (byte - Ascii.Zero) >>> 0 <= 9;

@@ -1,112 +1,121 @@
-import { UNITS_MS } from '../core/duration.js';
-import { Clock } from '../core/tables.js';
+import { Clock, type TextColumnName } from '../core/tables.js';
+import { type Choice, choicesOf } from './choices.js';
+import type { Chunk, CodeColumn } from './chunk.js';
 import type { Dialect } from './dialects/dialect.js';
 import { type Column, type ColumnOptions, type Columns, findColumn, type Role, resolveColumns } from './field-names.js';
-import { BATCH_ROWS } from './limits.js';
 import type { Tally } from './tally.js';
+import type { ValueReader } from './value-reader.js';
+import { Decoding } from './values/plain.js';
 import { STATUS_ROLES } from './values/statuses.js';
+import type { WordReader } from './values/words.js';
 
-/** How the value of a role is read. */
-export enum Decode {
-  Text,
-  /** Also the words for null: NA and None are good names for a group. */
-  AnyText,
-  Instant,
-  Duration,
-  Price,
-  Status,
-  Kind,
-  /** The kind of a row of a trace. */
-  SpanKind,
-}
-
-const DECODES = {
-  latency: Decode.Duration,
-  ttft: Decode.Duration,
-  timeout: Decode.Duration,
-  cost: Decode.Price,
-  start: Decode.Instant,
-  end: Decode.Instant,
-  timestamp: Decode.Instant,
-  firstToken: Decode.Instant,
-  group: Decode.AnyText,
+/** The roles that each column of text is taken from, best first. Ids are many, and tend to repeat the row before. */
+const IDS: Partial<Record<TextColumnName, Role[]>> = {
+  run: ['run'],
+  call: ['call'],
+  span: ['span'],
+  parent: ['parent'],
+};
+const LABELS: Partial<Record<TextColumnName, Role[]>> = {
+  step: ['step', 'model', 'provider'],
+  provider: ['provider', 'model'],
+  flow: ['flow'],
+  source: ['source'],
+  group: ['group'],
 };
 
-export const ID_ROLES = ['run', 'call', 'span', 'parent'] as const;
-const TEXT_ROLES = [...ID_ROLES, 'flow', 'source', 'step', 'provider', 'model', 'tool'] as const;
-type PickedRole = keyof typeof DECODES | (typeof TEXT_ROLES)[number];
-
-/** The roles that one cell of a row fills, and where the rows of each start in `picks`. */
-export const PICKED_ROLES = [...Object.keys(DECODES), ...TEXT_ROLES] as PickedRole[];
-export const SLOTS = Object.fromEntries(PICKED_ROLES.map((role, i) => [role, i * BATCH_ROWS])) as Record<
-  PickedRole,
-  number
->;
-
-/** A column that can fill a role. */
-export interface PickedColumn {
-  role: Role;
-  cell: number;
-  /** -1 for a status or a kind, of which every column is read. */
-  slot: number;
-  decode: Decode;
-  /** Of its name, or for a duration else of `--unit`; 0 without one. */
-  unitMs: number;
+/** A column of the chunk, and the cells that may fill it. */
+export interface Naming {
+  into: CodeColumn;
+  choice: Choice;
 }
 
 /** What the fields of one header or key set mean. Every reader's rows are written through a binding. */
 export class Binding {
   readonly columns: Columns;
+  readonly latency: Choice | null;
+  readonly ttft: Choice | null;
+  readonly timeout: Choice | null;
+  readonly cost: Choice | null;
+  readonly start: Choice | null;
+  readonly end: Choice | null;
+  readonly timestamp: Choice | null;
+  readonly firstToken: Choice | null;
+  readonly kind: Choice | null;
+  readonly model: Choice | null;
+  readonly tool: Choice | null;
+  readonly span: Choice | null;
+  readonly ids: Naming[];
+  readonly labels: Naming[];
+  readonly statuses: { column: Column; words: WordReader }[];
+  readonly stepColumns: Column[];
+  /** What a lone timestamp is known to be. */
+  readonly loneClock: number;
+  /** By cell: how a scanner may decode it on the way. */
+  readonly decodings: Decoding[];
   /** The cells that are read at all, and those that are read as text. */
   readonly wanted: Set<number>;
   readonly wantedAsText: Set<number>;
-  readonly byCell: Column[] = [];
-  readonly stepColumns: Column[];
-  readonly width: number;
-  /** Each role's best first. */
-  readonly picked: PickedColumn[];
-  readonly statusRoles: typeof STATUS_ROLES;
-  /** What a lone timestamp is known to be. */
-  readonly loneClock: number;
-  /** What a report says of these columns: if none of their rows was used, and if one was. */
-  sighting: Tally | null = null;
-  description: Tally | null = null;
-  /** The tally that has been given the description. */
-  describedIn: Tally | null = null;
   /** The cells that may hold further rows, once a row has had a list. */
   listCells: number[] | null = null;
-  /** Its latest row in the batch at hand, or -1. */
-  lastRow = -1;
+  /** What a report says of these columns once a row was seen, and once one was used; and the tallies that were last told. */
+  sighting: Tally | null = null;
+  description: Tally | null = null;
+  sightedIn: Tally | null = null;
+  describedIn: Tally | null = null;
 
   constructor(
     readonly keys: readonly string[],
     options: ColumnOptions,
+    values: ValueReader,
+    { texts }: Chunk,
     readonly dialect?: Dialect,
   ) {
     const columns = resolveColumns(keys, options);
-    const isThere = (role: Role): boolean => columns[role].length > 0;
+    const of = (roles: readonly Role[]): Column[] => roles.flatMap((role) => columns[role]);
     this.columns = columns;
-    this.width = keys.length;
-    const picked = (role: Role, slot: number, decode: Decode): PickedColumn[] => {
-      const otherwiseMs = (decode === Decode.Duration && UNITS_MS.get(options.unit ?? '')) || 0;
-      return columns[role].map(({ cell, unitMs }) => ({ role, cell, slot, decode, unitMs: unitMs || otherwiseMs }));
-    };
-    this.picked = [
-      ...PICKED_ROLES.flatMap((role) =>
-        picked(role, SLOTS[role], DECODES[role as keyof typeof DECODES] ?? Decode.Text),
-      ),
-      ...STATUS_ROLES.flatMap((role) => picked(role, -1, Decode.Status)),
-      ...picked('kind', -1, dialect?.rows ? Decode.SpanKind : Decode.Kind),
-    ];
-    this.statusRoles = STATUS_ROLES.filter(isThere);
+    this.latency = choicesOf(columns.latency, false, values.givenUnitMs);
+    this.ttft = choicesOf(columns.ttft, false, values.givenUnitMs);
+    this.timeout = choicesOf(columns.timeout, false, values.givenUnitMs);
+    this.cost = choicesOf(columns.cost);
+    this.start = choicesOf(columns.start, true);
+    this.end = choicesOf(columns.end, true);
+    this.timestamp = choicesOf(columns.timestamp, true);
+    this.firstToken = choicesOf(columns.firstToken, true);
+    this.kind = choicesOf(columns.kind);
+    this.model = choicesOf(columns.model);
+    this.tool = choicesOf(columns.tool);
+    this.span = choicesOf(columns.span);
+    const namingsOf = (sources: typeof IDS): Naming[] =>
+      Object.entries(sources).flatMap(([name, roles]) => {
+        const choice = options.stepColumns && name === 'step' ? null : choicesOf(of(roles));
+        return choice ? [{ into: texts[name as TextColumnName], choice }] : [];
+      });
+    this.ids = namingsOf(IDS);
+    this.labels = namingsOf(LABELS);
+    this.statuses = STATUS_ROLES.flatMap((role) =>
+      columns[role].map((column) => ({ column, words: values.statuses[role] })),
+    );
     this.stepColumns = (options.stepColumns ?? []).flatMap((name) => findColumn(keys, name) ?? []);
     this.loneClock = { start: 0, end: Clock.End, unsaid: Clock.Lone }[
       options.timestamp ?? dialect?.timestamp ?? 'unsaid'
     ];
-    const used = [...this.stepColumns, ...Object.values(columns).flat()];
-    for (const column of used) this.byCell[column.cell] ??= column;
-    const texts = [...TEXT_ROLES, ...STATUS_ROLES, 'kind', 'group'] as const;
-    this.wanted = new Set(used.map(({ cell }) => cell));
-    this.wantedAsText = new Set(texts.flatMap((role) => columns[role].map(({ cell }) => cell)));
+    const amounts = [
+      this.latency,
+      this.ttft,
+      this.timeout,
+      this.cost,
+      this.start,
+      this.end,
+      this.timestamp,
+      this.firstToken,
+    ];
+    const cellsOf = (some: Column[]): Set<number> => new Set(some.map(({ cell }) => cell));
+    this.wanted = cellsOf([...this.stepColumns, ...Object.values(columns).flat()]);
+    this.wantedAsText = cellsOf(of([...Object.values({ ...IDS, ...LABELS }).flat(), ...STATUS_ROLES, 'kind']));
+    this.decodings = keys.map((_, cell) => {
+      const choices = amounts.filter((choice) => choice?.cell === cell);
+      return (choices.length === 1 && !this.wantedAsText.has(cell) && choices[0]?.decoding) || Decoding.None;
+    });
   }
 }

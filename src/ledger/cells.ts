@@ -14,37 +14,32 @@ export interface Notation {
 }
 
 const LONGEST_UNUSED = 100;
-/** Room for a block of a file and the parsed values of a batch. Only a longer record makes it grow. */
+/** Room for a block of a file and the values of a parsed row. Only a longer record makes it grow. */
 const USUAL_BYTES = 4 * MIB;
 
 /** Up to four ASCII letters as one number, whatever their case. */
 const packed = (word: string): number => [...word].reduce((all, letter) => (all << 8) | letter.charCodeAt(0) | 0x20, 0);
-const NULL_SPELLINGS = ['null', 'none', 'nan', 'na', 'n/a', 'nat', '-', '\\n'];
-const NULL_WORDS = new Set(NULL_SPELLINGS.map(packed));
-
-/** By first byte: the length up to which a cell may hold no value. After a space, that is any. */
-export const LONGEST_NULL: Int32Array = new Int32Array(256).fill(2 ** 31 - 1, 0, Ascii.Space + 1);
-for (const [first] of NULL_SPELLINGS)
-  LONGEST_NULL[first.charCodeAt(0)] = LONGEST_NULL[first.toUpperCase().charCodeAt(0)] = 4;
+const NULL_WORDS = new Set(['null', 'none', 'nan', 'na', 'n/a', 'nat', '-', '\\n'].map(packed));
 
 /**
- * A stretch of a file, and the values of some rows as places in it. The scanners point cells at the file's bytes; a row
+ * A stretch of a file, and the values of one row as places in it. The scanners point cells at the file's bytes; a row
  * that went through `JSON.parse` or csv-parse is copied in behind them. So the same code reads a value either way.
  */
 class Cells {
   bytes: Buffer = Buffer.allocUnsafeSlow(USUAL_BYTES);
   view: DataView = viewOf(this.bytes);
-  from: Int32Array = new Int32Array(65_536);
-  to: Int32Array = new Int32Array(65_536);
+  from: Int32Array = new Int32Array(1024);
+  to: Int32Array = new Int32Array(1024);
+  /** The number or instant in a cell, if a scanner could decode it on the way; else NaN. */
+  plain: Float64Array = new Float64Array(1024);
   notation: Notation = { point: 'decimal', comma: null, dateOrder: undefined };
   /** The mark that plain numbers may hold, or -1. */
   decimalMark: number = Ascii.Point;
   private parsedFrom = 0;
-  private parsedTo = 0;
 
   /** Where the next `length` bytes of a file go, in place of those before. Follow with `endAt`. */
   space(length: number): Buffer {
-    const isLong = length + PADDING > USUAL_BYTES;
+    const isLong = length + 4 * PADDING > USUAL_BYTES;
     if (isLong || this.bytes.length > USUAL_BYTES)
       this.use(Buffer.allocUnsafeSlow(isLong ? length + USUAL_BYTES : USUAL_BYTES));
     return this.bytes.subarray(0, length);
@@ -52,7 +47,7 @@ class Cells {
 
   /** Line feeds after the data stop every scanning loop, which then needs no test for the end. */
   endAt(end: number): void {
-    this.parsedFrom = this.parsedTo = end + PADDING;
+    this.parsedFrom = end + PADDING;
     this.bytes.fill(Ascii.LineFeed, end, end + PADDING);
   }
 
@@ -63,8 +58,9 @@ class Cells {
 
   makeRoom(count: number): void {
     if (count <= this.from.length) return;
-    this.from = grown(this.from, new Int32Array(count));
-    this.to = grown(this.to, new Int32Array(count));
+    this.from = new Int32Array(count);
+    this.to = new Int32Array(count);
+    this.plain = new Float64Array(count);
   }
 
   /** Trims the cell, and tells whether anything is left. */
@@ -88,24 +84,20 @@ class Cells {
     return this.bytes.toString('utf8', this.from[cell], this.to[cell]);
   }
 
-  /** Copies parsed values into the cells from `base`. Of a list, only whether it is empty. Long text is copied only where it is `wanted`. */
-  fill(values: readonly unknown[], wanted: ReadonlySet<number>, base: number): void {
-    this.makeRoom(base + values.length);
-    let at = this.parsedTo;
-    for (let i = 0; i < values.length; i++) {
-      const value = values[i];
-      this.from[base + i] = at;
-      if (value !== undefined && value !== null) {
-        const text = Array.isArray(value) ? (value.length > 0 ? '[…]' : '[]') : String(value);
-        if (text.length <= LONGEST_UNUSED || wanted.has(i)) at = this.write(text, at);
-      }
-      this.to[base + i] = at;
+  /** Copies parsed values into the cells. Of a list, only whether it is empty. Long text is copied only where it is `wanted`. */
+  fill(values: readonly unknown[], wanted: ReadonlySet<number>): void {
+    this.makeRoom(values.length);
+    for (let cell = 0, at = this.parsedFrom; cell < values.length; cell++) {
+      const value = values[cell];
+      this.from[cell] = this.to[cell] = at;
+      this.plain[cell] = Number.NaN;
+      if (value === undefined || value === null) continue;
+      const text = Array.isArray(value) ? (value.length > 0 ? '[…]' : '[]') : String(value);
+      if (text.length > LONGEST_UNUSED && !wanted.has(cell)) continue;
+      at = this.write(text, at);
+      this.to[cell] = at;
+      this.bytes[at++] = Ascii.LineFeed;
     }
-    this.parsedTo = at;
-  }
-
-  forgetParsed(): void {
-    this.parsedTo = this.parsedFrom;
   }
 
   private use(bytes: Buffer): void {
@@ -114,7 +106,7 @@ class Cells {
   }
 
   private write(text: string, at: number): number {
-    const needed = at + 3 * text.length + PADDING;
+    const needed = at + 3 * text.length + 4 * PADDING;
     if (needed > this.bytes.length) this.use(grown(this.bytes, Buffer.allocUnsafeSlow(2 * needed)));
     const { bytes } = this;
     // For short ASCII, which nearly all values are, a loop beats the call into native code.
@@ -127,6 +119,8 @@ class Cells {
   }
 
   private isNullWord(cell: number): boolean {
+    const first = this.bytes[this.from[cell]];
+    if ((first | Ascii.Space) !== Ascii.LowerN && first !== Ascii.Dash && first !== Ascii.Backslash) return false;
     let word = 0;
     for (let i = this.from[cell]; i < this.to[cell]; i++) word = (word << 8) | this.bytes[i] | 0x20;
     return NULL_WORDS.has(word);

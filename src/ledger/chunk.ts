@@ -15,6 +15,10 @@ class NumberColumn {
 
   constructor(private readonly chunk: Chunk) {}
 
+  set(row: number, value: number): void {
+    (row < this.values.length ? this.values : this.fit())[row] = value;
+  }
+
   fit(): Float64Array {
     const { length } = this.values;
     const { capacity } = this.chunk;
@@ -26,9 +30,19 @@ class NumberColumn {
 /** Takes no memory until it is asked to fit. None is 0. */
 export class CodeColumn {
   codes: Int32Array = new Int32Array(0);
-  readonly pool: NamePool = new NamePool();
 
-  constructor(private readonly chunk: Chunk) {}
+  constructor(
+    private readonly chunk: Chunk,
+    readonly pool: NamePool,
+  ) {}
+
+  get(row: number): number {
+    return row < this.codes.length ? this.codes[row] : 0;
+  }
+
+  set(row: number, code: number): void {
+    (row < this.codes.length ? this.codes : this.fit())[row] = code | 0;
+  }
 
   fit(): Int32Array {
     const { capacity } = this.chunk;
@@ -52,8 +66,10 @@ export interface PackedChunk {
   tally: Tally;
 }
 
-const byName = <Name extends string, Column>(names: readonly Name[], make: () => Column): Record<Name, Column> =>
-  Object.fromEntries(names.map((name) => [name, make()])) as Record<Name, Column>;
+const byName = <Name extends string, Column>(
+  names: readonly Name[],
+  make: (name: Name) => Column,
+): Record<Name, Column> => Object.fromEntries(names.map((name) => [name, make(name)])) as Record<Name, Column>;
 
 /** Rows being read, as growing columns. The whole call table is one chunk to which the others are appended. */
 export class Chunk {
@@ -67,16 +83,20 @@ export class Chunk {
   latencyMs: Float64Array = new Float64Array(0);
   line: Uint32Array = new Uint32Array(0);
   readonly numbers: Record<NumberColumnName, NumberColumn> = byName(NUMBER_COLUMNS, () => new NumberColumn(this));
-  readonly texts: Record<TextColumnName, CodeColumn> = byName(TEXT_COLUMNS, () => new CodeColumn(this));
+  readonly texts: Record<TextColumnName, CodeColumn> = byName(
+    TEXT_COLUMNS,
+    (name) => new CodeColumn(this, new NamePool(name === 'group')),
+  );
   tally: Tally = emptyTally();
   private readonly parcels = new Parcels();
 
-  /** Call `makeRoom` first. */
   addRow(line: number, kind: number, status: number, clock: number, latencyMs: number): number {
+    if (this.count === this.capacity) this.makeRoom(1);
     const row = this.count++;
-    this.line[row] = line;
-    this.kind[row] = kind;
-    this.status[row] = status;
+    // Without `| 0`, V8 stores each by way of a double.
+    this.line[row] = line | 0;
+    this.kind[row] = kind | 0;
+    this.status[row] = status | 0;
     this.clock[row] = clock;
     this.latencyMs[row] = latencyMs;
     return row;
@@ -142,7 +162,7 @@ export class Chunk {
     release(part.receipt);
   }
 
-  makeRoom(rows: number): void {
+  private makeRoom(rows: number): void {
     const needed = this.count + rows;
     if (needed > LIMITS.rows) {
       const problem = `the ledgers hold over ${formatCount(LIMITS.rows)} rows, which is the limit`;
@@ -157,6 +177,8 @@ export class Chunk {
     this.clock = grown(this.clock, new Uint8Array(capacity));
     this.latencyMs = grown(this.latencyMs, new Float64Array(capacity));
     this.line = grown(this.line, new Uint32Array(capacity));
+    for (const column of Object.values(this.numbers)) if (column.values.length > 0) column.fit();
+    for (const column of Object.values(this.texts)) if (column.codes.length > 0) column.fit();
   }
 }
 

@@ -1,6 +1,5 @@
 import { UNITS_MS } from '../core/duration.js';
 import { shellWord } from '../core/format.js';
-import { batch } from './batch.js';
 import type { Binding } from './binding.js';
 import { cells } from './cells.js';
 import { type Column, type ColumnOptions, hasTiming } from './field-names.js';
@@ -23,20 +22,18 @@ const STEP_LIKE = /prompt|agent|node|phase|action|function|purpose|role|label|ev
 
 type TextOf = (cell: number) => string;
 
-/** Notes for the report which column of the batch became what. `usedRows` are those of its rows that were written. */
-export function describeBatch(tally: Tally, usedRows: Int32Array, options: ColumnOptions): void {
-  for (const binding of batch.bindings) {
-    if (binding.describedIn === tally) continue;
-    const usedRow = usedRows.find((i) => batch.binding[i] === binding);
-    if (usedRow === undefined) {
-      binding.sighting ??= describeColumns(binding, null, options);
-      addTally(tally, binding.sighting);
-      continue;
-    }
-    binding.description ??= describeColumns(binding, (cell) => cells.text(batch.base[usedRow] + cell).trim(), options);
-    addTally(tally, binding.description);
-    binding.describedIn = tally;
-  }
+/** Notes for messages which columns there are. */
+export function sight(binding: Binding, tally: Tally, options: ColumnOptions): void {
+  binding.sighting ??= describeColumns(binding, null, options);
+  addTally(tally, binding.sighting);
+  binding.sightedIn = tally;
+}
+
+/** Notes for the report which column became what, once the row in `cells` has been used. */
+export function describe(binding: Binding, tally: Tally, options: ColumnOptions): void {
+  binding.description ??= describeColumns(binding, (cell) => cells.text(cell).trim(), options);
+  addTally(tally, binding.description);
+  binding.describedIn = tally;
 }
 
 /** `textOf` shows a row that was used, if any was. */

@@ -67,7 +67,7 @@ export class Feed {
     cells.endAt(bytes.length);
     // Stopping at a line's end spares the scanners a cut record, whose rare branches would have V8 compile them again.
     const tail = bytes.subarray(-LONGEST_CUT_LINE);
-    const cutBytes = isLast ? 0 : (tail.length - 1 - tail.lastIndexOf(Ascii.LineFeed)) % tail.length;
+    const cutBytes = isLast ? 0 : (tail.length - 1 - tail.lastIndexOf(Ascii.LineFeed)) % LONGEST_CUT_LINE;
     const used = reader.read(bytes.length - cutBytes, isLast);
     this.pending = bytes.length - used;
     if (this.pending > reader.mostRecordBytes) {

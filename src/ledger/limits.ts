@@ -2,9 +2,6 @@ import { DAY_MS } from '../core/duration.js';
 
 export const MIB = 2 ** 20;
 
-/** Rows are read this many at a time: few enough that their bytes and columns stay in the processor's cache. */
-export const BATCH_ROWS = 512;
-
 /** Each is far above real use, and there to turn a wrong or damaged file into a quick refusal. */
 export const LIMITS = {
   /** One JSON line or document. A top-level array is read item by item and may be any size. */

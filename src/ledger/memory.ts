@@ -22,9 +22,5 @@ export function sameBytes(a: DataView, aFrom: number, b: DataView, bFrom: number
   return ((a.getInt32(aFrom + i, true) ^ b.getInt32(bFrom + i, true)) & KEPT_BYTES[length - i + 12]) === 0;
 }
 
-/** Sets the top bit of each byte of `word` that is the ASCII byte which `a` or `b` repeats. The lowest such bit is exact. */
-export const eitherByte = (word: number, a: number, b: number): number =>
-  (((word ^ a) - 0x01010101) | ((word ^ b) - 0x01010101)) & ~word & 0x80808080;
-
 /** The index of the lowest byte whose top bit is set. */
 export const firstMarked = (marks: number): number => (31 - Math.clz32(marks & -marks)) >> 3;

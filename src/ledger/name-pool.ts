@@ -33,21 +33,33 @@ export class NamePool implements Names {
   /** Open addressing: a code, or 0. At most half of the slots are taken. */
   private slots: Int32Array = new Int32Array(128);
   private mark = 0;
+  private lastCode = 0;
   private readonly known = new Map<string, number>();
 
-  constructor() {
+  /** `takesNullWords` is for where NA and None are good names. */
+  constructor(private readonly takesNullWords = false) {
     this.clear();
   }
 
-  /** Interns the bytes of `cells` from `from` to `to`, which are at least one. */
-  intern(from: number, to: number): number {
-    return this.find(cells.view, from, to - from, hashOf(cells.view, from, to - from));
+  /** The code of a cell's trimmed text; 0 if it has no value. */
+  intern(cell: number): number {
+    if (!(this.takesNullWords ? cells.trim(cell) : cells.has(cell))) return 0;
+    const from = cells.from[cell];
+    const length = cells.to[cell] - from;
+    return this.find(cells.view, from, length, hashOf(cells.view, from, length));
+  }
+
+  /** The same, and faster where a name tends to be that of the row before. */
+  internRepeated(cell: number): number {
+    if (!this.isIn(cell, this.lastCode)) this.lastCode = this.intern(cell);
+    return this.lastCode;
   }
 
   /** The same, and faster where a few names keep coming. */
-  internCommon(from: number, to: number): number {
-    if (to - from > PADDING) return this.internLong(from, to);
-    const length = (to - from) & 31;
+  internCommon(cell: number): number {
+    const from = cells.from[cell];
+    if (cells.to[cell] - from > PADDING) return this.internLong(cell);
+    const length = (cells.to[cell] - from) & 31;
     const { view } = cells;
     // The whole name fits four numbers, so it is found and compared without a loop.
     const a = view.getInt32(from, true) & KEPT_BYTES[length + 12];
@@ -57,7 +69,7 @@ export class NamePool implements Names {
     const owner = this.mark | length;
     const at = (Math.imul(a ^ (b << 1) ^ (c << 2) ^ (d << 3) ^ owner, GOLDEN) >>> 22) * 8;
     const unlike = (recent[at] ^ a) | (recent[at + 1] ^ b) | (recent[at + 2] ^ c) | (recent[at + 3] ^ d);
-    if ((unlike | (recent[at + 4] ^ owner)) !== 0) remember(at, a, b, c, d, owner, this.intern(from, to));
+    if ((unlike | (recent[at + 4] ^ owner)) !== 0) remember(at, a, b, c, d, owner, this.intern(cell));
     return recent[at + 5];
   }
 
@@ -106,18 +118,21 @@ export class NamePool implements Names {
   clear(): void {
     this.size = 1;
     this.mark = newMark();
+    this.lastCode = 0;
     this.slots.fill(0);
     this.known.clear();
   }
 
-  private internLong(from: number, to: number): number {
-    const { view } = cells;
-    const sample = view.getInt32(from + 8, true) ^ (view.getInt32(to - 4, true) << 1) ^ this.mark ^ (to - from);
-    const at = Math.imul(sample, GOLDEN) >>> 22;
-    const guess = guesses[at];
-    if (guess === 0 || guess >= this.size || !this.holds(guess, view, from, to - from))
-      guesses[at] = this.intern(from, to);
+  private internLong(cell: number): number {
+    const { view, from, to } = cells;
+    const sample = view.getInt32(from[cell] + 8, true) ^ (view.getInt32(to[cell] - 4, true) << 1);
+    const at = Math.imul(sample ^ this.mark ^ (to[cell] - from[cell]), GOLDEN) >>> 22;
+    if (guesses[at] >= this.size || !this.isIn(cell, guesses[at])) guesses[at] = this.intern(cell);
     return guesses[at];
+  }
+
+  private isIn(cell: number, code: number): boolean {
+    return code !== 0 && this.holds(code, cells.view, cells.from[cell], cells.to[cell] - cells.from[cell]);
   }
 
   private findAll(view: DataView, ends: Uint32Array, hashes: Int32Array, codes: Int32Array): Int32Array {

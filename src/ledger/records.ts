@@ -1,6 +1,6 @@
 import { Kind } from '../core/tables.js';
-import { Infer } from './batch.js';
 import type { Binding } from './binding.js';
+import { Infer } from './call-writer.js';
 import { type Dialect, type DialectRow, isObject, type JsonObject, objectsIn, valueAt } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { hasTiming } from './field-names.js';
@@ -40,7 +40,10 @@ function findListCells({ keys, columns }: Binding): number[] {
 export class RecordWriter {
   private readonly askedNames: string[];
 
-  constructor(private readonly writer: RowWriter) {
+  constructor(
+    private readonly writer: RowWriter,
+    private readonly file: string,
+  ) {
     const { fields = {}, by } = writer.options;
     this.askedNames = [...Object.values(fields), ...(by ? [by] : [])];
   }
@@ -94,9 +97,13 @@ export class RecordWriter {
     const lists = flat.values.some(Array.isArray) ? this.listsOfRows(flat, binding) : [];
     const attempts = lists.find(({ key }) => ATTEMPTS.test(key));
     const calls = lists.filter((list) => list !== attempts);
-    if (calls.length > 0) this.writeHolder(flat, binding, calls, line);
-    else if (attempts && !writer.options.stepColumns) this.writeLadder(flat, binding, attempts.rows, line);
-    else writer.addParsed(binding, flat.values, line);
+    try {
+      if (calls.length > 0) this.writeHolder(flat, binding, calls, line);
+      else if (attempts && !writer.options.stepColumns) this.writeLadder(flat, binding, attempts.rows, line);
+      else writer.writeParsed(binding, flat.values, line);
+    } catch (error) {
+      writer.reject(error, { file: this.file, line });
+    }
     return binding;
   }
 
@@ -122,7 +129,7 @@ export class RecordWriter {
     if (isRun) {
       const id = run.length > 0 ? {} : { run_id: this.writer.newRunId() };
       const record = flatten(id, '', { keys: [...flat.keys], values: [...flat.values] });
-      this.writer.addParsed(this.writer.bindingFor(record.keys), record.values, line, Kind.Run);
+      this.writer.writeParsed(this.writer.bindingFor(record.keys), record.values, line, Kind.Run);
       Object.assign(inherited, id);
     }
     for (const { rows } of lists) for (const row of rows) this.write(row, line, inherited);
@@ -131,10 +138,10 @@ export class RecordWriter {
   /** A call, then its attempts. */
   private writeLadder(flat: FlatRecord, binding: Binding, attempts: JsonObject[], line: number): void {
     const { writer } = this;
-    writer.addParsed(binding, flat.values, line, Infer.AndKeep);
+    writer.writeParsed(binding, flat.values, line, Infer.AndKeep);
     for (const attempt of attempts) {
       const { keys, values } = flatten(attempt);
-      writer.addParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
+      writer.writeParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
     }
     writer.chunk.tally.isTimed = true;
   }

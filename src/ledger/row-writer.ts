@@ -1,15 +1,16 @@
 import { InputError, type Location } from '../core/input-error.js';
 import type { Kind } from '../core/tables.js';
-import { batch, Infer } from './batch.js';
-import { BatchWriter, type OnRowError } from './batch-writer.js';
 import { Binding } from './binding.js';
-import { cells, type Notation } from './cells.js';
+import { CallWriter, Infer } from './call-writer.js';
+import { cells } from './cells.js';
 import { Chunk } from './chunk.js';
 import type { Dialect } from './dialects/dialect.js';
 import type { ColumnOptions } from './field-names.js';
 import { ShapeScanner } from './json/shapes.js';
+import { writeNames } from './name-writer.js';
 import { RowError } from './row-error.js';
 import { skip } from './tally.js';
+import { ValueReader } from './value-reader.js';
 
 const MOST_BINDINGS = 4096;
 
@@ -23,8 +24,8 @@ interface KeyTree {
 export class RowWriter {
   readonly chunk: Chunk = new Chunk();
   readonly shapes: ShapeScanner = new ShapeScanner();
-  private onError: OnRowError = () => {};
-  private readonly batchWriter: BatchWriter;
+  private readonly values: ValueReader;
+  private readonly calls: CallWriter;
   private readonly bindings = new Map<Dialect | undefined, KeyTree>();
   private bindingCount = 0;
   private unnamedRuns = 0;
@@ -34,7 +35,8 @@ export class RowWriter {
     readonly options: ColumnOptions,
     private readonly name = 'table',
   ) {
-    this.batchWriter = new BatchWriter(options, this.chunk);
+    this.values = new ValueReader(options);
+    this.calls = new CallWriter(options, this.values, this.chunk);
   }
 
   bindingFor(keys: readonly string[], dialect?: Dialect): Binding {
@@ -48,35 +50,24 @@ export class RowWriter {
       tree = branchOf(tree.next, key);
     }
     if (!tree.binding) {
-      tree.binding = new Binding(keys, this.options, dialect);
+      tree.binding = new Binding(keys, this.options, this.values, this.chunk, dialect);
       this.bindingCount++;
     }
     return tree.binding;
   }
 
-  /** Takes the thread's batch for the rows of one block, whatever an error may have left in it. End with `flush`. */
-  begin(notation: Notation, onError: OnRowError): void {
-    batch.clear();
-    cells.useNotation(notation);
-    this.onError = onError;
+  /** Writes the row that `cells` holds. Throws if it cannot be read. */
+  write(binding: Binding, line: number, kind: Kind | Infer = Infer.OrSkip): void {
+    const { chunk } = this;
+    const first = chunk.count;
+    this.calls.write(binding, line, kind);
+    for (let row = first; row < chunk.count; row++) writeNames(binding, chunk, row);
   }
 
-  /** Adds the row whose cells a scanner just found. */
-  addScanned(binding: Binding, line: number): void {
-    if (batch.add(binding, line, Infer.OrSkip)) this.flush();
-  }
-
-  /** Adds a row that went through a parser. */
-  addParsed(binding: Binding, values: readonly unknown[], line: number, kind: Kind | Infer = Infer.OrSkip): void {
-    cells.fill(values, binding.wanted, batch.nextBase);
-    if (batch.add(binding, line, kind)) this.flush();
-  }
-
-  /** Writes the rows that were added into the chunk. */
-  flush(): void {
-    if (batch.count === 0) return;
-    this.batchWriter.write(this.onError);
-    batch.clear();
+  /** The same for a row that went through a parser. */
+  writeParsed(binding: Binding, values: readonly unknown[], line: number, kind?: Kind | Infer): void {
+    cells.fill(values, binding.wanted);
+    this.write(binding, line, kind);
   }
 
   /** An id for a run that has none. With its spaces it is no id that a report would show. */

@@ -2,7 +2,6 @@ import { roundMs, UNITS_MS } from '../core/duration.js';
 import { formatMs, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
-import type { Binding } from './binding.js';
 import { cells } from './cells.js';
 import type { Column } from './field-names.js';
 import { LIMITS } from './limits.js';
@@ -10,29 +9,23 @@ import { RowError } from './row-error.js';
 import { type WrittenDuration, writtenDuration } from './values/durations.js';
 import { otherInstant } from './values/instants.js';
 import { kindReader } from './values/kinds.js';
-import { plainNumber, writtenUsd } from './values/numbers.js';
+import { readNumber, writtenUsd } from './values/numbers.js';
 import { type StatusRole, statusReaders } from './values/statuses.js';
-import { UNKNOWN_WORD, type WordReader } from './values/words.js';
-
-/** One value, and the column that it stands in. */
-export interface Cell {
-  cell: number;
-  column: Column;
-}
+import type { WordReader } from './values/words.js';
 
 const NO_UNIT = -1;
 
 /** Names so common that a value which is no instant shows the column to be something else. */
 const DOUBTFUL_INSTANT = /(^|\.)(time|started|ended|begin)$/i;
 
-const shown = ({ cell, column }: Cell): string => `${column.name} ${quote(cells.text(cell))}`;
+const shown = ({ cell, name }: Column): string => `${name} ${quote(cells.text(cell))}`;
 
 /** Reads the values that are more than plain digits in a known unit, and words the error where one cannot be read. */
 export class ValueReader {
   readonly kinds: WordReader = kindReader();
   readonly statuses: Record<StatusRole, WordReader>;
   /** Milliseconds in `--unit`; 0 without it. */
-  private readonly givenUnitMs: number;
+  readonly givenUnitMs: number;
 
   constructor(options: ReadingOptions) {
     this.statuses = statusReaders(options);
@@ -40,69 +33,55 @@ export class ValueReader {
   }
 
   /** A number whose unit nobody gave yields to `betweenMs` (end − start), where that is known. */
-  latency(cell: Cell, betweenMs: number): number {
-    const ms = durationMs(cell, this.givenUnitMs);
+  latency(column: Column, betweenMs: number): number {
+    const ms = durationMs(column, this.givenUnitMs);
     if (ms !== NO_UNIT) return ms;
     if (betweenMs >= 0) return betweenMs;
-    throw new InputError(`${shown(cell)} has no unit`, 'Say which it is in: --unit ms, s, us or ns.');
+    throw new InputError(`${shown(column)} has no unit`, 'Say which it is in: --unit ms, s, us or ns.');
   }
 
   /** Negative where it has no unit. */
-  firstToken(cell: Cell): number {
-    return durationMs(cell, this.givenUnitMs);
+  firstToken(column: Column): number {
+    return durationMs(column, this.givenUnitMs);
   }
 
   /** A duration that a row can do without: NaN where it is not usable, as with a `timeout` of -1 for "none". */
-  limit(cell: Cell): number {
-    const { amount, unitMs } = amountOf(cell);
-    const ms = amount * (unitMs ?? (cell.column.unitMs || this.givenUnitMs));
+  limit(column: Column): number {
+    const { amount, unitMs } = amountOf(column);
+    const ms = amount * (unitMs ?? (column.unitMs || this.givenUnitMs));
     return ms > 0 && ms <= LIMITS.durationMs ? roundMs(ms) : Number.NaN;
   }
 
   /** A number that is no date may be an offset, if `--unit` says of what. */
-  instant(value: Cell): number {
-    const { cell, column } = value;
+  instant(column: Column): number {
     const isDoubtful = !column.isMapped && DOUBTFUL_INSTANT.test(column.name);
-    const ms = otherInstant(cells.text(cell), cells.notation, column.unitMs, isDoubtful ? 0 : this.givenUnitMs);
+    const ms = otherInstant(cells.text(column.cell), cells.notation, column.unitMs, isDoubtful ? 0 : this.givenUnitMs);
     if (isDoubtful || !Number.isNaN(ms)) return ms;
     const fix = 'Write it like 2026-06-01T12:00:00.250Z or as an epoch number; an offset needs --unit.';
-    throw new RowError(`${shown(value)} is not a date and time`, fix);
+    throw new RowError(`${shown(column)} is not a date and time`, fix);
   }
 
-  usd(value: Cell): number {
-    const usd = writtenUsd(cells.text(value.cell), cells.notation);
+  usd(column: Column): number {
+    const usd = writtenUsd(cells.text(column.cell), cells.notation);
     if (usd >= 0 && usd < Number.POSITIVE_INFINITY) return usd;
     throw new RowError(
-      `${shown(value)} is not a price in US dollars`,
+      `${shown(column)} is not a price in US dollars`,
       'Correct the row, or leave the column out with --field cost=none.',
     );
   }
-
-  /** The status of a row with a word that is not known. That is an error on a call, and nothing on other events. */
-  checkStatus(binding: Binding, base: number, isCall: boolean): number {
-    let worst = 0;
-    for (const role of binding.statusRoles) {
-      for (const column of binding.columns[role]) {
-        const status = this.statuses[role].read(base + column.cell);
-        if (status === UNKNOWN_WORD && isCall) throw unknownStatus(column.name, cells.text(base + column.cell).trim());
-        worst = Math.max(worst, status);
-      }
-    }
-    return worst;
-  }
 }
 
-function amountOf({ cell }: Cell): WrittenDuration {
-  const amount = plainNumber(cells.from[cell], cells.to[cell]);
-  return Number.isNaN(amount) ? writtenDuration(cells.text(cell), cells.notation) : { amount, unitMs: null };
+function amountOf({ cell }: Column): WrittenDuration {
+  const isPlain = readNumber(cells.from[cell], cell, cells.decimalMark) === cells.to[cell];
+  return isPlain ? { amount: cells.plain[cell], unitMs: null } : writtenDuration(cells.text(cell), cells.notation);
 }
 
 /** Milliseconds, or `NO_UNIT`. A unit in the cell beats the column's, which beats `otherwiseUnitMs`. */
-function durationMs(cell: Cell, otherwiseUnitMs: number): number {
-  const { amount, unitMs } = amountOf(cell);
-  const factor = unitMs ?? (cell.column.unitMs || otherwiseUnitMs);
+function durationMs(column: Column, otherwiseUnitMs: number): number {
+  const { amount, unitMs } = amountOf(column);
+  const factor = unitMs ?? (column.unitMs || otherwiseUnitMs);
   if (amount >= 0 && amount * factor <= LIMITS.durationMs) return factor === 0 ? NO_UNIT : roundMs(amount * factor);
-  throw badDuration(shown(cell), amount * (factor || 1));
+  throw badDuration(shown(column), amount * (factor || 1));
 }
 
 export function badDuration(what: string, ms: number): RowError {
@@ -114,7 +93,8 @@ export function badDuration(what: string, ms: number): RowError {
   );
 }
 
-function unknownStatus(column: string, word: string): InputError {
+export function unknownStatus(column: Column): InputError {
+  const word = cells.text(column.cell).trim();
   const fix = `Say what it means, like --status ${word.length <= 60 ? word : 'WORD'}=ok (or miss, error, timeout, cancelled).`;
-  return new InputError(`${column} ${quote(word)} is not a known status`, fix);
+  return new InputError(`${column.name} ${quote(word)} is not a known status`, fix);
 }

@@ -54,9 +54,9 @@ export class CriticalPath {
     let greatest = 0;
     for (let i = 0, ended = 0; i < this.spans.count; i++) {
       for (; ended < followed[i]; ended++)
-        heaviestUpTo[ended + 1] = greater(heaviestUpTo[ended], heaviest[byEnd[ended]]);
+        heaviestUpTo[ended + 1] = Math.max(heaviestUpTo[ended], heaviest[byEnd[ended]]);
       heaviest[i] = heaviestUpTo[ended] + weights[i];
-      greatest = greater(greatest, heaviest[i]);
+      greatest = Math.max(greatest, heaviest[i]);
     }
     return greatest;
   }
@@ -75,14 +75,14 @@ export class CriticalPath {
     for (let span = 0, left = this.trace(); span < count; span++) {
       givenMs[span] = 0;
       if (left === 0) continue;
-      const untilMs = startMs[span] < endMs[longest] ? startMs[span] : endMs[longest];
+      const untilMs = Math.min(startMs[span], endMs[longest]);
       if (span > 0 && untilMs > nowMs) givenMs[longest] += untilMs - nowMs;
-      nowMs = greater(nowMs, startMs[span]);
+      nowMs = Math.max(nowMs, startMs[span]);
       if (endMs[span] > endMs[longest]) longest = span;
       if (span !== lastToFirst[left - 1]) continue;
       left--;
       if (endMs[span] > nowMs) givenMs[span] += endMs[span] - nowMs;
-      nowMs = greater(nowMs, endMs[span]);
+      nowMs = Math.max(nowMs, endMs[span]);
     }
   }
 
@@ -95,6 +95,3 @@ export class CriticalPath {
     return length;
   }
 }
-
-/** `Math.max` without its care for NaN and −0, which takes three times as long. */
-const greater = (a: number, b: number): number => (a > b ? a : b);

@@ -1,7 +1,6 @@
 import { InputError } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
-import { Ascii } from '../ascii.js';
-import { batch } from '../batch.js';
+import { Ascii, isDigit } from '../ascii.js';
 import type { Binding } from '../binding.js';
 import { cells, type Notation } from '../cells.js';
 import type { JsonObject } from '../dialects/dialect.js';
@@ -50,12 +49,12 @@ export class CsvReader implements BlockReader {
   ) {
     const { keys, delimiter } = layout;
     const dialect = dialectOf(Object.fromEntries(keys.map((key) => [key, ''])));
-    this.records = dialect?.rows ? new RecordWriter(writer) : null;
+    this.records = dialect?.rows ? new RecordWriter(writer, file) : null;
     this.binding = writer.bindingFor(keys, dialect?.rows ? undefined : dialect);
     this.attemptsCell = keys.findIndex((key) => ATTEMPTS.test(key));
     this.scanner = new CsvScanner(
       delimiter.charCodeAt(0),
-      keys.length,
+      this.binding.decodings,
       this.records || this.attemptsCell >= 0 ? new Set(keys.keys()) : this.binding.wanted,
     );
   }
@@ -64,65 +63,59 @@ export class CsvReader implements BlockReader {
     const { scanner, binding, writer } = this;
     const { bytes } = cells;
     if (this.layout.usesCr) for (let at = 0; at < end; at++) if (bytes[at] === Ascii.Return) bytes[at] = Ascii.LineFeed;
-    writer.begin(this.notation, (error, row) =>
-      this.reject(error, batch.binding[row] === binding ? this.textsAt(batch.base[row]) : null, batch.line[row]),
-    );
+    cells.useNotation(this.notation);
     let at = 0;
     while (at < end) {
-      const base = batch.nextBase;
-      const lineEnd = scanner.scan(at, end, base);
+      const lineEnd = scanner.scan(at, end);
       if (lineEnd >= end && !isLast) break;
-      if (lineEnd < end && this.isOrdinary(base)) writer.addScanned(binding, this.line);
-      else this.readOdd(at, Math.min(lineEnd, end), base, lineEnd >= end);
+      try {
+        if (lineEnd < end && this.isOrdinary()) writer.write(binding, this.line);
+        else this.readOdd(at, Math.min(lineEnd, end), lineEnd >= end);
+      } catch (error) {
+        this.reject(error);
+      }
       this.line += scanner.lineFeeds + 1;
       at = lineEnd + 1;
     }
-    writer.flush();
     return Math.min(at, end);
   }
 
   /** Whether the scanned record is surely a row of values, with nothing for a closer look to find. */
-  private isOrdinary(base: number): boolean {
+  private isOrdinary(): boolean {
     const { isPlain, fields } = this.scanner;
-    const { width } = this.binding;
-    if (!isPlain || this.records || (fields < width && (fields === 1 || !this.hasShortRows))) return false;
-    if (this.attemptsCell >= 0 && cells.text(base + this.attemptsCell).includes('{')) return false;
+    const width = this.binding.keys.length;
+    if (isPlain !== true || this.records !== null || (fields < width && (fields === 1 || !this.hasShortRows)))
+      return false;
+    if (this.attemptsCell >= 0 && cells.text(this.attemptsCell).includes('{')) return false;
     // A row that starts with a digit, as ids and dates do, is no title, total or empty row.
-    if (cells.to[base] > cells.from[base] && (cells.bytes[cells.from[base]] - Ascii.Zero) >>> 0 <= 9) return true;
-    let cell = base;
-    while (cell < base + width && !cells.trim(cell)) cell++;
-    if (cell === base + width) return false;
+    if (cells.to[0] > cells.from[0] && isDigit(cells.bytes[cells.from[0]])) return true;
+    let cell = 0;
+    while (cell < width && !cells.trim(cell)) cell++;
+    if (cell === width) return false;
     const start = cells.view.getInt32(cells.from[cell], true);
     // Most ids have a digit or a dash early on, and are let through without a look at the set.
     const isWord = (start & 0xff) > 0x40 && (start & 0xff00) > 0x4000 && (start & 0xff0000) > 0x400000;
     return isWord ? !TOTAL_STARTS.has((start | 0x202020) & 0xffffff) : width > 1 || (start & 0xff) > Ascii.Dash;
   }
 
-  private readOdd(from: number, to: number, base: number, isUnended: boolean): void {
+  private readOdd(from: number, to: number, isUnended: boolean): void {
     const { scanner, binding, writer, records, line } = this;
     const isShort = scanner.fields < binding.keys.length;
-    let texts = this.textsAt(base);
-    try {
-      if (scanner.isQuoteOpen && !(isUnended && scanner.lineFeeds === 0)) {
-        throw new InputError(
-          'a quote that opens in this row is not closed',
-          'Close it; a quote inside a field is written twice.',
-        );
-      }
-      if (!scanner.isPlain && !scanner.isQuoteOpen) texts = this.parse(cells.bytes.toString('utf8', from, to));
-    } catch (error) {
-      // An error in an earlier row comes first.
-      writer.flush();
-      this.reject(error, texts, line);
-      return;
+    if (scanner.isQuoteOpen && !(isUnended && scanner.lineFeeds === 0)) {
+      throw new InputError(
+        'a quote that opens in this row is not closed',
+        'Close it; a quote inside a field is written twice.',
+      );
     }
+    const texts =
+      scanner.isPlain || scanner.isQuoteOpen ? this.texts() : this.parse(cells.bytes.toString('utf8', from, to));
     const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.hasShortRows));
     const reason = this.reasonToSkip(texts) ?? (isCut ? 'half-written' : null);
     const attempts = this.attemptsIn(texts);
     if (reason) skip(writer.chunk.tally, reason);
     else if (records || attempts)
-      (records ?? new RecordWriter(writer)).write({ ...this.recordOf(texts), ...attempts }, line);
-    else writer.addParsed(binding, texts, line);
+      (records ?? new RecordWriter(writer, this.file)).write({ ...this.recordOf(texts), ...attempts }, line);
+    else writer.writeParsed(binding, texts, line);
     this.hasShortRows ||= isShort && !reason;
   }
 
@@ -143,10 +136,11 @@ export class CsvReader implements BlockReader {
   }
 
   /** Joining files repeats the header. Its words are no latency, so among ordinary rows it shows as one that fails. */
-  private reject(error: unknown, texts: string[] | null, line: number): void {
-    const { writer, file } = this;
-    if (texts && this.isHeader(texts)) skip(writer.chunk.tally, 'repeated-header');
-    else if (!texts || texts.some((text) => /\d/.test(text)) || headerScore(texts, writer.options) < 2)
+  private reject(error: unknown): void {
+    const { writer, file, line } = this;
+    const texts = this.texts();
+    if (this.isHeader(texts)) skip(writer.chunk.tally, 'repeated-header');
+    else if (texts.some((text) => /\d/.test(text)) || headerScore(texts, writer.options) < 2)
       writer.reject(error, { file, line });
     else
       throw new InputError('this header differs from the first', 'Give the joined files one by one.', { file, line });
@@ -180,8 +174,8 @@ export class CsvReader implements BlockReader {
     return keys.map((_, i) => fields[i]?.trim() ?? '');
   }
 
-  private textsAt(base: number): string[] {
-    return this.binding.keys.map((_, cell) => cells.text(base + cell).trim());
+  private texts(): string[] {
+    return this.binding.keys.map((_, cell) => cells.text(cell).trim());
   }
 
   private isHeader(texts: string[]): boolean {

@@ -1,6 +1,19 @@
 import { Ascii } from '../ascii.js';
 import { cells } from '../cells.js';
-import { eitherByte, firstMarked } from '../memory.js';
+import { firstMarked } from '../memory.js';
+import { Decoding, readPlain } from '../values/plain.js';
+
+const QUOTES = 0x22222222;
+
+/** The next line feed, or byte that `repeated` holds four times. */
+function nextOf(from: number, repeated: number): number {
+  for (let at = from; ; at += 4) {
+    const word = cells.view.getInt32(at, true);
+    // This sets the top bit of each byte that is one of the two. The lowest such bit is exact.
+    const marks = (((word ^ repeated) - 0x01010101) | ((word ^ 0x0a0a0a0a) - 0x01010101)) & ~word & 0x80808080;
+    if (marks !== 0) return at + firstMarked(marks);
+  }
+}
 
 /** Finds the fields of CSV records in the bytes, and says where csv-parse has to look instead. */
 export class CsvScanner {
@@ -13,65 +26,61 @@ export class CsvScanner {
 
   constructor(
     private readonly delimiter: number,
-    private readonly width: number,
+    private readonly decodings: readonly Decoding[],
     private readonly wanted: ReadonlySet<number>,
   ) {
-    cells.makeRoom(2 * width);
+    cells.makeRoom(decodings.length);
   }
 
-  /** Scans the record at `from` into the cells from `base`, and gives the offset of the line feed that ends it: `end` or more if there is none. */
-  scan(from: number, end: number, base: number): number {
-    const { bytes, view, from: starts, to: ends } = cells;
-    const delimiter = this.delimiter | 0;
+  /** Points the cells at the record at `from`, and gives the offset of the line feed that ends it: `end` or more if there is none. */
+  scan(from: number, end: number): number {
+    const { bytes, from: starts, to: ends, plain, decimalMark } = cells;
+    const { delimiter, decodings } = this;
     const delimiters = Math.imul(delimiter, 0x01010101);
-    const width = this.width | 0;
+    const bareMark = decimalMark === delimiter ? -1 : decimalMark;
+    const width = decodings.length | 0;
     this.lineFeeds = 0;
     this.isPlain = true;
     this.isQuoteOpen = false;
     for (let at = from | 0, field = 0; ; at++) {
-      let first = bytes[at];
-      while (first === Ascii.Space) first = bytes[++at];
       let start = at;
       let stop = -1;
-      if (first === Ascii.Quote) {
-        start++;
-        stop = this.closingQuote(start, end, field);
+      let decodedTo: number;
+      const decoding = field < width ? decodings[field] : Decoding.None;
+      if (bytes[at] <= Ascii.Quote) while (bytes[at] === Ascii.Space) start = ++at;
+      if (bytes[at] !== Ascii.Quote) at = decodedTo = readPlain(decoding, at, field, bareMark);
+      else {
+        decodedTo = readPlain(decoding, ++start, field, decimalMark);
+        stop = this.closingQuote(decodedTo, end, field) | 0;
         for (at = stop + 1; bytes[at] === Ascii.Space || bytes[at] === Ascii.Return; ) at++;
         if (bytes[at] !== delimiter && bytes[at] !== Ascii.LineFeed) {
           this.isPlain = false;
           this.isQuoteOpen ||= this.lineFeeds > 0;
         }
       }
-      for (; ; at += 4) {
-        const word = view.getInt32(at, true);
-        const marks = eitherByte(word, delimiters, 0x0a0a0a0a);
-        if (marks === 0) continue;
-        at += firstMarked(marks);
-        break;
-      }
-      if (stop < 0) stop = at > start && bytes[at - 1] === Ascii.Return ? at - 1 : at;
+      if (bytes[at] !== delimiter) at = nextOf(at, delimiters);
+      const isLast = bytes[at] !== delimiter;
+      if (stop < 0) stop = isLast && at > start && bytes[at - 1] === Ascii.Return ? at - 1 : at;
       if (field < width) {
-        starts[base + field] = start;
-        ends[base + field] = stop;
+        starts[field] = start;
+        ends[field] = stop;
+        if (stop !== decodedTo || stop === start) plain[field] = Number.NaN;
       } else if (stop > start) this.isPlain = false;
       field++;
-      if (bytes[at] === delimiter) continue;
+      if (!isLast) continue;
       this.fields = field;
-      for (; field < width; field++) starts[base + field] = ends[base + field] = 0;
+      for (; field < width; field++) {
+        starts[field] = ends[field] = 0;
+        plain[field] = Number.NaN;
+      }
       return at;
     }
   }
 
   private closingQuote(from: number, end: number, field: number): number {
-    const { bytes, view } = cells;
+    const { bytes } = cells;
     for (let at = from; at < end; ) {
-      const word = view.getInt32(at, true);
-      const marks = eitherByte(word, 0x22222222, 0x0a0a0a0a);
-      if (marks === 0) {
-        at += 4;
-        continue;
-      }
-      at += firstMarked(marks);
+      at = nextOf(at, QUOTES);
       if (bytes[at] === Ascii.LineFeed) {
         if (at++ < end) this.lineFeeds++;
       } else if (bytes[at + 1] !== Ascii.Quote) return at;

@@ -1,9 +1,7 @@
 import type { SkipReason } from '../../core/reports/common.js';
-import { batch } from '../batch.js';
-import type { Notation } from '../cells.js';
+import { cells, type Notation } from '../cells.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import { listCells, RecordWriter } from '../records.js';
-import type { RowError } from '../row-error.js';
 import type { RowWriter } from '../row-writer.js';
 import { skip } from '../tally.js';
 import { JsonSplitter } from './splitter.js';
@@ -21,23 +19,24 @@ export class JsonReader extends JsonSplitter {
     private readonly writer: RowWriter,
   ) {
     super(file, isFileStart, isPrefixed);
-    this.records = new RecordWriter(writer);
+    this.records = new RecordWriter(writer, file);
   }
 
   override read(end: number, isLast: boolean): number {
-    const { writer, file } = this;
-    writer.begin(this.notation, (error, row) => writer.reject(error, { file, line: batch.line[row] }));
-    const used = super.read(end, isLast);
-    writer.flush();
-    return used;
+    cells.useNotation(this.notation);
+    return super.read(end, isLast);
   }
 
   protected scan(at: number, end: number): number {
     const { writer } = this;
     // A file's first record is always parsed: that is where its title ends.
-    const shape = this.isAboveRecords ? null : writer.shapes.scan(at, end, batch.nextBase);
+    const shape = this.isAboveRecords ? null : writer.shapes.scan(at, end);
     if (shape === null) return UNSURE;
-    writer.addScanned(shape.binding, this.line);
+    try {
+      writer.write(shape.binding, this.line);
+    } catch (error) {
+      this.reject(error);
+    }
     this.line += shape.lineFeeds;
     return writer.shapes.end;
   }
@@ -52,9 +51,7 @@ export class JsonReader extends JsonSplitter {
     skip(this.writer.chunk.tally, reason);
   }
 
-  protected reject(error: RowError): void {
-    // An error in an earlier row comes first.
-    this.writer.flush();
+  protected reject(error: unknown): void {
     this.writer.reject(error, { file: this.file, line: this.line });
   }
 }

@@ -1,13 +1,14 @@
-import { Ascii } from '../ascii.js';
-import { MOST_BATCHED_CELLS } from '../batch.js';
+import { Ascii, isDigit } from '../ascii.js';
 import type { Binding } from '../binding.js';
 import { cells } from '../cells.js';
 import { countLines } from '../feed.js';
 import { KEPT_BYTES, PADDING, sameBytes, viewOf } from '../memory.js';
-import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole, skipWord, UNSURE } from './tokens.js';
+import { Decoding, readPlain } from '../values/plain.js';
+import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole, UNSURE } from './tokens.js';
 
 const MOST_SHAPES = 4096;
 const MOST_BRANCHES = 64;
+const MOST_CELLS = 256;
 
 /** A key set with its spacing. The masks have bit `cell % 32` set for each cell that the scanner must not guess at. */
 export interface Shape {
@@ -32,6 +33,8 @@ class Stretch {
   /** The longest of the stretches that may follow the next value, and the next longest that may stand in this one's place. */
   next: Stretch | null = null;
   other: Stretch | null = null;
+  /** How the next value may be decoded on the way, if all shapes that have it agree. */
+  decoding: Decoding = Decoding.None;
   /** Set on the stretch that closes the record. */
   shape: Shape | null = null;
 
@@ -47,12 +50,14 @@ class Stretch {
   }
 
   /** The stretch with this text that follows, which is added if there is room for it. */
-  follower(text: Buffer): Stretch | null {
+  follower(text: Buffer, decoding: Decoding): Stretch | null {
     const choices: Stretch[] = [];
     for (let choice = this.next; choice; choice = choice.other) choices.push(choice);
     const known = choices.find((choice) => choice.text.equals(text));
+    if (known && known.decoding !== decoding) known.decoding = Decoding.None;
     if (known || choices.length === MOST_BRANCHES) return known ?? null;
     const added = new Stretch(Buffer.from(text));
+    added.decoding = decoding;
     const longer = choices.findLast(({ length }) => length >= text.length);
     added.other = longer ? longer.other : this.next;
     if (longer) longer.other = added;
@@ -75,9 +80,9 @@ export class ShapeScanner {
   private readonly root = new Stretch(Buffer.alloc(0));
   private shapes = 0;
 
-  /** Points the cells from `base` at the values of the record at `from`, and gives its shape; null if unsure. */
-  scan(from: number, end: number, base: number): Shape | null {
-    const { bytes, view, from: starts, to: ends } = cells;
+  /** Points the cells at the values of the record at `from`, and gives its shape; null if unsure. */
+  scan(from: number, end: number): Shape | null {
+    const { bytes, view, from: starts, to: ends, plain } = cells;
     let escaped = 0;
     let notWhole = 0;
     let lists = 0;
@@ -86,7 +91,7 @@ export class ShapeScanner {
     for (let at = from | 0, cell = 0; ; cell++) {
       const stretch = matchAt(choices, at, end);
       if (stretch === null) return null;
-      at += stretch.length;
+      at = (at + stretch.length) | 0;
       const { shape } = stretch;
       if (shape !== null) {
         if (at > end) return null;
@@ -96,29 +101,29 @@ export class ShapeScanner {
         return (escaped & shape.wantedMask) | (notWhole & shape.textMask) | (lists & shape.listMask) ? null : shape;
       }
       choices = stretch.next;
-      const start = at;
-      if (bytes[at] === Ascii.Quote) {
-        at = nextSpecial(at + 1);
-        if (bytes[at] === Ascii.Quote) at++;
-        else {
-          at = skipString(at);
+      const isString = bytes[at] === Ascii.Quote;
+      const start = isString ? at + 1 : at;
+      const decodedTo = readPlain(stretch.decoding, start, cell, Ascii.Point) | 0;
+      let stop = decodedTo;
+      if (isString) {
+        if (bytes[stop] !== Ascii.Quote) stop = nextSpecial(stop) | 0;
+        if (bytes[stop] !== Ascii.Quote) {
+          stop = (skipString(stop) - 1) | 0;
           escaped |= 1 << cell;
         }
-        starts[base + cell] = start + 1;
-        ends[base + cell] = at - 1;
-      } else {
-        const whole = skipWhole(at);
-        if (whole !== UNSURE) {
-          at = skipFraction(whole);
-          if (at !== whole) notWhole |= 1 << cell;
-        } else if (bytes[at] === Ascii.OpenObject) return null;
-        else if (bytes[at] === Ascii.OpenList || bytes[at] === Ascii.Dash) {
-          at = skipValue(at);
-          lists |= 1 << cell;
-        } else at = skipWord(at);
-        starts[base + cell] = whole === UNSURE && view.getInt32(start, true) === NULL_WORD ? at : start;
-        ends[base + cell] = at;
+        at = stop + 1;
+      } else if (isNumber(start, decodedTo)) at = decodedTo;
+      else {
+        if (bytes[at] === Ascii.OpenObject) return null;
+        const whole = skipWhole(at) | 0;
+        at = (whole === UNSURE ? skipValue(at) : skipFraction(whole)) | 0;
+        if (whole !== UNSURE && at !== whole) notWhole |= 1 << cell;
+        if (bytes[start] === Ascii.OpenList || bytes[start] === Ascii.Dash) lists |= 1 << cell;
+        stop = view.getInt32(start, true) === NULL_WORD ? start : at;
       }
+      starts[cell] = start;
+      ends[cell] = stop;
+      if (stop !== decodedTo || stop === start) plain[cell] = Number.NaN;
       if (at === UNSURE) return null;
     }
   }
@@ -127,10 +132,11 @@ export class ShapeScanner {
   learn(from: number, to: number, binding: Binding, listCells: number[]): void {
     const { bytes } = cells;
     const texts =
-      this.shapes < MOST_SHAPES && binding.keys.length <= MOST_BATCHED_CELLS && this.fixedTexts(from, to, binding.keys);
+      this.shapes < MOST_SHAPES && binding.keys.length <= MOST_CELLS && this.fixedTexts(from, to, binding.keys);
     if (!texts) return;
     let last: Stretch | null = this.root;
-    for (const text of texts) last = last?.follower(text) ?? null;
+    for (const [cell, text] of texts.entries())
+      last = last?.follower(text, binding.decodings[cell] ?? Decoding.None) ?? null;
     if (!last || last.shape) return;
     this.shapes++;
     last.shape = {
@@ -163,6 +169,14 @@ export class ShapeScanner {
     }
     return texts.length === keys.length ? [...texts, bytes.subarray(textFrom, to)] : null;
   }
+}
+
+/** Whether what was decoded is all of a number that JSON allows: not `01`, `1.`, a date, or the start of `1e5`. */
+function isNumber(from: number, to: number): boolean {
+  const { bytes } = cells;
+  const startsWell = bytes[from] !== Ascii.Zero || !isDigit(bytes[from + 1]);
+  const endsWell = bytes[to - 1] !== Ascii.Point && (bytes[to] | Ascii.Space) !== Ascii.LowerE;
+  return to > from && startsWell && endsWell && bytes[from + 4] !== Ascii.Dash;
 }
 
 function matchAt(choices: Stretch | null, at: number, end: number): Stretch | null {

@@ -1,4 +1,4 @@
-import { Ascii } from '../ascii.js';
+import { Ascii, isDigit } from '../ascii.js';
 import { cells } from '../cells.js';
 import { firstMarked } from '../memory.js';
 
@@ -40,7 +40,6 @@ function isEscape(at: number): boolean {
   return byte === Ascii.Quote || byte === Ascii.LowerN || '\\/bfrt'.includes(String.fromCharCode(byte));
 }
 
-const isDigit = (byte: number): boolean => (byte - Ascii.Zero) >>> 0 <= 9;
 const isHex = (byte: number): boolean => isDigit(byte) || ((byte | 0x20) - 0x61) >>> 0 <= 5;
 
 function skipDigits(from: number): number {
@@ -61,7 +60,7 @@ export function skipFraction(from: number): number {
   return skipDigits(cells.bytes[at + 1] === Ascii.Plus || cells.bytes[at + 1] === Ascii.Dash ? at + 2 : at + 1);
 }
 
-export function skipWord(at: number): number {
+function skipWord(at: number): number {
   const word = cells.view.getInt32(at, true);
   if (word === NULL_WORD || word === TRUE_WORD) return at + 4;
   return word === FALS_WORD && cells.bytes[at + 4] === Ascii.LowerE ? at + 5 : UNSURE;

@@ -1,31 +1,26 @@
 import { EARLIEST_DATE_MS } from '../../core/duration.js';
-import { Ascii } from '../ascii.js';
+import { Ascii, isDigit } from '../ascii.js';
 import { cells, type Notation } from '../cells.js';
+import { firstMarked } from '../memory.js';
 import { writtenInstant } from './dates.js';
-import { isoInstant } from './iso.js';
 import { POWERS_OF_TEN, tidyNumbers, writtenNumber } from './numbers.js';
 
 /** The year 2100. Each unit is a thousand times the next, so at most one gives an epoch number a date from 2000 to then. */
 const LATEST_DATE_MS = 4_102_444_800_000;
-const EPOCH_UNITS_MS = [1000, 1, 1e-3, 1e-6];
+export const EPOCH_UNITS_MS: readonly number[] = [1000, 1, 1e-3, 1e-6];
 const EPOCH_MS_DIGITS = 13;
 const LONGEST_EPOCH = 40;
 
 /**
- * Reads ISO 8601 or an epoch number as epoch milliseconds, straight from the bytes; NaN for any other spelling. A number
- * is in `unitMs`, or if that is 0 in the unit that gives a plausible date. V8 would box a result that is returned.
+ * Reads an epoch number into `cells.plain` as milliseconds, and gives the offset after it; `from` if there is none. It
+ * is in the `givenUnit` of `EPOCH_UNITS_MS`, or if that is -1 in the unit that gives a plausible date.
  */
-export function readPlainInstant(from: number, to: number, unitMs: number, into: Float64Array, at: number): void {
-  into[at] = to - from >= 19 && cells.bytes[from + 4] === Ascii.Dash ? isoInstant(from, to) : epoch(from, to, unitMs);
-}
-
-/** Whole milliseconds and their fraction are summed apart: epoch nanoseconds have more digits than a double. */
-function epoch(from: number, to: number, unitMs: number): number {
-  const { bytes } = cells;
-  let point = from;
-  while (point < to && bytes[point] !== Ascii.Point) point++;
-  const unit = unitMs === 0 ? (point - from - EPOCH_MS_DIGITS) / 3 + 1 : EPOCH_UNITS_MS.indexOf(unitMs);
-  if ((unit & 3) !== unit || to - from > LONGEST_EPOCH) return Number.NaN;
+export function readEpoch(from: number, cell: number, givenUnit: number): number {
+  const point = endOfDigits(from);
+  const to = cells.bytes[point] === Ascii.Point ? endOfDigits(point + 1) : point;
+  const unit = givenUnit < 0 ? (point - from - EPOCH_MS_DIGITS) / 3 + 1 : givenUnit;
+  if (point === from || (unit & 3) !== unit || to - from > LONGEST_EPOCH) return from;
+  // Whole milliseconds and their fraction are summed apart: epoch nanoseconds have more digits than a double.
   const decimals = Math.max(0, to - point - 1);
   const fraction = digitsOf(to - decimals, to);
   const subMsDigits = 3 * (unit - 1);
@@ -35,24 +30,31 @@ function epoch(from: number, to: number, unitMs: number): number {
       ? digitsOf(from, point) * 1000 + (fraction * 1000) / POWERS_OF_TEN[decimals]
       : digitsOf(from, msEnd) +
         (digitsOf(msEnd, point) + fraction / POWERS_OF_TEN[decimals]) / POWERS_OF_TEN[subMsDigits];
-  return unitMs !== 0 || (ms >= EARLIEST_DATE_MS && ms < LATEST_DATE_MS) ? ms : Number.NaN;
+  cells.plain[cell] = ms;
+  return givenUnit >= 0 || (ms >= EARLIEST_DATE_MS && ms < LATEST_DATE_MS) ? to : from;
 }
 
-/** NaN unless all are digits. */
+function endOfDigits(from: number): number {
+  for (let at = from; ; at += 4) {
+    const digits = cells.view.getInt32(at, true) ^ 0x30303030;
+    const marks = (digits | (digits + 0x76767676)) & 0x80808080;
+    if (marks !== 0) return at + firstMarked(marks);
+  }
+}
+
 function digitsOf(from: number, to: number): number {
   let value = 0;
   for (let at = from; at < to; at += 4) {
     // Up to four at a time, as the last of a word whose others are zero.
     const count = Math.min(4, to - at);
     const digits = (cells.view.getInt32(at, true) ^ 0x30303030) << (32 - 8 * count);
-    if (((digits | (digits + 0x06060606)) & 0xf0f0f0f0) !== 0) return Number.NaN;
     const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
     value = value * POWERS_OF_TEN[count] + ((pairs & 0xff) * 100 + (pairs >> 16));
   }
   return value;
 }
 
-/** Any spelling that `readPlainInstant` leaves. A number that is no plausible date is an offset, if its unit is known. */
+/** Any spelling that `readPlain` leaves. A number that is no plausible date is an offset, if its unit is known. */
 export function otherInstant(text: string, notation: Notation, unitMs: number, offsetUnitMs: number): number {
   if (text.length > 100) return Number.NaN;
   const number = writtenNumber(tidyNumbers(text), notation);
@@ -67,11 +69,10 @@ export function isCutToSeconds(cell: number, ms: number): boolean {
   let digits = 0;
   let isAfterColon = false;
   for (let at = from[cell]; at < to[cell]; at++) {
-    const isDigit = (bytes[at] - Ascii.Zero) >>> 0 <= 9;
     const isMark = bytes[at] === Ascii.Point || bytes[at] === Ascii.Comma;
     if (isMark && isAfterColon) return false;
     isAfterColon ||= bytes[at] === Ascii.Colon;
-    digits += Number(isDigit);
+    digits += Number(isDigit(bytes[at]));
   }
   // Epoch seconds have ten digits, and one more where a float writes them with `.0`.
   return ms >= EARLIEST_DATE_MS && (isAfterColon || digits <= 11);

@@ -1,88 +1,72 @@
-import { Ascii } from '../ascii.js';
+import { DAY_MS } from '../../core/duration.js';
+import { Ascii, isDigit } from '../ascii.js';
 import { cells } from '../cells.js';
-import { midnightMs } from './dates.js';
 import { POWERS_OF_TEN } from './numbers.js';
 
-// Four bytes are checked at once. Xor with a pattern leaves each digit's value, and 0 for each right mark. Adding what
-// a digit lacks to 15 at its highest then overflows only a wrong one, and the mask shows it.
-const HOUR_PATTERN = 0x303a3030; // 00:0
-const SECOND_PATTERN = 0x30303a30; // 0:00
-const MILLISECOND_PATTERN = 0x5a303030; // 000Z
+const DAYS_TO_2000 = 10_957;
+/** By month, in a common year. February 29 is left to the slow way. */
+const DAYS_IN = Int32Array.of(0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31);
+const DAYS_BEFORE = Int32Array.of(0, 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334);
 const MOST_DECIMALS = 9;
 
-/** Nearly every row shares its day with the row before. These are the bytes of the last, up to the T, and its midnight. */
-const day = { month: Number.NaN, date: 0, ms: Number.NaN };
+/**
+ * Reads `2026-06-01T12:00:00` of this century, with any decimals and a zone, into `cells.plain` as epoch milliseconds.
+ * Gives the offset after it, or `from` if it is anything else.
+ */
+export function readIso(from: number, cell: number): number {
+  const { bytes, view, plain } = cells;
+  // Four bytes are checked at once. Xor with their pattern leaves each digit's value, and 0 for each right mark. Adding
+  // what the highest digit allowed lacks to 15 then overflows only a wrong one, and the mask shows it.
+  const a = view.getInt32(from, true) ^ 0x30303032; // 2000
+  const b = view.getInt32(from + 4, true) ^ 0x2d30302d; // -00-
+  const c = view.getInt32(from + 8, true) ^ 0x30003030; // 00?0
+  const d = view.getInt32(from + 12, true) ^ 0x30303a30; // 0:00
+  const e = view.getInt32(from + 16, true) ^ 0x0030303a; // :00?
+  const wrong =
+    ((a | (a + 0x06060000)) & 0xf0f0ffff) |
+    ((b | (b + 0x00060600)) & 0xfff0f0ff) |
+    ((c | ((c & 0xff00ffff) + 0x06000606)) & 0xf000f0f0) |
+    ((d | (d + 0x060a0006)) & 0xf0f0fff0) |
+    ((e | (e + 0x00060a00)) & 0x00f0f0ff);
+  const year = ((a >> 16) & 15) * 10 + (a >> 24);
+  const month = ((b >> 8) & 15) * 10 + (b >> 16);
+  const day = (c & 15) * 10 + ((c >> 8) & 15);
+  const hour = (c >> 24) * 10 + (d & 15);
+  const mark = bytes[from + 10];
+  if (wrong !== 0 || month > 12 || day === 0 || day > DAYS_IN[month] || hour > 23) return from;
+  if (mark !== Ascii.T && mark !== Ascii.Space) return from;
+  const leapDays = (year + 3 + ((month + 13) >> 4)) >> 2;
+  const minute = hour * 60 + ((d >> 16) & 15) * 10 + (d >> 24);
+  const second = minute * 60 + ((e >> 8) & 15) * 10 + ((e >> 16) & 15);
+  const wholeMs = (DAYS_TO_2000 + 365 * year + leapDays + DAYS_BEFORE[month] + day - 1) * DAY_MS + second * 1000;
 
-/** Called for each batch, so that V8 has seen a day change before it compiles the code, and need not do that again. */
-export function forgetDay(): void {
-  day.month = Number.NaN;
-}
-
-/** `2026-06-01T12:00:00`, with any decimals and a zone, from 19 or more bytes of `cells`. NaN for any other spelling. */
-export function isoInstant(from: number, to: number): number {
-  const { view } = cells;
-  const isSameDay = view.getFloat64(from, true) === day.month && view.getInt32(from + 7, true) === day.date;
-  if (!isSameDay) readDay(from);
-  const second = secondOfDay(from + 11);
-  const ms = to - from === 24 ? plainMilliseconds(from + 19) : -1;
-  return second < 0 ? Number.NaN : day.ms + second * 1000 + (ms >= 0 ? ms : restMs(from + 19, to));
-}
-
-/** `12:00:00`; -1 for anything else. */
-function secondOfDay(at: number): number {
-  const hm = cells.view.getInt32(at, true) ^ HOUR_PATTERN;
-  const ms = cells.view.getInt32(at + 4, true) ^ SECOND_PATTERN;
-  const hour = (hm & 15) * 10 + ((hm >> 8) & 15);
-  if ((((hm | (hm + 0x0a000606)) & 0xf0fff0f0) | ((ms | (ms + 0x060a0006)) & 0xf0f0fff0)) !== 0 || hour > 23) return -1;
-  return (hour * 60 + (hm >> 24) * 10 + (ms & 15)) * 60 + ((ms >> 16) & 15) * 10 + (ms >> 24);
-}
-
-/** `.250Z`, which `toISOString` writes and most ledgers have, needs no loop. -1 for anything else. */
-function plainMilliseconds(at: number): number {
-  const tail = cells.view.getInt32(at + 1, true) ^ MILLISECOND_PATTERN;
-  if (cells.bytes[at] !== Ascii.Point || ((tail | (tail + 0x060606)) & 0xfff0f0f0) !== 0) return -1;
-  return (tail & 15) * 100 + ((tail >> 8) & 15) * 10 + (tail >> 16);
-}
-
-/** What the decimals and the zone add. */
-function restMs(from: number, to: number): number {
-  const { bytes } = cells;
-  let at = from;
-  let fraction = 0;
-  let decimals = 0;
-  if (at < to && bytes[at] === Ascii.Point) {
-    for (at++; at < to && decimals < MOST_DECIMALS && (bytes[at] - Ascii.Zero) >>> 0 <= 9; at++, decimals++)
-      fraction = fraction * 10 + bytes[at] - Ascii.Zero;
+  // The spelling of `toISOString`, which most ledgers have, needs no loop.
+  const f = view.getInt32(from + 20, true) ^ 0x5a303030; // 000Z
+  if (e >> 24 === Ascii.Point && ((f | (f + 0x060606)) & 0xfff0f0f0) === 0) {
+    plain[cell] = wholeMs + ((f & 15) * 100 + ((f >> 8) & 15) * 10 + (f >> 16));
+    return from + 24;
   }
-  const ms = (fraction * 1000) / POWERS_OF_TEN[decimals];
-  return at === to || (at === to - 1 && bytes[at] === Ascii.Z) ? ms : ms - offsetMs(at, to);
+  plain[cell] = wholeMs;
+  return addRest(from + 19, cell);
 }
 
-function readDay(from: number): void {
-  const { bytes, view } = cells;
-  const century = twoDigits(from);
-  const inCentury = twoDigits(from + 2);
-  const hasMarks = bytes[from + 7] === Ascii.Dash && (bytes[from + 10] === Ascii.T || bytes[from + 10] === Ascii.Space);
-  const isDate = hasMarks && century < 100 && inCentury < 100;
-  day.ms = midnightMs(isDate ? 100 * century + inCentury : 0, twoDigits(from + 5), twoDigits(from + 8));
-  day.month = view.getFloat64(from, true);
-  day.date = view.getInt32(from + 7, true);
-}
-
-/** Above 99 unless both are digits. */
-function twoDigits(at: number): number {
-  const tens = cells.bytes[at] - Ascii.Zero;
-  const ones = cells.bytes[at + 1] - Ascii.Zero;
-  return tens >>> 0 > 9 || ones >>> 0 > 9 ? 100 : 10 * tens + ones;
-}
-
-/** `+05:30` or `-08:00`; NaN for anything else. */
-function offsetMs(at: number, to: number): number {
-  const { bytes } = cells;
-  if (to - at !== 6 || (bytes[at] !== Ascii.Plus && bytes[at] !== Ascii.Dash) || bytes[at + 3] !== Ascii.Colon)
-    return Number.NaN;
-  const hours = twoDigits(at + 1);
-  const minutes = twoDigits(at + 4);
-  if (hours > 14 || minutes > 59) return Number.NaN;
-  return (bytes[at] === Ascii.Plus ? 60_000 : -60_000) * (60 * hours + minutes);
+/** Adds the decimals and the zone. */
+function addRest(from: number, cell: number): number {
+  const { bytes, view, plain } = cells;
+  let at = from;
+  if (bytes[at] === Ascii.Point) {
+    let fraction = 0;
+    for (at++; at <= from + MOST_DECIMALS && isDigit(bytes[at]); at++)
+      fraction = fraction * 10 + bytes[at] - Ascii.Zero;
+    plain[cell] += (fraction * 1000) / POWERS_OF_TEN[at - from - 1];
+  }
+  const sign = bytes[at];
+  if (sign !== Ascii.Plus && sign !== Ascii.Dash) return sign === Ascii.Z ? at + 1 : at;
+  const zone = view.getInt32(at + 1, true) ^ 0x303a3030; // 00:0
+  const hours = (zone & 15) * 10 + ((zone >> 8) & 15);
+  const ones = bytes[at + 5] - Ascii.Zero;
+  if (((zone | (zone + 0x0a000606)) & 0xf0fff0f0) !== 0 || ones >>> 0 > 9 || hours > 14) return at;
+  const offsetMs = (hours * 60 + (zone >> 24) * 10 + ones) * 60_000;
+  plain[cell] += sign === Ascii.Plus ? 0 - offsetMs : offsetMs;
+  return at + 6;
 }

@@ -1,28 +1,26 @@
 import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
-import { Ascii } from '../ascii.js';
+import { Ascii, isDigit } from '../ascii.js';
 import { cells, type Notation } from '../cells.js';
 
 const EXACT_DIGITS = 15;
 export const POWERS_OF_TEN: Float64Array = Float64Array.from({ length: 64 }, (_, power) => Number(`1e${power}`));
 
-/** Digits with at most a decimal mark, straight from the bytes. NaN for anything else. */
-export function plainNumber(start: number, end: number): number {
-  const { bytes, decimalMark } = cells;
+/** Reads digits with at most one decimal mark into `cells.plain`. Gives the offset after them. */
+export function readNumber(from: number, cell: number, decimalMark: number): number {
+  const { bytes, plain } = cells;
   let digits = 0;
-  let markAt = -1;
-  let at = start;
-  for (const exactEnd = Math.min(end, start + EXACT_DIGITS); at < exactEnd; at++) {
-    const digit = bytes[at] - Ascii.Zero;
-    if (digit >>> 0 <= 9) digits = digits * 10 + digit;
-    else if (bytes[at] === decimalMark && markAt < 0 && at > start) markAt = at;
-    else return Number.NaN;
-  }
-  if (markAt < 0) return at === end ? digits : Number.NaN;
-  const value = digits / POWERS_OF_TEN[at - markAt - 1];
+  let at = from;
+  for (; isDigit(bytes[at]); at++) digits = digits * 10 + (bytes[at] - Ascii.Zero);
+  if (at === from || at - from > EXACT_DIGITS) return from;
+  plain[cell] = digits;
+  if (bytes[at] !== decimalMark) return at;
+  const decimalsFrom = ++at;
+  for (; at <= from + EXACT_DIGITS && isDigit(bytes[at]); at++) digits = digits * 10 + (bytes[at] - Ascii.Zero);
+  plain[cell] = digits / POWERS_OF_TEN[at - decimalsFrom];
   // Later decimals are far below a microsecond, or a trillionth of a dollar.
-  for (; at < end; at++) if ((bytes[at] - Ascii.Zero) >>> 0 > 9) return Number.NaN;
-  return value;
+  while (isDigit(bytes[at])) at++;
+  return at;
 }
 
 /** Thousands, or a decimal: the number alone does not say. */

@@ -23,19 +23,19 @@ export class WordReader {
   constructor(
     private readonly meaningOf: (text: string) => number,
     /** What a cell without a value means. */
-    private readonly blank = 0,
-  ) {}
+    blank = 0,
+  ) {
+    this.meanings[0] = blank;
+  }
 
   read(cell: number): number {
-    const { pool } = this;
-    const knownWords = pool.size;
-    if (cells.from[cell] === cells.to[cell]) return this.blank;
-    const code = pool.internCommon(cells.from[cell], cells.to[cell]);
+    const knownWords = this.pool.size;
+    const code = this.pool.internCommon(cell);
     return code < knownWords ? this.meanings[code] : this.learn(code, cell);
   }
 
   private learn(code: number, cell: number): number {
-    this.meanings[code] = cells.has(cell) ? this.meaningOf(cells.text(cell)) : this.blank;
+    this.meanings[code] = this.meaningOf(cells.text(cell));
     if (this.pool.size === MOST_REMEMBERED) this.pool.clear();
     return this.meanings[code];
   }
