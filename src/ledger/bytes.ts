@@ -1,6 +1,6 @@
-import { createReadStream, fstatSync, readFileSync, statSync } from 'node:fs';
+import { createReadStream, readFileSync } from 'node:fs';
 import { aboutFile, InputError } from '../core/input-error.js';
-import { STDIN } from './files.js';
+import { STDIN, statsOf } from './files.js';
 import { LIMITS, MIB } from './limits.js';
 
 /** Setting up a stream takes longer than reading a file of this size. */
@@ -40,7 +40,7 @@ export async function* openBytes(file: string, onRead?: (bytes: number) => void)
 }
 
 function blocksOf(file: string): AsyncIterable<Buffer> | Buffer[] {
-  const stats = file === STDIN ? fstatSync(0) : statSync(file);
+  const stats = statsOf(file);
   if (file === STDIN)
     return stats.isFile() ? createReadStream('', { fd: 0, autoClose: false, highWaterMark: MIB }) : process.stdin;
   return stats.isFile() && stats.size <= SMALL_FILE_BYTES

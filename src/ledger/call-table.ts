@@ -30,7 +30,7 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
   const numbers = {} as Record<NumberColumnName, Float64Array | null>;
   for (const name of NUMBER_COLUMNS) {
     const column = chunk.numbers[name];
-    numbers[name] = hasValue(column.values) ? column.fit().subarray(0, count) : null;
+    numbers[name] = column.isUsed ? column.upTo(count) : null;
   }
   const texts = {} as Record<TextColumnName, TextColumn | null>;
   for (const name of TEXT_COLUMNS) {
@@ -72,11 +72,6 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
   };
   shareWithAttempts(table);
   return table;
-}
-
-function hasValue(values: Float64Array): boolean {
-  for (let i = 0; i < values.length; i++) if (!Number.isNaN(values[i])) return true;
-  return false;
 }
 
 function inSpanCodes({ codes }: TextColumn, { texts: { span, parent } }: Chunk): TextColumn {

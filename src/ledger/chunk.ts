@@ -7,23 +7,43 @@ import { NamePool, type PackedNames } from './name-pool.js';
 import { Parcels, release } from './parcels.js';
 import { addTally, emptyTally, type Tally } from './tally.js';
 
-const MANY_NAMES = 500;
+const FEW_NAMES = 50;
+const FILLED_AHEAD = 256;
 
-/** Takes no memory until it is asked to fit. Unknown is NaN. */
+/** Takes no memory until it is written to. Unknown is NaN. */
 class NumberColumn {
-  values: Float64Array = new Float64Array(0);
+  isUsed = false;
+  private values: Float64Array = new Float64Array(0);
+  /** Up to here, a row that was not set is NaN. */
+  private filled = 0;
 
   constructor(private readonly chunk: Chunk) {}
 
   set(row: number, value: number): void {
-    (row < this.values.length ? this.values : this.fit())[row] = value;
+    if (row >= this.filled) this.upTo(Math.min(row + FILLED_AHEAD, this.chunk.capacity));
+    this.values[row] = value;
   }
 
-  fit(): Float64Array {
-    const { length } = this.values;
+  setAll(row: number, values: Float64Array): void {
+    this.upTo(row);
+    this.values.set(values, row);
+    this.filled = Math.max(this.filled, row + values.length);
+  }
+
+  /** The first `count` rows. */
+  upTo(count: number): Float64Array {
     const { capacity } = this.chunk;
-    if (length < capacity) this.values = grown(this.values, new Float64Array(capacity)).fill(Number.NaN, length);
-    return this.values;
+    if (this.values.length < capacity)
+      this.values = grown(this.values.subarray(0, this.filled), new Float64Array(capacity));
+    this.values.fill(Number.NaN, this.filled, count);
+    this.filled = Math.max(this.filled, count);
+    this.isUsed = true;
+    return this.values.subarray(0, count);
+  }
+
+  clear(): void {
+    this.filled = 0;
+    this.isUsed = false;
   }
 }
 
@@ -46,7 +66,8 @@ export class CodeColumn {
 
   fit(): Int32Array {
     const { capacity } = this.chunk;
-    if (this.codes.length < capacity) this.codes = grown(this.codes, new Int32Array(capacity));
+    if (this.codes.length < capacity)
+      this.codes = grown(this.codes.subarray(0, this.chunk.count), new Int32Array(capacity));
     return this.codes;
   }
 }
@@ -105,7 +126,7 @@ export class Chunk {
   /** Hands the rows over in shared memory, with the tally, and has no rows again. */
   take(): PackedChunk {
     const { count, tally } = this;
-    const numbers = NUMBER_COLUMNS.filter((name) => this.numbers[name].values.length > 0);
+    const numbers = NUMBER_COLUMNS.filter((name) => this.numbers[name].isUsed);
     const texts = TEXT_COLUMNS.filter((name) => this.texts[name].pool.size > 1);
     const namesBytes = texts.reduce((bytes, name) => bytes + this.texts[name].pool.packedBytes, 0);
     const parcel = this.parcels.open(count * (15 + 8 * numbers.length + 4 * texts.length) + namesBytes);
@@ -122,9 +143,8 @@ export class Chunk {
       texts: new Map(),
     };
     for (const name of numbers) {
-      const values = this.numbers[name].fit().subarray(0, count);
-      packed.numbers.set(name, parcel.add(values));
-      values.fill(Number.NaN);
+      packed.numbers.set(name, parcel.add(this.numbers[name].upTo(count)));
+      this.numbers[name].clear();
     }
     for (const name of texts) {
       const column = this.texts[name];
@@ -151,33 +171,34 @@ export class Chunk {
     this.clock.set(part.clock, at);
     this.latencyMs.set(part.latencyMs, at);
     addTo(part.line, linesBefore, this.line.subarray(at));
-    for (const [name, values] of part.numbers) this.numbers[name].fit().set(values, at);
+    for (const [name, values] of part.numbers) this.numbers[name].setAll(at, values);
     for (const [name, text] of part.texts) {
       const column = this.texts[name];
       recode(text.codes, column.pool.internAll(text.names), column.fit().subarray(at));
       // Ids grow with the rows. Making room for them at once saves moving each several times.
-      if (text.names.ends.length > MANY_NAMES) column.pool.reserve(this.capacity / this.count);
+      if (text.names.ends.length > FEW_NAMES) column.pool.reserve((1.05 * this.expectedRows) / this.count);
     }
     addTally(this.tally, part.tally);
     release(part.receipt);
   }
 
   private makeRoom(rows: number): void {
-    const needed = this.count + rows;
+    const { count } = this;
+    const needed = count + rows;
     if (needed > LIMITS.rows) {
       const problem = `the ledgers hold over ${formatCount(LIMITS.rows)} rows, which is the limit`;
       throw new InputError(problem, 'Read a shorter period, or use `budget export histograms` and `budget fleet`.');
     }
     if (needed <= this.capacity) return;
-    const wanted = this.expectedRows > needed ? 1.05 * this.expectedRows : 1.5 * needed;
+    // Room that is never written to takes no memory.
+    const wanted = Math.max(1.5 * this.expectedRows, 2 * needed);
     const capacity = Math.min(wanted + 1024, LIMITS.rows) | 0;
     this.capacity = capacity;
-    this.kind = grown(this.kind, new Uint8Array(capacity));
-    this.status = grown(this.status, new Uint8Array(capacity));
-    this.clock = grown(this.clock, new Uint8Array(capacity));
-    this.latencyMs = grown(this.latencyMs, new Float64Array(capacity));
-    this.line = grown(this.line, new Uint32Array(capacity));
-    for (const column of Object.values(this.numbers)) if (column.values.length > 0) column.fit();
+    this.kind = grown(this.kind.subarray(0, count), new Uint8Array(capacity));
+    this.status = grown(this.status.subarray(0, count), new Uint8Array(capacity));
+    this.clock = grown(this.clock.subarray(0, count), new Uint8Array(capacity));
+    this.latencyMs = grown(this.latencyMs.subarray(0, count), new Float64Array(capacity));
+    this.line = grown(this.line.subarray(0, count), new Uint32Array(capacity));
     for (const column of Object.values(this.texts)) if (column.codes.length > 0) column.fit();
   }
 }

@@ -42,13 +42,13 @@ export class Feed {
       const bytes = isDue ? this.withRest(length) : this.restOf(length);
       copy(bytes.subarray(this.pending), at);
       this.pending = length;
-      if (isDue) this.read(bytes, false);
+      if (isDue) this.read(bytes, lastLineEnd(bytes), false);
     }
   }
 
-  /** Reads what is pending without waiting for more. */
+  /** Reads all that is pending without waiting for more. */
   drain(isLast: boolean): void {
-    if (this.pending > 0) this.read(this.withRest(this.pending), isLast);
+    if (this.pending > 0) this.read(this.withRest(this.pending), this.pending, isLast);
   }
 
   private withRest(length: number): Buffer {
@@ -62,13 +62,10 @@ export class Feed {
     return this.rest.subarray(0, length);
   }
 
-  private read(bytes: Buffer, isLast: boolean): void {
+  private read(bytes: Buffer, end: number, isLast: boolean): void {
     const { reader } = this;
     cells.endAt(bytes.length);
-    // Stopping at a line's end spares the scanners a cut record, whose rare branches would have V8 compile them again.
-    const tail = bytes.subarray(-LONGEST_CUT_LINE);
-    const cutBytes = isLast ? 0 : (tail.length - 1 - tail.lastIndexOf(Ascii.LineFeed)) % LONGEST_CUT_LINE;
-    const used = reader.read(bytes.length - cutBytes, isLast);
+    const used = reader.read(end, isLast);
     this.pending = bytes.length - used;
     if (this.pending > reader.mostRecordBytes) {
       const problem = `a line or document is over the limit of ${reader.mostRecordBytes / MIB} MiB`;
@@ -81,6 +78,12 @@ export class Feed {
     // Waiting for twice as much keeps a long record from being scanned again for every block.
     this.retryAt = Math.min(2 * this.pending, reader.mostRecordBytes + 1);
   }
+}
+
+/** Stopping at a line's end spares the scanners a cut record, whose rare branches would have V8 compile them again. */
+function lastLineEnd(bytes: Buffer): number {
+  const tail = bytes.subarray(-LONGEST_CUT_LINE);
+  return bytes.length - ((tail.length - 1 - tail.lastIndexOf(Ascii.LineFeed)) % LONGEST_CUT_LINE);
 }
 
 export function countLines(bytes: Buffer, from: number, to: number): number {

@@ -1,9 +1,11 @@
-import { statSync } from 'node:fs';
+import { fstatSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listed } from '../core/format.js';
 import { aboutFile, InputError } from '../core/input-error.js';
 
 export const STDIN = '-';
+
+export const statsOf = (file: string): Stats => (file === STDIN ? fstatSync(0) : statSync(file));
 
 /**
  * The files that paths, folders and globs name, each once, in the order given and by name within a folder.

@@ -20,7 +20,7 @@ export interface Part {
 /** What a thread may read before its turn: a part of a large file, or a whole small one. */
 export type Job = Part | LedgerFile;
 
-/** The rows of a job. Of a part, they are those of `lines` whole lines, between the offsets `from` and `to`. */
+/** The rows of a job. Of a part, they lie between the offsets `from` and `to`, and hold `lines` line feeds. */
 export interface Reading {
   chunk: PackedChunk;
   from: number;

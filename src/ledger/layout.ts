@@ -15,6 +15,16 @@ import { dateOrderOf } from './values/dates.js';
 /** How much of a file is looked at to tell its layout. */
 export const HEAD_BYTES: number = MIB / 4;
 
+const START_BYTES = 16_384;
+
+/** Bytes, as Latin-1, that nearly always mark the start of a record, `offset` bytes after their own. */
+export interface Seam {
+  text: string;
+  offset: number;
+}
+
+const LINE_SEAM: Seam = { text: '\n', offset: 1 };
+
 /** How a file is laid out, whatever its extension. Plain data, so that a thread can be told. */
 export interface Layout {
   file: string;
@@ -23,6 +33,8 @@ export interface Layout {
   /** Each record follows a logger's own words on its line, such as a time and a level. */
   isPrefixed?: boolean;
   notation: Notation;
+  /** Null if threads cannot share the file. */
+  seam: Seam | null;
   /** The bytes and lines above the first row, and why each line that is not the header is skipped. */
   bytesAbove: number;
   linesAbove: number;
@@ -35,26 +47,26 @@ const PREFIXED_JSON = /^[^{"\n]{1,200}[ :]\{".*\}\r?$/m;
 const NOT_TEXT = /^\0*([^\0]{1,100}\0+){6}/;
 
 export function findLayout(head: Buffer, file: string, options: ColumnOptions): Layout {
-  // The marks that tell the formats apart are ASCII, and this is many times quicker than decoding.
-  const text = head.toString('latin1', 0, HEAD_BYTES);
+  // The marks that tell the formats apart are ASCII, and nearly always right at the start.
+  const text = head.toString('latin1', 0, head[0] === Ascii.OpenObject ? START_BYTES : HEAD_BYTES);
   if (NOT_TEXT.test(text)) {
     throw new InputError('is not UTF-8 text', 'Save or export it as CSV, JSONL or JSON, in UTF-8.', { file });
   }
-  const dateOrder = options.dateOrder ?? dateOrderOf(text);
+  const dateOrder = options.dateOrder ?? dateOrderOf(head.subarray(0, HEAD_BYTES));
   const bare = OPENS_JSON.exec(text.replaceAll('\0', ' '));
-  const opening = bare ?? PREFIXED_JSON.exec(text.slice(0, 16_384));
+  const opening = bare ?? PREFIXED_JSON.exec(text.slice(0, START_BYTES));
   const title = opening ? text.slice(0, opening.index) : '';
   // In CSV, JSON can start a line only inside a quoted field.
   if (opening && title.split('"').length % 2 === 1 && title.split('\n').length <= 100) {
     const comma = options.decimal && (options.decimal === 'comma' ? 'decimal' : 'thousands');
-    const isLines = /^(\xef\xbb\xbf)?\{[^\n]*\}[ \t\r]*(\n|$)/.test(text.slice(opening.index));
-    const notation: Notation = { point: 'decimal', comma: comma ?? null, dateOrder };
+    const isLines = !bare || isRecordLine(head, opening.index);
     return {
       file,
-      format: isLines || !bare ? 'JSONL' : 'JSON',
+      format: isLines ? 'JSONL' : 'JSON',
       csv: null,
       isPrefixed: !bare,
-      notation,
+      notation: { point: 'decimal', comma: comma ?? null, dateOrder },
+      seam: isLines ? LINE_SEAM : recordSeam(text.slice(opening.index)),
       bytesAbove: 0,
       linesAbove: 0,
       skippedAbove: [],
@@ -76,13 +88,25 @@ export function findLayout(head: Buffer, file: string, options: ColumnOptions): 
     format: 'CSV',
     csv: { keys: header.keys, delimiter: header.delimiter, usesCr },
     notation: { ...findMarks(sample.slice(0, 32_768), header, options), dateOrder },
+    seam: usesCr ? null : LINE_SEAM,
     bytesAbove,
     linesAbove: header.lines.length,
     skippedAbove: header.otherLines.map((line) => (/^[\s,;|]*$/.test(line) ? 'blank' : 'title')),
   };
 }
 
-/** A reader for the rows of a file, from the first or from the start of any later line. */
+function isRecordLine(head: Buffer, from: number): boolean {
+  const lineEnd = head.indexOf(Ascii.LineFeed, from);
+  return /^(\xef\xbb\xbf)?\{.*\}[ \t\r]*$/s.test(head.toString('latin1', from, lineEnd < 0 ? HEAD_BYTES : lineEnd));
+}
+
+/** The records of a list, or those that follow each other over many lines, tend to open as the first does. */
+function recordSeam(text: string): Seam | null {
+  const [opening] = /\{\s*"[^"]*"/.exec(text) ?? [];
+  return opening ? { text: opening, offset: 0 } : null;
+}
+
+/** A reader for the rows of a file, from the first or from a seam. */
 export function openReader(layout: Layout, writer: RowWriter, isFileStart: boolean): BlockReader {
   const { file, csv, notation } = layout;
   if (!csv) return new JsonReader(file, isFileStart, layout.isPrefixed ?? false, notation, writer);

@@ -1,6 +1,7 @@
 import { displayName } from './bytes.js';
 import type { Chunk } from './chunk.js';
 import type { ColumnOptions } from './field-names.js';
+import { STDIN } from './files.js';
 import type { Job, LedgerFile, Reading } from './jobs.js';
 import { LIMITS, MIB } from './limits.js';
 import { FileReader, type Helpers } from './read-file.js';
@@ -68,7 +69,7 @@ export class Loader implements Helpers {
   private async *filesInTurn(): AsyncGenerator<[LedgerFile, Reading | null]> {
     let small: LedgerFile[] = [];
     for (const file of this.files) {
-      if (this.threads && file.size <= SMALL_FILE_BYTES) small.push(file);
+      if (this.threads && file.size <= SMALL_FILE_BYTES && file.path !== STDIN) small.push(file);
       else {
         if (small.length > 0) yield* this.inTurn(small);
         small = [];

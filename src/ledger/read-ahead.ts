@@ -1,5 +1,4 @@
 import { aboutFile, InputError } from '../core/input-error.js';
-import { Ascii } from './ascii.js';
 import { Feed } from './feed.js';
 import type { Job, Part, Reading } from './jobs.js';
 import { openReader } from './layout.js';
@@ -15,7 +14,7 @@ export async function readAhead(job: Job, reader: FileReader): Promise<Reading |
   chunk.tally = emptyTally();
   try {
     if ('path' in job) await reader.read(job);
-    const stretch = 'path' in job ? { from: 0, to: job.size, lines: 0 } : readLines(job, reader.writer);
+    const stretch = 'path' in job ? { from: 0, to: job.size, lines: 0 } : readRecords(job, reader.writer);
     return stretch && { ...stretch, chunk: chunk.take() };
   } catch (error) {
     if (!(aboutFile(error, '') instanceof InputError)) throw error;
@@ -24,24 +23,26 @@ export async function readAhead(job: Job, reader: FileReader): Promise<Reading |
   }
 }
 
-/** Reads from the part's first line end to its last, on the guess that a record starts there. */
-function readLines(part: Part, writer: RowWriter): Omit<Reading, 'chunk'> | null {
-  const [from, end] = [lineStartIn(part, 'first'), lineStartIn(part, 'last')];
-  if (from === end) return null;
+/** Reads from the part's first seam to its last, on the guess that a record starts there. */
+function readRecords(part: Part, writer: RowWriter): Omit<Reading, 'chunk'> | null {
+  const from = seamIn(part, 'first');
+  const end = from === null ? null : seamIn(part, 'last');
+  if (from === null || end === null || from === end) return null;
   const feed = new Feed(openReader(part.layout, writer, false));
   feed.pull(bytesOf(part), from, end);
   feed.drain(false);
   return { from, to: end - feed.pending, lines: feed.reader.line - 1 };
 }
 
-/** 0 if the part has no line feed. */
-function lineStartIn(part: Part, which: 'first' | 'last'): number {
-  for (let length = 1024; ; length *= 8) {
+function seamIn(part: Part, which: 'first' | 'last'): number | null {
+  const { seam } = part.layout;
+  for (let length = 1024; seam && length < 8 * part.length; length *= 8) {
     const bytes = Buffer.allocUnsafe(Math.min(length, part.length));
     const from = which === 'first' ? 0 : part.length - bytes.length;
     bytesOf(part)(bytes, from);
-    const at = which === 'first' ? bytes.indexOf(Ascii.LineFeed) : bytes.lastIndexOf(Ascii.LineFeed);
-    if (at >= 0) return from + at + 1;
-    if (length >= part.length) return 0;
+    const at =
+      which === 'first' ? bytes.indexOf(seam.text, 'latin1') : bytes.lastIndexOf(seam.text, undefined, 'latin1');
+    if (at >= 0) return from + at + seam.offset;
   }
+  return null;
 }

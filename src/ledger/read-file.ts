@@ -2,6 +2,7 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { aboutFile } from '../core/input-error.js';
 import { displayName, isGzip, openBytes, peek } from './bytes.js';
 import { Feed } from './feed.js';
+import { STDIN } from './files.js';
 import type { LedgerFile, Part, Reading } from './jobs.js';
 import { findLayout, HEAD_BYTES, type Layout, openReader } from './layout.js';
 import { Parcels, release } from './parcels.js';
@@ -17,8 +18,6 @@ export interface Helpers {
   stop(): Promise<void>;
 }
 
-const hasLines = ({ format, csv }: Layout): boolean => format !== 'JSON' && !csv?.usesCr;
-
 /** Reads a file into a writer's chunk, in the quickest way that the file allows. */
 export class FileReader {
   private readonly head = Buffer.allocUnsafeSlow(HEAD_BYTES);
@@ -33,7 +32,7 @@ export class FileReader {
 
   async read({ path, size }: LedgerFile): Promise<void> {
     try {
-      if (!(size > 0 && (await this.readPlain(path, size)))) await this.readStream(path);
+      if (!(size > 0 && path !== STDIN && (await this.readPlain(path, size)))) await this.readStream(path);
     } catch (error) {
       throw aboutFile(error, displayName(path));
     }
@@ -49,7 +48,7 @@ export class FileReader {
       const { layout, feed } = this.start(path, head);
       this.onRead(head.length);
       const parts = partsOfFile(layout, descriptor, head.length, size);
-      if (hasLines(layout) && helpers?.areWanted(size)) {
+      if (layout.seam && helpers?.areWanted(size)) {
         for await (const [part, reading] of helpers.inTurn(parts)) this.join(part, reading, feed);
       } else for (const part of parts) this.join(part, null, feed);
       feed.drain(true);
@@ -73,7 +72,7 @@ export class FileReader {
       if (open) open.feed.push(block);
       else open = this.start(path, head);
       bytes += block.length;
-      if (!hasLines(open.layout) || !helpers?.areWanted(bytes)) continue;
+      if (!open.layout.seam || !helpers?.areWanted(bytes)) continue;
       const rest = partsOfStream(open.layout, blocks, this.parcels);
       for await (const [part, reading] of helpers.inTurn(rest)) this.join(part, reading, open.feed);
     }

@@ -1,11 +1,10 @@
-import { statSync } from 'node:fs';
 import { listed } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import type { CallTable } from '../core/tables.js';
 import { toCallTable } from './call-table.js';
 import { checkColumnsExist, checkFileHadCalls } from './complaints.js';
 import type { ColumnOptions } from './field-names.js';
-import { findFiles, STDIN } from './files.js';
+import { findFiles, statsOf } from './files.js';
 import type { LedgerFile } from './jobs.js';
 import { Loader } from './loader.js';
 import { addTally, emptyTally, note } from './tally.js';
@@ -40,6 +39,6 @@ export async function readLedgers(
 }
 
 function withSize(path: string): LedgerFile {
-  const stats = path === STDIN ? null : statSync(path);
-  return { path, size: stats?.isFile() ? stats.size : Number.NaN };
+  const stats = statsOf(path);
+  return { path, size: stats.isFile() ? stats.size : Number.NaN };
 }

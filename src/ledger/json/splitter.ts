@@ -131,7 +131,7 @@ const PYTHON_NUMBER = /(?<!\\)("\s*:\s*)(NaN|-?Infinity)(?=\s*[,}])/g;
 
 /** Integers that a double cannot hold, such as ids and nanoseconds, and Python's NaN become strings. Null if invalid. */
 function parseRecord(text: string): JsonObject | null {
-  const quoted = /:\s*-?\d{16}/.test(text) ? text.replace(LONG_INTEGER, '$1"$2"') : text;
+  const quoted = /[-:\s]\d{16}/.test(text) ? text.replace(LONG_INTEGER, '$1"$2"') : text;
   return tryParse(quoted) ?? tryParse(quoted.replace(PYTHON_NUMBER, '$1"$2"')) ?? tryParse(text);
 }
 

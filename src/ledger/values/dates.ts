@@ -82,13 +82,12 @@ function orderShownBy(first: number, second: number): DateOrder {
   return second > 12 ? 'mdy' : undefined;
 }
 
-/** The order of day and month, if some date in the text can be read only one way. */
-export function dateOrderOf(text: string): DateOrder {
+/** The order of day and month, if some date in the bytes can be read only one way. */
+export function dateOrderOf(bytes: Buffer): DateOrder {
   // This spares nearly every file the slow pattern.
-  const hasTimesAfterSpace = /[/-]\d\d?[/-]\d{4},? \d|\/\d\d,? \d/.test(text.slice(0, 16_384));
-  for (const [, first, second] of hasTimesAfterSpace
-    ? text.matchAll(/(?<![\d/-])(\d\d?)[/-](\d\d?)[/-](?:\d\d){1,2},? \d\d?:\d\d/g)
-    : []) {
+  if (!/[/-]\d\d?[/-]\d{4},? \d|\/\d\d,? \d/.test(bytes.toString('latin1', 0, 16_384))) return undefined;
+  const dates = bytes.toString('latin1').matchAll(/(?<![\d/-])(\d\d?)[/-](\d\d?)[/-](?:\d\d){1,2},? \d\d?:\d\d/g);
+  for (const [, first, second] of dates) {
     const order = orderShownBy(Number(first), Number(second));
     if (order) return order;
   }
