@@ -1,4 +1,3 @@
-import { leastWhole } from './binomial.js';
 import { normalQuantile, normalShare } from './normal.js';
 
 const Z_AT_P95 = 1.6448536269514722;
@@ -39,16 +38,23 @@ export class Empirical implements Distribution {
   }
 
   shareAbove(value: number): number {
-    return 1 - this.shareBefore((other) => other > value);
+    return 1 - this.countBefore(value, true) / this.values.length;
   }
 
   /** Where a value stands, as a standard normal score. Equal values share the middle of their ranks. */
   scoreOf(value: number): number {
-    return normalQuantile((this.shareBefore((other) => other >= value) + 1 - this.shareAbove(value)) / 2);
+    return normalQuantile((this.countBefore(value, false) + this.countBefore(value, true)) / 2 / this.values.length);
   }
 
-  private shareBefore(holds: (value: number) => boolean): number {
+  /** By bisection, written out because it is asked for half a million calls. */
+  private countBefore(value: number, withEqual: boolean): number {
     const { values } = this;
-    return leastWhole(0, values.length, (i) => holds(values[i])) / values.length;
+    let from = 0;
+    for (let to = values.length; from < to; ) {
+      const middle = (from + to) >>> 1;
+      if (values[middle] < value || (withEqual && values[middle] === value)) from = middle + 1;
+      else to = middle;
+    }
+    return from;
   }
 }

@@ -58,8 +58,8 @@ function sampleRuns({ runs, counted }: FlowRuns, remainder: Remainder | null): S
   return {
     firstCall,
     remainderMs: remainder && Float64Array.from(chosen, remainder),
-    step: Int32Array.from(kept, (call) => calls.step[call]),
-    latencyMs: Float64Array.from(kept, (call) => calls.latencyMs[call]),
+    step: new Int32Array(kept).map((call) => calls.step[call]),
+    latencyMs: new Float64Array(kept).map((call) => calls.latencyMs[call]),
   };
 }
 
