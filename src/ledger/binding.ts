@@ -1,6 +1,7 @@
 import { Clock, type TextColumnName } from '../core/tables.js';
 import { type Choice, choicesOf } from './choices.js';
-import type { Chunk, CodeColumn } from './chunk.js';
+import type { Chunk } from './chunk.js';
+import type { CodeColumn } from './columns.js';
 import type { Dialect } from './dialects/dialect.js';
 import { type Column, type ColumnOptions, type Columns, findColumn, type Role, resolveColumns } from './field-names.js';
 import type { Tally } from './tally.js';

@@ -1,6 +1,7 @@
 import { formatCount } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { NUMBER_COLUMNS, type NumberColumnName, recode, TEXT_COLUMNS, type TextColumnName } from '../core/tables.js';
+import { CodeColumn, NumberColumn } from './columns.js';
 import { LIMITS } from './limits.js';
 import { grown } from './memory.js';
 import { NamePool, type PackedNames } from './name-pool.js';
@@ -8,69 +9,6 @@ import { Parcels, release } from './parcels.js';
 import { addTally, emptyTally, type Tally } from './tally.js';
 
 const FEW_NAMES = 50;
-const FILLED_AHEAD = 256;
-
-/** Takes no memory until it is written to. Unknown is NaN. */
-class NumberColumn {
-  isUsed = false;
-  private values: Float64Array = new Float64Array(0);
-  /** Up to here, a row that was not set is NaN. */
-  private filled = 0;
-
-  constructor(private readonly chunk: Chunk) {}
-
-  set(row: number, value: number): void {
-    if (row >= this.filled) this.upTo(Math.min(row + FILLED_AHEAD, this.chunk.capacity));
-    this.values[row] = value;
-  }
-
-  setAll(row: number, values: Float64Array): void {
-    this.upTo(row);
-    this.values.set(values, row);
-    this.filled = Math.max(this.filled, row + values.length);
-  }
-
-  /** The first `count` rows. */
-  upTo(count: number): Float64Array {
-    const { capacity } = this.chunk;
-    if (this.values.length < capacity)
-      this.values = grown(this.values.subarray(0, this.filled), new Float64Array(capacity));
-    this.values.fill(Number.NaN, this.filled, count);
-    this.filled = Math.max(this.filled, count);
-    this.isUsed = true;
-    return this.values.subarray(0, count);
-  }
-
-  clear(): void {
-    this.filled = 0;
-    this.isUsed = false;
-  }
-}
-
-/** Takes no memory until it is asked to fit. None is 0. */
-export class CodeColumn {
-  codes: Int32Array = new Int32Array(0);
-
-  constructor(
-    private readonly chunk: Chunk,
-    readonly pool: NamePool,
-  ) {}
-
-  get(row: number): number {
-    return row < this.codes.length ? this.codes[row] : 0;
-  }
-
-  set(row: number, code: number): void {
-    (row < this.codes.length ? this.codes : this.fit())[row] = code | 0;
-  }
-
-  fit(): Int32Array {
-    const { capacity } = this.chunk;
-    if (this.codes.length < capacity)
-      this.codes = grown(this.codes.subarray(0, this.chunk.count), new Int32Array(capacity));
-    return this.codes;
-  }
-}
 
 /** A chunk's rows as they cross between threads. */
 export interface PackedChunk {

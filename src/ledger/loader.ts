@@ -3,6 +3,7 @@ import type { Chunk } from './chunk.js';
 import type { ColumnOptions } from './field-names.js';
 import { STDIN } from './files.js';
 import type { Job, LedgerFile, Reading } from './jobs.js';
+import { HEAD_BYTES } from './layout.js';
 import { LIMITS, MIB } from './limits.js';
 import { FileReader, type Helpers } from './read-file.js';
 import { RowWriter } from './row-writer.js';
@@ -82,7 +83,7 @@ export class Loader implements Helpers {
   private onRead(bytes: number): void {
     this.readBytes += bytes;
     const share = this.readBytes / this.totalBytes;
-    this.chunk.expectedRows = Math.min(this.chunk.count / share, LIMITS.rows) | 0;
+    if (this.readBytes >= HEAD_BYTES) this.chunk.expectedRows = Math.min(this.chunk.count / share, LIMITS.rows) | 0;
     this.onProgress?.(Number.isNaN(share) ? null : Math.min(1, share));
   }
 }

@@ -32,6 +32,7 @@ export function assembleRuns(rows: CallTable, options: ReadingOptions): RunTable
 const hasKind = (kinds: Uint8Array, kind: Kind): boolean =>
   Buffer.from(kinds.buffer, kinds.byteOffset, kinds.length).includes(kind);
 
+/** Its busiest methods are arrow functions: V8 compiles the columns that such a closure reaches into it, as constants. */
 class Assembler {
   readonly runs: RunTable;
   /** The rows of the run at hand. */

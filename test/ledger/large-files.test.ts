@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { csv } from '../support/analyze.js';
+import { analyzed, csv } from '../support/analyze.js';
 import { BIN, budget, budgetJson, fixture } from '../support/cli.js';
 import { call, jsonl, naivePercentile, span, times } from '../support/ledgers.js';
 
@@ -15,22 +15,63 @@ const latencyOf = (i) => 1 + ((i * 7919) % 5003);
 const prompt = `${'a "quoted" line,\n'.repeat(3)}${'x'.repeat(280)}`;
 const ROWS = times(2 * RUNS, (i) => call(`run-${i % RUNS}`, `step-${i % 3}`, latencyOf(i), { prompt }));
 
+const EXPECTED_MS = times(RUNS, (i) => latencyOf(i) + latencyOf(i + RUNS));
+const FILE_ROWS = 800;
+const inFile = (ledger) => ({ files: { ledger } });
+const lineOf = (linesPerRow, linesAbove) => (row) => `ledger:${row * linesPerRow + linesAbove + 1}`;
+
+// Each gives the place of a row, and how to hand the rows over.
 test.each([
-  ['JSONL', jsonl, 1, 0],
-  ['CSV with line breaks in its fields', csv, 4, 1],
-])('threads read large %s whole, and keep its line numbers', (_, write, linesPerRow, headerLines) => {
-  const { report } = budgetJson('analyze ledger', { files: { ledger: write(ROWS) } });
-  const expected = times(RUNS, (i) => latencyOf(i) + latencyOf(i + RUNS));
+  ['JSONL', lineOf(1, 0), (rows) => inFile(jsonl(rows))],
+  ['CSV with line breaks in its fields', lineOf(4, 1), (rows) => inFile(csv(rows))],
+  ['an indented JSON list', lineOf(6, 1), (rows) => inFile(JSON.stringify(rows, null, 2))],
+  ['a JSON list on one line', lineOf(0, 0), (rows) => inFile(JSON.stringify(rows))],
+  ['gzip', lineOf(4, 1), (rows) => inFile(gzipSync(csv(rows), { level: 1 }))],
+  // Twice the size, since threads join a pipe only after its first 24 MiB.
+  ['a pipe', (row) => `stdin:${row + 1}`, (rows) => ({ stdin: jsonl(rows.map((row) => ({ ...row, again: prompt }))) })],
+  [
+    'many small files',
+    (row) => `${100 + Math.floor(row / FILE_ROWS)}.jsonl:${(row % FILE_ROWS) + 1}`,
+    (rows) => ({
+      files: Object.fromEntries(
+        times(rows.length / FILE_ROWS, (i) => [
+          [`ledger/${100 + i}.jsonl`, jsonl(rows.slice(i * FILE_ROWS, (i + 1) * FILE_ROWS))],
+        ]),
+      ),
+    }),
+  ],
+])('threads read %s whole, and name the first bad row', (_, placeOf, given) => {
+  const good = given(ROWS);
+  const command = `analyze ${good.stdin ? '-' : 'ledger'}`;
+  const { report } = budgetJson(command, good);
   expect(report.input).toMatchObject({ rows: 2 * RUNS, used: 2 * RUNS });
   expect(report.flows[0].runs).toMatchObject({
     count: RUNS,
-    latencyMs: { p50: naivePercentile(expected, 50), p99: naivePercentile(expected, 99) },
+    latencyMs: { p50: naivePercentile(EXPECTED_MS, 50), p99: naivePercentile(EXPECTED_MS, 99) },
   });
 
   const bad = ROWS.with(70_000, call('r', 'x', -1, { prompt })).with(79_000, call('r', 'x', -2, { prompt }));
-  expect(budget('analyze ledger', { files: { ledger: write(bad) } }).stderr).toContain(
-    `ledger:${70_000 * linesPerRow + headerLines + 1}: latency_ms "-1"`,
+  expect(budget(command, given(bad)).stderr).toContain(`${placeOf(70_000)}: latency_ms "-1"`);
+});
+
+test('runs that hold their calls and have no id stay apart, whichever thread reads them', () => {
+  const ledger = jsonl(
+    times(2 * RUNS, (i) => ({ latency_ms: latencyOf(i), prompt, calls: [{ step: 'a', latency_ms: 1 }] })),
   );
+  const [{ runs, chain }] = budgetJson('analyze ledger', inFile(ledger)).report.flows;
+  expect([runs.count, chain.calls.p99]).toEqual([2 * RUNS, 1]);
+});
+
+test('reads that take turns on one thread do not disturb each other', async () => {
+  // Gzip arrives in blocks, between which the other reads go on.
+  const rows = (ms) => times(20_000, (i) => call(`run-${i}`, `step-${ms}`, ms, { prompt }));
+  const ledgers = [jsonl(rows(1.5)), csv(rows('2,5'), ';'), jsonl(rows(3).with(15_000, call('r', 'x', -1)))];
+  const [a, b, c] = await Promise.allSettled(ledgers.map((text) => analyzed(gzipSync(text))));
+  expect([a, b].map(({ value }) => [value.runs.count, value.runs.latencyMs.p99, value.steps.length])).toEqual([
+    [20_000, 1.5, 1],
+    [20_000, 2.5, 1],
+  ]);
+  expect(c.reason.message).toContain('ledger:15001:');
 });
 
 const letters = (i) =>

@@ -1,0 +1,25 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { budget, fixture, folderWith, ROOT } from '../support/cli.js';
+
+test('V8 accepts the bytecode of every bundle', () => {
+  const dist = join(ROOT, 'dist');
+  const bundles = readdirSync(dist).filter((file) => /(?<!^boot|^worker)\.cjs$/.test(file));
+  const program = `console.log(process.argv.slice(1).map((bundle) => require('./boot.cjs').compile(bundle).cachedDataRejected).join())`;
+  const rejected = execFileSync(process.execPath, ['-e', program, ...bundles], { cwd: dist, encoding: 'utf8' });
+  expect(new Set(rejected.trim().split(','))).toEqual(new Set(['false']));
+});
+
+test('without bytecode, as on another version of Node, the report is the same', () => {
+  const copy = folderWith();
+  for (const folder of ['bin', 'dist'])
+    cpSync(join(ROOT, folder), join(copy, folder), {
+      recursive: true,
+      filter: (path) => !/^bytecode-/.test(basename(path)),
+    });
+  const args = ['analyze', fixture('healthy.csv'), '--budget', '10s', '--format', 'html'];
+  const html = execFileSync(process.execPath, [join(copy, 'bin/budget.js'), ...args], { cwd: copy, encoding: 'utf8' });
+  expect(html).toBe(budget(args).stdout);
+});
