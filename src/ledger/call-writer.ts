@@ -89,6 +89,7 @@ export class CallWriter {
     if (costUsd >= 0) numbers.costUsd.set(row, costUsd);
     // An attempt inside a row is no row of the file, and is not accounted for.
     if (kind !== Kind.Attempt) tally.used++;
+    else tally.isTimed = true;
     if (stepsMs !== null) this.writeSteps(binding, line, stepsMs, status);
     if (binding.describedIn !== tally) describe(binding, tally, this.options);
   }

@@ -92,6 +92,7 @@ function describeColumns(binding: Binding, textOf: TextOf | null, options: Colum
 /** Unused columns whose value looks like a label. */
 function likelySteps({ keys, wanted }: Binding, textOf: TextOf): string[] {
   const isLabel = (key: string, cell: number): boolean =>
+    key !== '' &&
     !wanted.has(cell) &&
     !/id$|level|error/i.test(key) &&
     /^(?!(true|false|null|none)$)(?!.*[\da-f]{8})\p{L}[^\s]{1,47}$/iu.test(textOf(cell));

@@ -143,6 +143,5 @@ export class RecordWriter {
       const { keys, values } = flatten(attempt);
       writer.writeParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
     }
-    writer.chunk.tally.isTimed = true;
   }
 }

@@ -61,6 +61,16 @@ function* interleaved(seed) {
   }
 }
 
+/** The fetches of a run start together, and runs belong to one of three flows. */
+function* parallel(seed) {
+  for (const rows of runs(seed)) {
+    const { start, run_id } = rows.find(({ step }) => step === 'fetch');
+    const together = ({ latency_ms }) => ({ start, end: new Date(Date.parse(start) + latency_ms).toISOString() });
+    const flow = `flow-${run_id.charCodeAt(7) % 3}`;
+    yield* rows.map((row) => ({ ...row, ...(row.step === 'fetch' && together(row)), flow }));
+  }
+}
+
 const PROMPT = 'You are a careful research assistant. Answer the "question" below from the sources.\n'.repeat(6);
 const pythonJson = (row) =>
   `{${Object.entries(row)
@@ -95,6 +105,18 @@ export const STYLES = {
   },
   python: { line: pythonJson },
   interleaved: { rows: interleaved },
+  parallel: { rows: parallel },
+  'quoted csv': {
+    header: 'run_id,step,provider,start,end,latency_ms,status,cost_usd\r\n',
+    line: (row) => `${JSON.stringify(Object.values(row)).slice(1, -1).replaceAll('Z"', '000+00:00"')}\r`,
+  },
+  attempts: {
+    line: (row) =>
+      JSON.stringify({
+        ...row,
+        attempts: [{ provider: row.provider, latency_ms: row.latency_ms, status: row.status }],
+      }),
+  },
   'mixed keys': {
     line(row, i) {
       const entries = Object.entries({

@@ -63,6 +63,10 @@ const row = fc.record(
   },
   { requiredKeys: ['run_id', 'latency_ms', 'note'] },
 );
+const attempts = fc.array(
+  fc.record({ provider: text, latency_ms: amount, ok: fc.boolean(), tags: fc.constant([1]) }, { requiredKeys: [] }),
+  { maxLength: 3 },
+);
 const cuts = fc.array(fc.nat(), { maxLength: 8 });
 
 const SPELLINGS = [
@@ -76,8 +80,8 @@ const SPELLINGS = [
 
 test('the JSON scanner gives the table that JSON.parse gives, wherever the bytes are cut', async () => {
   const line = fc
-    .tuple(row, fc.jsonValue({ maxDepth: 2 }), fc.constantFrom(...SPELLINGS))
-    .map(([fields, extra, spell]) => spell(JSON.stringify({ ...fields, extra: [extra] })));
+    .tuple(row, fc.option(attempts, { freq: 2 }), fc.jsonValue({ maxDepth: 2 }), fc.constantFrom(...SPELLINGS))
+    .map(([fields, attempts, extra, spell]) => spell(JSON.stringify({ ...fields, attempts, extra: [extra] })));
   await fc.assert(
     fc.asyncProperty(fc.array(line, { minLength: 1, maxLength: 12 }), cuts, async (lines, at) => {
       // Twice over, so that every line also comes when its shape is known.
@@ -115,6 +119,7 @@ const SAMPLE = [1, 2, 3, 4].map((i) => ({
   latency_ms: 10.5 * i,
   ok: true,
   tags: [1, { a: null }],
+  ...(i % 2 && { attempts: [{ provider: 'a', latency_ms: i }, { latency_ms: 2 }] }),
 }));
 const damage = fc.array(
   fc.tuple(
@@ -139,7 +144,7 @@ test('on damaged JSON the scanner accepts nothing that JSON.parse would not', as
 test('damaged CSV gives the same wherever the bytes are cut', async () => {
   await fc.assert(
     fc.asyncProperty(damage, cuts, async (edits, at) => {
-      const ledger = damaged(csv(SAMPLE), edits);
+      const ledger = damaged(csv(SAMPLE.map(({ attempts, ...fields }) => fields)), edits);
       expect(await outcome(read(ledger, { cuts: at }))).toEqual(await outcome(read(ledger)));
     }),
     { numRuns: 500 },

@@ -1,10 +1,14 @@
 import type { SkipReason } from '../../core/reports/common.js';
+import { Kind } from '../../core/tables.js';
+import { Infer } from '../call-writer.js';
 import { cells, type Notation } from '../cells.js';
 import type { JsonObject } from '../dialects/dialect.js';
-import { listCells, RecordWriter } from '../records.js';
+import { RecordWriter } from '../records.js';
 import type { RowWriter } from '../row-writer.js';
 import { skip } from '../tally.js';
+import { outlineOf } from './outline.js';
 import { JsonSplitter } from './splitter.js';
+import type { Shape } from './stretches.js';
 import { UNSURE } from './tokens.js';
 
 /** Reads a JSON ledger: known shapes by the scanner, all else by `JSON.parse`, and both through the same binding. */
@@ -33,7 +37,8 @@ export class JsonReader extends JsonSplitter {
     const shape = this.isAboveRecords ? null : writer.shapes.scan(at, end);
     if (shape === null) return UNSURE;
     try {
-      writer.write(shape.binding, this.line);
+      if (shape.attempts.length === 0) writer.write(shape.binding, this.line);
+      else this.writeLadder(shape);
     } catch (error) {
       this.reject(error);
     }
@@ -44,7 +49,15 @@ export class JsonReader extends JsonSplitter {
   protected take(record: JsonObject, from: number, to: number): void {
     const { shapes } = this.writer;
     const binding = this.records.write(record, this.line);
-    if (binding && !shapes.wasKnown) shapes.learn(from, to, binding, listCells(binding));
+    const outline = binding && outlineOf(record, binding, this.writer);
+    // A shape that is known with `attempts` as one value has yet to be learned with the values inside.
+    if (outline && (!shapes.wasKnown || outline.attempts.length > 0)) shapes.learn(from, to, outline);
+  }
+
+  private writeLadder({ binding, attempts }: Shape): void {
+    const { writer, line } = this;
+    writer.write(binding, line, Infer.AndKeep);
+    for (const attempt of attempts) writer.write(attempt, line, Kind.Attempt);
   }
 
   protected skip(reason: SkipReason): void {

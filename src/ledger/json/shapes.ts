@@ -1,15 +1,15 @@
 import { Ascii, isDigit } from '../ascii.js';
-import type { Binding } from '../binding.js';
 import { cells } from '../cells.js';
 import { countLines } from '../feed.js';
+import { ATTEMPTS } from '../records.js';
 import { Decoding, readPlain } from '../values/plain.js';
-import { matchAt, type Shape, Stretch } from './stretches.js';
+import { matchAt, type Outline, type Shape, Stretch } from './stretches.js';
 import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole, UNSURE } from './tokens.js';
 
 const MOST_SHAPES = 4096;
 const MOST_CELLS = 256;
 
-const maskOf = (indexes: Iterable<number>): number => [...indexes].reduce((mask, cell) => mask | (1 << cell), 0);
+const maskOf = (indexes: number[]): number => indexes.reduce((mask, cell) => mask | (1 << cell), 0);
 
 /**
  * Finds the values of a record whose fixed text it has seen before, without parsing. It learns each shape from a record
@@ -71,28 +71,32 @@ export class ShapeScanner {
     }
   }
 
-  /** Learns the shape of the valid record from `from` to `to`. `listCells` are those that may hold further rows. */
-  learn(from: number, to: number, binding: Binding, listCells: number[]): void {
-    const { bytes } = cells;
-    const texts =
-      this.shapes < MOST_SHAPES && binding.keys.length <= MOST_CELLS && this.fixedTexts(from, to, binding.keys);
+  /** Learns the shape of the valid record from `from` to `to`. */
+  learn(from: number, to: number, outline: Outline): void {
+    const { keys, binding, attempts, listCells } = outline;
+    const texts = this.shapes < MOST_SHAPES && keys.length <= MOST_CELLS && this.fixedTexts(from, to, outline);
     if (!texts) return;
+    const rows = [binding, ...attempts];
     let last: Stretch | null = this.root;
-    for (const [cell, text] of texts.entries())
-      last = last?.follower(text, binding.decodings[cell] ?? Decoding.None) ?? null;
+    for (const [cell, text] of texts.entries()) {
+      const decoding = rows.map(({ decodings }) => decodings[cell]).find(Boolean);
+      last = last?.follower(text, decoding ?? Decoding.None) ?? null;
+    }
     if (!last || last.shape) return;
     this.shapes++;
+    const wantedMask = maskOf(rows.flatMap(({ wanted }) => [...wanted]));
     last.shape = {
       binding,
-      lineFeeds: countLines(bytes, from, to),
-      wantedMask: maskOf(binding.wanted),
-      textMask: maskOf(binding.wantedAsText),
-      listMask: maskOf([...binding.wanted, ...listCells]),
+      attempts,
+      lineFeeds: countLines(cells.bytes, from, to),
+      wantedMask,
+      textMask: maskOf(rows.flatMap(({ wantedAsText }) => [...wantedAsText])),
+      listMask: wantedMask | maskOf(listCells),
     };
   }
 
   /** The text around each value; null unless the values stand in the order of `keys`, which a repeated key upsets. */
-  private fixedTexts(from: number, to: number, keys: readonly string[]): Buffer[] | null {
+  private fixedTexts(from: number, to: number, { keys, attemptsCell }: Outline): Buffer[] | null {
     const { bytes } = cells;
     const texts: Buffer[] = [];
     let textFrom = from;
@@ -103,7 +107,8 @@ export class ShapeScanner {
       at = keyEnd;
       while (bytes[at] <= Ascii.Space || bytes[at] === Ascii.Colon) at++;
       if (/^\d+$/.test(key)) return null;
-      if (bytes[at] === Ascii.OpenObject) continue;
+      const opensAttempts = texts.length === attemptsCell && bytes[at] === Ascii.OpenList && ATTEMPTS.test(key);
+      if (bytes[at] === Ascii.OpenObject || opensAttempts) continue;
       if (!`.${keys[texts.length]}`.endsWith(`.${key}`)) return null;
       texts.push(bytes.subarray(textFrom, at));
       at = skipValue(at);

@@ -5,9 +5,21 @@ import { Decoding } from '../values/plain.js';
 
 const MOST_BRANCHES = 64;
 
+/** The keys of a record's values, and the bindings of its rows: its own, and one for each entry of `attempts[]`. */
+export interface Outline {
+  keys: readonly string[];
+  binding: Binding;
+  attempts: Binding[];
+  /** Where the values of the attempts start, or -1. */
+  attemptsCell: number;
+  /** The cells that may hold further rows. */
+  listCells: number[];
+}
+
 /** A key set with its spacing. The masks have bit `cell % 32` set for each cell that the scanner must not guess at. */
 export interface Shape {
   binding: Binding;
+  attempts: Binding[];
   lineFeeds: number;
   wantedMask: number;
   textMask: number;
