@@ -10,9 +10,10 @@ export function bytecodeFileOf(bundle: string): string {
 }
 
 export function compile(bundle: string): Script {
-  const [filename, bytecodeFile] = [join(__dirname, bundle), bytecodeFileOf(bundle)];
-  return new Script(`(function(exports,require,module,__filename,__dirname){${readFileSync(filename, 'latin1')}\n})`, {
-    filename,
+  const [source, bytecodeFile] = [readFileSync(join(__dirname, bundle), 'latin1'), bytecodeFileOf(bundle)];
+  return new Script(`(function(exports,require,module,__filename,__dirname){${source}\n})`, {
+    // The name is stored with the bytecode, so it holds no path of the machine that built it.
+    filename: `agent-latency-budget/dist/${bundle}`,
     cachedData: existsSync(bytecodeFile) ? readFileSync(bytecodeFile) : undefined,
   });
 }

@@ -87,8 +87,7 @@ class ChainCounts {
       const callKind = kind[call];
       if (callKind === Kind.Queue) continue;
       calls++;
-      // Of the two kinds that are left, a tool is 1.
-      tools += callKind;
+      if (callKind === Kind.Tool) tools++;
       if (latencyMs[call] > p95OfStep[step[call]]) isSlow = 1;
     }
     this.lengths[i] = calls;

@@ -4,7 +4,7 @@ import { STDIN, statsOf } from './files.js';
 import { LIMITS, MIB } from './limits.js';
 
 /** Setting up a stream takes longer than reading a file of this size. */
-const SMALL_FILE_BYTES = 2 * MIB;
+const UNSTREAMED_BYTES = 2 * MIB;
 
 export const isGzip = (head: Buffer): boolean => head[0] === 0x1f && head[1] === 0x8b;
 
@@ -43,7 +43,7 @@ function blocksOf(file: string): AsyncIterable<Buffer> | Buffer[] {
   const stats = statsOf(file);
   if (file === STDIN)
     return stats.isFile() ? createReadStream('', { fd: 0, autoClose: false, highWaterMark: MIB }) : process.stdin;
-  return stats.isFile() && stats.size <= SMALL_FILE_BYTES
+  return stats.isFile() && stats.size <= UNSTREAMED_BYTES
     ? [readFileSync(file)]
     : createReadStream(file, { highWaterMark: MIB });
 }

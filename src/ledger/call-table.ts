@@ -12,7 +12,7 @@ import {
 } from '../core/tables.js';
 import type { Chunk } from './chunk.js';
 import { shareWithAttempts } from './held-attempts.js';
-import { foldIds, joinSpellings, rename } from './labels.js';
+import { foldIds, joinSpellings, rename, withoutUnnamedRuns } from './labels.js';
 import { LIMITS } from './limits.js';
 import type { Tally } from './tally.js';
 
@@ -67,7 +67,7 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
       skipped: tally.skipped,
       formats: [...tally.formats],
       fields: [...tally.fields.values()],
-      notes: [...tally.notes.values()],
+      notes: [...tally.notes.values()].filter(Boolean),
     },
   };
   shareWithAttempts(table);
@@ -95,5 +95,5 @@ function tidy(column: TextColumn, name: keyof typeof LABELS): TextColumn {
       `Use a column with few values: ${name === 'group' ? '--by COLUMN' : `--field ${name}=COLUMN`}.`,
     );
   }
-  return joinSpellings(column);
+  return joinSpellings(withoutUnnamedRuns(column));
 }

@@ -30,7 +30,7 @@ export class CallWriter {
     private readonly chunk: Chunk,
   ) {}
 
-  /** A row that cannot be read throws before it has left any trace. */
+  /** A row that cannot be read throws before anything of it is written. */
   write(binding: Binding, line: number, givenKind: Kind | Infer): void {
     const { chunk, values } = this;
     const { numbers, tally } = chunk;

@@ -1,6 +1,6 @@
 import { cells } from './cells.js';
 import type { Column } from './field-names.js';
-import { Decoding, decodingOfInstants, readPlain } from './values/plain.js';
+import { Decoding, decodingOfInstants, plainValueOf } from './values/plain.js';
 
 /** A column that can fill a role, and the next best in case its cell is empty. */
 export class Choice implements Column {
@@ -49,12 +49,7 @@ export function pickAmount(first: Choice): Choice | null {
 function pickUndecoded(first: Choice): Choice | null {
   let choice: Choice | null = first;
   while (choice !== null && !cells.has(choice.cell)) choice = choice.next;
-  if (choice === null) return null;
-  const { cell } = choice;
-  const isPlain = readPlain(choice.decoding, cells.from[cell], cell, cells.decimalMark) === cells.to[cell];
-  choice.plain = isPlain ? cells.plain[cell] : Number.NaN;
-  // Another role may read the same cell in another way.
-  cells.plain[cell] = Number.NaN;
+  if (choice !== null) choice.plain = plainValueOf(choice.decoding, choice.cell);
   return choice;
 }
 

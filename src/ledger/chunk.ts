@@ -61,6 +61,13 @@ export class Chunk {
     return row;
   }
 
+  /** Drops the rows from `count` on. */
+  cutAt(count: number): void {
+    for (const column of Object.values(this.numbers)) column.cutAt(count);
+    for (const column of Object.values(this.texts)) column.codes.fill(0, count, this.count);
+    this.count = count;
+  }
+
   /** Hands the rows over in shared memory, with the tally, and has no rows again. */
   take(): PackedChunk {
     const { count, tally } = this;
@@ -80,10 +87,7 @@ export class Chunk {
       numbers: new Map(),
       texts: new Map(),
     };
-    for (const name of numbers) {
-      packed.numbers.set(name, parcel.add(this.numbers[name].upTo(count)));
-      this.numbers[name].clear();
-    }
+    for (const name of numbers) packed.numbers.set(name, parcel.add(this.numbers[name].upTo(count)));
     for (const name of texts) {
       const column = this.texts[name];
       const codes = column.fit().subarray(0, count);
@@ -92,10 +96,9 @@ export class Chunk {
         codes: parcel.add(codes),
         names: { bytes: parcel.add(bytes), ends: parcel.add(ends), hashes: parcel.add(hashes) },
       });
-      codes.fill(0);
       column.pool.clear();
     }
-    this.count = 0;
+    this.cutAt(0);
     return packed;
   }
 

@@ -40,9 +40,9 @@ export class NumberColumn {
     return this.values.subarray(0, count);
   }
 
-  clear(): void {
-    this.filled = 0;
-    this.isUsed = false;
+  cutAt(count: number): void {
+    this.filled = Math.min(this.filled, count);
+    this.isUsed &&= count > 0;
   }
 }
 

@@ -75,16 +75,14 @@ function describeColumns(binding: Binding, textOf: TextOf | null, options: Colum
       `Each ${run[0].name} is taken as one run; if a session holds several, add --run-gap 30s or --field run=….`,
     );
   }
-  if (ttft.length > 0 && !ttft[0].unitMs && !options.unit && /^[\d.,]*$/.test(textOf(ttft[0].cell))) {
-    note(tally, 'ttft', `Numbers in ${ttft[0].name} have no unit and were left out; add --unit.`);
+  // These go by one row, so the ledger's first such row settles them, whichever rows the other threads saw first.
+  if (ttft.length > 0 && !ttft[0].unitMs && !options.unit) {
+    const isBare = /^[\d.,]*$/.test(textOf(ttft[0].cell));
+    note(tally, 'ttft', isBare ? `Numbers in ${ttft[0].name} have no unit and were left out; add --unit.` : '');
   }
-  const likely = step.length > 0 || stepColumns ? [] : likelySteps(binding, textOf);
-  if (likely.length > 0) {
-    note(
-      tally,
-      'step',
-      `No column names the step; try ${likely.map((key) => `--field ${shellWord(`step=${key}`)}`).join(' or ')}.`,
-    );
+  if (step.length === 0 && !stepColumns) {
+    const flags = likelySteps(binding, textOf).map((key) => `--field ${shellWord(`step=${key}`)}`);
+    note(tally, 'step', flags.length > 0 ? `No column names the step; try ${flags.join(' or ')}.` : '');
   }
   return tally;
 }

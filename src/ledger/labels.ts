@@ -1,6 +1,9 @@
 import { type CallTable, recode, type TextColumn } from '../core/tables.js';
 import { NamePool } from './name-pool.js';
 
+/** The id that is made up for a run without one starts so. It depends on the thread, so no report may show it. */
+export const UNNAMED_RUN = '(unnamed run) ';
+
 /**
  * What may be an id in a step's name, surest first. A class is folded only once `fewest` names fall into it, so
  * that a handful of models named by version or date stay apart.
@@ -23,6 +26,11 @@ export function rename({ codes, names }: TextColumn, newName: (code: number) => 
   const newCodes = Int32Array.from({ length: names.size }, (_, code) => pool.internText(newName(code)));
   if (newCodes.some((newCode, code) => newCode !== code)) recode(codes, newCodes, codes);
   return { codes, names: pool };
+}
+
+export function withoutUnnamedRuns(column: TextColumn): TextColumn {
+  const { names } = column;
+  return rename(column, (code) => (names.nameOf(code).startsWith(UNNAMED_RUN) ? '' : names.nameOf(code)));
 }
 
 /** Names that differ only in letter case, or in how Unicode stores them, become the spelling that most rows have. */

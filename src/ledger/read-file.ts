@@ -73,6 +73,7 @@ export class FileReader {
       else open = this.start(path, head);
       bytes += block.length;
       if (!open.layout.seam || !helpers?.areWanted(bytes)) continue;
+      // This takes all the blocks that are left, and so ends the loop.
       const rest = partsOfStream(open.layout, blocks, this.parcels);
       for await (const [part, reading] of helpers.inTurn(rest)) this.join(part, reading, open.feed);
     }

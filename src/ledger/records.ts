@@ -138,10 +138,12 @@ export class RecordWriter {
   /** A call, then its attempts. */
   private writeLadder(flat: FlatRecord, binding: Binding, attempts: JsonObject[], line: number): void {
     const { writer } = this;
-    writer.writeParsed(binding, flat.values, line, Infer.AndKeep);
-    for (const attempt of attempts) {
-      const { keys, values } = flatten(attempt);
-      writer.writeParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
-    }
+    writer.writeLadder(() => {
+      writer.writeParsed(binding, flat.values, line, Infer.AndKeep);
+      for (const attempt of attempts) {
+        const { keys, values } = flatten(attempt);
+        writer.writeParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
+      }
+    });
   }
 }

@@ -7,6 +7,7 @@ import { Chunk } from './chunk.js';
 import type { Dialect } from './dialects/dialect.js';
 import type { ColumnOptions } from './field-names.js';
 import { ShapeScanner } from './json/shapes.js';
+import { UNNAMED_RUN } from './labels.js';
 import { writeNames } from './name-writer.js';
 import { RowError } from './row-error.js';
 import { skip } from './tally.js';
@@ -70,9 +71,21 @@ export class RowWriter {
     this.write(binding, line, kind);
   }
 
-  /** An id for a run that has none. With its spaces it is no id that a report would show. */
+  /** Writes a call and its attempts: all of them, or if one cannot be read, none. */
+  writeLadder(writeRows: () => void): void {
+    const { chunk } = this;
+    const [count, used] = [chunk.count, chunk.tally.used];
+    try {
+      writeRows();
+    } catch (error) {
+      chunk.cutAt(count);
+      chunk.tally.used = used;
+      throw error;
+    }
+  }
+
   newRunId(): string {
-    return `${this.name} run ${this.unnamedRuns++}`;
+    return `${UNNAMED_RUN}${this.name} ${this.unnamedRuns++}`;
   }
 
   /** Counts a row that could not be read, or stops the read with its place. */

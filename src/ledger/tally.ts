@@ -9,10 +9,12 @@ export interface Tally {
   formats: Set<string>;
   /** By field and column. */
   fields: Map<string, InputSummary['fields'][number]>;
-  /** By topic: the first on each is kept. */
+  /** By topic: the first on each is kept. It may be empty, to say that there is nothing to note. */
   notes: Map<string, string>;
   /** Whether any row had the columns for a latency. */
   isTimed: boolean;
+  /** Whether a CSV row had fewer fields than the header. Then a short last row need not be half-written. */
+  hasShortRows: boolean;
   /** The first columns seen, for messages, and all those that a flag names. */
   columns: Set<string>;
   namedColumns: Set<string>;
@@ -26,6 +28,7 @@ export function emptyTally(): Tally {
     fields: new Map(),
     notes: new Map(),
     isTimed: false,
+    hasShortRows: false,
     columns: new Set(),
     namedColumns: new Set(),
   };
@@ -50,6 +53,7 @@ export function addTally(total: Tally, part: Tally): void {
   for (const [key, field] of part.fields) total.fields.set(key, field);
   for (const [topic, text] of part.notes) note(total, topic, text);
   total.isTimed ||= part.isTimed;
+  total.hasShortRows ||= part.hasShortRows;
   noteColumns(total, part.columns);
   for (const column of part.namedColumns) total.namedColumns.add(column);
 }

@@ -43,11 +43,17 @@ export class Threads {
   async *inTurn<Some extends Job>(jobs: AsyncIterable<Some> | Iterable<Some>): AsyncGenerator<[Some, Reading | null]> {
     const offers: Offer<Some>[] = [];
     this.isBusy = true;
-    for await (const job of jobs) {
-      const offer = { id: this.nextId++, job };
-      offers.push(offer);
-      for (const worker of this.workers) worker.postMessage(offer);
-      if (offers.length > JOBS_AHEAD_A_THREAD * (this.workers.length + 1)) yield this.takeFirst(offers);
+    try {
+      for await (const job of jobs) {
+        const offer = { id: this.nextId++, job };
+        offers.push(offer);
+        for (const worker of this.workers) worker.postMessage(offer);
+        if (offers.length > JOBS_AHEAD_A_THREAD * (this.workers.length + 1)) yield this.takeFirst(offers);
+      }
+    } catch (error) {
+      // A bad row in what has arrived comes before a stream that breaks off.
+      while (offers.length > 0) yield this.takeFirst(offers);
+      throw error;
     }
     while (offers.length > 0) yield this.takeFirst(offers);
     this.isBusy = false;

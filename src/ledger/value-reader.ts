@@ -9,7 +9,8 @@ import { RowError } from './row-error.js';
 import { type WrittenDuration, writtenDuration } from './values/durations.js';
 import { otherInstant } from './values/instants.js';
 import { kindReader } from './values/kinds.js';
-import { readNumber, writtenUsd } from './values/numbers.js';
+import { writtenUsd } from './values/numbers.js';
+import { Decoding, plainValueOf } from './values/plain.js';
 import { type StatusRole, statusReaders } from './values/statuses.js';
 import type { WordReader } from './values/words.js';
 
@@ -57,7 +58,8 @@ export class ValueReader {
     const isDoubtful = !column.isMapped && DOUBTFUL_INSTANT.test(column.name);
     const ms = otherInstant(cells.text(column.cell), cells.notation, column.unitMs, isDoubtful ? 0 : this.givenUnitMs);
     if (isDoubtful || !Number.isNaN(ms)) return ms;
-    const fix = 'Write it like 2026-06-01T12:00:00.250Z or as an epoch number; an offset needs --unit.';
+    const fix =
+      'Write it like 2026-06-01T12:00:00.250Z or as an epoch number in the unit that its column names; an offset needs --unit.';
     throw new RowError(`${shown(column)} is not a date and time`, fix);
   }
 
@@ -72,8 +74,8 @@ export class ValueReader {
 }
 
 function amountOf({ cell }: Column): WrittenDuration {
-  const isPlain = readNumber(cells.from[cell], cell, cells.decimalMark) === cells.to[cell];
-  return isPlain ? { amount: cells.plain[cell], unitMs: null } : writtenDuration(cells.text(cell), cells.notation);
+  const amount = plainValueOf(Decoding.Number, cell);
+  return Number.isNaN(amount) ? writtenDuration(cells.text(cell), cells.notation) : { amount, unitMs: null };
 }
 
 /** Milliseconds, or `NO_UNIT`. A unit in the cell beats the column's, which beats `otherwiseUnitMs`. */

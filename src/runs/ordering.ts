@@ -1,5 +1,3 @@
-import { addUp } from '../stats/selection.js';
-
 /** Items by group: group `g` holds `order[bounds[g]]` up to `order[bounds[g + 1]]`, exclusive. */
 export interface Groups {
   /** Null where the items already stand in that order. */
@@ -28,7 +26,7 @@ function boundsIfOrdered(keys: Int32Array, bounds: Int32Array): boolean {
 
 function countUp(keys: Int32Array, bounds: Int32Array): void {
   for (let i = 0; i < keys.length; i++) bounds[keys[i] + 1]++;
-  addUp(bounds);
+  for (let key = 1; key < bounds.length; key++) bounds[key] += bounds[key - 1];
 }
 
 function scatter(keys: Int32Array, next: Int32Array): Int32Array {

@@ -87,7 +87,7 @@ function countInto(counts: Int32Array, values: Float64Array, keys: Int32Array, s
 }
 
 /** Makes each count the sum of those up to it. */
-export function addUp(counts: Int32Array): void {
+function addUp(counts: Int32Array): void {
   for (let i = 1; i < counts.length; i++) counts[i] += counts[i - 1];
 }
 

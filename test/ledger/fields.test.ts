@@ -181,3 +181,15 @@ test.each([',', ';', '\t'])('attempts as JSON text in a CSV cell make a ladder, 
     ['paid', 1],
   ]);
 });
+
+test('an epoch number in another unit than its column names is refused', async () => {
+  expect(await refusal([{ start_s: 1_780_000_000_123_456, latency_ms: 5 }])).toContain(
+    'ledger:1: start_s "1780000000123456" is not a date',
+  );
+});
+
+test('a column that fills two roles is read the same way for both', async () => {
+  const options = { unit: 'ms', fields: { latency: 'elapsed', timeout: 'elapsed' } };
+  const { steps } = await analyzed('provider,elapsed\np,2s\n', options);
+  expect(steps[0].rungs[0]).toMatchObject({ timeoutMs: 2000, latencyMs: { p50: 2000 } });
+});

@@ -62,6 +62,17 @@ test('runs that hold their calls and have no id stay apart, whichever thread rea
   expect([runs.count, chain.calls.p99]).toEqual([2 * RUNS, 1]);
 });
 
+test('a short last row counts if any thread saw a short row before', () => {
+  const rows = times(2 * RUNS, (i) => `run-${i},${latencyOf(i)}${i === RUNS ? '' : `,${'x'.repeat(330)}`}`);
+  const ledger = `run_id,latency_ms,note\n${rows.join('\n')}\nlast,5`;
+  expect(budgetJson('analyze ledger', inFile(ledger)).report.input).toMatchObject({ used: 2 * RUNS + 1, skipped: {} });
+});
+
+test('a bad row is named rather than the end of the gzip data that follows it', () => {
+  const packed = gzipSync(jsonl(ROWS.with(60_000, call('r', 'x', -1, { prompt }))), { level: 0 });
+  expect(budget('analyze ledger', inFile(packed.subarray(0, -100))).stderr).toContain('ledger:60001:');
+});
+
 test('reads that take turns on one thread do not disturb each other', async () => {
   // Gzip arrives in blocks, between which the other reads go on.
   const rows = (ms) => times(20_000, (i) => call(`run-${i}`, `step-${ms}`, ms, { prompt }));

@@ -141,6 +141,31 @@ test('on damaged JSON the scanner accepts nothing that JSON.parse would not', as
   );
 });
 
+test.each([
+  ['indented', (rows) => JSON.stringify(rows, null, 2).replace(/"run_id": "r2"[^}]*\}/, '"run_id": "r2')],
+  ['on one line', (rows) => JSON.stringify(rows).replace(/"run_id":"r2"[^}]*\},/, '"run_id":"r2"')],
+])('a record that is cut short in a list, %s, costs only itself, wherever the bytes are cut', async (_, write) => {
+  const ledger = write([1, 2, 3, 4].map((i) => ({ run_id: `r${i}`, latency_ms: i })));
+  for (let cut = 0; cut < ledger.length; cut++) {
+    const { rows, skipped } = await read(ledger, { cuts: [cut] });
+    expect([rows.map(({ values }) => values[3]), skipped]).toEqual([[1, 3, 4], { invalid: 1 }]);
+  }
+});
+
+test('an attempt that cannot be read takes its whole row with it', async () => {
+  const ladder = (ms) => ({
+    run_id: 'r',
+    cost_usd: 1,
+    attempts: [{ provider: 'p', latency_ms: 4 }, { latency_ms: ms }],
+  });
+  const last = { latency_ms: 7 };
+  const { rows, skipped } = await read(jsonl([ladder('bad'), ladder('bad'), last]));
+  expect([rows.map(({ values }) => values), skipped]).toEqual([
+    [(await read(jsonl([last]))).rows[0].values],
+    { invalid: 2 },
+  ]);
+});
+
 test('damaged CSV gives the same wherever the bytes are cut', async () => {
   await fc.assert(
     fc.asyncProperty(damage, cuts, async (edits, at) => {

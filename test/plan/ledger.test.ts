@@ -91,3 +91,12 @@ test('a mistyped rung is an error that names the nearest provider', async () => 
   });
   expect(findings).toMatchObject([{ id: 'no-data', severity: 'error', fix: expect.stringContaining('"free"') }]);
 });
+
+test('the depth of a ledger whose calls overlap is the most that ran in a row', async () => {
+  const rows = times(200, (i) => [
+    span(`r${i}`, 'a', 0, 100),
+    span(`r${i}`, 'b', 100, 300),
+    span(`r${i}`, 'c', 100, 200),
+  ]);
+  expect(await planned('budget: 5s', { rows })).toMatchObject({ calls: 3, depth: 2 });
+});

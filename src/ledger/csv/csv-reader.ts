@@ -39,7 +39,6 @@ export class CsvReader implements BlockReader {
   private readonly records: RecordWriter | null;
   /** The column that may hold a call's attempts as JSON text, or -1. */
   private readonly attemptsCell: number;
-  private hasShortRows = false;
 
   constructor(
     readonly file: string,
@@ -84,11 +83,15 @@ export class CsvReader implements BlockReader {
   private isOrdinary(): boolean {
     const { isPlain, fields } = this.scanner;
     const width = this.binding.keys.length;
-    if (isPlain !== true || this.records !== null || (fields < width && (fields === 1 || !this.hasShortRows)))
+    if (
+      !isPlain ||
+      this.records !== null ||
+      (fields < width && (fields === 1 || !this.writer.chunk.tally.hasShortRows))
+    )
       return false;
     if (this.attemptsCell >= 0 && cells.text(this.attemptsCell).includes('{')) return false;
     // A row that starts with a digit, as ids and dates do, is no title, total or empty row.
-    if (cells.to[0] > cells.from[0] && isDigit(cells.bytes[cells.from[0]])) return true;
+    if (width > 0 && cells.to[0] > cells.from[0] && isDigit(cells.bytes[cells.from[0]])) return true;
     let cell = 0;
     while (cell < width && !cells.trim(cell)) cell++;
     if (cell === width) return false;
@@ -109,14 +112,14 @@ export class CsvReader implements BlockReader {
     }
     const texts =
       scanner.isPlain || scanner.isQuoteOpen ? this.texts() : this.parse(cells.bytes.toString('utf8', from, to));
-    const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.hasShortRows));
+    const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.writer.chunk.tally.hasShortRows));
     const reason = this.reasonToSkip(texts) ?? (isCut ? 'half-written' : null);
     const attempts = this.attemptsIn(texts);
     if (reason) skip(writer.chunk.tally, reason);
     else if (records || attempts)
       (records ?? new RecordWriter(writer, this.file)).write({ ...this.recordOf(texts), ...attempts }, line);
     else writer.writeParsed(binding, texts, line);
-    this.hasShortRows ||= isShort && !reason;
+    this.writer.chunk.tally.hasShortRows ||= isShort && !reason;
   }
 
   private recordOf(texts: string[]): JsonObject {

@@ -56,8 +56,10 @@ export class JsonReader extends JsonSplitter {
 
   private writeLadder({ binding, attempts }: Shape): void {
     const { writer, line } = this;
-    writer.write(binding, line, Infer.AndKeep);
-    for (const attempt of attempts) writer.write(attempt, line, Kind.Attempt);
+    writer.writeLadder(() => {
+      writer.write(binding, line, Infer.AndKeep);
+      for (const attempt of attempts) writer.write(attempt, line, Kind.Attempt);
+    });
   }
 
   protected skip(reason: SkipReason): void {

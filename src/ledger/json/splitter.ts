@@ -19,6 +19,9 @@ export abstract class JsonSplitter implements BlockReader {
   readonly mostRecordBytes: number = LIMITS.jsonRecordBytes;
   line = 1;
   private isLineBlank = true;
+  private isInList = false;
+  /** The spaces that the bytes before this block ended in. */
+  private spacesBefore = 0;
 
   constructor(
     readonly file: string,
@@ -53,17 +56,19 @@ export abstract class JsonSplitter implements BlockReader {
         at = next;
       }
     }
+    this.spacesBefore = this.indentAt(bytes, at);
     return at;
   }
 
   private parse(bytes: Buffer, from: number, end: number, isLast: boolean): number {
     const byte = bytes[from];
+    this.isInList ||= byte === Ascii.OpenList;
     if (byte === Ascii.Comma || byte === Ascii.OpenList || byte === Ascii.CloseList) return from + 1;
     if (byte !== Ascii.OpenObject) return this.passText(bytes, from, end, isLast);
     const to = this.endOfObject(bytes, from, end);
     if (to === UNFINISHED && !isLast) return UNFINISHED;
     const record = to < 0 ? null : parseRecord(bytes.toString('utf8', from, to));
-    const next = to < 0 ? nextRecord(bytes, from, end) : to;
+    const next = to < 0 ? this.nextRecord(bytes, from, end) : to;
     if (to === BROKEN && next === end && !isLast) return UNFINISHED;
     this.isAboveRecords = false;
     if (record) this.take(record, from, to);
@@ -112,18 +117,28 @@ export abstract class JsonSplitter implements BlockReader {
     return UNFINISHED;
   }
 
+  /** After damage: where the next record seems to start, or else `end`. It has the same indent, or in a list on one line the same first key. */
+  private nextRecord(bytes: Buffer, from: number, end: number): number {
+    const rest = bytes.subarray(from, end);
+    const lineEnd = rest.indexOf(Ascii.LineFeed);
+    const line = lineEnd < 0 ? rest : rest.subarray(0, lineEnd);
+    const isLongLine = this.isInList && (lineEnd < 0 || lineEnd === rest.length - 1);
+    const [opening] = (isLongLine && /^\{ ?"[^"]*"/.exec(line.toString('latin1', 0, 200))) || [];
+    const inLine = opening ? line.indexOf(opening, 1, 'latin1') : -1;
+    const at = inLine >= 0 ? inLine : rest.indexOf(`\n${' '.repeat(this.indentAt(bytes, from))}{`);
+    return at < 0 ? end : from + at;
+  }
+
+  private indentAt(bytes: Buffer, at: number): number {
+    let spaces = 0;
+    while (spaces < at && bytes[at - spaces - 1] === Ascii.Space) spaces++;
+    return spaces === at ? spaces + this.spacesBefore : spaces;
+  }
+
   private tooDeep(): InputError {
     const problem = `the JSON nests deeper than the limit of ${LIMITS.nesting} levels`;
     return new InputError(problem, 'Leave the deep field out of the ledger.', { file: this.file, line: this.line });
   }
-}
-
-/** After damage: the line feed before the next line that opens an object at the same indent, or else `end`. */
-function nextRecord(bytes: Buffer, from: number, end: number): number {
-  let indent = 0;
-  while (bytes[from - indent - 1] === Ascii.Space) indent++;
-  const at = bytes.subarray(0, end).indexOf(`\n${' '.repeat(indent)}{`, from);
-  return at < 0 ? end : at;
 }
 
 const LONG_INTEGER = /(?<!\\)("\s*:\s*)(-?[1-9]\d{15,})(?=\s*[,}])/g;

@@ -31,7 +31,7 @@ export function readEpoch(from: number, cell: number, givenUnit: number): number
       : digitsOf(from, msEnd) +
         (digitsOf(msEnd, point) + fraction / POWERS_OF_TEN[decimals]) / POWERS_OF_TEN[subMsDigits];
   cells.plain[cell] = ms;
-  return givenUnit >= 0 || (ms >= EARLIEST_DATE_MS && ms < LATEST_DATE_MS) ? to : from;
+  return ms < LATEST_DATE_MS && (givenUnit >= 0 || ms >= EARLIEST_DATE_MS) ? to : from;
 }
 
 function endOfDigits(from: number): number {
@@ -60,7 +60,8 @@ export function otherInstant(text: string, notation: Notation, unitMs: number, o
   const number = writtenNumber(tidyNumbers(text), notation);
   if (Number.isNaN(number)) return writtenInstant(text, notation.dateOrder);
   const plausible = EPOCH_UNITS_MS.find((unit) => number * unit >= EARLIEST_DATE_MS && number * unit < LATEST_DATE_MS);
-  return number * (unitMs || plausible || offsetUnitMs || Number.NaN);
+  const ms = number * (unitMs || plausible || offsetUnitMs || Number.NaN);
+  return Math.abs(ms) < LATEST_DATE_MS ? ms : Number.NaN;
 }
 
 /** Whether a date on a whole second was written with no room for a fraction, rather than with one of zero. */

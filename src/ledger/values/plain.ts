@@ -27,3 +27,11 @@ export function readPlain(decoding: Decoding, from: number, cell: number, decima
   const isIso = cells.bytes[from + 4] === Ascii.Dash;
   return (isIso ? readIso(from, cell) : readEpoch(from, cell, decoding - Decoding.Instant - 1)) | 0;
 }
+
+/** The same for a whole cell; NaN if it holds anything else. It leaves nothing behind, since two roles may share a cell. */
+export function plainValueOf(decoding: Decoding, cell: number): number {
+  const isPlain = readPlain(decoding, cells.from[cell], cell, cells.decimalMark) === cells.to[cell];
+  const value = isPlain ? cells.plain[cell] : Number.NaN;
+  cells.plain[cell] = Number.NaN;
+  return value;
+}
