@@ -36,6 +36,7 @@ class Cells {
   /** The mark that plain numbers may hold, or -1. */
   decimalMark: number = Ascii.Point;
   private parsedFrom = 0;
+  private parsedTo = 0;
 
   /** Where the next `length` bytes of a file go, in place of those before. Follow with `endAt`. */
   space(length: number): Buffer {
@@ -87,17 +88,30 @@ class Cells {
   /** Copies parsed values into the cells. Of a list, only whether it is empty. Long text is copied only where it is `wanted`. */
   fill(values: readonly unknown[], wanted: ReadonlySet<number>): void {
     this.makeRoom(values.length);
-    for (let cell = 0, at = this.parsedFrom; cell < values.length; cell++) {
-      const value = values[cell];
-      this.from[cell] = this.to[cell] = at;
-      this.plain[cell] = Number.NaN;
-      if (value === undefined || value === null) continue;
+    this.parsedTo = this.parsedFrom;
+    for (let cell = 0; cell < values.length; cell++) {
+      const value = values[cell] ?? '';
       const text = Array.isArray(value) ? (value.length > 0 ? '[…]' : '[]') : String(value);
-      if (text.length > LONGEST_UNUSED && !wanted.has(cell)) continue;
-      at = this.write(text, at);
-      this.to[cell] = at;
-      this.bytes[at++] = Ascii.LineFeed;
+      this.put(cell, text.length <= LONGEST_UNUSED || wanted.has(cell) ? text : '');
     }
+  }
+
+  /** Undoes the escapes in those cells, up to `count`, whose bit `cell % 32` is set and which hold a JSON string. */
+  unescape(count: number, mask: number): void {
+    this.parsedTo = this.parsedFrom;
+    for (let cell = 0; cell < count; cell++) {
+      if (mask & (1 << cell) && this.bytes[this.from[cell] - 1] === Ascii.Quote)
+        this.put(cell, JSON.parse(`"${this.text(cell)}"`));
+    }
+  }
+
+  private put(cell: number, text: string): void {
+    const to = this.write(text, this.parsedTo);
+    this.from[cell] = this.parsedTo;
+    this.to[cell] = to;
+    this.plain[cell] = Number.NaN;
+    this.bytes[to] = Ascii.LineFeed;
+    this.parsedTo = to + 1;
   }
 
   private use(bytes: Buffer): void {

@@ -2,12 +2,14 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cells } from '../../src/ledger/cells.js';
 import { NamePool } from '../../src/ledger/name-pool.js';
-import { Decoding, decodingOfInstants, readPlain } from '../../src/ledger/values/plain.js';
+import { Decoding, decodingOfInstants, plainValueOf } from '../../src/ledger/values/plain.js';
 
 /** The value that is decoded straight from the bytes; null if the text is left to the slow way. */
 function decoded(text, decoding, mark = '.') {
   cells.fill([text], new Set([0]));
-  return readPlain(decoding, cells.from[0], 0, mark.charCodeAt(0)) === cells.to[0] ? cells.plain[0] : null;
+  cells.useNotation(mark === '.' ? { point: 'decimal' } : { comma: 'decimal' });
+  const value = plainValueOf(decoding, 0);
+  return Number.isNaN(value) ? null : value;
 }
 
 const instant = (text, unitMs = 0) => decoded(text, decodingOfInstants(unitMs));
@@ -24,12 +26,13 @@ test('an ISO date is what Date.parse makes of it, with any decimals and zone', (
       dateMs,
       fc.constantFrom('T', ' '),
       decimals,
-      fc.oneof(fc.constantFrom('Z', ''), zone),
+      fc.oneof(fc.constantFrom('Z', '', ' UTC'), zone),
       (ms, mark, fraction, suffix) => {
         const whole = new Date(ms).toISOString().slice(0, 19);
         fc.pre(!isLeapDay(whole));
-        const expected = Date.parse(whole + (suffix || 'Z')) + 1000 * Number(`0${fraction}`);
-        expect(instant(whole.replace('T', mark) + fraction + suffix)).toBeCloseTo(expected, 2);
+        const expected = Date.parse(whole + suffix.trim().replace(/^(UTC)?$/, 'Z')) + 1000 * Number(`0${fraction}`);
+        for (const spelling of [suffix, suffix.replace(':', ''), suffix.replace(':00', '')])
+          expect(instant(whole.replace('T', mark) + fraction + spelling)).toBeCloseTo(expected, 2);
       },
     ),
     { numRuns: 1000 },
@@ -75,9 +78,16 @@ test('a plain number is what Number makes of it, with either decimal mark', () =
   );
 });
 
-test.each(['-1', '1e3', '1.2.3', '1,5', '.5', '12ms', '1234567890123456'])('%s is no plain number', (text) => {
-  expect(decoded(text, Decoding.Number)).toBeNull();
+test.each(['2e-7', '2.5e-05', '1.25E-12'])('%s is a plain number', (text) => {
+  expect(decoded(text, Decoding.Number) / Number(text)).toBeCloseTo(1, 14);
 });
+
+test.each(['-1', '2e-', '2e-123', '1e3', '1.2.3', '1,5', '.5', '12ms', '1234567890123456'])(
+  '%s is no plain number',
+  (text) => {
+    expect(decoded(text, Decoding.Number)).toBeNull();
+  },
+);
 
 test('a pool gives each name one code, by whichever way it is asked, as a Map does', () => {
   // Long names that differ only in the middle look alike to the pool's guesses.

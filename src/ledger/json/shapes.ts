@@ -40,8 +40,10 @@ export class ShapeScanner {
         if (at > end) return null;
         this.end = at;
         this.wasKnown = true;
-        // `"a\u0062"`, `7.0` and a list read differently once parsed, which matters only where they are used.
-        return (escaped & shape.wantedMask) | (notWhole & shape.textMask) | (lists & shape.listMask) ? null : shape;
+        // `7.0` and a list read differently once parsed, which matters only where they are used.
+        if (((notWhole & shape.textMask) | (lists & shape.listMask)) !== 0) return null;
+        if ((escaped & shape.wantedMask) !== 0) cells.unescape(cell, escaped & shape.wantedMask);
+        return shape;
       }
       choices = stretch.next;
       const isString = bytes[at] === Ascii.Quote;

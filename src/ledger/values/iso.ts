@@ -8,6 +8,7 @@ const DAYS_TO_2000 = 10_957;
 const DAYS_IN = Int32Array.of(0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31);
 const DAYS_BEFORE = Int32Array.of(0, 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334);
 const MOST_DECIMALS = 9;
+const SPACE_UTC = Buffer.from(' UTC').readInt32LE();
 
 /**
  * Reads `2026-06-01T12:00:00` of this century, with any decimals and a zone, into `cells.plain` as epoch milliseconds.
@@ -50,7 +51,7 @@ export function readIso(from: number, cell: number): number {
   return addRest(from + 19, cell);
 }
 
-/** Adds the decimals and the zone. */
+/** Adds the decimals and the zone: `Z`, `+05:30`, `+0530`, or as databases export it, `+05` and ` UTC`. */
 function addRest(from: number, cell: number): number {
   const { bytes, view, plain } = cells;
   let at = from;
@@ -61,12 +62,20 @@ function addRest(from: number, cell: number): number {
     plain[cell] += (fraction * 1000) / POWERS_OF_TEN[at - from - 1];
   }
   const sign = bytes[at];
-  if (sign !== Ascii.Plus && sign !== Ascii.Dash) return sign === Ascii.Z ? at + 1 : at;
-  const zone = view.getInt32(at + 1, true) ^ 0x303a3030; // 00:0
-  const hours = (zone & 15) * 10 + ((zone >> 8) & 15);
-  const ones = bytes[at + 5] - Ascii.Zero;
-  if (((zone | (zone + 0x0a000606)) & 0xf0fff0f0) !== 0 || ones >>> 0 > 9 || hours > 14) return at;
-  const offsetMs = (hours * 60 + (zone >> 24) * 10 + ones) * 60_000;
-  plain[cell] += sign === Ascii.Plus ? 0 - offsetMs : offsetMs;
-  return at + 6;
+  if (sign === Ascii.Z) return at + 1;
+  if (view.getInt32(at, true) === SPACE_UTC) return at + 4;
+  const hours = twoDigits(at + 1);
+  if ((sign !== Ascii.Plus && sign !== Ascii.Dash) || hours > 14) return at;
+  const minutesAt = bytes[at + 3] === Ascii.Colon ? at + 4 : at + 3;
+  const minutes = twoDigits(minutesAt);
+  plain[cell] += (sign === Ascii.Plus ? -60_000 : 60_000) * (60 * hours + (minutes < 60 ? minutes : 0));
+  return minutes < 60 ? minutesAt + 2 : at + 3;
+}
+
+/** Above 99 unless both are digits. */
+function twoDigits(at: number): number {
+  const { bytes } = cells;
+  return isDigit(bytes[at]) && isDigit(bytes[at + 1])
+    ? 10 * (bytes[at] - Ascii.Zero) + bytes[at + 1] - Ascii.Zero
+    : 100;
 }

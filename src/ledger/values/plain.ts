@@ -2,7 +2,7 @@ import { Ascii } from '../ascii.js';
 import { cells } from '../cells.js';
 import { EPOCH_UNITS_MS, readEpoch } from './instants.js';
 import { readIso } from './iso.js';
-import { readNumber } from './numbers.js';
+import { readExponent, readNumber } from './numbers.js';
 
 /** How the plain values of a column are decoded. After `Instant` comes one for each of the epoch units. */
 export enum Decoding {
@@ -28,10 +28,12 @@ export function readPlain(decoding: Decoding, from: number, cell: number, decima
   return (isIso ? readIso(from, cell) : readEpoch(from, cell, decoding - Decoding.Instant - 1)) | 0;
 }
 
-/** The same for a whole cell; NaN if it holds anything else. It leaves nothing behind, since two roles may share a cell. */
+/** The same for a whole cell, where a number may also have an exponent; NaN if it holds anything else. It leaves nothing behind, since two roles may share a cell. */
 export function plainValueOf(decoding: Decoding, cell: number): number {
-  const isPlain = readPlain(decoding, cells.from[cell], cell, cells.decimalMark) === cells.to[cell];
-  const value = isPlain ? cells.plain[cell] : Number.NaN;
+  const from = cells.from[cell];
+  let at = readPlain(decoding, from, cell, cells.decimalMark);
+  if (decoding === Decoding.Number && at > from) at = readExponent(at, cell);
+  const value = at === cells.to[cell] ? cells.plain[cell] : Number.NaN;
   cells.plain[cell] = Number.NaN;
   return value;
 }
