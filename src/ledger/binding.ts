@@ -5,10 +5,9 @@ import type { CodeColumn } from './columns.js';
 import type { Dialect } from './dialects/dialect.js';
 import { type Column, type ColumnOptions, type Columns, findColumn, type Role, resolveColumns } from './field-names.js';
 import type { Tally } from './tally.js';
-import type { ValueReader } from './value-reader.js';
+import { StatusColumn, type ValueReader } from './value-reader.js';
 import { Decoding } from './values/plain.js';
 import { STATUS_ROLES } from './values/statuses.js';
-import type { WordReader } from './values/words.js';
 
 /** The roles that each column of text is taken from, best first. Ids are many, and tend to repeat the row before. */
 const IDS: Partial<Record<TextColumnName, Role[]>> = {
@@ -48,7 +47,7 @@ export class Binding {
   readonly span: Choice | null;
   readonly ids: Naming[];
   readonly labels: Naming[];
-  readonly statuses: { column: Column; words: WordReader }[];
+  readonly statuses: StatusColumn[];
   readonly stepColumns: Column[];
   /** What a lone timestamp is known to be. */
   readonly loneClock: number;
@@ -64,6 +63,8 @@ export class Binding {
   description: Tally | null = null;
   sightedIn: Tally | null = null;
   describedIn: Tally | null = null;
+  /** The last block in which one of its rows was used. */
+  usedInBlock = -1;
 
   constructor(
     readonly keys: readonly string[],
@@ -94,8 +95,9 @@ export class Binding {
       });
     this.ids = namingsOf(IDS);
     this.labels = namingsOf(LABELS);
+    for (const { into } of [...this.ids, ...this.labels, { into: texts.step }]) into.fit();
     this.statuses = STATUS_ROLES.flatMap((role) =>
-      columns[role].map((column) => ({ column, words: values.statuses[role] })),
+      columns[role].map((column) => new StatusColumn(column, values.statuses[role])),
     );
     this.stepColumns = (options.stepColumns ?? []).flatMap((name) => findColumn(keys, name) ?? []);
     this.loneClock = { start: 0, end: Clock.End, unsaid: Clock.Lone }[

@@ -5,11 +5,10 @@ import type { Binding } from './binding.js';
 import { cells } from './cells.js';
 import { type Choice, hasValue, pickAmount } from './choices.js';
 import type { Chunk } from './chunk.js';
-import { describe, sight } from './describe.js';
 import type { ColumnOptions } from './field-names.js';
 import { LIMITS } from './limits.js';
 import { skip } from './tally.js';
-import { badDuration, unknownStatus, type ValueReader } from './value-reader.js';
+import { badDuration, type ValueReader } from './value-reader.js';
 import { isCutToSeconds } from './values/instants.js';
 import { UNKNOWN_WORD } from './values/words.js';
 
@@ -34,7 +33,6 @@ export class CallWriter {
   write(binding: Binding, line: number, givenKind: Kind | Infer): void {
     const { chunk, values } = this;
     const { numbers, tally } = chunk;
-    if (binding.sightedIn !== tally) sight(binding, tally, this.options);
     const latency = binding.latency === null ? null : pickAmount(binding.latency);
     const start = binding.start === null ? null : pickAmount(binding.start);
     const end = binding.end === null ? null : pickAmount(binding.end);
@@ -91,7 +89,6 @@ export class CallWriter {
     if (kind !== Kind.Attempt) tally.used++;
     else tally.isTimed = true;
     if (stepsMs !== null) this.writeSteps(binding, line, stepsMs, status);
-    if (binding.describedIn !== tally) describe(binding, tally, this.options);
   }
 
   private instantOf(choice: Choice): number {
@@ -131,7 +128,7 @@ export class CallWriter {
       if (Number.isNaN(latencyMs) || (latencyMs === 0 && isFailure(runStatus))) continue;
       const row = this.chunk.addRow(line, Kind.Tool, Status.Unstated, 0, latencyMs);
       const { step } = this.chunk.texts;
-      step.set(row, step.pool.internKnown(binding.stepColumns[index].name));
+      step.codes[row] = step.pool.internKnown(binding.stepColumns[index].name);
     }
   }
 }
@@ -144,12 +141,11 @@ function plainMs({ plain, plainUnitMs }: Choice): number {
   return ms <= LIMITS.durationMs ? roundMs(ms) : 0;
 }
 
-/** The worst that any column says. A word that is not known is an error on a call, and nothing on other events. */
+/** The worst that any column says. */
 function statusOf({ statuses }: Binding, isCall: boolean): number {
   let worst: number = Status.Unstated;
   for (let i = 0; i < statuses.length; i++) {
-    const status = statuses[i].words.read(statuses[i].column.cell);
-    if (status === UNKNOWN_WORD && isCall) throw unknownStatus(statuses[i].column);
+    const status = statuses[i].read(isCall);
     if (status > worst) worst = status;
   }
   return worst;

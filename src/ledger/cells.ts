@@ -35,6 +35,8 @@ class Cells {
   notation: Notation = { point: 'decimal', comma: null, dateOrder: undefined };
   /** The mark that plain numbers may hold, or -1. */
   decimalMark: number = Ascii.Point;
+  /** Counts the blocks that have been in `bytes`. */
+  block = 0;
   private parsedFrom = 0;
   private parsedTo = 0;
 
@@ -48,6 +50,7 @@ class Cells {
 
   /** Line feeds after the data stop every scanning loop, which then needs no test for the end. */
   endAt(end: number): void {
+    this.block++;
     this.parsedFrom = end + PADDING;
     this.bytes.fill(Ascii.LineFeed, end, end + PADDING);
   }

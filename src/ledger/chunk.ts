@@ -140,7 +140,7 @@ export class Chunk {
     this.clock = grown(this.clock.subarray(0, count), new Uint8Array(capacity));
     this.latencyMs = grown(this.latencyMs.subarray(0, count), new Float64Array(capacity));
     this.line = grown(this.line.subarray(0, count), new Uint32Array(capacity));
-    for (const column of Object.values(this.texts)) if (column.codes.length > 0) column.fit();
+    for (const column of Object.values(this.texts)) if (column.isUsed) column.fit();
   }
 }
 

@@ -46,27 +46,20 @@ export class NumberColumn {
   }
 }
 
-/** Takes no memory until it is asked to fit. None is 0. */
+/** Takes no memory until it is first asked to fit. From then on its chunk keeps it fitted. None is 0. */
 export class CodeColumn {
   codes: Int32Array = new Int32Array(0);
+  isUsed = false;
 
   constructor(
     private readonly chunk: Size,
     readonly pool: NamePool,
   ) {}
 
-  get(row: number): number {
-    return row < this.codes.length ? this.codes[row] : 0;
-  }
-
-  set(row: number, code: number): void {
-    (row < this.codes.length ? this.codes : this.fit())[row] = code | 0;
-  }
-
   fit(): Int32Array {
-    const { capacity } = this.chunk;
-    if (this.codes.length < capacity)
-      this.codes = grown(this.codes.subarray(0, this.chunk.count), new Int32Array(capacity));
+    const { count, capacity } = this.chunk;
+    if (this.codes.length < capacity) this.codes = grown(this.codes.subarray(0, count), new Int32Array(capacity));
+    this.isUsed = true;
     return this.codes;
   }
 }

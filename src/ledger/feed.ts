@@ -6,6 +6,11 @@ import { grown } from './memory.js';
 
 /** Small enough to stay in the processor's cache between being copied and being scanned. */
 const BLOCK_BYTES = MIB / 4;
+/**
+ * A thread's first blocks are small. V8 then sees what happens once in a block before it compiles the loops, and
+ * need not compile them again.
+ */
+const FIRST_BLOCK_BYTES = 1024;
 const LONGEST_CUT_LINE = 4096;
 
 /** Reads the records of one container format. */
@@ -36,11 +41,13 @@ export class Feed {
 
   /** The same for bytes that can be copied straight to where they are read. */
   pull(copy: CopyBytes, from: number, to: number): void {
-    for (let at = from; at < to; at += BLOCK_BYTES) {
-      const length = this.pending + Math.min(BLOCK_BYTES, to - at);
+    for (let at = from; at < to; ) {
+      const added = Math.min(to - at, FIRST_BLOCK_BYTES * (1 + cells.block) ** 2, BLOCK_BYTES);
+      const length = this.pending + added;
       const isDue = length >= this.retryAt;
       const bytes = isDue ? this.withRest(length) : this.restOf(length);
       copy(bytes.subarray(this.pending), at);
+      at += added;
       this.pending = length;
       if (isDue) this.read(bytes, lastLineEnd(bytes), false);
     }

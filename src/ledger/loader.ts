@@ -7,6 +7,7 @@ import { HEAD_BYTES } from './layout.js';
 import { LIMITS, MIB } from './limits.js';
 import { FileReader, type Helpers } from './read-file.js';
 import { RowWriter } from './row-writer.js';
+import { emptyTally } from './tally.js';
 import type { Threads } from './threads.js';
 
 /** Below this size, of all files or of one stream, threads cost more than they save. */
@@ -32,12 +33,13 @@ export class Loader implements Helpers {
     this.chunk = this.reader.writer.chunk;
   }
 
-  /** Gives the name of each file once its rows are in the chunk. */
+  /** Gives the name of each file once its rows are in the chunk, whose tally is then that file's. */
   async *readAll(): AsyncGenerator<string> {
     try {
       // Threads take a while to start, so they do that while the first block is read.
       if (this.totalBytes > THREADED_BYTES) await this.start();
       for await (const [file, reading] of this.filesInTurn()) {
+        this.chunk.tally = emptyTally();
         if (reading) {
           this.chunk.append(reading.chunk, 0);
           this.onRead(file.size);

@@ -26,7 +26,7 @@ const newMark = (): number => (lastMark = (lastMark + 2 * PADDING) | 0);
  */
 export class NamePool implements Names {
   size = 1;
-  private bytes: Buffer = Buffer.alloc(1024);
+  private bytes: Buffer = Buffer.alloc(PADDING);
   private view: DataView = viewOf(this.bytes);
   private ends: Uint32Array = new Uint32Array(64);
   private hashes: Int32Array = new Int32Array(64);
@@ -132,7 +132,7 @@ export class NamePool implements Names {
   }
 
   private isIn(cell: number, code: number): boolean {
-    return code !== 0 && this.holds(code, cells.view, cells.from[cell], cells.to[cell] - cells.from[cell]);
+    return code !== 0 && this.holds(code, null, cells.view, cells.from[cell], cells.to[cell] - cells.from[cell]);
   }
 
   private findAll(view: DataView, ends: Uint32Array, hashes: Int32Array, codes: Int32Array): Int32Array {
@@ -142,27 +142,27 @@ export class NamePool implements Names {
   }
 
   private find(view: DataView, from: number, length: number, hash: number): number {
-    const { slots, ends, hashes, view: own, size } = this;
+    const { size } = this;
+    const at = this.ends[size - 1];
+    if (size === this.ends.length || at + length + PADDING > this.bytes.length) this.grow(2, length);
+    const { slots, view: own } = this;
     const mask = slots.length - 1;
     let slot = hash & mask;
     for (let code = slots[slot]; code !== 0; code = slots[slot]) {
-      if (hashes[code] === hash && this.holds(code, view, from, length)) return code;
+      if (this.holds(code, hash, view, from, length)) return code;
       slot = (slot + 1) & mask;
     }
-    const at = ends[size - 1];
-    if (size === ends.length || at + length + PADDING > this.bytes.length) {
-      this.grow(2, length);
-      return this.find(view, from, length, hash);
-    }
     for (let i = 0; i < length; i += 4) own.setInt32(at + i, view.getInt32(from + i, true), true);
-    ends[size] = at + length;
-    hashes[size] = hash;
+    this.ends[size] = at + length;
+    this.hashes[size] = hash;
     slots[slot] = size;
     this.size++;
     return size;
   }
 
-  private holds(code: number, view: DataView, from: number, length: number): boolean {
+  /** A `hash` of null is not compared. */
+  private holds(code: number, hash: number | null, view: DataView, from: number, length: number): boolean {
+    if (hash !== null && hash !== this.hashes[code]) return false;
     const at = this.ends[code - 1];
     return this.ends[code] - at === length && sameBytes(this.view, at, view, from, length);
   }

@@ -10,15 +10,14 @@ export function writeNames({ ids, labels }: Binding, { texts: { step }, kind }: 
     let code = 0;
     for (let choice: Choice | null = ids[i].choice; choice !== null && code === 0; choice = choice.next)
       code = into.pool.internRepeated(choice.cell) | 0;
-    into.set(row, code);
+    into.codes[row] = code;
   }
   for (let i = 0; i < labels.length; i++) {
     const { into } = labels[i];
     let code = 0;
     for (let choice: Choice | null = labels[i].choice; choice !== null && code === 0; choice = choice.next)
       code = into.pool.internCommon(choice.cell) | 0;
-    into.set(row, code);
+    into.codes[row] = code;
   }
-  if (step.get(row) === 0)
-    step.set(row, step.pool.internKnown(KIND_NAMES[kind[row] > Kind.Queue ? Kind.Tool : kind[row]]));
+  step.codes[row] ||= step.pool.internKnown(KIND_NAMES[kind[row] > Kind.Queue ? Kind.Tool : kind[row]]);
 }

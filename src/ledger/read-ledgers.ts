@@ -31,7 +31,6 @@ export async function readLedgers(
     places.push({ name, firstRow });
     checkFileHadCalls(name, chunk.tally, options, files.length === 1);
     addTally(total, chunk.tally);
-    chunk.tally = emptyTally();
     firstRow = chunk.count;
   }
   checkColumnsExist(places[0].name, total, options);

@@ -4,6 +4,7 @@ import { Binding } from './binding.js';
 import { CallWriter, Infer } from './call-writer.js';
 import { cells } from './cells.js';
 import { Chunk } from './chunk.js';
+import { describe, sight } from './describe.js';
 import type { Dialect } from './dialects/dialect.js';
 import type { ColumnOptions } from './field-names.js';
 import { ShapeScanner } from './json/shapes.js';
@@ -59,10 +60,8 @@ export class RowWriter {
 
   /** Writes the row that `cells` holds. Throws if it cannot be read. */
   write(binding: Binding, line: number, kind: Kind | Infer = Infer.OrSkip): void {
-    const { chunk } = this;
-    const first = chunk.count;
-    this.calls.write(binding, line, kind);
-    for (let row = first; row < chunk.count; row++) writeNames(binding, chunk, row);
+    if (binding.usedInBlock === cells.block) this.writeRow(binding, line, kind);
+    else this.writeAndDescribe(binding, line, kind);
   }
 
   /** The same for a row that went through a parser. */
@@ -93,6 +92,23 @@ export class RowWriter {
     if (!(error instanceof RowError && this.options.skipInvalid))
       throw error instanceof InputError ? error.at(location) : error;
     skip(this.chunk.tally, 'invalid');
+  }
+
+  /** False if the row was skipped. */
+  private writeRow(binding: Binding, line: number, kind: Kind | Infer): boolean {
+    const { chunk } = this;
+    const first = chunk.count;
+    this.calls.write(binding, line, kind);
+    for (let row = first; row < chunk.count; row++) writeNames(binding, chunk, row);
+    return chunk.count > first;
+  }
+
+  private writeAndDescribe(binding: Binding, line: number, kind: Kind | Infer): void {
+    const { tally } = this.chunk;
+    if (binding.sightedIn !== tally) sight(binding, tally, this.options);
+    if (!this.writeRow(binding, line, kind)) return;
+    if (binding.describedIn !== tally) describe(binding, tally, this.options);
+    binding.usedInBlock = cells.block;
   }
 }
 

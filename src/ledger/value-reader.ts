@@ -12,7 +12,7 @@ import { kindReader } from './values/kinds.js';
 import { writtenUsd } from './values/numbers.js';
 import { Decoding, plainValueOf } from './values/plain.js';
 import { type StatusRole, statusReaders } from './values/statuses.js';
-import type { WordReader } from './values/words.js';
+import { UNKNOWN_WORD, type WordReader } from './values/words.js';
 
 const NO_UNIT = -1;
 
@@ -95,8 +95,26 @@ export function badDuration(what: string, ms: number): RowError {
   );
 }
 
-export function unknownStatus(column: Column): InputError {
-  const word = cells.text(column.cell).trim();
+/** A column that tells how a call went. */
+export class StatusColumn {
+  private readonly cell: number;
+
+  constructor(
+    private readonly column: Column,
+    private readonly words: WordReader,
+  ) {
+    this.cell = column.cell;
+  }
+
+  /** A word that is not known is an error on a call, and nothing on other events. */
+  read(isCall: boolean): number {
+    const status = this.words.read(this.cell);
+    if (status === UNKNOWN_WORD && isCall) throw unknownStatus(this.column.name, cells.text(this.cell).trim());
+    return status;
+  }
+}
+
+function unknownStatus(column: string, word: string): InputError {
   const fix = `Say what it means, like --status ${word.length <= 60 ? word : 'WORD'}=ok (or miss, error, timeout, cancelled).`;
-  return new InputError(`${column.name} ${quote(word)} is not a known status`, fix);
+  return new InputError(`${column} ${quote(word)} is not a known status`, fix);
 }

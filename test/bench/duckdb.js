@@ -1,5 +1,5 @@
 // The peer: the same ledger in DuckDB, on all cores, and the check that both give the same numbers.
-import { deepStrictEqual } from 'node:assert';
+import { deepStrictEqual, ok } from 'node:assert';
 
 const PERCENTILES = '[0.5, 0.95, 0.99]';
 
@@ -10,13 +10,18 @@ const FROM_OTLP = `
   from (select unnest(resourceSpans[1].scopeSpans[1].spans) s from SOURCE)`;
 
 export function duckdbCommand(path, style) {
-  const source = path === '-' ? "read_json('/dev/stdin')" : `'${path}'`;
+  const file =
+    style === 'written dates' ? `read_csv('${path}', timestampformat = '%B %d, %Y %H:%M:%S.%g')` : `'${path}'`;
+  const source = path === '-' ? "read_json('/dev/stdin')" : file;
+  const hasFlows = style === 'parallel';
+  const flow = hasFlows ? 'flow' : "'all' flow";
   const sql = `
     create table calls as ${(style === 'otlp' ? FROM_OTLP : 'select * from SOURCE').replace('SOURCE', source)};
-    select step, provider, count(*) attempts, quantile_disc(latency_ms, ${PERCENTILES}) ms, sum(cost_usd) usd,
+    select ${flow}, step, provider, count(*) attempts, quantile_disc(latency_ms, ${PERCENTILES}) ms, sum(cost_usd) usd,
       count(*) filter (status = 'error') failures from calls group by all;
-    select count(*) runs, quantile_disc(ms, ${PERCENTILES}) ms, quantile_disc(calls, ${PERCENTILES}) calls
-    from (select count(*) calls, epoch_ms(max("end")::timestamp) - epoch_ms(min("start")::timestamp) ms from calls group by run_id);`;
+    select ${flow}, count(*) runs, quantile_disc(ms, ${PERCENTILES}) ms, quantile_disc(calls, ${PERCENTILES}) calls
+    from (select ${hasFlows ? 'flow,' : ''} count(*) calls, epoch_ms(max("end")::timestamp) - epoch_ms(min("start")::timestamp) ms from calls group by run_id${hasFlows ? ', flow' : ''})
+    group by all;`;
   return ['duckdb', '-jsonlines', '-c', sql];
 }
 
@@ -26,11 +31,11 @@ export function checkAgreement(report, duckdbOutput) {
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
-  const [{ runs, steps }] = report.flows;
-  const { runs: count, ms } = rows.pop();
-  deepStrictEqual([runs.count, Object.values(runs.latencyMs)], [count, ms]);
-  for (const { step, provider, attempts, ms: rungMs } of rows) {
-    const rung = steps.find(({ name }) => name === step).rungs.find((other) => other.provider === provider);
-    deepStrictEqual([rung.attempts, Object.values(rung.latencyMs)], [attempts, rungMs]);
+  ok(rows.some(({ runs }) => runs) && rows.some(({ step }) => step));
+  for (const { flow, runs: count, step, provider, attempts, ms } of rows) {
+    const { runs, steps } = report.flows.find(({ name }) => name === flow);
+    const rung = steps.find(({ name }) => name === step)?.rungs.find((other) => other.provider === provider);
+    const ours = step ? [rung.attempts, rung.latencyMs] : [runs.count, runs.latencyMs];
+    deepStrictEqual([ours[0], Object.values(ours[1])], [attempts ?? count, ms]);
   }
 }

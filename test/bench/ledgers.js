@@ -110,6 +110,13 @@ export const STYLES = {
     header: 'run_id,step,provider,start,end,latency_ms,status,cost_usd\r\n',
     line: (row) => `${JSON.stringify(Object.values(row)).slice(1, -1).replaceAll('Z"', '000+00:00"')}\r`,
   },
+  'written dates': {
+    header: 'run_id;step;provider;start;end;latency_ms;status;cost_usd\n',
+    line: (row) =>
+      Object.values(row)
+        .join(';')
+        .replace(/2026-06-(\d\d)T([\d:.]+)Z/g, 'June $1, 2026 $2'),
+  },
   attempts: {
     line: (row) =>
       JSON.stringify({

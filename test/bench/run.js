@@ -92,6 +92,12 @@ const PARTS = {
     againstDuckdb('Python spacing', ledger('wide.jsonl', ROWS, 'python', 2));
     againstDuckdb('Interleaved runs', ledger('wide.jsonl', ROWS, 'interleaved', 3));
     againstDuckdb('Optional and reordered keys', ledger('wide.jsonl', ROWS, 'mixed keys', 4));
+    againstDuckdb('Parallel calls in three flows', ledger('wide.jsonl', ROWS, 'parallel', 8), { style: 'parallel' });
+    againstDuckdb('Quoted CSV, CRLF, microseconds and a zone', ledger('wide.csv', ROWS, 'quoted csv', 9));
+    againstDuckdb('`attempts[]` in each row', ledger('wide.jsonl', ROWS, 'attempts', 10));
+    againstDuckdb('Dates like `June 1, 2026`, 500,000 rows', ledger('wide.csv', ROWS / 4, 'written dates', 11), {
+      style: 'written dates',
+    });
     againstDuckdb('Long unused fields, 1,000,000 rows', ledger('wide.jsonl', ROWS / 2, 'long fields', 5));
     againstDuckdb('OTLP, 500,000 spans', ledger('wide.jsonl', ROWS / 4, 'otlp', 6), { style: 'otlp' });
     const plain = ledger('wide.jsonl', ROWS, 'jsonl', 7);

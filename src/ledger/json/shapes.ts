@@ -3,13 +3,11 @@ import { cells } from '../cells.js';
 import { countLines } from '../feed.js';
 import { ATTEMPTS } from '../records.js';
 import { Decoding, readPlain } from '../values/plain.js';
-import { matchAt, type Outline, type Shape, Stretch } from './stretches.js';
+import { matchAt, type Outline, Shape, Stretch } from './stretches.js';
 import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole, UNSURE } from './tokens.js';
 
 const MOST_SHAPES = 4096;
 const MOST_CELLS = 256;
-
-const maskOf = (indexes: number[]): number => indexes.reduce((mask, cell) => mask | (1 << cell), 0);
 
 /**
  * Finds the values of a record whose fixed text it has seen before, without parsing. It learns each shape from a record
@@ -75,7 +73,7 @@ export class ShapeScanner {
 
   /** Learns the shape of the valid record from `from` to `to`. */
   learn(from: number, to: number, outline: Outline): void {
-    const { keys, binding, attempts, listCells } = outline;
+    const { keys, binding, attempts } = outline;
     const texts = this.shapes < MOST_SHAPES && keys.length <= MOST_CELLS && this.fixedTexts(from, to, outline);
     if (!texts) return;
     const rows = [binding, ...attempts];
@@ -86,15 +84,7 @@ export class ShapeScanner {
     }
     if (!last || last.shape) return;
     this.shapes++;
-    const wantedMask = maskOf(rows.flatMap(({ wanted }) => [...wanted]));
-    last.shape = {
-      binding,
-      attempts,
-      lineFeeds: countLines(cells.bytes, from, to),
-      wantedMask,
-      textMask: maskOf(rows.flatMap(({ wantedAsText }) => [...wantedAsText])),
-      listMask: wantedMask | maskOf(listCells),
-    };
+    last.shape = new Shape(outline, countLines(cells.bytes, from, to));
   }
 
   /** The text around each value; null unless the values stand in the order of `keys`, which a repeated key upsets. */

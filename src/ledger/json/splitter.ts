@@ -132,7 +132,7 @@ export abstract class JsonSplitter implements BlockReader {
   private indentAt(bytes: Buffer, at: number): number {
     let spaces = 0;
     while (spaces < at && bytes[at - spaces - 1] === Ascii.Space) spaces++;
-    return spaces === at ? spaces + this.spacesBefore : spaces;
+    return spaces + this.spacesBefore * Number(spaces === at);
   }
 
   private tooDeep(): InputError {

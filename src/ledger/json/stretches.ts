@@ -17,14 +17,27 @@ export interface Outline {
 }
 
 /** A key set with its spacing. The masks have bit `cell % 32` set for each cell that the scanner must not guess at. */
-export interface Shape {
-  binding: Binding;
-  attempts: Binding[];
-  lineFeeds: number;
-  wantedMask: number;
-  textMask: number;
-  listMask: number;
+export class Shape {
+  readonly binding: Binding;
+  readonly attempts: Binding[];
+  readonly wantedMask: number;
+  readonly textMask: number;
+  readonly listMask: number;
+
+  constructor(
+    { binding, attempts, listCells }: Outline,
+    readonly lineFeeds: number,
+  ) {
+    const rows = [binding, ...attempts];
+    this.binding = binding;
+    this.attempts = attempts;
+    this.wantedMask = maskOf(rows.flatMap(({ wanted }) => [...wanted]));
+    this.textMask = maskOf(rows.flatMap(({ wantedAsText }) => [...wantedAsText]));
+    this.listMask = this.wantedMask | maskOf(listCells);
+  }
 }
+
+const maskOf = (indexes: number[]): number => indexes.reduce((mask, cell) => mask | (1 << cell), 0);
 
 /** The fixed text between two values, such as `,"step":`. Shapes that begin alike share these, as a tree. */
 export class Stretch {
