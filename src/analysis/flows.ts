@@ -143,9 +143,10 @@ export function valuesOf(column: Float64Array, runs: Int32Array): Float64Array {
 /** Visits the calls of the included runs in stretches, which are long wherever such runs lie side by side. */
 export function forCalls({ runs: { firstCall }, included }: FlowRuns, visit: (from: number, to: number) => void): void {
   for (let i = 0; i < included.length; ) {
-    let count = Math.min(RUNS_A_STRETCH, included.length - i);
     // The list rises, so its runs lie side by side if the last is where it then would be.
-    while (included[i + count - 1] !== included[i] + count - 1) count >>= 1;
+    const most = Math.min(RUNS_A_STRETCH, included.length - i);
+    let count = included[i + most - 1] === included[i] + most - 1 ? most : 1;
+    while (count < most && included[i + count] === included[i] + count) count++;
     visit(firstCall[included[i]], firstCall[included[i] + count]);
     i += count;
   }

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cells } from '../../src/ledger/cells.js';
 import { NamePool } from '../../src/ledger/name-pool.js';
+import { writtenInstant } from '../../src/ledger/values/dates.js';
 import { Decoding, decodingOfInstants, plainValueOf } from '../../src/ledger/values/plain.js';
 
 /** The value that is decoded straight from the bytes; null if the text is left to the slow way. */
@@ -104,5 +105,27 @@ test('a pool gives each name one code, by whichever way it is asked, as a Map do
       expect([...codes.values()].map((code) => pool.nameOf(code))).toEqual([...codes.keys()]);
     }),
     { numRuns: 50 },
+  );
+});
+
+test('dates in other spellings keep their own seconds, though their minute is worked out once', () => {
+  const spellings = [
+    (time) => `June 1, 2026 ${time}`,
+    (time) => `01/Jun/2026:${time} +0000`,
+    (time) => `01.06.2026 ${time.replace('.', ',')} UTC`,
+    (time) => `Mon Jun  1 ${time} 2026`,
+  ];
+  fc.assert(
+    fc.property(
+      fc.nat(179_999),
+      fc.constantFrom(5, 8, 12),
+      fc.constantFrom(...spellings),
+      (offsetMs, length, spell) => {
+        const time = new Date(Date.UTC(2026, 5, 1, 14) + offsetMs).toISOString().slice(11, 11 + length);
+        fc.pre(length > 5 || spell !== spellings[3]);
+        expect(writtenInstant(spell(time), undefined)).toBeCloseTo(Date.parse(`2026-06-01T${time}Z`), 2);
+      },
+    ),
+    { numRuns: 500 },
   );
 });

@@ -57,7 +57,7 @@ function digitsOf(from: number, to: number): number {
 /** Any spelling that `readPlain` leaves. A number that is no plausible date is an offset, if its unit is known. */
 export function otherInstant(text: string, notation: Notation, unitMs: number, offsetUnitMs: number): number {
   if (text.length > 100) return Number.NaN;
-  const number = writtenNumber(tidyNumbers(text), notation);
+  const number = text.includes(':') ? Number.NaN : writtenNumber(tidyNumbers(text), notation);
   if (Number.isNaN(number)) return writtenInstant(text, notation.dateOrder);
   const plausible = EPOCH_UNITS_MS.find((unit) => number * unit >= EARLIEST_DATE_MS && number * unit < LATEST_DATE_MS);
   const ms = number * (unitMs || plausible || offsetUnitMs || Number.NaN);
