@@ -33,6 +33,7 @@ export class CallWriter {
   write(binding: Binding, line: number, givenKind: Kind | Infer): void {
     const { chunk, values } = this;
     const { numbers, tally } = chunk;
+    // Testing for null here keeps V8 from inlining `pickAmount` for columns that the ledger lacks.
     const latency = binding.latency === null ? null : pickAmount(binding.latency);
     const start = binding.start === null ? null : pickAmount(binding.start);
     const end = binding.end === null ? null : pickAmount(binding.end);

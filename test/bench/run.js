@@ -60,6 +60,7 @@ const PARTS = {
         '`node -e 0`': { command: [process.execPath, '-e', '0'] },
         '`analyze`, JSONL': analyze(jsonl),
         '`analyze`, CSV': analyze(csv),
+        '`analyze`, parallel calls in three flows': analyze(ledger('parallel.jsonl', 5000, 'parallel')),
         '`analyze` with a design file': analyze(jsonl, '--design', 'fixtures/fits.yaml'),
         '`analyze()` of the library': library(`analyze([${JSON.stringify(jsonl)}], { budgetMs: 12000 })`),
         ...Object.fromEntries(formats),

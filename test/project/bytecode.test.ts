@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { budget, fixture, folderWith, ROOT } from '../support/cli.js';
+import { budget, budgetJson, fixture, folderWith, ROOT } from '../support/cli.js';
+import { call, jsonl, times } from '../support/ledgers.js';
 
 test('V8 accepts the bytecode of every bundle', () => {
   const dist = join(ROOT, 'dist');
@@ -22,4 +23,10 @@ test('without bytecode, as on another version of Node, the report is the same', 
   const args = ['analyze', fixture('healthy.csv'), '--budget', '10s', '--format', 'html'];
   const html = execFileSync(process.execPath, [join(copy, 'bin/budget.js'), ...args], { cwd: copy, encoding: 'utf8' });
   expect(html).toBe(budget(args).stdout);
+});
+
+test('a ledger that is small enough to have the compiler wait is read without a word from V8', () => {
+  const ledger = jsonl(times(5000, (i) => call(`r${i}`, 'search', 10, { note: 'x'.repeat(100) })));
+  const { report, stderr } = budgetJson('analyze ledger', { files: { ledger } });
+  expect([report.input.used, stderr]).toEqual([5000, '']);
 });
