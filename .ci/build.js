@@ -28,8 +28,7 @@ const { output } = await build({
   // linkedom looks for it, and does without.
   external: ['canvas'],
   plugins: [asciiOnly],
-  // As a constant, it lets V8 keep numbers unboxed past a branch that it has not yet seen taken.
-  transform: { target: 'node20.19', define: { 'Number.NaN': '(0/0)' } },
+  transform: { target: 'node20.19' },
   optimization: { inlineConst: { mode: 'all' } },
   preserveEntrySignatures: 'allow-extension',
   output: {

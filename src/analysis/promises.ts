@@ -1,13 +1,12 @@
 import { mean, sampleStandardDeviation } from 'simple-statistics';
 import type { CostResult, PromiseResult } from '../core/reports/analyze.js';
-import type { Verdict } from '../core/reports/common.js';
+import { VERDICTS, type Verdict } from '../core/reports/common.js';
 import { Basis, Kind } from '../core/tables.js';
 import { estimatePercentiles } from '../stats/percentile.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import { roundUsd } from './rungs.js';
 import { chanceExplains, runsToSettle, verdictOf } from './verdict.js';
 
-const VERDICTS: readonly Verdict[] = ['within', 'unproven', 'over'];
 const Z_95 = 1.645;
 
 export function countAbove(values: Float64Array, limit: number): number {

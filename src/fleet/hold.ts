@@ -1,14 +1,12 @@
 import { byText } from '../analysis/flows.js';
 import { chanceExplains, exceeds, runsToSettle, verdictOf } from '../analysis/verdict.js';
 import { roundMs } from '../core/duration.js';
-import type { Verdict } from '../core/reports/common.js';
+import { VERDICTS } from '../core/reports/common.js';
 import type { BoundsMs, BucketFigures, BucketPromise } from '../core/reports/fleet.js';
 import { type Buckets, bucketAt, bucketQuantile } from '../stats/buckets.js';
 import { type Merged, mergeHistograms } from '../stats/merge-buckets.js';
 import { AGENT_LABEL, LABELS } from './conventions.js';
 import { groupBy, type Series } from './series.js';
-
-const VERDICTS: readonly Verdict[] = ['within', 'unproven', 'over'];
 
 export const merge = (series: readonly Series[]): Merged =>
   mergeHistograms(series.flatMap(({ histograms }) => histograms));

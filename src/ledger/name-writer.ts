@@ -5,6 +5,7 @@ import type { Chunk } from './chunk.js';
 
 /** Gives a row of the chunk the ids and names that `cells` holds. With neither a step, a model nor a provider, it goes by its kind. */
 export function writeNames({ ids, labels }: Binding, { texts: { step }, kind }: Chunk, row: number): void {
+  // One loop with a flag for both would cost a large ledger about 3% of its time.
   for (let i = 0; i < ids.length; i++) {
     const { into } = ids[i];
     let code = 0;

@@ -1,4 +1,4 @@
-import { orderBy } from './ordering.js';
+import { sortItems } from './ordering.js';
 
 /** Stretches of time, in order of start. */
 export interface Spans {
@@ -37,11 +37,14 @@ export class CriticalPath {
     this.lastToFirst = new Int32Array(capacity);
   }
 
+  private readonly compareEnds = (a: number, b: number): number => this.spans.endMs[a] - this.spans.endMs[b];
+
   /** Call this whenever the spans have changed. */
   link(): void {
     const { count, startMs, endMs } = this.spans;
     const { byEnd, followed } = this;
-    orderBy(endMs, count, byEnd);
+    for (let i = 0; i < count; i++) byEnd[i] = i;
+    sortItems(byEnd, count, this.compareEnds);
     for (let i = 0, ended = 0; i < count; i++) {
       while (byEnd[ended] < i && follows(startMs[i], startMs[byEnd[ended]], endMs[byEnd[ended]])) ended++;
       followed[i] = ended;

@@ -62,19 +62,3 @@ export function sortItems(items: Int32Array, count: number, compare: (a: number,
   }
   if (movesLeft <= 0) items.subarray(0, count).sort(compare);
 }
-
-/** The same for the indexes of the first `count` keys, which it writes `into`, least key first. */
-export function orderBy(keys: Float64Array, count: number, into: Int32Array): void {
-  const isFew = count <= 32;
-  for (let i = 0; i < count; i++) {
-    let at = i;
-    for (; isFew && at > 0 && keys[into[at - 1]] > keys[i]; at--) into[at] = into[at - 1];
-    into[at] = i;
-  }
-  if (!isFew) sortItems(into, count, byKey(keys));
-}
-
-const byKey =
-  (keys: Float64Array) =>
-  (a: number, b: number): number =>
-    keys[a] - keys[b];

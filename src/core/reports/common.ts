@@ -15,6 +15,9 @@ export type Interval = [low: number | null, high: number | null];
 /** `within` is proven at 95% confidence; `unproven` is neither proven nor missed. */
 export type Verdict = 'within' | 'unproven' | 'over';
 
+/** From best to worst. */
+export const VERDICTS: readonly Verdict[] = ['within', 'unproven', 'over'];
+
 export interface HistogramBin {
   /** The bin holds values above `fromMs`, up to and including `toMs`. */
   fromMs: number;

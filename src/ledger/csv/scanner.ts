@@ -47,7 +47,7 @@ export class CsvScanner {
       let stop = -1;
       let decodedTo: number;
       const decoding = field < width ? decodings[field] : Decoding.None;
-      if (bytes[at] <= Ascii.Quote) while (bytes[at] === Ascii.Space) start = ++at;
+      while (bytes[at] === Ascii.Space) start = ++at;
       if (bytes[at] !== Ascii.Quote) at = decodedTo = readPlain(decoding, at, field, bareMark);
       else {
         decodedTo = readPlain(decoding, ++start, field, decimalMark);

@@ -1,5 +1,5 @@
 import { counted, formatCount, formatMs, formatMsBeside, listed, quote } from '../../core/format.js';
-import type { HistogramBin } from '../../core/reports/common.js';
+import { type HistogramBin, VERDICTS } from '../../core/reports/common.js';
 import type { BoundsMs, BucketFigures, FleetMetric, FleetReport } from '../../core/reports/fleet.js';
 import { type Block, type Cell, facts, type Page, table } from '../page.js';
 import { VERDICT_LABELS } from '../wording.js';
@@ -33,7 +33,7 @@ const isLeading = ({ name, role }: FleetMetric, [first]: FleetMetric[]): boolean
 function worstFirst(metrics: FleetMetric[]): FleetMetric[] {
   const place = ({ flow, role }: FleetMetric): number =>
     metrics.findIndex((metric) => metric.flow === flow && metric.role === role);
-  const badness = ({ verdict }: FleetMetric): number => [null, 'within', 'unproven', 'over'].indexOf(verdict);
+  const badness = ({ verdict }: FleetMetric): number => (verdict ? VERDICTS.indexOf(verdict) : -1);
   return metrics.toSorted((a, b) => place(a) - place(b) || badness(b) - badness(a));
 }
 
