@@ -23,7 +23,7 @@ const asciiOnly = {
 };
 
 const { output } = await build({
-  input: { cli: 'src/cli/main.ts', library: 'src/index.ts', reading: 'src/ledger/worker.ts' },
+  input: { cli: 'src/cli/main.ts', library: 'src/index.ts', reading: 'src/ledger/threads/worker.ts' },
   platform: 'node',
   // linkedom looks for it, and does without.
   external: ['canvas'],
@@ -46,7 +46,7 @@ const { output } = await build({
       groups: [
         { name: 'core', test: /src[\\/](core[\\/]|stats[\\/]nearest-name)/, priority: 3 },
         // V8 treats what a bundle defines as constant, and not what it imports, so the hot loops share theirs.
-        { name: 'reader', test: /src[\\/]ledger[\\/](row-writer|read-ahead)\.ts/, priority: 2 },
+        { name: 'reader', test: /src[\\/]ledger[\\/]\w+[\\/](row-writer|read-ahead)\.ts/, priority: 2 },
         { name: 'analysis', test: /src[\\/]api[\\/]analyze\.ts/, priority: 1 },
       ],
     },

@@ -1,5 +1,5 @@
 import { roundMs } from '../core/duration.js';
-import type { Change, Comparison } from '../core/reports/analyze.js';
+import type { Comparison, PercentileChange } from '../core/reports/analyze.js';
 import { binValues } from '../stats/histogram.js';
 import { estimatePercentiles } from '../stats/percentile.js';
 import { type FlowRuns, valuesOf } from './flows.js';
@@ -52,7 +52,7 @@ function compare(after: Side, before: Side, successfulOnly: boolean): Comparison
 }
 
 /** The interval joins each side's own by the method of variance estimates recovery (Zou and Donner, 2008). */
-function changeAt(percentile: number, after: Float64Array, before: Float64Array): Change {
+function changeAt(percentile: number, after: Float64Array, before: Float64Array): PercentileChange {
   const [
     {
       value: afterMs,

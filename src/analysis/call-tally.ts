@@ -1,6 +1,7 @@
+import { isAnswer, isFailure, Kind, Status } from '../core/call-table.js';
 import { attemptsOf, type Step, stepsOf } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
-import { isAnswer, isFailure, Kind, type RunTable, Status } from '../core/tables.js';
+import type { RunTable } from '../core/run-table.js';
 import { rungWorstCaseMs } from '../design/ladder.js';
 import { Selection } from '../stats/selection.js';
 import { type FlowRuns, forCalls } from './flows.js';

@@ -1,6 +1,7 @@
+import { Kind, recode } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import type { ChainFigures, FlowAnalysis } from '../core/reports/analyze.js';
-import { Kind, Layout, type RunTable, recode } from '../core/tables.js';
+import { CallLayout, type RunTable } from '../core/run-table.js';
 import { CriticalPath } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
 import { percentileOf, percentilesByKey, percentilesOfCounts } from '../stats/percentile.js';
@@ -93,7 +94,7 @@ class ChainCounts {
     this.lengths[i] = calls;
     this.byCalls[calls]++;
     this.byToolCalls[tools]++;
-    this.byDepth[layout[run] === Layout.Overlapping ? depth[run] : calls]++;
+    this.byDepth[layout[run] === CallLayout.Overlapping ? depth[run] : calls]++;
     this.slowRuns += isSlow;
   };
 }
@@ -129,7 +130,7 @@ export function chainAtMediansMs({ runs, counted, flow }: FlowRuns, steps: reado
       callsMs[i] = calls.kind[call] === Kind.Queue ? 0 : mediansMs[calls.step[call]];
       sumMs += callsMs[i];
     }
-    if (layout[run] !== Layout.Overlapping) return sumMs;
+    if (layout[run] !== CallLayout.Overlapping) return sumMs;
     timeline.load(run);
     path.link();
     return path.heaviestChain(callsMs);

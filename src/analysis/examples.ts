@@ -1,8 +1,9 @@
+import { KIND_NAMES, Kind, locationOf } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import { formatLocation } from '../core/input-error.js';
 import type { StatusName } from '../core/reading.js';
 import type { ExampleAttempt, RunExample } from '../core/reports/analyze.js';
-import { KIND_NAMES, Kind, Layout, locationOf, type RunTable } from '../core/tables.js';
+import { CallLayout, type RunTable } from '../core/run-table.js';
 import { CriticalPath } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
 import type { FlowRuns } from './flows.js';
@@ -57,7 +58,7 @@ export function describeRuns(runs: RunTable, selected: readonly number[]): RunEx
       latencyMs: runs.latencyMs[run],
       calls: calls.kind.subarray(runs.firstCall[run], runs.firstCall[run + 1]).filter((kind) => kind !== Kind.Queue)
         .length,
-      isTimed: runs.layout[run] !== Layout.Assumed,
+      isTimed: runs.layout[run] !== CallLayout.Assumed,
       attempts: shown,
       attemptsLeftOut: attempts.count - shown.length,
     };

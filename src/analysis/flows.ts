@@ -1,5 +1,6 @@
+import { recode } from '../core/call-table.js';
 import { bareFlow, type Flow } from '../core/design.js';
-import { Outcome, type RunTable, recode } from '../core/tables.js';
+import { RunOutcome, type RunTable } from '../core/run-table.js';
 import { type Groups, groupByKey } from '../runs/ordering.js';
 
 /** The flow of the runs that name none, where others do. */
@@ -84,17 +85,17 @@ function sortOut(
   let hasRuns = false;
   for (let i = from; i < to; i++) {
     const run = order === null ? i : order[i];
-    if (outcome[run] !== Outcome.Loose) {
+    if (outcome[run] !== RunOutcome.Loose) {
       const endMs = startMs[run] + (latencyMs[run] || 0);
       if (period && (endMs < period.sinceMs || endMs >= period.untilMs)) continue;
       hasRuns = true;
     }
-    if (outcome[run] === Outcome.Cancelled) {
+    if (outcome[run] === RunOutcome.Cancelled) {
       cancelled[cancelledRuns++] = run;
       continue;
     }
-    if (outcome[run] === Outcome.Failed) failed++;
-    if (outcome[run] === Outcome.Unfinished) {
+    if (outcome[run] === RunOutcome.Failed) failed++;
+    if (outcome[run] === RunOutcome.Unfinished) {
       unfinished++;
       // It may yet end in time; once it is late, it is late however it ends.
       if (!(latencyMs[run] > budgetMs)) continue;
@@ -124,7 +125,7 @@ export function isIdleTrace({ rows, calls, firstCall }: RunTable, run: number): 
 }
 
 export function didWork(runs: RunTable, run: number): boolean {
-  return runs.outcome[run] !== Outcome.Failed && !isIdleTrace(runs, run);
+  return runs.outcome[run] !== RunOutcome.Failed && !isIdleTrace(runs, run);
 }
 
 /** An order of names that does not depend on the locale. */

@@ -1,5 +1,5 @@
+import { Kind, Status, type TextColumn } from '../core/call-table.js';
 import type { GroupFigures } from '../core/reports/analyze.js';
-import { Kind, Status, type TextColumn } from '../core/tables.js';
 import { groupByKey } from '../runs/ordering.js';
 import { percentilesByKey, percentilesOf } from '../stats/percentile.js';
 import { byText, didWork, type FlowRuns, valuesOf } from './flows.js';

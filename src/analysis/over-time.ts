@@ -1,12 +1,12 @@
+import { DRIFT, type DriftEvidence, driftOf } from '../checks/drift.js';
+import { BURN_WINDOWS_MS, errorBudget, type Tally } from '../checks/error-budget.js';
+import { allowedShare } from '../checks/verdict.js';
 import { EARLIEST_DATE_MS } from '../core/duration.js';
 import type { TrendPoint } from '../core/reports/analyze.js';
 import type { Drift, Slo } from '../core/reports/slo.js';
 import { percentileOf, percentilesByKey } from '../stats/percentile.js';
-import { DRIFT, type DriftEvidence, driftOf } from './drift.js';
-import { BURN_WINDOWS_MS, errorBudget, type Tally } from './error-budget.js';
 import type { FlowRuns } from './flows.js';
 import { countAbove } from './promises.js';
-import { allowedShare } from './verdict.js';
 
 const MOST_POINTS = 24;
 const RUNS_A_POINT = 20;

@@ -1,6 +1,7 @@
+import { isAnswer, Kind } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import type { Cause, TimeParts } from '../core/reports/analyze.js';
-import { isAnswer, Kind, Layout, type RunTable } from '../core/tables.js';
+import { CallLayout, type RunTable } from '../core/run-table.js';
 import { fallThroughOf } from './call-tally.js';
 
 const KINDS = 3;
@@ -49,7 +50,7 @@ export class Profiler {
     const { latencyMs, layout } = this.runs;
     this.count++;
     this.latencyMs += latencyMs[run];
-    if (layout[run] === Layout.Overlapping) {
+    if (layout[run] === CallLayout.Overlapping) {
       this.addCriticalTime(run);
       return;
     }

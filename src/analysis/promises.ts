@@ -1,11 +1,12 @@
 import { mean, sampleStandardDeviation } from 'simple-statistics';
+import { chanceExplains, runsToSettle, verdictOf } from '../checks/verdict.js';
+import { Kind } from '../core/call-table.js';
 import type { CostResult, PromiseResult } from '../core/reports/analyze.js';
 import { VERDICTS, type Verdict } from '../core/reports/common.js';
-import { Basis, Kind } from '../core/tables.js';
+import { Basis } from '../core/run-table.js';
 import { estimatePercentiles } from '../stats/percentile.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import { roundUsd } from './rungs.js';
-import { chanceExplains, runsToSettle, verdictOf } from './verdict.js';
 
 const Z_95 = 1.645;
 

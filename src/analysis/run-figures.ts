@@ -1,5 +1,5 @@
 import type { RunFigures } from '../core/reports/analyze.js';
-import { BASIS_NAMES } from '../core/tables.js';
+import { BASIS_NAMES } from '../core/run-table.js';
 import { binValues } from '../stats/histogram.js';
 import { estimatePercentiles, percentilesOf } from '../stats/percentile.js';
 import { type FlowRuns, valuesOf } from './flows.js';

@@ -1,6 +1,6 @@
+import { isFailure, Status } from '../core/call-table.js';
 import type { RungFigures } from '../core/reports/analyze.js';
 import type { Percentiles } from '../core/reports/common.js';
-import { isFailure, Status } from '../core/tables.js';
 
 /** An attempt is well past its timeout at a quarter more, and 100 ms for a busy event loop. */
 const [OVERRUN_FACTOR, OVERRUN_MS] = [1.25, 100];

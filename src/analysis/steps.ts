@@ -1,7 +1,7 @@
+import { type CallTable, KIND_NAMES, Kind } from '../core/call-table.js';
 import type { StepKind } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
 import type { Percentiles } from '../core/reports/common.js';
-import { type CallTable, KIND_NAMES, Kind } from '../core/tables.js';
 import { askPercentiles } from '../stats/percentile.js';
 import type { Selection } from '../stats/selection.js';
 import { CallTally, isMeasured, type StepTally } from './call-tally.js';

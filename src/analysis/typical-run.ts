@@ -1,5 +1,5 @@
 import { type DesignNode, ONCE, type Step } from '../core/design.js';
-import { Layout, type RunTable } from '../core/tables.js';
+import { CallLayout, type RunTable } from '../core/run-table.js';
 import { follows, type Spans } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
 import { percentileOf } from '../stats/percentile.js';
@@ -83,7 +83,7 @@ export function designOfRun(runs: RunTable, run: number, steps: readonly Measure
       : [];
   };
   const spans = Array.from({ length: timeline.calls.count }, (_, span) => span);
-  const stages = runs.layout[run] === Layout.Overlapping ? stagesOf(timeline.calls) : spans.map((span) => [[span]]);
+  const stages = runs.layout[run] === CallLayout.Overlapping ? stagesOf(timeline.calls) : spans.map((span) => [[span]]);
   return foldRepeats(
     stages.flatMap((lanes): DesignNode[] => {
       if (lanes.length === 1) return lanes[0].flatMap(stepOf);

@@ -4,7 +4,7 @@ import { coverageOf } from '../analysis/over-time.js';
 import type { Design } from '../core/design.js';
 import type { AnalyzeReport } from '../core/reports/analyze.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
-import type { RunTable } from '../core/tables.js';
+import type { RunTable } from '../core/run-table.js';
 import { judgeFlow } from '../findings/analyze/judge-flow.js';
 import { highCardinality } from '../findings/high-cardinality.js';
 import { judge, settle } from '../findings/rule.js';

@@ -3,8 +3,8 @@ import { type Design, hasPromise } from '../core/design.js';
 import { EARLIEST_DATE_MS, readDuration } from '../core/duration.js';
 import { counted, listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
-import { Outcome, type RunTable } from '../core/tables.js';
-import { writtenInstant } from '../ledger/values/dates.js';
+import { RunOutcome, type RunTable } from '../core/run-table.js';
+import { writtenInstant } from '../ledger/fields/values/dates.js';
 import { loadRuns } from './load-runs.js';
 import { checkPromises, type LedgerOptions, type PromiseOptions, withPromises } from './options.js';
 
@@ -35,7 +35,7 @@ export async function loadFlows(
 
 /** Refuses a ledger in which no row belongs to a run. */
 export function requireRuns({ count, outcome, rows }: RunTable, what: string): void {
-  if (outcome.subarray(0, count).some((value) => value !== Outcome.Loose)) return;
+  if (outcome.subarray(0, count).some((value) => value !== RunOutcome.Loose)) return;
   throw new InputError(
     `${what} needs runs, and no row of ${listed(rows.input.files, 3)} has a run id`,
     'Name its column with --field run=COLUMN, let idle time split runs with --run-gap 30s, or add --run-per-row.',
@@ -47,7 +47,7 @@ function periodOf(runs: RunTable, { since, until }: PeriodOptions): Period | und
   requireRuns(runs, '--since or --until');
   let lastMs = 0;
   for (let run = 0; run < runs.count; run++) {
-    if (runs.outcome[run] === Outcome.Loose) continue;
+    if (runs.outcome[run] === RunOutcome.Loose) continue;
     if (!(runs.startMs[run] >= EARLIEST_DATE_MS)) {
       throw new InputError(
         '--since and --until need a date on every run',

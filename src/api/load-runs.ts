@@ -1,5 +1,5 @@
 import type { Design } from '../core/design.js';
-import type { RunTable } from '../core/tables.js';
+import type { RunTable } from '../core/run-table.js';
 import { readLedgers } from '../ledger/read-ledgers.js';
 import { assembleRuns } from '../runs/assemble.js';
 import { type LedgerOptions, mergeReading } from './options.js';

@@ -6,9 +6,9 @@ import { type ChainOptions, chainOf } from '../design/chain.js';
 import { checkCalls } from '../design/limits.js';
 import { judgePlan } from '../findings/plan/rules.js';
 import { settle } from '../findings/rule.js';
-import { measureFlows } from '../forecast/predict/ledger-flows.js';
-import { planFlow } from '../forecast/predict/plan-flow.js';
-import { settingOf } from '../forecast/predict/setting.js';
+import { measureFlows } from '../plan/ledger-flows.js';
+import { planFlow } from '../plan/plan-flow.js';
+import { settingOf } from '../plan/setting.js';
 import { loadDesign } from './load-design.js';
 import { checkPromises, type DesignOptions, type LedgerOptions, type PromiseOptions, withPromises } from './options.js';
 

@@ -1,5 +1,5 @@
+import type { CallTable } from '../core/call-table.js';
 import { formatCount, listed } from '../core/format.js';
-import type { CallTable } from '../core/tables.js';
 import type { Draft, Rule } from './rule.js';
 
 export const highCardinality: Rule<Pick<CallTable, 'foldedSteps'>> = {

@@ -1,5 +1,5 @@
 import { byText } from '../analysis/flows.js';
-import { chanceExplains, exceeds, runsToSettle, verdictOf } from '../analysis/verdict.js';
+import { chanceExplains, exceeds, runsToSettle, verdictOf } from '../checks/verdict.js';
 import { roundMs } from '../core/duration.js';
 import { VERDICTS } from '../core/reports/common.js';
 import type { BoundsMs, BucketFigures, BucketPromise } from '../core/reports/fleet.js';

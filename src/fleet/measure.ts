@@ -1,5 +1,5 @@
 import { byText, NO_FLOW } from '../analysis/flows.js';
-import { verdictOf } from '../analysis/verdict.js';
+import { verdictOf } from '../checks/verdict.js';
 import { bareFlow, type Flow } from '../core/design.js';
 import type { BucketPromise, FleetGroup, FleetMetric } from '../core/reports/fleet.js';
 import { binsOf } from '../stats/buckets.js';

@@ -1,5 +1,5 @@
-import { DRIFT, driftOf } from '../analysis/drift.js';
-import { errorBudget, type Tally } from '../analysis/error-budget.js';
+import { DRIFT, driftOf } from '../checks/drift.js';
+import { errorBudget, type Tally } from '../checks/error-budget.js';
 import type { Flow } from '../core/design.js';
 import type { Drift, Slo } from '../core/reports/slo.js';
 import type { Merged } from '../stats/merge-buckets.js';

@@ -1,4 +1,4 @@
-import { type CallTable, Kind, Status } from '../core/tables.js';
+import { type CallTable, Kind, Status } from '../core/call-table.js';
 
 /** The entries of `attempts[]` come to carry their call's run, cost and first token, as separate rows would. */
 export function shareWithAttempts({ kind, status, latencyMs, costUsd, ttftMs, run, flow }: CallTable): void {

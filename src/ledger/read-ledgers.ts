@@ -1,13 +1,13 @@
+import type { CallTable } from '../core/call-table.js';
 import { listed } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
-import type { CallTable } from '../core/tables.js';
-import { toCallTable } from './call-table.js';
-import { checkColumnsExist, checkFileHadCalls } from './complaints.js';
-import type { ColumnOptions } from './field-names.js';
-import { findFiles, statsOf } from './files.js';
-import type { LedgerFile } from './jobs.js';
-import { Loader } from './loader.js';
-import { addTally, emptyTally, note } from './tally.js';
+import { checkColumnsExist, checkFileHadCalls } from './fields/complaints.js';
+import type { ColumnOptions } from './fields/field-names.js';
+import { findFiles, statsOf } from './sources/files.js';
+import { Loader } from './sources/loader.js';
+import { toCallTable } from './table/call-table.js';
+import { addTally, emptyTally, note } from './table/tally.js';
+import type { LedgerFile } from './threads/jobs.js';
 
 const EXTENSIONS = ['jsonl', 'ndjson', 'json', 'csv', 'tsv', 'log'];
 

@@ -1,6 +1,7 @@
+import { type CallTable, isFailure, Kind, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import type { ReadingOptions } from '../core/reading.js';
-import { type CallTable, isFailure, Kind, Layout, Outcome, type RunTable, Status } from '../core/tables.js';
+import { CallLayout, RunOutcome, type RunTable } from '../core/run-table.js';
 import { follows } from './critical-path.js';
 import { Extent } from './extent.js';
 import { CallBuilder } from './logical-calls.js';
@@ -105,11 +106,15 @@ class Assembler {
     runs.firstCall[run + 1] = runs.calls.count;
     runs.record[run] = record;
     runs.basis[run] = extent.basis;
-    runs.layout[run] = setting.isTimed ? (isSequential ? Layout.Sequential : Layout.Overlapping) : Layout.Assumed;
+    runs.layout[run] = setting.isTimed
+      ? isSequential
+        ? CallLayout.Sequential
+        : CallLayout.Overlapping
+      : CallLayout.Assumed;
     runs.startMs[run] = extent.startMs;
     runs.latencyMs[run] = isLoose ? Number.NaN : extent.latencyMs;
     runs.ttftMs[run] = record >= 0 && rows.ttftMs ? rows.ttftMs[record] : Number.NaN;
-    runs.outcome[run] = isLoose ? Outcome.Loose : this.outcomeOf(run, isSequential);
+    runs.outcome[run] = isLoose ? RunOutcome.Loose : this.outcomeOf(run, isSequential);
     if (rows.costUsd)
       runs.costUsd[run] = Math.max(this.costOfCalls(run, rows.costUsd), (record >= 0 && rows.costUsd[record]) || 0);
   };
@@ -175,14 +180,14 @@ class Assembler {
 
   private outcomeOf(run: number, isSequential: boolean): number {
     const { extent, runs } = this;
-    if (extent.isUnfinished) return Outcome.Unfinished;
+    if (extent.isUnfinished) return RunOutcome.Unfinished;
     let status = extent.record >= 0 ? this.rows.status[extent.record] : Status.Unstated;
     if (status === Status.Unstated && this.endsWithAgent(run)) status = this.rows.status[extent.agent];
     if (status === Status.Unstated && runs.firstCall[run + 1] > runs.firstCall[run]) {
       status = isSequential ? runs.calls.status[runs.firstCall[run + 1] - 1] : this.statusOfLastToEnd(run);
     }
-    if (isFailure(status)) return Outcome.Failed;
-    return status === Status.Cancelled ? Outcome.Cancelled : Outcome.Done;
+    if (isFailure(status)) return RunOutcome.Failed;
+    return status === Status.Cancelled ? RunOutcome.Cancelled : RunOutcome.Done;
   }
 
   /** Where the root is missing or only carries the request, an agent span that outlasts every call says how the run ended. */

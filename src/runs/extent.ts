@@ -1,5 +1,6 @@
+import { type CallTable, Clock, Kind, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
-import { Basis, type CallTable, Clock, Kind, Status } from '../core/tables.js';
+import { Basis } from '../core/run-table.js';
 import { discount } from './repeats.js';
 
 /** When one run began and ended, and what its own record says. It holds one run at a time. */

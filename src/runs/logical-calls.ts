@@ -1,5 +1,6 @@
+import { type CallTable, isFailure, Kind, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
-import { type CallTable, isFailure, Kind, type LogicalCalls, Status } from '../core/tables.js';
+import type { LogicalCalls } from '../core/run-table.js';
 import { follows } from './critical-path.js';
 
 const NONE = -1;

@@ -1,4 +1,4 @@
-import { type CallTable, Kind } from '../core/tables.js';
+import { type CallTable, Kind } from '../core/call-table.js';
 import { leastWhole } from '../stats/binomial.js';
 import type { SpanIndex } from './repeats.js';
 import { inherit } from './twins.js';

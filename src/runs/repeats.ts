@@ -1,7 +1,7 @@
+import { type CallTable, Clock, Kind, locationOf, NUMBER_COLUMNS, TEXT_COLUMNS } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import { InputError } from '../core/input-error.js';
 import type { SkipReason } from '../core/reports/common.js';
-import { type CallTable, Clock, Kind, locationOf, NUMBER_COLUMNS, TEXT_COLUMNS } from '../core/tables.js';
 
 /** Finds the row of each span id within the run at hand, and merges rows that share one. */
 export class SpanIndex {

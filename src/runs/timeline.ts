@@ -1,4 +1,5 @@
-import { Kind, Layout, type RunTable } from '../core/tables.js';
+import { Kind } from '../core/call-table.js';
+import { CallLayout, type RunTable } from '../core/run-table.js';
 import type { Spans } from './critical-path.js';
 import { sortItems } from './ordering.js';
 
@@ -37,7 +38,7 @@ export class Timeline {
     const { runs, calls, attempts } = this;
     const { firstAttempt, attemptRows } = runs.calls;
     const { kind, latencyMs } = runs.rows;
-    const rowStartMs = runs.layout[run] === Layout.Assumed ? null : runs.rows.startMs;
+    const rowStartMs = runs.layout[run] === CallLayout.Assumed ? null : runs.rows.startMs;
     this.firstCall = runs.firstCall[run];
     calls.count = runs.firstCall[run + 1] - this.firstCall;
     attempts.count = 0;

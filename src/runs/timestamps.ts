@@ -1,4 +1,4 @@
-import { type CallTable, Clock, Kind } from '../core/tables.js';
+import { type CallTable, Clock, Kind } from '../core/call-table.js';
 import type { Groups } from './ordering.js';
 
 const MOST_SAMPLED_CALLS = 20_000;

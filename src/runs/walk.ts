@@ -1,11 +1,12 @@
+import { Kind } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
-import { Kind, Layout, Outcome, type RunTable } from '../core/tables.js';
+import { CallLayout, RunOutcome, type RunTable } from '../core/run-table.js';
 import { CriticalPath } from './critical-path.js';
 import { Timeline } from './timeline.js';
 
 /** Fills in what only a run's timeline tells: its first token, and where calls overlap, what it waited for. */
 export function walkRuns(runs: RunTable): void {
-  if (runs.rows.ttftMs === null && !runs.layout.includes(Layout.Overlapping)) return;
+  if (runs.rows.ttftMs === null && !runs.layout.includes(CallLayout.Overlapping)) return;
   const walker = new Walker(runs);
   for (let run = 0; run < runs.count; run++) walker.walk(run);
 }
@@ -26,8 +27,8 @@ class Walker {
   readonly walk = (run: number): void => {
     const { runs } = this;
     const { ttftMs } = runs.rows;
-    if (runs.outcome[run] === Outcome.Loose) return;
-    const isOverlapping = runs.layout[run] === Layout.Overlapping;
+    if (runs.outcome[run] === RunOutcome.Loose) return;
+    const isOverlapping = runs.layout[run] === CallLayout.Overlapping;
     const lacksFirstToken = ttftMs !== null && !(runs.ttftMs[run] >= 0);
     if (isOverlapping || lacksFirstToken) this.timeline.load(run);
     if (lacksFirstToken) runs.ttftMs[run] = this.firstTokenMs(ttftMs);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { burnPairs } from '../../src/analysis/error-budget.js';
+import { burnPairs } from '../../src/checks/error-budget.js';
 import { analyzed, refusal } from '../support/analyze.js';
 import { call, iso, span, times } from '../support/ledgers.js';
 

@@ -5,7 +5,7 @@ import { bareFlow, ONCE } from '../../src/core/design.js';
 import { InputError } from '../../src/core/input-error.js';
 import { readDesign } from '../../src/design/read-design.js';
 import { designSchema } from '../../src/design/schema.js';
-import { writeDesign } from '../../src/design/write-design.js';
+import { writeDesign } from '../../src/init/write-design.js';
 
 const withStep = (step) => `flows:\n  answer:\n    budget: 5s\n    steps:\n      - ${step}\n`;
 

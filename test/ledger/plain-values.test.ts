@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cells } from '../../src/ledger/cells.js';
-import { NamePool } from '../../src/ledger/name-pool.js';
-import { writtenInstant } from '../../src/ledger/values/dates.js';
-import { Decoding, decodingOfInstants, plainValueOf } from '../../src/ledger/values/plain.js';
+import { writtenInstant } from '../../src/ledger/fields/values/dates.js';
+import { cells } from '../../src/ledger/scan/cells.js';
+import { Decoding, decodingOfInstants, plainValueOf } from '../../src/ledger/scan/plain.js';
+import { NamePool } from '../../src/ledger/table/name-pool.js';
 
 /** The value that is decoded straight from the bytes; null if the text is left to the slow way. */
 function decoded(text, decoding, mark = '.') {

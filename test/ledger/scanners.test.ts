@@ -1,10 +1,10 @@
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { toCallTable } from '../../src/ledger/call-table.js';
-import { Feed } from '../../src/ledger/feed.js';
-import { findLayout, openReader } from '../../src/ledger/layout.js';
-import { RowWriter } from '../../src/ledger/row-writer.js';
+import { RowWriter } from '../../src/ledger/fields/row-writer.js';
+import { findLayout, openReader } from '../../src/ledger/formats/layout.js';
+import { Feed } from '../../src/ledger/sources/feed.js';
+import { toCallTable } from '../../src/ledger/table/call-table.js';
 import { csv } from '../support/analyze.js';
 import { iso, jsonl } from '../support/ledgers.js';
 

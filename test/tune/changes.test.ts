@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { resolveWishes, writeChange } from '../../src/forecast/tune/change-names.js';
-import { readWish } from '../../src/forecast/tune/change-syntax.js';
+import { resolveWishes, writeChange } from '../../src/tune/change-names.js';
+import { readWish } from '../../src/tune/change-syntax.js';
 
 const CATALOGUE = new Map([
   ['search', ['free', 'paid']],

@@ -178,7 +178,7 @@ export interface GroupFigures {
   callLatencyMs: Percentiles | null;
 }
 
-export interface Change {
+export interface PercentileChange {
   beforeMs: number;
   afterMs: number;
   changeMs: number;
@@ -195,7 +195,7 @@ export interface Comparison {
   /** The baseline's runs. */
   runs: number;
   successfulOnly: boolean;
-  changes: Record<keyof Percentiles, Change>;
+  changes: Record<keyof Percentiles, PercentileChange>;
   causes: Cause[];
   /** For `unclear`: the runs on each side that would show a slowdown of 30%. */
   runsNeeded: number | null;

@@ -1,4 +1,4 @@
-import { exceeds } from '../../analysis/verdict.js';
+import { exceeds } from '../../checks/verdict.js';
 import { counted, formatCount, formatShare } from '../../core/format.js';
 import type { Draft, Rule } from '../rule.js';
 import type { AnalyzeFigures } from './figures.js';

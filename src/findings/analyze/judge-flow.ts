@@ -2,10 +2,11 @@ import { chainAtMediansMs } from '../../analysis/chain.js';
 import type { FlowRuns } from '../../analysis/flows.js';
 import type { MeasuredFlow } from '../../analysis/measure-flow.js';
 import { isSummed } from '../../analysis/promises.js';
-import { verdictOf } from '../../analysis/verdict.js';
+import { verdictOf } from '../../checks/verdict.js';
+import { locationOf } from '../../core/call-table.js';
 import { stepsOf } from '../../core/design.js';
 import type { Finding } from '../../core/finding.js';
-import { locationOf, Outcome } from '../../core/tables.js';
+import { RunOutcome } from '../../core/run-table.js';
 import { LADDER_RULES } from '../ladder/rules.js';
 import { noBudget } from '../no-budget.js';
 import { judge } from '../rule.js';
@@ -52,7 +53,8 @@ function figuresOf(
       .sort((a, b) => (a.budgetMs ?? 0) - (b.budgetMs ?? 0))
       .map((step) => [step.name, step]),
   );
-  const loose = included.length === counted.length ? [] : included.filter((run) => runs.outcome[run] === Outcome.Loose);
+  const loose =
+    included.length === counted.length ? [] : included.filter((run) => runs.outcome[run] === RunOutcome.Loose);
   const isUnproven = analysis.verdict === 'unproven' || analysis.promises.ttft?.verdict === 'unproven';
   return {
     ...analysis,

@@ -1,4 +1,4 @@
-import { allowedShare, exceeds } from '../../analysis/verdict.js';
+import { allowedShare, exceeds } from '../../checks/verdict.js';
 import { counted, formatCount, formatShare } from '../../core/format.js';
 import { LABELS } from '../../fleet/conventions.js';
 import { hasFailed, merge, wholeAndAgents } from '../../fleet/hold.js';

@@ -1,4 +1,4 @@
-import { allowedShare } from '../../analysis/verdict.js';
+import { allowedShare } from '../../checks/verdict.js';
 import { counted, formatShare, quote } from '../../core/format.js';
 import type { Draft, Rule } from '../rule.js';
 import { aboutAgent, aboutPromise, type MetricFigures, overText } from './figures.js';

@@ -1,4 +1,4 @@
-import { allowedShare } from '../../analysis/verdict.js';
+import { allowedShare } from '../../checks/verdict.js';
 import { formatShare } from '../../core/format.js';
 import type { Draft, Rule } from '../rule.js';
 import type { PlanFigures } from './figures.js';

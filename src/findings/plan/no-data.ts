@@ -1,6 +1,6 @@
 import { stepsOf } from '../../core/design.js';
 import { listed, quote } from '../../core/format.js';
-import { modelIn } from '../../forecast/predict/call-model.js';
+import { modelIn } from '../../plan/call-model.js';
 import { didYouMean } from '../../stats/nearest-name.js';
 import type { Draft, Rule } from '../rule.js';
 import type { PlanFigures } from './figures.js';

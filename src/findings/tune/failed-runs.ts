@@ -1,5 +1,5 @@
 import { counted, formatCount, formatShare } from '../../core/format.js';
-import { excessFailures } from '../../forecast/tune/failures.js';
+import { excessFailures } from '../../tune/failures.js';
 import type { Draft, Rule } from '../rule.js';
 import type { TuneFigures } from './figures.js';
 

@@ -2,7 +2,7 @@ import type { FlowRuns } from '../../analysis/flows.js';
 import type { Flow } from '../../core/design.js';
 import type { PromiseResult } from '../../core/reports/analyze.js';
 import type { FlowTuning, Outcome } from '../../core/reports/tune.js';
-import type { TunedFlow } from '../../forecast/tune/tune-flows.js';
+import type { TunedFlow } from '../../tune/tune-flows.js';
 
 interface Circumstances {
   /** The flows that have rows in the ledger. */

@@ -1,5 +1,5 @@
-import { DRIFT } from '../../analysis/drift.js';
-import { type BurnPair, burnPairs, FEWEST_OVER } from '../../analysis/error-budget.js';
+import { DRIFT } from '../../checks/drift.js';
+import { type BurnPair, burnPairs, FEWEST_OVER } from '../../checks/error-budget.js';
 import { HOUR_MS, SECOND_MS } from '../../core/duration.js';
 import type { FindingId } from '../../core/finding.js';
 import { formatMs } from '../../core/format.js';

@@ -2,7 +2,7 @@ import { type FlowRuns, NO_FLOW, valuesOf } from '../../analysis/flows.js';
 import { isSummed } from '../../analysis/promises.js';
 import { measureSteps } from '../../analysis/steps.js';
 import { stepsOf } from '../../core/design.js';
-import { Outcome } from '../../core/tables.js';
+import { RunOutcome } from '../../core/run-table.js';
 import { AGENT, FIRST_CHUNK, LABELS, OPERATION, RUN_FIRST_TOKEN, TOOL, UNMEASURED_FAILURES } from '../conventions.js';
 import { ALL } from '../measure.js';
 import { counterText, histogramText, type Observed } from './exposition.js';
@@ -66,7 +66,7 @@ function runSeries(flowRuns: FlowRuns, column: Float64Array, labels: Record<stri
       valuesMs: valuesOf(
         column,
         counted.filter(
-          (run) => (runs.outcome[run] === Outcome.Failed) === failed && isSummed(flowRuns, run) === summed,
+          (run) => (runs.outcome[run] === RunOutcome.Failed) === failed && isSummed(flowRuns, run) === summed,
         ),
       ),
     })),

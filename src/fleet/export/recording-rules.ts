@@ -1,6 +1,6 @@
-import { DRIFT } from '../../analysis/drift.js';
-import { burnPairs } from '../../analysis/error-budget.js';
-import { allowedShare } from '../../analysis/verdict.js';
+import { DRIFT } from '../../checks/drift.js';
+import { burnPairs } from '../../checks/error-budget.js';
+import { allowedShare } from '../../checks/verdict.js';
 import { MINUTE_MS } from '../../core/duration.js';
 import { tidyBound } from '../../stats/buckets.js';
 import { EVERY_VALUE, promDuration, selector } from '../promql.js';

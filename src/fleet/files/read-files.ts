@@ -1,8 +1,8 @@
 import { counted, listed } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
-import { displayName, openBytes, peek } from '../../ledger/bytes.js';
-import { findFiles } from '../../ledger/files.js';
-import { readJsonRecords } from '../../ledger/json-records.js';
+import { readJsonRecords } from '../../ledger/formats/json-records.js';
+import { displayName, openBytes, peek } from '../../ledger/sources/bytes.js';
+import { findFiles } from '../../ledger/sources/files.js';
 import { AGENT, UNMEASURED_FAILURES } from '../conventions.js';
 import { merge } from '../hold.js';
 import { type Matcher, predicateOf } from '../matcher.js';

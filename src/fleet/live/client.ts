@@ -2,7 +2,7 @@ import { unescape as percentDecoded } from 'node:querystring';
 import { SECOND_MS, writeDuration } from '../../core/duration.js';
 import { clip } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
-import { type JsonObject, objectOf, textOf } from '../../ledger/dialects/dialect.js';
+import { type JsonObject, objectOf, textOf } from '../../ledger/formats/dialects/dialect.js';
 import { MIB } from '../../ledger/limits.js';
 
 export interface ServerOptions {

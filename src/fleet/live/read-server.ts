@@ -1,5 +1,5 @@
-import { DRIFT } from '../../analysis/drift.js';
-import { BURN_WINDOWS_MS } from '../../analysis/error-budget.js';
+import { DRIFT } from '../../checks/drift.js';
+import { BURN_WINDOWS_MS } from '../../checks/error-budget.js';
 import { SECOND_MS, writeDuration } from '../../core/duration.js';
 import { InputError } from '../../core/input-error.js';
 import { chooseMetrics } from '../choose.js';

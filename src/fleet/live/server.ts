@@ -1,8 +1,8 @@
 import { SECOND_MS } from '../../core/duration.js';
 import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
-import { objectOf, objectsIn, textOf } from '../../ledger/dialects/dialect.js';
-import { writtenInstant } from '../../ledger/values/dates.js';
+import { writtenInstant } from '../../ledger/fields/values/dates.js';
+import { objectOf, objectsIn, textOf } from '../../ledger/formats/dialects/dialect.js';
 import { underscored } from '../conventions.js';
 import type { Labels } from '../series.js';
 import { Client, type ServerOptions } from './client.js';

@@ -1,0 +1,195 @@
+import { UNITS_MS } from '../../core/duration.js';
+import type { FieldName, ReadingOptions } from '../../core/reading.js';
+import type { StatusRole } from './values/statuses.js';
+import { plainWord } from './values/words.js';
+
+export type Role = FieldName | StatusRole | 'tool' | 'model' | 'firstToken' | 'session' | 'source' | 'group';
+
+/** The names that each role goes by, best first, without case, separators or unit. */
+const NAMES: Record<Role, string> = {
+  latency: `latency duration elapsed endtoendlatency e2elatency totallatency totalduration requestlatency requestduration
+    elapsedtime responsetime totaltime walltime executiontime took e2e time total latencytotal durationtotal`,
+  run: 'runid traceid taskid task run',
+  session: 'sessionid conversationid',
+  step: 'step stepname tool toolname name operation stage',
+  tool: 'tool toolname',
+  model: 'model modelid modelname',
+  provider: 'provider providerused',
+  kind: 'kind spankind calltype type',
+  start: 'start starttime startedat starttimestamp startts started begin',
+  end: 'end endtime endtimestamp completedat endedat finishedat endts ended',
+  timestamp: 'ts timestamp createdat time datetime',
+  status: 'status outcome statuscode httpstatus httpstatuscode httpcode',
+  success: 'success ok succeeded issuccess',
+  hits: 'won hits results resultcount numresults',
+  error: 'error errorcode errortype errorkind errormessage errormsg exception iserror failed',
+  timedOut: 'timedout',
+  timeoutFlag: 'timeout',
+  cancelled: 'cancelled canceled aborted',
+  call: 'callid',
+  timeout: 'timeout',
+  cost: 'costusd estcostusd estimatedcostusd cost totalcostusd totalcost',
+  ttft: 'ttft timetofirsttoken firsttoken latencyttft',
+  firstToken: 'firsttokentime firsttokenat',
+  flow: 'flow',
+  span: 'spanid',
+  parent: 'parentid parentspanid',
+  source: 'instrumentation',
+  group: '',
+};
+
+const ROLES = Object.keys(NAMES) as Role[];
+/** A role's first names leave no doubt. Only among those, or among the rest, does having a unit count in favour. */
+const PLAIN_NAMES = 3;
+const TAKES_UNIT = new Set<Role>(['latency', 'ttft', 'timeout', 'start', 'end', 'timestamp']);
+/** These are durations only with a unit: a bare `time` is an instant, a bare `total` could be anything. */
+const NEEDS_UNIT = new Set(['time', 'total', 'firsttoken']);
+/** Inside some other object (`user.name`, `request.type`) only these names still say what they are. */
+const UNMISTAKABLE = /^(latency|duration|elapsed|runid|traceid|toolname|ttft|costusd)$/;
+const UNMISTAKABLE_INSTANT = /^(starttime|endtime|startedat)$/;
+/** What a tool was given or gave back. A `duration` in there is a film's or a meeting's. */
+const PAYLOAD = /(^|[._])(args|arguments|inputs?|outputs?|params|parameters|results?|content|messages)\./i;
+
+const MEANINGS = new Map<string, { role: Role; rank: number }[]>();
+for (const role of ROLES) {
+  for (const [rank, name] of NAMES[role].split(/\s+/).filter(Boolean).entries()) {
+    MEANINGS.set(name, [...(MEANINGS.get(name) ?? []), { role, rank }]);
+  }
+}
+
+/** `--field status=none` reads the ledger as if it had no such field. */
+export const NO_COLUMN = 'none';
+
+export interface Column {
+  cell: number;
+  name: string;
+  /** Milliseconds in the unit that the name gives; 0 if it gives none. */
+  unitMs: number;
+  /** Named by `--field`. */
+  isMapped: boolean;
+}
+
+/** The columns that can fill each role, best first. */
+export type Columns = Record<Role, Column[]>;
+
+export interface ColumnOptions extends ReadingOptions {
+  /** The column of `--by`. */
+  by?: string;
+}
+
+/** `Latency (ms)`, `latencyMs` and `LATENCYMS` all give `latency` and 1. */
+export function splitUnit(name: string): { stem: string; unitMs: number } {
+  const words =
+    name
+      .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? [];
+  const unitMs = words.length > 1 ? UNITS_MS.get(words[words.length - 1]) : undefined;
+  if (unitMs)
+    return {
+      stem: words
+        .slice(0, -1)
+        .filter((word) => !/^(in|unix|epoch)$/.test(word))
+        .join(''),
+      unitMs,
+    };
+  const stem = words.join('').replace(/utc$/, '');
+  const [, before, glued] = /^(.+?)(ms|millis|seconds|secs?)$/.exec(stem) ?? [];
+  return MEANINGS.has(before) ? { stem: before, unitMs: UNITS_MS.get(glued) ?? 0 } : { stem, unitMs: 0 };
+}
+
+/** The column that a user means by `name`: the one spelled just so, else the same words, else the same without a unit. */
+export function findColumn(keys: readonly string[], name: string): Column | undefined {
+  const plain = plainWord(name);
+  const tests: ((key: string) => boolean)[] = [
+    (key) => key === name,
+    (key) => plain !== '' && plainWord(key) === plain,
+    (key) => plain !== '' && splitUnit(key).stem === plain,
+  ];
+  const cell = tests.map((test) => keys.findIndex(test)).find((index) => index >= 0);
+  return cell === undefined
+    ? undefined
+    : { cell, name: keys[cell], unitMs: splitUnit(keys[cell]).unitMs, isMapped: true };
+}
+
+interface Match extends Column {
+  role: Role;
+  rank: number;
+  stem: string;
+  /** The object that holds the key; empty at the top level. */
+  holder: string;
+}
+
+function matchesOf(name: string, cell: number): Match[] {
+  const holder = name.slice(0, name.lastIndexOf('.') + 1);
+  const as = (part: string, inside: string): Match[] => {
+    const { stem, unitMs } = splitUnit(part);
+    return (MEANINGS.get(stem) ?? [])
+      .filter(({ role }) => (unitMs ? TAKES_UNIT.has(role) : role === 'timestamp' || !NEEDS_UNIT.has(stem)))
+      .filter(({ role }) => !(role === 'timestamp' && stem === 'time' && unitMs))
+      .map(({ role, rank }) => ({ role, rank, stem, holder: inside, cell, name, unitMs, isMapped: false }));
+  };
+  // `tool.name` and `status.code` are whole names; `metrics.latency_ms` is a name inside an object.
+  const whole = as(name, '');
+  if (whole.length > 0 || holder === '') return whole;
+  if (/^error\./i.test(name)) return as('error', '');
+  return PAYLOAD.test(holder) ? [] : as(name.slice(holder.length), holder);
+}
+
+const byMerit = (a: Match, b: Match): number =>
+  a.holder.length - b.holder.length ||
+  Number(b.rank < PLAIN_NAMES) - Number(a.rank < PLAIN_NAMES) ||
+  Number(b.unitMs > 0) - Number(a.unitMs > 0) ||
+  a.rank - b.rank ||
+  Number(a.name > b.name) - Number(a.name < b.name);
+
+/** Loggers wrap the record in an object such as `extra`, so whatever stands beside the latency belongs to the call too. */
+function inReach(matches: Match[]): Match[] {
+  const latencies = matches.filter(
+    ({ role, stem, holder }) => role === 'latency' && (holder === '' || UNMISTAKABLE.test(stem)),
+  );
+  const holders = new Set(latencies.map(({ holder }) => holder));
+  // With a latency in each of several objects and none above them, nothing says which is the row's.
+  const home = holders.has('') ? '' : holders.size === 1 ? latencies[0].holder : null;
+  return matches.filter(({ role, holder, stem }) => {
+    if (holder === '' || holder === home) return true;
+    return role !== 'latency' && (UNMISTAKABLE.test(stem) || (holders.size === 0 && UNMISTAKABLE_INSTANT.test(stem)));
+  });
+}
+
+/** Resolves a header or a key set, once. Nested keys are dotted paths. */
+export function resolveColumns(keys: readonly string[], { fields = {}, stepColumns = [], by }: ColumnOptions): Columns {
+  const mapped = new Map<Role, Column | undefined>(
+    Object.entries({ ...fields, group: by }).map(([role, name]) => [
+      role as Role,
+      name ? findColumn(keys, name) : undefined,
+    ]),
+  );
+  // A column that the user gave one meaning keeps only that, but a tool or model column still tells the kind.
+  const taken = new Set(
+    [...mapped].flatMap(([role, column]) =>
+      ['step', 'provider', 'flow', 'group'].includes(role) ? [] : [column?.cell],
+    ),
+  );
+  for (const name of stepColumns) taken.add(findColumn(keys, name)?.cell);
+  const matches = keys.flatMap((key, cell) => (taken.has(cell) ? [] : matchesOf(key, cell))).sort(byMerit);
+  const usable = inReach(matches);
+  const columns = Object.fromEntries(
+    ROLES.map((role): [Role, Column[]] => [role, usable.filter((match) => match.role === role)]),
+  ) as Columns;
+  if (fields.latency) columns.latency = [];
+  for (const [role, column] of mapped) if (column) columns[role] = [column];
+  for (const [role, name] of Object.entries(fields)) if (name === NO_COLUMN) columns[role as Role] = [];
+  // An empty latency is not made up for by a lesser column, which may time something else.
+  const [best] = columns.latency;
+  columns.latency = columns.latency.filter((column) => column === best || (column as Match).rank < PLAIN_NAMES);
+  if (columns.run.length === 0) columns.run = columns.session.slice(0, 1);
+  if (columns.start.length === 0 && columns.end.length > 0)
+    [columns.start, columns.timestamp] = [columns.timestamp, []];
+  return columns;
+}
+
+/** Whether rows with these columns can have a latency. */
+export function hasTiming({ latency, start, end }: Columns): boolean {
+  return latency.length > 0 || (start.length > 0 && end.length > 0);
+}

@@ -1,0 +1,102 @@
+import { Status } from '../../../core/call-table.js';
+import type { ReadingOptions, StatusName } from '../../../core/reading.js';
+import { plainWord, UNKNOWN_WORD, vocabulary, WordReader } from './words.js';
+
+const STATUS_OF: Record<StatusName, number> = {
+  ok: Status.Ok,
+  miss: Status.Miss,
+  error: Status.Error,
+  timeout: Status.Timeout,
+  cancelled: Status.Cancelled,
+};
+
+const STATUS_WORDS = vocabulary([
+  [Status.Unstated, 'unset statuscodeunset pending running started inprogress queued'],
+  [
+    Status.Ok,
+    `ok okay success successful succeeded succeed done complete completed finished pass passed hit won found answered
+     cached cachehit resolved fulfilled true yes statuscodeok`,
+  ],
+  [Status.Miss, 'miss missed empty noresult noresults nohit nohits nomatch noanswer notfound cachemiss'],
+  [
+    Status.Error,
+    `error err errored fail failed failure exception fatal crash crashed rejected refused denied unavailable overloaded
+     ratelimit ratelimited throttled toomanyrequests unauthorized forbidden resourceexhausted false no statuscodeerror`,
+  ],
+  [Status.Timeout, 'timeout timedout deadline deadlineexceeded expired etimedout'],
+  [
+    Status.Cancelled,
+    'cancel cancelled canceled abort aborted interrupted usercancel usercancelled usercanceled userabort useraborted clientclosed',
+  ],
+]);
+
+const TRUTHS = vocabulary([
+  [1, 'true t yes y ok wahr vrai'],
+  [0, 'false f no n falsch faux'],
+]);
+
+/** 1, 0 or `UNKNOWN_WORD`. */
+function truthOf(text: string): number {
+  const number = Number(text.replace(',', '.'));
+  return Number.isNaN(number) ? (TRUTHS.get(plainWord(text)) ?? UNKNOWN_WORD) : Number(number !== 0);
+}
+
+function httpStatus(text: string): number | undefined {
+  const code = Number(/^(?:http[ _]?)?([1-5]\d\d)(?!\d)/i.exec(text)?.[1]);
+  if (Number.isNaN(code)) return undefined;
+  if (code === 408 || code === 504 || code === 524) return Status.Timeout;
+  if (code === 499) return Status.Cancelled;
+  return code < 400 ? Status.Ok : Status.Error;
+}
+
+/** An error's text is free, so only unmistakable words make it a cancellation, which takes a run out of the figures. */
+function errorStatus(text: string): number {
+  if (/time[ _d-]*out|deadline/i.test(text)) return Status.Timeout;
+  if (
+    /^([\w.]*(Cancell?ed|Abort)(Error|Exception)\b|(user[ _]|context )?cancell?ed( by user)?$|aborted$)/i.test(text)
+  ) {
+    return Status.Cancelled;
+  }
+  return Status.Error;
+}
+
+function ofStatusWord(text: string): number {
+  const known = STATUS_WORDS.get(plainWord(text)) ?? httpStatus(text);
+  return known ?? (/^(error|failed)\b|error$|timeout$/i.test(text) ? errorStatus(text) : UNKNOWN_WORD);
+}
+
+function ofErrorText(text: string): number {
+  if (truthOf(text) === 0 || /^(ok|success|no[ _]?error|<?nil>?|<na>|undefined|\{\}|\[\])$/i.test(text))
+    return Status.Unstated;
+  return (/^\d+(\.0)?$/.test(text) ? httpStatus(text) : undefined) ?? errorStatus(text);
+}
+
+const flag =
+  (ifTrue: number, ifFalse: number, otherwise: (text: string) => number = () => Status.Unstated) =>
+  (text: string): number => {
+    const truth = truthOf(text);
+    return truth === UNKNOWN_WORD ? otherwise(text) : truth ? ifTrue : ifFalse;
+  };
+
+/** What a value means in each kind of column that tells how a call went. */
+const MEANINGS = {
+  status: ofStatusWord,
+  success: flag(Status.Ok, Status.Error, ofStatusWord),
+  hits: flag(Status.Ok, Status.Miss, (text) => (text === '[]' ? Status.Miss : Status.Unstated)),
+  error: ofErrorText,
+  timedOut: flag(Status.Timeout, Status.Unstated),
+  // A bare `timeout` holds a limit as often as a flag.
+  timeoutFlag: (text: string): number => (/^true$/i.test(text) ? Status.Timeout : Status.Unstated),
+  cancelled: flag(Status.Cancelled, Status.Unstated),
+};
+
+export type StatusRole = keyof typeof MEANINGS;
+export const STATUS_ROLES = Object.keys(MEANINGS) as StatusRole[];
+
+/** A reader for each kind of column. The user's own words (`--status`) come first. */
+export function statusReaders({ status = {} }: ReadingOptions): Record<StatusRole, WordReader> {
+  const own = new Map(Object.entries(status).map(([word, name]) => [plainWord(word) || word, STATUS_OF[name]]));
+  const readerOf = (role: StatusRole): WordReader =>
+    new WordReader((text) => (role === 'hits' ? undefined : own.get(plainWord(text) || text)) ?? MEANINGS[role](text));
+  return Object.fromEntries(STATUS_ROLES.map((role) => [role, readerOf(role)])) as Record<StatusRole, WordReader>;
+}

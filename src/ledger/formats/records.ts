@@ -1,0 +1,149 @@
+import { Kind } from '../../core/call-table.js';
+import type { Binding } from '../fields/binding.js';
+import { Infer } from '../fields/call-writer.js';
+import { hasTiming } from '../fields/field-names.js';
+import type { RowWriter } from '../fields/row-writer.js';
+import { type Dialect, type DialectRow, isObject, type JsonObject, objectsIn, valueAt } from './dialects/dialect.js';
+import { dialectOf } from './dialects/dialects.js';
+import { type FlatRecord, flatten } from './flatten.js';
+
+/** The lists in which a row with a latency of its own may hold its attempts, or the calls of its run. */
+export const ATTEMPTS: RegExp = /^attempts$/i;
+const CALLS = /^(calls|steps|spans)$/i;
+
+/** The lists in which an export with a total time holds its rows. */
+const ROWS = /^(data|rows|results|records|runs|requests|events|entries)$/i;
+const EVENT = /^(event|level|msg|message|type|tool|step)$/i;
+
+interface RowList {
+  key: string;
+  rows: JsonObject[];
+}
+
+/** The cells of a binding that may hold further rows. In an event of a run, any other list is a payload. */
+export function listCells(binding: Binding): number[] {
+  binding.listCells ??= findListCells(binding);
+  return binding.listCells;
+}
+
+function findListCells({ keys, columns }: Binding): number[] {
+  const { run, step, model, provider } = columns;
+  const isEvent = run.length > 0 && keys.some((key) => EVENT.test(key));
+  const isCall = run.length + model.length + provider.length > 0 || step.some(({ name }) => !/^name$/i.test(name));
+  const holdsRows = (key: string): boolean => (hasTiming(columns) ? !isCall && ROWS.test(key) : !isEvent);
+  return [...keys.keys()].filter(
+    (cell) => ATTEMPTS.test(keys[cell]) || CALLS.test(keys[cell]) || holdsRows(keys[cell]),
+  );
+}
+
+/** Writes parsed records: rows, documents of a known dialect, and objects that wrap a list of either. */
+export class RecordWriter {
+  private readonly askedNames: string[];
+
+  constructor(
+    private readonly writer: RowWriter,
+    private readonly file: string,
+  ) {
+    const { fields = {}, by } = writer.options;
+    this.askedNames = [...Object.values(fields), ...(by ? [by] : [])];
+  }
+
+  /** Gives the record's binding if it was a plain row, so that the next of its shape can skip the parser. */
+  write(record: JsonObject, line: number, inherited?: JsonObject): Binding | null {
+    const dialect = dialectOf(record);
+    if (dialect?.rows) {
+      this.writeTranslated(dialect.rows(record), line, dialect);
+      return null;
+    }
+    const entries = dialect ? null : this.rowsById(record);
+    for (const entry of entries ?? []) this.write(entry, line, inherited);
+    return entries ? null : this.writeFlat(flatten(inherited ? { ...inherited, ...record } : record), line, dialect);
+  }
+
+  private writeTranslated(rows: Iterable<DialectRow>, line: number, dialect: Dialect): void {
+    for (const { fields, attributes } of rows)
+      this.writeFlat(flatten(Object.assign(fields, this.askedFor(attributes)) as JsonObject), line, dialect);
+  }
+
+  /** The rows of an object that holds nothing but rows, each under its id. */
+  private rowsById(record: JsonObject): JsonObject[] | null {
+    for (const key in record) if (!isObject(record[key])) return null;
+    const entries = Object.values(record) as JsonObject[];
+    return !this.writer.options.fields?.latency && entries.filter((entry) => this.isRow(entry)).length > 1
+      ? entries
+      : null;
+  }
+
+  private isRow(item: JsonObject): boolean {
+    if (dialectOf(item) || Object.keys(item).some((key) => CALLS.test(key) && Array.isArray(item[key]))) return true;
+    const { columns, stepColumns } = this.writer.bindingFor(flatten(item).keys);
+    return hasTiming(columns) || stepColumns.length > 0;
+  }
+
+  /** The attributes of a span that `--field` and `--by` name. */
+  private askedFor(attributes: JsonObject[]): JsonObject | null {
+    const { askedNames: names } = this;
+    if (names.length === 0) return null;
+    const found = names.map((name) => [
+      name,
+      attributes.map((holder) => valueAt(holder, name)).find((value) => value != null),
+    ]);
+    return Object.fromEntries(found.filter(([, value]) => value !== undefined));
+  }
+
+  private writeFlat(flat: FlatRecord, line: number, dialect?: Dialect): Binding | null {
+    const { writer } = this;
+    const binding = writer.bindingFor(flat.keys, dialect);
+    const lists = flat.values.some(Array.isArray) ? this.listsOfRows(flat, binding) : [];
+    const attempts = lists.find(({ key }) => ATTEMPTS.test(key));
+    const calls = lists.filter((list) => list !== attempts);
+    try {
+      if (calls.length > 0) this.writeHolder(flat, binding, calls, line);
+      else if (attempts && !writer.options.stepColumns) this.writeLadder(flat, binding, attempts.rows, line);
+      else writer.writeParsed(binding, flat.values, line);
+    } catch (error) {
+      writer.reject(error, { file: this.file, line });
+    }
+    return binding;
+  }
+
+  private listsOfRows({ keys, values }: FlatRecord, binding: Binding): RowList[] {
+    const lists: RowList[] = [];
+    for (const cell of listCells(binding)) {
+      const list = values[cell];
+      const rows = objectsIn(Array.isArray(list) && list.some(Array.isArray) ? list.flat() : list);
+      const holdsRows = ATTEMPTS.test(keys[cell]) ? rows.length > 0 : rows.some((row) => this.isRow(row));
+      if (holdsRows) lists.push({ key: keys[cell], rows });
+    }
+    return lists;
+  }
+
+  /** An export's envelope, or a run with its calls inside. The calls take the run's id and flow. */
+  private writeHolder(flat: FlatRecord, binding: Binding, lists: RowList[], line: number): void {
+    const { run, flow, group, status, success } = binding.columns;
+    const passedOn = [...run, ...flow, ...group].filter(({ cell }) => !Array.isArray(flat.values[cell]));
+    const inherited = Object.fromEntries(passedOn.map(({ name, cell }) => [name, flat.values[cell]]));
+    const isRun =
+      flat.keys.some((key) => CALLS.test(key)) &&
+      (hasTiming(binding.columns) || (run.length > 0 && status.length + success.length > 0));
+    if (isRun) {
+      const id = run.length > 0 ? {} : { run_id: this.writer.newRunId() };
+      const record = flatten(id, '', { keys: [...flat.keys], values: [...flat.values] });
+      this.writer.writeParsed(this.writer.bindingFor(record.keys), record.values, line, Kind.Run);
+      Object.assign(inherited, id);
+    }
+    for (const { rows } of lists) for (const row of rows) this.write(row, line, inherited);
+  }
+
+  /** A call, then its attempts. */
+  private writeLadder(flat: FlatRecord, binding: Binding, attempts: JsonObject[], line: number): void {
+    const { writer } = this;
+    writer.writeLadder(() => {
+      writer.writeParsed(binding, flat.values, line, Infer.AndKeep);
+      for (const attempt of attempts) {
+        const { keys, values } = flatten(attempt);
+        writer.writeParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
+      }
+    });
+  }
+}

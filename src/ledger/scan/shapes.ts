@@ -1,0 +1,120 @@
+import { ATTEMPTS } from '../formats/records.js';
+import { countLines } from '../sources/feed.js';
+import { Ascii, isDigit } from './ascii.js';
+import { cells } from './cells.js';
+import { Decoding, readPlain } from './plain.js';
+import { matchAt, type Outline, Shape, Stretch } from './stretches.js';
+import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole, UNSURE } from './tokens.js';
+
+const MOST_SHAPES = 4096;
+const MOST_CELLS = 256;
+
+/**
+ * Finds the values of a record whose fixed text it has seen before, without parsing. It learns each shape from a record
+ * that `JSON.parse` accepted, and leaves to `JSON.parse` every record that it is not sure of.
+ */
+export class ShapeScanner {
+  /** The offset after the record that was last scanned. */
+  end = 0;
+  /** Whether that record had a known shape, even if one of its values needs the parser. */
+  wasKnown = false;
+  private readonly root = new Stretch(Buffer.alloc(0));
+  private shapes = 0;
+
+  /** Points the cells at the values of the record at `from`, and gives its shape; null if unsure. `| 0` keeps offsets unboxed. */
+  scan(from: number, end: number): Shape | null {
+    const { bytes, view, from: starts, to: ends, plain } = cells;
+    let escaped = 0;
+    let notWhole = 0;
+    let lists = 0;
+    let choices = this.root.next;
+    this.wasKnown = false;
+    for (let at = from | 0, cell = 0; ; cell++) {
+      const stretch = matchAt(choices, at, end);
+      if (stretch === null) return null;
+      at = (at + stretch.length) | 0;
+      const { shape } = stretch;
+      if (shape !== null) {
+        if (at > end) return null;
+        this.end = at;
+        this.wasKnown = true;
+        // `7.0` and a list read differently once parsed, which matters only where they are used.
+        if (((notWhole & shape.textMask) | (lists & shape.listMask)) !== 0) return null;
+        if ((escaped & shape.wantedMask) !== 0) cells.unescape(cell, escaped & shape.wantedMask);
+        return shape;
+      }
+      choices = stretch.next;
+      const isString = bytes[at] === Ascii.Quote;
+      const start = isString ? at + 1 : at;
+      const decodedTo = readPlain(stretch.decoding, start, cell, Ascii.Point) | 0;
+      let stop = decodedTo;
+      if (isString) {
+        if (bytes[stop] !== Ascii.Quote) stop = nextSpecial(stop) | 0;
+        if (bytes[stop] !== Ascii.Quote) {
+          stop = (skipString(stop) - 1) | 0;
+          escaped |= 1 << cell;
+        }
+        at = stop + 1;
+      } else if (isNumber(start, decodedTo)) at = decodedTo;
+      else {
+        if (bytes[at] === Ascii.OpenObject) return null;
+        const whole = skipWhole(at) | 0;
+        at = (whole === UNSURE ? skipValue(at) : skipFraction(whole)) | 0;
+        if (whole !== UNSURE && at !== whole) notWhole |= 1 << cell;
+        if (bytes[start] === Ascii.OpenList || bytes[start] === Ascii.Dash) lists |= 1 << cell;
+        stop = view.getInt32(start, true) === NULL_WORD ? start : at;
+      }
+      starts[cell] = start;
+      ends[cell] = stop;
+      if (stop !== decodedTo || stop === start) plain[cell] = Number.NaN;
+      if (at === UNSURE) return null;
+    }
+  }
+
+  /** Learns the shape of the valid record from `from` to `to`. */
+  learn(from: number, to: number, outline: Outline): void {
+    const { keys, binding, attempts } = outline;
+    const texts = this.shapes < MOST_SHAPES && keys.length <= MOST_CELLS && this.fixedTexts(from, to, outline);
+    if (!texts) return;
+    const rows = [binding, ...attempts];
+    let last: Stretch | null = this.root;
+    for (const [cell, text] of texts.entries()) {
+      const decoding = rows.map(({ decodings }) => decodings[cell]).find(Boolean);
+      last = last?.follower(text, decoding ?? Decoding.None) ?? null;
+    }
+    if (!last || last.shape) return;
+    this.shapes++;
+    last.shape = new Shape(outline, countLines(cells.bytes, from, to));
+  }
+
+  /** The text around each value; null unless the values stand in the order of `keys`, which a repeated key upsets. */
+  private fixedTexts(from: number, to: number, { keys, attemptsCell }: Outline): Buffer[] | null {
+    const { bytes } = cells;
+    const texts: Buffer[] = [];
+    let textFrom = from;
+    for (let at = from; at < to; ) {
+      if (bytes[at++] !== Ascii.Quote) continue;
+      const keyEnd = skipString(at);
+      const key: string = JSON.parse(bytes.toString('utf8', at - 1, keyEnd));
+      at = keyEnd;
+      while (bytes[at] <= Ascii.Space || bytes[at] === Ascii.Colon) at++;
+      if (/^\d+$/.test(key)) return null;
+      const opensAttempts = texts.length === attemptsCell && bytes[at] === Ascii.OpenList && ATTEMPTS.test(key);
+      if (bytes[at] === Ascii.OpenObject || opensAttempts) continue;
+      if (!`.${keys[texts.length]}`.endsWith(`.${key}`)) return null;
+      texts.push(bytes.subarray(textFrom, at));
+      at = skipValue(at);
+      if (at === UNSURE) return null;
+      textFrom = at;
+    }
+    return texts.length === keys.length ? [...texts, bytes.subarray(textFrom, to)] : null;
+  }
+}
+
+/** Whether what was decoded is all of a number that JSON allows: not `01`, `1.`, a date, or the start of `1e5`. */
+function isNumber(from: number, to: number): boolean {
+  const { bytes } = cells;
+  const startsWell = bytes[from] !== Ascii.Zero || !isDigit(bytes[from + 1]);
+  const endsWell = bytes[to - 1] !== Ascii.Point && (bytes[to] | Ascii.Space) !== Ascii.LowerE;
+  return to > from && startsWell && endsWell && bytes[from + 4] !== Ascii.Dash;
+}

@@ -1,0 +1,91 @@
+import type { ColumnOptions } from '../fields/field-names.js';
+import { RowWriter } from '../fields/row-writer.js';
+import { HEAD_BYTES } from '../formats/layout.js';
+import { LIMITS, MIB } from '../limits.js';
+import type { Chunk } from '../table/chunk.js';
+import { emptyTally } from '../table/tally.js';
+import type { Job, LedgerFile, Reading } from '../threads/jobs.js';
+import type { Threads } from '../threads/threads.js';
+import { displayName } from './bytes.js';
+import { STDIN } from './files.js';
+import { FileReader, type Helpers } from './read-file.js';
+
+/** Below this size, of all files or of one stream, threads cost more than they save. */
+const THREADED_BYTES = 24 * MIB;
+/** Up to this size, one thread reads a whole file. */
+const SMALL_FILE_BYTES = 2 * MIB;
+
+/** Reads files into one chunk, in order, and starts threads where they pay. */
+export class Loader implements Helpers {
+  readonly chunk: Chunk;
+  private readonly reader: FileReader;
+  private readonly totalBytes: number;
+  private threads: Threads | null = null;
+  private readBytes = 0;
+
+  constructor(
+    private readonly files: readonly LedgerFile[],
+    private readonly options: ColumnOptions,
+    private readonly onProgress?: (share: number | null) => void,
+  ) {
+    this.totalBytes = files.reduce((total, { size }) => total + size, 0);
+    this.reader = new FileReader(new RowWriter(options), this, (bytes) => this.onRead(bytes));
+    this.chunk = this.reader.writer.chunk;
+  }
+
+  /** Gives the name of each file once its rows are in the chunk, whose tally is then that file's. */
+  async *readAll(): AsyncGenerator<string> {
+    try {
+      // Threads take a while to start, so they do that while the first block is read.
+      if (this.totalBytes > THREADED_BYTES) await this.start();
+      for await (const [file, reading] of this.filesInTurn()) {
+        this.chunk.tally = emptyTally();
+        if (reading) {
+          this.chunk.append(reading.chunk, 0);
+          this.onRead(file.size);
+        } else await this.reader.read(file);
+        yield displayName(file.path);
+      }
+    } finally {
+      // No job is left that matters, so nothing is lost by not waiting.
+      void this.stop();
+    }
+  }
+
+  areWanted(bytes: number): boolean {
+    return this.threads ? bytes > SMALL_FILE_BYTES && !this.threads.isBusy : bytes > THREADED_BYTES;
+  }
+
+  async *inTurn<Some extends Job>(jobs: AsyncIterable<Some> | Iterable<Some>): AsyncGenerator<[Some, Reading | null]> {
+    yield* (await this.start()).inTurn(jobs);
+  }
+
+  async stop(): Promise<void> {
+    await this.threads?.close();
+  }
+
+  private async start(): Promise<Threads> {
+    this.threads ??= new (await import('../threads/threads.js')).Threads(this.options);
+    return this.threads;
+  }
+
+  private async *filesInTurn(): AsyncGenerator<[LedgerFile, Reading | null]> {
+    let small: LedgerFile[] = [];
+    for (const file of this.files) {
+      if (this.threads && file.size <= SMALL_FILE_BYTES && file.path !== STDIN) small.push(file);
+      else {
+        if (small.length > 0) yield* this.inTurn(small);
+        small = [];
+        yield [file, null];
+      }
+    }
+    if (small.length > 0) yield* this.inTurn(small);
+  }
+
+  private onRead(bytes: number): void {
+    this.readBytes += bytes;
+    const share = this.readBytes / this.totalBytes;
+    if (this.readBytes >= HEAD_BYTES) this.chunk.expectedRows = Math.min(this.chunk.count / share, LIMITS.rows) | 0;
+    this.onProgress?.(Number.isNaN(share) ? null : Math.min(1, share));
+  }
+}

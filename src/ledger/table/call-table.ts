@@ -1,0 +1,99 @@
+import {
+  type CallTable,
+  Kind,
+  NUMBER_COLUMNS,
+  type NumberColumnName,
+  recode,
+  TEXT_COLUMNS,
+  type TextColumn,
+  type TextColumnName,
+} from '../../core/call-table.js';
+import { formatCount, listed } from '../../core/format.js';
+import { InputError } from '../../core/input-error.js';
+import { shareWithAttempts } from '../held-attempts.js';
+import { LIMITS } from '../limits.js';
+import type { Chunk } from './chunk.js';
+import { foldIds, joinSpellings, rename, withoutUnnamedRuns } from './labels.js';
+import type { Tally } from './tally.js';
+
+const LABELS = { step: 'steps', provider: 'providers', flow: 'flows', group: 'values of --by' } as const;
+
+/** The finished table of all that was read. */
+export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tally): CallTable {
+  const { count } = chunk;
+  const names = files.map(({ name }) => name);
+  if (count === 0)
+    throw new InputError(
+      `there is no call in ${listed(names)}`,
+      'Check that the agent wrote them: each row needs a latency_ms.',
+    );
+  const numbers = {} as Record<NumberColumnName, Float64Array | null>;
+  for (const name of NUMBER_COLUMNS) {
+    const column = chunk.numbers[name];
+    numbers[name] = column.isUsed ? column.upTo(count) : null;
+  }
+  const texts = {} as Record<TextColumnName, TextColumn | null>;
+  for (const name of TEXT_COLUMNS) {
+    const column = chunk.texts[name];
+    texts[name] = column.pool.size > 1 ? { codes: column.fit().subarray(0, count), names: column.pool } : null;
+  }
+  if (texts.parent) texts.parent = inSpanCodes(texts.parent, chunk);
+  const kind = chunk.kind.subarray(0, count);
+  const { step, foldedSteps } = foldIds(
+    withoutFrameNames(chunk.texts.step.fit().subarray(0, count), chunk.texts.step.pool, kind),
+  );
+  texts.step = step;
+  for (const name of Object.keys(LABELS) as (keyof typeof LABELS)[]) {
+    const column = texts[name];
+    if (column) texts[name] = tidy(column, name);
+  }
+  const skippedRows = Object.values(tally.skipped).reduce((total, rows) => total + rows, 0);
+  const table: CallTable = {
+    ...numbers,
+    ...texts,
+    count,
+    step: texts.step,
+    kind,
+    status: chunk.status.subarray(0, count),
+    clock: chunk.clock.subarray(0, count),
+    latencyMs: chunk.latencyMs.subarray(0, count),
+    line: chunk.line.subarray(0, count),
+    files,
+    foldedSteps,
+    input: {
+      files: names,
+      rows: tally.used + skippedRows,
+      used: tally.used,
+      skipped: tally.skipped,
+      formats: [...tally.formats],
+      fields: [...tally.fields.values()],
+      notes: [...tally.notes.values()].filter(Boolean),
+    },
+  };
+  shareWithAttempts(table);
+  return table;
+}
+
+function inSpanCodes({ codes }: TextColumn, { texts: { span, parent } }: Chunk): TextColumn {
+  recode(codes, span.pool.internAll(parent.pool.pack()), codes);
+  return { codes, names: span.pool };
+}
+
+/** The names of run records and HTTP spans are no steps, and often carry ids. */
+function withoutFrameNames(codes: Int32Array, names: TextColumn['names'], kind: Uint8Array): TextColumn {
+  if (names.size < 10) return { codes, names };
+  const isStep = new Uint8Array(names.size);
+  for (let row = 0; row < codes.length; row++) if (kind[row] <= Kind.Queue) isStep[codes[row]] = 1;
+  return rename({ codes, names }, (code) => (isStep[code] ? names.nameOf(code) : ''));
+}
+
+function tidy(column: TextColumn, name: keyof typeof LABELS): TextColumn {
+  if (column.names.size - 1 > LIMITS.names) {
+    const problem = `the ledger has ${formatCount(column.names.size - 1)} distinct ${LABELS[name]}; the limit is ${formatCount(LIMITS.names)}`;
+    throw new InputError(
+      problem,
+      `Use a column with few values: ${name === 'group' ? '--by COLUMN' : `--field ${name}=COLUMN`}.`,
+    );
+  }
+  return joinSpellings(withoutUnnamedRuns(column));
+}

@@ -1,0 +1,155 @@
+import {
+  NUMBER_COLUMNS,
+  type NumberColumnName,
+  recode,
+  TEXT_COLUMNS,
+  type TextColumnName,
+} from '../../core/call-table.js';
+import { formatCount } from '../../core/format.js';
+import { InputError } from '../../core/input-error.js';
+import { LIMITS } from '../limits.js';
+import { Parcels, release } from '../threads/parcels.js';
+import { CodeColumn, NumberColumn } from './columns.js';
+import { grown } from './memory.js';
+import { NamePool, type PackedNames } from './name-pool.js';
+import { addTally, emptyTally, type Tally } from './tally.js';
+
+const FEW_NAMES = 50;
+
+/** A chunk's rows as they cross between threads. */
+export interface PackedChunk {
+  count: number;
+  /** For `release`, once the columns have been copied. */
+  receipt: Int32Array;
+  kind: Uint8Array;
+  status: Uint8Array;
+  clock: Uint8Array;
+  latencyMs: Float64Array;
+  line: Uint32Array;
+  numbers: Map<NumberColumnName, Float64Array>;
+  texts: Map<TextColumnName, { codes: Int32Array; names: PackedNames }>;
+  tally: Tally;
+}
+
+const byName = <Name extends string, Column>(
+  names: readonly Name[],
+  make: (name: Name) => Column,
+): Record<Name, Column> => Object.fromEntries(names.map((name) => [name, make(name)])) as Record<Name, Column>;
+
+/** Rows being read, as growing columns. The whole call table is one chunk to which the others are appended. */
+export class Chunk {
+  count = 0;
+  capacity = 0;
+  /** A guess at the final count, which saves copying the columns as they grow. */
+  expectedRows = 0;
+  kind: Uint8Array = new Uint8Array(0);
+  status: Uint8Array = new Uint8Array(0);
+  clock: Uint8Array = new Uint8Array(0);
+  latencyMs: Float64Array = new Float64Array(0);
+  line: Uint32Array = new Uint32Array(0);
+  readonly numbers: Record<NumberColumnName, NumberColumn> = byName(NUMBER_COLUMNS, () => new NumberColumn(this));
+  readonly texts: Record<TextColumnName, CodeColumn> = byName(
+    TEXT_COLUMNS,
+    (name) => new CodeColumn(this, new NamePool(name === 'group')),
+  );
+  tally: Tally = emptyTally();
+  private readonly parcels = new Parcels();
+
+  addRow(line: number, kind: number, status: number, clock: number, latencyMs: number): number {
+    if (this.count === this.capacity) this.makeRoom(1);
+    const row = this.count++;
+    // Without `| 0`, V8 stores each by way of a double.
+    this.line[row] = line | 0;
+    this.kind[row] = kind | 0;
+    this.status[row] = status | 0;
+    this.clock[row] = clock;
+    this.latencyMs[row] = latencyMs;
+    return row;
+  }
+
+  /** Drops the rows from `count` on. */
+  cutAt(count: number): void {
+    for (const column of Object.values(this.numbers)) column.cutAt(count);
+    for (const column of Object.values(this.texts)) column.codes.fill(0, count, this.count);
+    this.count = count;
+  }
+
+  /** Hands the rows over in shared memory, with the tally, and has no rows again. */
+  take(): PackedChunk {
+    const { count, tally } = this;
+    const numbers = NUMBER_COLUMNS.filter((name) => this.numbers[name].isUsed);
+    const texts = TEXT_COLUMNS.filter((name) => this.texts[name].pool.size > 1);
+    const namesBytes = texts.reduce((bytes, name) => bytes + this.texts[name].pool.packedBytes, 0);
+    const parcel = this.parcels.open(count * (15 + 8 * numbers.length + 4 * texts.length) + namesBytes);
+    const packed: PackedChunk = {
+      count,
+      tally,
+      receipt: parcel.receipt,
+      kind: parcel.add(this.kind.subarray(0, count)),
+      status: parcel.add(this.status.subarray(0, count)),
+      clock: parcel.add(this.clock.subarray(0, count)),
+      latencyMs: parcel.add(this.latencyMs.subarray(0, count)),
+      line: parcel.add(this.line.subarray(0, count)),
+      numbers: new Map(),
+      texts: new Map(),
+    };
+    for (const name of numbers) packed.numbers.set(name, parcel.add(this.numbers[name].upTo(count)));
+    for (const name of texts) {
+      const column = this.texts[name];
+      const codes = column.fit().subarray(0, count);
+      const { bytes, ends, hashes } = column.pool.pack();
+      packed.texts.set(name, {
+        codes: parcel.add(codes),
+        names: { bytes: parcel.add(bytes), ends: parcel.add(ends), hashes: parcel.add(hashes) },
+      });
+      column.pool.clear();
+    }
+    this.cutAt(0);
+    return packed;
+  }
+
+  /** Adds rows whose line numbers started afresh after `linesBefore` lines of their file. */
+  append(part: PackedChunk, linesBefore: number): void {
+    const at = this.count;
+    this.makeRoom(part.count);
+    this.count += part.count;
+    this.kind.set(part.kind, at);
+    this.status.set(part.status, at);
+    this.clock.set(part.clock, at);
+    this.latencyMs.set(part.latencyMs, at);
+    addTo(part.line, linesBefore, this.line.subarray(at));
+    for (const [name, values] of part.numbers) this.numbers[name].setAll(at, values);
+    for (const [name, text] of part.texts) {
+      const column = this.texts[name];
+      recode(text.codes, column.pool.internAll(text.names), column.fit().subarray(at));
+      // Ids grow with the rows. Making room for them at once saves moving each several times.
+      if (text.names.ends.length > FEW_NAMES) column.pool.reserve((1.05 * this.expectedRows) / this.count);
+    }
+    addTally(this.tally, part.tally);
+    release(part.receipt);
+  }
+
+  private makeRoom(rows: number): void {
+    const { count } = this;
+    const needed = count + rows;
+    if (needed > LIMITS.rows) {
+      const problem = `the ledgers hold over ${formatCount(LIMITS.rows)} rows, which is the limit`;
+      throw new InputError(problem, 'Read a shorter period, or use `budget export histograms` and `budget fleet`.');
+    }
+    if (needed <= this.capacity) return;
+    // Room that is never written to takes no memory.
+    const wanted = Math.max(1.5 * this.expectedRows, 2 * needed);
+    const capacity = Math.min(wanted + 1024, LIMITS.rows) | 0;
+    this.capacity = capacity;
+    this.kind = grown(this.kind.subarray(0, count), new Uint8Array(capacity));
+    this.status = grown(this.status.subarray(0, count), new Uint8Array(capacity));
+    this.clock = grown(this.clock.subarray(0, count), new Uint8Array(capacity));
+    this.latencyMs = grown(this.latencyMs.subarray(0, count), new Float64Array(capacity));
+    this.line = grown(this.line.subarray(0, count), new Uint32Array(capacity));
+    for (const column of Object.values(this.texts)) if (column.isUsed) column.fit();
+  }
+}
+
+function addTo(values: Uint32Array, amount: number, into: Uint32Array): void {
+  for (let i = 0; i < values.length; i++) into[i] = values[i] + amount;
+}

@@ -1,0 +1,76 @@
+import type { DesignNode } from '../core/design.js';
+import { leastWhole } from '../stats/binomial.js';
+import { nearestRank } from '../stats/percentile.js';
+import { attemptsOfRun } from './cost.js';
+import { addedUpMs, FEW_RUNS, type Setting, unpredictable } from './setting.js';
+import { Simulation } from './simulation.js';
+
+/** Past this many turns a loop is not simulated but extrapolated from the mean and spread of those. */
+const SIMULATED_TURNS = 40;
+const MOST_DRAWS = 2_000_000;
+const MOST_TURNS = 2 ** 30;
+
+/** A step or group with another number of turns. */
+export function withTurns(node: DesignNode, p95: number, p50 = p95): DesignNode {
+  return { ...node, times: { p50, p95 } };
+}
+
+/** The most turns of `loop` that fit the budget beside the `rest` of the run. Null if the rest alone does not fit. */
+export function mostTurns(loop: DesignNode, rest: DesignNode[], setting: Setting, budgetMs: number): number | null {
+  if (unpredictable([loop, ...rest]).length === 0) return predictedTurns(loop, rest, setting, budgetMs);
+  const isOver = (turns: number): boolean => addedUpMs([...rest, withTurns(loop, turns)], setting.flow) > budgetMs;
+  return isOver(0) ? null : leastWhole(1, MOST_TURNS, isOver) - 1;
+}
+
+function predictedTurns(loop: DesignNode, rest: DesignNode[], setting: Setting, budgetMs: number): number | null {
+  const { percentile, overheadMs = 0 } = setting.flow;
+  const callsInTurn = attemptsOfRun([withTurns(loop, 1)]);
+  const simulated = Math.min(SIMULATED_TURNS, 2 * Math.ceil(1000 / callsInTurn));
+  const calls = attemptsOfRun([...rest, withTurns(loop, simulated)]);
+  const simulation = new Simulation(setting.dependence, Math.min(FEW_RUNS, MOST_DRAWS / calls), overheadMs);
+  const { clockMs } = simulation;
+  const isOver = (latenciesMs: Float64Array): boolean =>
+    countWithin(latenciesMs, budgetMs) < nearestRank(latenciesMs.length, percentile);
+  for (const node of rest) simulation.run(node);
+  if (isOver(clockMs)) return null;
+  const marksMs = [clockMs.slice()];
+  for (let turns = 1; turns <= simulated; turns++) {
+    simulation.turn(loop);
+    if (isOver(clockMs)) return turns - 1;
+    if (turns % (simulated / 2) === 0) marksMs.push(clockMs.slice());
+  }
+  const after = extrapolation(marksMs);
+  return leastWhole(simulated + 1, MOST_TURNS, (turns) => isOver(after(turns / simulated))) - 1;
+}
+
+/**
+ * From each run's clock before, halfway through and after some turns: its clock after `factor` times as many. The part of the
+ * spread that the two halves share grows with the length, and the rest with its square root.
+ */
+function extrapolation([beforeMs, halfwayMs, afterMs]: Float64Array[]): (factor: number) => Float64Array {
+  const count = beforeMs.length;
+  let meanMs = 0;
+  for (let run = 0; run < count; run++) meanMs += (afterMs[run] - beforeMs[run]) / count;
+  let [variance, shared] = [0, 0];
+  for (let run = 0; run < count; run++) {
+    variance += (afterMs[run] - beforeMs[run] - meanMs) ** 2;
+    shared += 4 * (halfwayMs[run] - beforeMs[run] - meanMs / 2) * (afterMs[run] - halfwayMs[run] - meanMs / 2);
+  }
+  // A share this small is sampling noise, which a long loop would blow up.
+  const lasting = shared > 0.05 * variance ? Math.min(1, shared / variance) : 0;
+  const clockMs = new Float64Array(count);
+  return (factor) => {
+    const spread = Math.sqrt(lasting * factor ** 2 + (1 - lasting) * factor);
+    for (let run = 0; run < count; run++)
+      clockMs[run] = beforeMs[run] + factor * meanMs + spread * (afterMs[run] - beforeMs[run] - meanMs);
+    return clockMs;
+  };
+}
+
+export function countWithin(latenciesMs: Float64Array, budgetMs: number): number {
+  // Half of the microsecond that times are rounded to.
+  const limitMs = budgetMs + 0.0005;
+  let count = 0;
+  for (let run = 0; run < latenciesMs.length; run++) if (latenciesMs[run] < limitMs) count++;
+  return count;
+}

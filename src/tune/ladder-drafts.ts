@@ -1,0 +1,81 @@
+import { countAbove } from '../analysis/promises.js';
+import { EARLY_RUNG_MS, rungWorstCaseMs } from '../design/ladder.js';
+import type { Change } from './change.js';
+import type { TunedRung, TunedStep } from './steps.js';
+import { HEADROOM, timeoutFor, timeoutsToTry } from './timeouts.js';
+
+/** A version of a ladder: its rungs in order, each with a timeout. */
+export type Draft = { rung: TunedRung; timeoutMs: number }[];
+
+/** Free rungs past this many are not tried as the hurried one. */
+const MOST_FREE_RUNGS = 6;
+/** The percentile of its answers that a rung lets through: in a patient ladder, and a paid one in a hurried ladder. */
+const [GENEROUS, TIGHT] = [99.5, 95];
+
+/** Where prices do not tell them apart, the last rung is taken to be the paid one, as ladders are built. */
+function byPrice({ ladder }: TunedStep): { free: TunedRung[]; paid: TunedRung[] } {
+  const paid = ladder.filter(({ costUsd }) => costUsd);
+  if (paid.length === 0) return { free: ladder.slice(0, -1), paid: ladder.slice(-1) };
+  return { free: ladder.filter(({ costUsd }) => !costUsd), paid };
+}
+
+/** Nothing stands behind the last rung, so it waits for every answer that it was seen to give. */
+function timed(rungs: TunedRung[], percentile: number, headroom: number): Draft {
+  return rungs.map((rung, i) => ({
+    rung,
+    timeoutMs:
+      i < rungs.length - 1
+        ? timeoutFor(rung, percentile, headroom)
+        : timeoutFor(rung, 100, Math.max(headroom, HEADROOM.last)),
+  }));
+}
+
+/** Every free rung and then the paid ones, with generous timeouts. */
+export function patientDraft(step: TunedStep): Draft {
+  const { free, paid } = byPrice(step);
+  return timed([...free, ...paid], GENEROUS, HEADROOM.generous);
+}
+
+/** Ladders with every free rung, with one and with none, under the timeouts that are worth trying, longest first. */
+export function quickDrafts(step: TunedStep): { draft: Draft; isHurried: boolean }[] {
+  const { free, paid } = byPrice(step);
+  const behind = timed(paid, TIGHT, HEADROOM.tight);
+  const withFree = free.slice(0, MOST_FREE_RUNGS).flatMap((rung) => {
+    const hurriedMs = Math.min(EARLY_RUNG_MS, timeoutFor(rung, 100));
+    return [...new Set([hurriedMs, ...timeoutsToTry(rung)])]
+      .sort((a, b) => b - a)
+      .map((timeoutMs) => ({ draft: [{ rung, timeoutMs }, ...behind], isHurried: timeoutMs <= EARLY_RUNG_MS }));
+  });
+  const withEveryFree = (free.length > 1 ? [95, 80, 50] : []).map((percentile) => ({
+    draft: [...free.map((rung) => ({ rung, timeoutMs: timeoutFor(rung, percentile) })), ...behind],
+    isHurried: false,
+  }));
+  return [...withEveryFree, ...withFree, { draft: behind, isHurried: true }];
+}
+
+export function worstCaseOf(draft: Draft): number {
+  return draft.reduce((ms, { rung, timeoutMs }) => ms + (rungWorstCaseMs({ ...rung, costUsd: 0, timeoutMs }) ?? 0), 0);
+}
+
+/** Gives the last rung what the others leave of the line item, unless that would cut off more than a few answers. */
+export function fitted(draft: Draft, lineItemMs: number | null): Draft {
+  if (lineItemMs === null) return draft;
+  const { rung, timeoutMs } = draft[draft.length - 1];
+  const spareMs = (lineItemMs - worstCaseOf(draft)) / (rung.retries + 1);
+  const remainderMs = Math.min(Math.floor(timeoutMs + spareMs), Math.ceil(rung.ceilingMs));
+  const lost = countAbove(rung.answersMs, remainderMs);
+  const isKept = remainderMs > 0 && lost <= (1 - GENEROUS / 100) * rung.answersMs.length;
+  return isKept ? draft.with(-1, { rung, timeoutMs: remainderMs }) : draft;
+}
+
+/** The changes that turn the recorded ladder into the draft. */
+export function changesFor({ name: step, ladder }: TunedStep, draft: Draft): Change[] {
+  const rungs = draft.map(({ rung }) => rung);
+  const skipped = ladder.filter((rung) => !rungs.includes(rung));
+  const isReordered = rungs.some((rung, i) => i > 0 && rung.index < rungs[i - 1].index);
+  return [
+    ...skipped.map(({ provider }): Change => ({ type: 'skip', step, provider })),
+    ...(isReordered ? [{ type: 'order' as const, step, providers: rungs.map(({ provider }) => provider) }] : []),
+    ...draft.map(({ rung: { provider }, timeoutMs: ms }): Change => ({ type: 'timeout', step, provider, ms })),
+  ];
+}

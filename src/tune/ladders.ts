@@ -1,0 +1,144 @@
+import { countAbove } from '../analysis/promises.js';
+import { roundUsd } from '../analysis/rungs.js';
+import { writeDuration } from '../core/duration.js';
+import { formatMs } from '../core/format.js';
+import type { Caveat, LadderAdvice, LadderVersion, RungAdvice, TradePoint } from '../core/reports/tune.js';
+import { percentileOf } from '../stats/percentile.js';
+import { ceilingCaveats } from './caveats.js';
+import type { Forecaster } from './forecaster.js';
+import { changesFor, type Draft, fitted, patientDraft, quickDrafts, worstCaseOf } from './ladder-drafts.js';
+import { ladderYaml } from './ladder-yaml.js';
+import { firstNearFastest, type Scout, type Trial } from './scout.js';
+import type { TunedStep } from './steps.js';
+
+/** The hurried version is the cheapest that leaves the run at most this much slower than the fastest does. */
+const HURRIED_SLACK = 0.05;
+/** Besides the recorded ladder and the two versions. */
+const MOST_OTHER_POINTS = 4;
+
+type Candidate = Trial & { draft: Draft; isHurried: boolean };
+
+export function adviseLadder(
+  step: TunedStep,
+  lineItemMs: number | null,
+  scout: Scout,
+  forecaster: Forecaster,
+): LadderAdvice {
+  const candidates = quickDrafts(step)
+    .map(({ draft, isHurried }) => ({ draft: fitted(draft, lineItemMs), isHurried }))
+    .map((candidate) => ({ ...candidate, ...scout.try(changesFor(step, candidate.draft)) }))
+    .sort((a, b) => a.stepsUsd - b.stepsUsd);
+  const hurriedDraft = chooseHurried(candidates, lineItemMs, forecaster);
+  const patient = versionOf(step, patientDraft(step), null, forecaster);
+  patient.caveats.push(...step.ladder.flatMap((rung) => ceilingCaveats(step, rung)));
+  const hurried = versionOf(step, hurriedDraft, lineItemMs, forecaster);
+  const named = [hurriedDraft, patientDraft(step)].map(labelOf);
+  const others = spread(frontier(candidates).filter(({ draft }) => !named.includes(labelOf(draft))));
+  const trade = [
+    pointOf('recorded', step, null, forecaster),
+    pointOf('patient', step, patientDraft(step), forecaster),
+    pointOf('hurried', step, hurriedDraft, forecaster),
+    ...others.map(({ draft }) => pointOf(null, step, draft, forecaster)),
+  ].sort(
+    (a, b) => (a.costPer1000CallsUsd ?? 0) - (b.costPer1000CallsUsd ?? 0) || (b.callP95Ms ?? 0) - (a.callP95Ms ?? 0),
+  );
+  const yaml = ladderYaml(step.designed?.ladder?.name ?? step.name, { hurried, patient });
+  return { step: step.name, lineItemMs, hurried, patient, trade, yaml };
+}
+
+/** Among those that keep the answers and fit the line item: the cheapest that proves the budget, else a fast one. */
+function chooseHurried(cheapestFirst: Candidate[], lineItemMs: number | null, forecaster: Forecaster): Draft {
+  const { budgetMs = 0 } = forecaster.recording.flowRuns.flow;
+  const narrowed = (all: Candidate[], keep: (candidate: Candidate) => boolean): Candidate[] =>
+    all.some(keep) ? all.filter(keep) : all;
+  let left = cheapestFirst.filter(({ isHurried }) => isHurried);
+  const leastLoss = Math.min(...left.map(({ loss }) => loss));
+  left = narrowed(left, ({ isFree, loss }) => isFree || loss === leastLoss);
+  left = narrowed(left, ({ isFree }) => isFree);
+  left = narrowed(left, ({ draft }) => worstCaseOf(draft) <= (lineItemMs ?? Infinity));
+  const proven = left.find(
+    ({ ms, changes }) => ms <= budgetMs && forecaster.forecast(changes).after.verdict === 'within',
+  );
+  return (proven ?? firstNearFastest(left, HURRIED_SLACK) ?? left[0]).draft;
+}
+
+/** Those that are clearly faster than every cheaper one. */
+function frontier(cheapestFirst: Candidate[]): Candidate[] {
+  const kept: Candidate[] = [];
+  for (const candidate of cheapestFirst) {
+    if (candidate.ms < 0.99 * (kept.at(-1)?.ms ?? Infinity)) kept.push(candidate);
+  }
+  return kept;
+}
+
+/** A few from along the whole list. */
+function spread(points: Candidate[]): Candidate[] {
+  const count = Math.min(points.length, MOST_OTHER_POINTS);
+  return Array.from({ length: count }, (_, i) => points[Math.round((i * (points.length - 1)) / (count - 1 || 1))]);
+}
+
+function versionOf(step: TunedStep, draft: Draft, lineItemMs: number | null, forecaster: Forecaster): LadderVersion {
+  const forecast = forecaster.forecast(changesFor(step, draft));
+  const worstCaseMs = worstCaseOf(draft);
+  const caveats: Caveat[] = [...forecast.caveats];
+  if (lineItemMs !== null && worstCaseMs > lineItemMs) {
+    const message =
+      `At worst the hurried ${step.name} takes ${formatMs(worstCaseMs)}, over its line item of ${formatMs(lineItemMs)}: ` +
+      'shorter timeouts would lose answers.';
+    caveats.push({ kind: 'line-item', message });
+  }
+  return { rungs: draft.map(rungAdvice), worstCaseMs, ...forecast, caveats };
+}
+
+function rungAdvice({ rung, timeoutMs }: Draft[number]): RungAdvice {
+  const { provider, retries, backoffMs, costUsd, answersMs, latenciesMs, timedOut } = rung;
+  const answersCutOff = countAbove(answersMs, timeoutMs);
+  const answers = answersMs.length;
+  // Attempts that already timed out lie at the old timeout, which may be the new one too.
+  const late = Math.max(countAbove(latenciesMs, timeoutMs), answersCutOff + timedOut);
+  const timely = Math.max(latenciesMs.length - late, answers - answersCutOff);
+  const hitRate = timely > 0 ? (answers - answersCutOff) / timely : null;
+  return { provider, timeoutMs, retries, backoffMs, hitRate, costUsd, answers, answersCutOff };
+}
+
+/** A null draft is the ladder as recorded. */
+function pointOf(
+  version: TradePoint['version'],
+  step: TunedStep,
+  draft: Draft | null,
+  forecaster: Forecaster,
+): TradePoint {
+  const { flowRuns } = forecaster.recording;
+  const changes = draft ? changesFor(step, draft) : [];
+  // A cap that no run reaches changes nothing, and has the step's calls added up.
+  const replay = forecaster.replayer.replay(
+    [...changes, { type: 'cap', step: step.name, calls: step.mostCalls }],
+    true,
+  );
+  const [{ callsMs, costUsd, answers }] = replay.plans;
+  const runUsd = forecaster.costOf(replay.addedUsd);
+  const rungs = (draft ?? []).slice(0, -1).map(rungAdvice);
+  const total = (key: 'answers' | 'answersCutOff'): number => rungs.reduce((sum, rung) => sum + rung[key], 0);
+  return {
+    version,
+    label: labelOf(
+      draft ?? step.ladder.map((rung) => ({ rung, timeoutMs: rung.timeoutMs ?? Math.ceil(rung.ceilingMs) })),
+    ),
+    changes: forecaster.write(changes),
+    percentileMs: replay.latenciesMs.length > 0 ? percentileOf(replay.latenciesMs, flowRuns.flow.percentile) : null,
+    costPer1000RunsUsd: runUsd === null ? null : roundUsd(1000 * runUsd),
+    callP95Ms: callsMs?.length ? percentileOf(callsMs, 95) : null,
+    costPer1000CallsUsd: flowRuns.runs.rows.costUsd && roundUsd((1000 * costUsd) / step.calls.length),
+    answerRate: answers / step.calls.length,
+    cutOffShare: total('answersCutOff') / (total('answers') || 1),
+  };
+}
+
+function labelOf(draft: Draft): string {
+  const isShown = (timeoutMs: number, i: number): boolean => i < draft.length - 1 && timeoutMs < Infinity;
+  return draft
+    .map(({ rung, timeoutMs }, i) =>
+      isShown(timeoutMs, i) ? `${rung.provider} ${writeDuration(timeoutMs)}` : rung.provider,
+    )
+    .join(', ');
+}

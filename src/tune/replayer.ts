@@ -1,0 +1,173 @@
+import { roundMs } from '../core/duration.js';
+import type { Change } from './change.js';
+import type { Donors } from './donors.js';
+import type { Recording } from './recording.js';
+import { scatter } from './scatter.js';
+import { Role } from './schedule.js';
+import { StepPlan } from './step-plan.js';
+import type { TunedStep } from './steps.js';
+import { Walker } from './walker.js';
+
+/** What a set of changes does to the runs that were replayed. */
+export class Replay {
+  /** The change in the cost of all counted runs together. */
+  addedUsd = 0;
+  /** Changes in the number of model and tool calls, and of those with an answer. */
+  addedRequests = 0;
+  addedAnswers = 0;
+  lostAnswers = 0;
+  runsLosingAnswers = 0;
+  droppedCalls = 0;
+  runsCutShort = 0;
+
+  constructor(
+    readonly plans: StepPlan[],
+    /** Of the counted runs, in order. The next replay overwrites it. */
+    readonly latenciesMs: Float64Array,
+  ) {}
+}
+
+/** What a replay has found in a run. */
+enum Mark {
+  Reschedule = 1,
+  LosesAnswer = 2,
+  CutShort = 4,
+}
+
+/** Replays a flow's runs, or a fixed sample of them, under any changes. It touches only the calls of changed steps. */
+export class Replayer {
+  /** The counted runs that it replays. */
+  private readonly runs: Int32Array;
+  private readonly sampledCalls = new Map<TunedStep, Int32Array>();
+  private readonly latenciesMs: Float64Array;
+  /** By call and by run of the tape. Each replay leaves them as it found them. */
+  private readonly callMs: Float64Array;
+  private readonly roles: Uint8Array;
+  private readonly addedMs: Float64Array;
+  private readonly marks: Uint8Array;
+
+  constructor(
+    private readonly recording: Recording,
+    /** The share of the runs to replay. */
+    private readonly share = 1,
+  ) {
+    const { tape } = recording;
+    const runs = new Int32Array(tape.countedRuns);
+    let count = 0;
+    for (let run = 0; run < tape.countedRuns; run++) if (this.isSampled(run)) runs[count++] = run;
+    this.runs = runs.subarray(0, count);
+    this.latenciesMs = new Float64Array(count);
+    this.callMs = tape.callMs.slice();
+    this.roles = new Uint8Array(tape.callCount);
+    this.addedMs = new Float64Array(tape.runCount);
+    this.marks = new Uint8Array(tape.runCount);
+  }
+
+  /** With `keepCalls`, each plan also gets the lengths of its step's calls. */
+  replay(changes: readonly Change[], keepCalls = false): Replay {
+    const plans = [...new Set(changes.map(({ step }) => step))].flatMap((name) => {
+      const step = this.recording.steps.get(name);
+      const own = changes.filter((change) => change.step === name);
+      return step ? [new StepPlan(step, own)] : [];
+    });
+    const replay = new Replay(plans, this.latenciesMs);
+    for (const plan of plans) this.applyPlan(plan, replay, keepCalls);
+    this.finishRuns();
+    for (const { step } of plans) this.restore(this.callsOf(step));
+    return replay;
+  }
+
+  callsOf(step: TunedStep): Int32Array {
+    if (this.share === 1) return step.calls;
+    const { run } = this.recording.tape;
+    const calls = this.sampledCalls.get(step) ?? step.calls.filter((call) => this.isSampled(run[call]));
+    this.sampledCalls.set(step, calls);
+    return calls;
+  }
+
+  private isSampled(run: number): boolean {
+    return this.share === 1 || scatter(run, -2) < this.share;
+  }
+
+  private applyPlan(plan: StepPlan, replay: Replay, keepCalls: boolean): void {
+    const { recording, callMs, roles, marks } = this;
+    const { tape, schedule } = recording;
+    const calls = this.callsOf(plan.step);
+    const keptMs = keepCalls ? new Float64Array(calls.length) : null;
+    const isRequest = Number(plan.step.kind !== 'queue');
+    let donors: Donors | undefined;
+    const walker = new Walker(tape, plan, () => (donors ??= recording.donorsOf(plan.step)));
+    let made = 0;
+    for (let i = 0, inRun = 0; i < calls.length; i++) {
+      const call = calls[i];
+      const run = tape.run[call];
+      const wasAnswered = tape.isAnswered[call];
+      let recordedUsd = 0;
+      for (let at = tape.firstAttempt[call]; at < tape.firstAttempt[call + 1]; at++) recordedUsd += tape.costUsd[at];
+      let costUsd = recordedUsd;
+      let isAnswered = wasAnswered;
+      inRun = i > 0 && tape.run[calls[i - 1]] === run ? inRun + 1 : 1;
+      if (inRun > plan.mostCalls) {
+        this.drop(call, replay);
+        replay.addedRequests -= isRequest;
+        costUsd = isAnswered = 0;
+      } else {
+        if (plan.changesCalls) {
+          walker.walk(call);
+          callMs[call] = walker.ms;
+          costUsd = walker.costUsd;
+          isAnswered = Number(walker.isAnswered);
+          this.addedMs[run] += walker.ms - tape.callMs[call];
+          if (isAnswered < wasAnswered) this.loseAnswer(run, replay);
+        }
+        if (plan.isParallel && schedule.isBackToBack[call]) {
+          roles[call] = Role.Joined;
+          plan.joined++;
+        }
+        if (keptMs !== null) keptMs[made++] = roundMs(callMs[call]);
+      }
+      // In a plain sequence the changes of its calls just add up.
+      if (roles[call] !== Role.Kept || tape.isOverlapping[run] || tape.scale[run] < 1) marks[run] |= Mark.Reschedule;
+      plan.answers += isAnswered;
+      plan.addedAnswers += isAnswered - wasAnswered;
+      plan.costUsd += costUsd;
+      replay.addedAnswers += isRequest * (isAnswered - wasAnswered);
+      if (run < tape.countedRuns) replay.addedUsd += costUsd - recordedUsd;
+    }
+    plan.callsMs = keptMs?.subarray(0, made) ?? null;
+  }
+
+  private drop(call: number, replay: Replay): void {
+    const run = this.recording.tape.run[call];
+    this.roles[call] = Role.Dropped;
+    replay.droppedCalls++;
+    if (!(this.marks[run] & Mark.CutShort)) replay.runsCutShort++;
+    this.marks[run] |= Mark.CutShort;
+  }
+
+  private loseAnswer(run: number, replay: Replay): void {
+    replay.lostAnswers++;
+    if (!(this.marks[run] & Mark.LosesAnswer)) replay.runsLosingAnswers++;
+    this.marks[run] |= Mark.LosesAnswer;
+  }
+
+  private finishRuns(): void {
+    const { runs, marks, addedMs, latenciesMs, callMs, roles } = this;
+    const { tape, schedule } = this.recording;
+    for (let i = 0; i < runs.length; i++) {
+      const run = runs[i];
+      const ms = marks[run] & Mark.Reschedule ? schedule.latencyOf(run, callMs, roles) : tape.runMs[run] + addedMs[run];
+      latenciesMs[i] = ms > 0 ? roundMs(ms) : 0;
+    }
+  }
+
+  private restore(calls: Int32Array): void {
+    const { tape } = this.recording;
+    for (let i = 0; i < calls.length; i++) {
+      const call = calls[i];
+      this.callMs[call] = tape.callMs[call];
+      this.roles[call] = Role.Kept;
+      this.addedMs[tape.run[call]] = this.marks[tape.run[call]] = 0;
+    }
+  }
+}

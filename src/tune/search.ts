@@ -1,0 +1,111 @@
+import { leastWhole } from '../stats/binomial.js';
+import { type Change, collide, providerOf } from './change.js';
+import type { Forecaster } from './forecaster.js';
+import { byPromise, type Scout, type Trial } from './scout.js';
+
+/** Sets of up to `WIDE_SIZE` are sought among the best options, from the `BEAM` best of the size before. */
+const [WIDE_SIZE, WIDE_OPTIONS, BEAM] = [4, 12, 4];
+/** How many sets of one size are replayed on all runs. */
+const SHORTLIST = 6;
+/** A further change must gain this share to be worth naming. */
+const WORTHWHILE = 0.01;
+
+interface SearchResult {
+  changes: Change[];
+  meetsBudget: boolean;
+}
+
+/** The fewest changes that meet the budget; failing that, the fewest that get nearly all there is to gain. */
+export function searchSets(options: readonly Trial[], scout: Scout, forecaster: Forecaster): SearchResult {
+  const bestBySize = [scout.recorded];
+  let sets = options;
+  for (let size = 1; sets.length > 0; size++) {
+    const met = preferred(
+      sets.filter((set) => scout.isPromising(set)),
+      forecaster,
+    );
+    if (met) return { changes: met, meetsBudget: true };
+    bestBySize.push(sets[0]);
+    if (size === WIDE_SIZE) break;
+    sets = extend(sets.slice(0, size === 1 ? WIDE_OPTIONS : BEAM), options.slice(0, WIDE_OPTIONS), scout);
+  }
+  const grown = bestBySize.length > WIDE_SIZE ? grow(bestBySize[WIDE_SIZE].changes, options, scout) : [];
+  const chain = [...bestBySize.map(({ changes }) => changes), ...grown];
+  const first = leastWhole(0, chain.length, (i) => forecaster.meets(chain[i]));
+  if (first < chain.length) return { changes: prune(chain[first], forecaster), meetsBudget: true };
+  const fastestMs = Math.min(scout.try(chain[chain.length - 1]).ms, ...bestBySize.map(({ ms }) => ms));
+  const isNearFastest = (i: number): boolean => scout.try(chain[i]).ms <= fastestMs * (1 + WORTHWHILE);
+  return { changes: chain[leastWhole(0, chain.length - 1, isNearFastest)], meetsBudget: false };
+}
+
+/** Of sets of one size that meet the budget: one that proves it, then one that needs no `parallel`, then the cheapest. */
+function preferred(sets: readonly Trial[], forecaster: Forecaster): Change[] | undefined {
+  const ranked = sets
+    .toSorted((a, b) => a.ms - b.ms)
+    .slice(0, SHORTLIST)
+    .filter(({ changes }) => forecaster.meets(changes))
+    .map(({ changes }) => {
+      const { after, lostAnswers } = forecaster.forecast(changes);
+      const parallels = changes.filter(({ type }) => type === 'parallel').length;
+      const rank = [Number(after.verdict !== 'within'), Number(lostAnswers > 0), parallels, after.costUsd ?? 0];
+      return { changes, rank };
+    });
+  return ranked.sort((a, b) => a.rank.map((value, i) => value - b.rank[i]).find(Boolean) ?? 0)[0]?.changes;
+}
+
+/** Each set with one more option, where that helps; best first. */
+function extend(sets: readonly Trial[], options: readonly Trial[], scout: Scout): Trial[] {
+  const seen = new Set<string>();
+  const extended: Trial[] = [];
+  for (const set of sets) {
+    for (const option of options) {
+      const key = [...set.changes, ...option.changes].map((change) => JSON.stringify(change)).sort();
+      if (seen.has(key.join())) continue;
+      seen.add(key.join());
+      const trial = withOption(set, option, scout);
+      if (trial) extended.push(trial);
+    }
+  }
+  return extended.sort(byPromise);
+}
+
+/** Ever larger sets, each with the next option that helps. Only the option's own step is replayed to tell. */
+function grow(start: Change[], options: readonly Trial[], scout: Scout): Change[][] {
+  const chain: Change[][] = [];
+  // Among many small gains, those in the mean are measured better than those in the percentile.
+  for (const option of options.toSorted((a, b) => a.meanMs - b.meanMs)) {
+    const changes = chain.at(-1) ?? start;
+    const own = changes.filter(({ step }) => step === option.changes[0].step);
+    if (own.length === 0 || withOption(scout.try(own), option, scout)) chain.push([...changes, ...option.changes]);
+  }
+  // Changes that are each affordable may not be so together.
+  return chain.slice(
+    0,
+    leastWhole(0, chain.length, (i) => !scout.try(chain[i]).isFree),
+  );
+}
+
+function withOption(set: Trial, option: Trial, scout: Scout): Trial | undefined {
+  const [change] = option.changes;
+  if (set.changes.some((other) => clash(change, other))) return undefined;
+  const changes = [...set.changes, change];
+  if (scout.skipsAll(changes, change.step)) return undefined;
+  const trial = scout.try(changes);
+  return trial.isFree && byPromise(trial, set) < 0 ? trial : undefined;
+}
+
+/** Nothing else can be done to a rung that is skipped. */
+function clash(a: Change, b: Change): boolean {
+  const isSameRung = a.step === b.step && providerOf(a) === providerOf(b);
+  return collide(a, b) || (isSameRung && (a.type === 'skip' || b.type === 'skip'));
+}
+
+/** Without each change that the others have made needless. */
+function prune(changes: Change[], forecaster: Forecaster): Change[] {
+  let kept = changes;
+  for (const change of changes.slice(0, 2 * WIDE_OPTIONS)) {
+    const others = kept.filter((other) => other !== change);
+    if (forecaster.meets(others)) kept = others;
+  }
+  return kept;
+}
