@@ -1,8 +1,8 @@
-// Builds dist/: a few bundles and their bytecode, because loading three hundred modules would cost more than analysing a small ledger.
+// Builds dist/. The library is plain ESM that imports its packages. The command is bundled with them, because loading
+// hundreds of modules would take longer than analysing a small ledger.
 import { execSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, isAbsolute, join, resolve } from 'node:path';
 
 // A fresh clone, or a global install from git, arrives here without the development packages.
 if (!existsSync('node_modules/rolldown')) {
@@ -10,68 +10,54 @@ if (!existsSync('node_modules/rolldown')) {
 }
 const { build } = await import('rolldown');
 
-// Source that is all ASCII needs no decoding when it is loaded.
-const asciiOnly = {
-  name: 'ascii-only',
-  generateBundle(_, bundle) {
-    for (const chunk of Object.values(bundle))
-      chunk.code = chunk.code.replace(
-        /[\u0080-\uffff]/g,
-        (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-      );
-  },
+const worker = { 'budget-worker': 'src/ledger/threads/worker.ts' };
+// Under Node, yaml is CommonJS, which fails inside an app that esbuild bundles as ESM. So its ESM build is carried along.
+const alias = { yaml: resolve('node_modules/yaml/browser/index.js') };
+const shared = {
+  resolve: { alias },
+  platform: 'node',
+  transform: { target: 'node20.19' },
+  preserveEntrySignatures: 'allow-extension',
 };
 
-const { output } = await build({
-  input: { cli: 'src/cli/main.ts', library: 'src/index.ts', reading: 'src/ledger/threads/worker.ts' },
-  platform: 'node',
-  // linkedom looks for it, and does without.
+/** Modules that always load together share a file, which saves start-up time and lets V8 inline across them. */
+const codeSplitting = {
+  groups: [
+    { name: 'core', test: /src[\\/]core[\\/]/, priority: 3 },
+    { name: 'reader', test: /src[\\/]ledger[\\/]threads[\\/]read-ahead\.ts/, priority: 2 },
+    { name: 'analysis', test: /src[\\/]api[\\/]analyze\.ts/, priority: 1 },
+  ],
+};
+
+rmSync('dist', { recursive: true, force: true });
+
+await build({
+  ...shared,
+  input: { index: 'src/index.ts', ...worker },
+  external: (id, importer) => importer !== undefined && /^[@a-z]/.test(id) && !isAbsolute(id) && !(id in alias),
+  output: { dir: 'dist', format: 'esm', sourcemap: true, codeSplitting },
+});
+
+const command = await build({
+  ...shared,
+  input: { main: 'src/cli/main.ts', ...worker },
+  // linkedom looks for this package, and does without it.
   external: ['canvas'],
-  plugins: [asciiOnly],
-  transform: { target: 'node20.19' },
-  optimization: { inlineConst: { mode: 'all' } },
-  preserveEntrySignatures: 'allow-extension',
   output: {
-    dir: 'dist',
-    cleanDir: true,
+    dir: 'dist/cli',
+    // Node starts CommonJS sooner than ESM.
     format: 'cjs',
     strict: true,
-    entryFileNames: '[name].cjs',
-    chunkFileNames: '[name]-[hash].cjs',
     dynamicImportInCjs: false,
+    sourcemap: true,
+    sourcemapExcludeSources: true,
     comments: false,
-    // Less to read, with the names left for stack traces.
-    minify: { compress: false, mangle: false, codegen: { removeWhitespace: true } },
-    codeSplitting: {
-      groups: [
-        { name: 'core', test: /src[\\/](core[\\/]|stats[\\/]nearest-name)/, priority: 3 },
-        // V8 treats what a bundle defines as constant, and not what it imports, so the hot loops share theirs.
-        { name: 'reader', test: /src[\\/]ledger[\\/]\w+[\\/](row-writer|read-ahead)\.ts/, priority: 2 },
-        { name: 'analysis', test: /src[\\/]api[\\/]analyze\.ts/, priority: 1 },
-      ],
-    },
+    codeSplitting,
   },
 });
-await build({ input: 'src/boot.ts', platform: 'node', output: { file: 'dist/boot.cjs', format: 'cjs' } });
+writeFileSync('dist/cli/package.json', '{ "type": "commonjs" }\n');
 
-const libraryNames = output.find(({ name }) => name === 'library').exports.join(', ');
-writeFileSync(
-  'dist/index.js',
-  `import { load } from './boot.cjs';\nexport const { ${libraryNames} } = load('./library.cjs');\n`,
-);
-writeFileSync('dist/worker.cjs', `require('./boot.cjs').load('./reading.cjs');\n`);
-
-const { compile, bytecodeFileOf } = await import('../dist/boot.cjs');
-for (const { fileName } of output) {
-  // V8 would leave each function until its first call. It stamps the bytecode with its flags, so they are put back first.
-  setFlagsFromString('--no-lazy');
-  const script = compile(fileName);
-  setFlagsFromString('--lazy');
-  mkdirSync(dirname(bytecodeFileOf(fileName)), { recursive: true });
-  writeFileSync(bytecodeFileOf(fileName), script.createCachedData());
-}
-
-const folders = output.flatMap(({ moduleIds = [] }) =>
+const folders = command.output.flatMap(({ moduleIds = [] }) =>
   moduleIds.flatMap((id) => /.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0] ?? []),
 );
 const licences = [...new Set(folders)].sort().flatMap((folder) =>

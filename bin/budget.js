@@ -1,2 +1,4 @@
 #!/usr/bin/env node
-require('../dist/boot.cjs').load('./cli.cjs');
+// From version 22 on, Node can keep compiled code between runs.
+require('node:module').enableCompileCache?.();
+require('../dist/cli/main.js');

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import { withPatientCompiler } from './compiler.js';
 import {
   budgetOption,
   designOption,
@@ -66,8 +65,8 @@ async function run(ledgers: string[], flags: AnalyzeFlags): Promise<void> {
     until,
     gate: isGate(flags),
   };
-  const report = await withProgress((draw) =>
-    withPatientCompiler(draw, (onProgress) => analyze(ledgers, { ...readingOptions(flags), ...options, onProgress })),
+  const report = await withProgress((onProgress) =>
+    analyze(ledgers, { ...readingOptions(flags), ...options, onProgress }),
   );
   await emit(report, flags, [...ledgers, ...report.input.files, ...(report.baselineInput?.files ?? []), report.design]);
 }

@@ -23,7 +23,7 @@ const LAYERS = [
 const SRC = join(ROOT, 'src');
 
 const IMPORTS = readdirSync(SRC, { recursive: true })
-  .filter((file) => file.endsWith('.ts') && !['index.ts', 'boot.ts'].includes(file))
+  .filter((file) => file.endsWith('.ts') && file !== 'index.ts')
   .flatMap((file) =>
     [...readFileSync(join(SRC, file), 'utf8').matchAll(/(?:\bfrom |\bimport\(?\s*)'([^'\s]+)'/g)].map(([, target]) => ({
       file,

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
@@ -12,6 +13,9 @@ import { readAhead } from './read-ahead.js';
 const MOST_THREADS = 8;
 const JOBS_AHEAD_A_THREAD = 3;
 
+/** An app that bundles the library leaves this file behind, and then reads on its own thread. */
+const WORKER_FILE: string = import.meta.dirname && join(import.meta.dirname, 'budget-worker.js');
+
 /** Reads jobs ahead of their turn, on worker threads and on this one. */
 export class Threads {
   /** Whether some jobs have yet to take their turn. Others have to wait for those. */
@@ -25,8 +29,9 @@ export class Threads {
   private wake = (): void => {};
 
   constructor(options: ColumnOptions) {
-    this.workers = Array.from({ length: Math.min(availableParallelism(), MOST_THREADS) - 1 }, () =>
-      new Worker(join(__dirname, 'worker.cjs'), { workerData: { options, unclaimed: this.unclaimed }, execArgv: [] })
+    const threads = WORKER_FILE && existsSync(WORKER_FILE) ? Math.min(availableParallelism(), MOST_THREADS) : 1;
+    this.workers = Array.from({ length: threads - 1 }, () =>
+      new Worker(WORKER_FILE, { workerData: { options, unclaimed: this.unclaimed }, execArgv: [] })
         .on('message', ({ id, reading }) => {
           this.readings.set(id, reading);
           this.wake();
