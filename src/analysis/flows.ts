@@ -2,12 +2,10 @@ import { recode } from '../core/call-table.js';
 import { bareFlow, type Flow } from '../core/design.js';
 import { RunOutcome, type RunTable } from '../core/run-table.js';
 import { type Groups, groupByKey } from '../runs/ordering.js';
+import { byName } from './match-design.js';
 
 /** The flow of the runs that name none, where others do. */
 export const NO_FLOW = '(no flow)';
-
-/** A loop that is entered many times is compiled better than one that is entered once. */
-const RUNS_A_STRETCH = 64;
 
 /** Only runs that ended from `sinceMs` and before `untilMs`, as epoch milliseconds. */
 export interface Period {
@@ -44,11 +42,8 @@ export function selectFlows(
 ): FlowRuns[] {
   const names = runs.rows.flow?.names;
   const flows = [...designed];
-  const indexOf = (name: string): number => {
-    const exact = designed.findIndex((flow) => flow.name === name);
-    const index = exact >= 0 ? exact : designed.findIndex((flow) => flow.name.toLowerCase() === name.toLowerCase());
-    return index >= 0 ? index : flows.push(bareFlow(name)) - 1;
-  };
+  const designedIndex = byName(designed.keys(), (index) => designed[index].name);
+  const indexOf = (name: string): number => designedIndex(name) ?? flows.push(bareFlow(name)) - 1;
   const flowOfCode = names
     ? Int32Array.from({ length: names.size }, (_, code) => indexOf(names.nameOf(code) || NO_FLOW))
     : Int32Array.of(designed.length === 1 ? 0 : indexOf('all'));
@@ -141,15 +136,11 @@ export function valuesOf(column: Float64Array, runs: Int32Array): Float64Array {
   return values.subarray(0, count);
 }
 
-/** Visits the calls of the included runs in stretches, which are long wherever such runs lie side by side. */
+/** Visits the calls of the included runs, as ranges of the call table. Runs that lie side by side share a range. */
 export function forCalls({ runs: { firstCall }, included }: FlowRuns, visit: (from: number, to: number) => void): void {
-  for (let i = 0; i < included.length; ) {
-    // The list rises, so its runs lie side by side if the last is where it then would be.
-    const most = Math.min(RUNS_A_STRETCH, included.length - i);
-    let count = included[i + most - 1] === included[i] + most - 1 ? most : 1;
-    while (count < most && included[i + count] === included[i] + count) count++;
-    visit(firstCall[included[i]], firstCall[included[i] + count]);
-    i += count;
+  for (let first = 0, next = 1; first < included.length; first = next++) {
+    while (next < included.length && included[next] === included[next - 1] + 1) next++;
+    visit(firstCall[included[first]], firstCall[included[next - 1] + 1]);
   }
 }
 

@@ -1,13 +1,16 @@
 import { type Flow, stepsOf } from '../core/design.js';
 import { divide } from '../design/division.js';
+import { byName } from './match-design.js';
 
-/** The line item for one call of each step name. A name that stands twice in a design gets the larger. */
-export function lineItemsByName(flow: Flow): Map<string, number> {
+/** The line item for one call of a step, by the ledger's name for it. A name that stands twice in a design gets the larger. */
+export function lineItemsByName(flow: Flow): { get(name: string): number | undefined } {
   const { lineItemsMs } = divide(flow);
-  const byName = new Map<string, number>();
-  for (const step of stepsOf(flow.steps)) {
-    const ms = lineItemsMs.get(step);
-    if (ms !== undefined) byName.set(step.name, Math.max(ms, byName.get(step.name) ?? 0));
-  }
-  return byName;
+  const steps = stepsOf(flow.steps).sort((a, b) => (lineItemsMs.get(b) ?? 0) - (lineItemsMs.get(a) ?? 0));
+  const stepNamed = byName(steps, ({ name }) => name);
+  return {
+    get(name): number | undefined {
+      const step = stepNamed(name);
+      return step && lineItemsMs.get(step);
+    },
+  };
 }

@@ -1,5 +1,6 @@
 import { chainAtMediansMs } from '../../analysis/chain.js';
 import type { FlowRuns } from '../../analysis/flows.js';
+import { matchDesign } from '../../analysis/match-design.js';
 import type { MeasuredFlow } from '../../analysis/measure-flow.js';
 import { isSummed } from '../../analysis/promises.js';
 import { verdictOf } from '../../checks/verdict.js';
@@ -48,11 +49,7 @@ function figuresOf(
 ): AnalyzeFigures {
   const { flow, runs, counted, included, hasRuns } = flowRuns;
   const { analysis } = measured;
-  const designed = new Map(
-    stepsOf(flow.steps)
-      .sort((a, b) => (a.budgetMs ?? 0) - (b.budgetMs ?? 0))
-      .map((step) => [step.name, step]),
-  );
+  const match = matchDesign(flow, runs.rows);
   const loose =
     included.length === counted.length ? [] : included.filter((run) => runs.outcome[run] === RunOutcome.Loose);
   const isUnproven = analysis.verdict === 'unproven' || analysis.promises.ttft?.verdict === 'unproven';
@@ -66,7 +63,7 @@ function figuresOf(
     steps: analysis.steps.map(
       (step, i): StepEvidence => ({
         ...step,
-        designed: designed.get(step.name),
+        designed: match.stepNamed(step.name),
         rungs: measured.steps[i].rungs.map((rung) => ({
           ...rung,
           overrunLocation: rung.worstOverrun ? locationOf(runs.rows, rung.worstOverrun.row) : undefined,

@@ -1,0 +1,69 @@
+import type { CallTable, Names } from '../core/call-table.js';
+import { type Attempts, type Flow, type Step, stepsOf } from '../core/design.js';
+
+/** A name as it is compared: a design's `Search` is a ledger's `search`. */
+export const foldName = (name: string): string => name.trim().normalize('NFC').toLowerCase();
+
+/** Finds items by name. The same spelling wins over another letter case, and the first item over a later one. */
+export function byName<Item>(
+  items: Iterable<Item>,
+  nameOf: (item: Item) => string,
+): (name: string) => Item | undefined {
+  const [exact, folded] = [new Map<string, Item>(), new Map<string, Item>()];
+  for (const item of items) {
+    const name = nameOf(item);
+    if (!exact.has(name)) exact.set(name, item);
+    if (!folded.has(foldName(name))) folded.set(foldName(name), item);
+  }
+  return (name) => exact.get(name) ?? folded.get(foldName(name));
+}
+
+/** A column's codes by folded name. It is built once, however many flows ask. */
+const indexes = new WeakMap<Names, Map<string, number[]>>();
+
+/** The codes under which a column has a name, in any letter case. The same spelling comes first. */
+export function codesNamed(names: Names | undefined, name: string): number[] {
+  if (!names) return [];
+  let index = indexes.get(names);
+  if (!index) {
+    index = new Map();
+    for (let code = 0; code < names.size; code++) {
+      const key = foldName(names.nameOf(code));
+      if (!index.get(key)?.push(code)) index.set(key, [code]);
+    }
+    indexes.set(names, index);
+  }
+  const isExact = (code: number): number => Number(names.nameOf(code) === name);
+  return (index.get(foldName(name)) ?? []).toSorted((a, b) => isExact(b) - isExact(a));
+}
+
+/** One flow of a design, matched to the names of a ledger. Codes are those of the call table's columns. */
+export interface DesignMatch {
+  /** The design's step for a name of the ledger. Of a step that stands twice, the one with the larger line item. */
+  stepNamed(name: string): Step | undefined;
+  stepOf(stepCode: number): Step | undefined;
+  /** What the design says of a provider's attempts in a step: its rung's, or without a ladder the step's own. */
+  attemptsOf(stepCode: number, providerCode: number): Attempts | undefined;
+  /** The ledger's steps that a step of the design stands for. */
+  codesOf(step: Step): number[];
+}
+
+/** The one place where a design's steps and rungs meet a ledger's. It costs time in proportion to the flow's steps. */
+export function matchDesign(flow: Flow, { step, provider }: Pick<CallTable, 'step' | 'provider'>): DesignMatch {
+  const stepNamed = byName(
+    stepsOf(flow.steps).sort((a, b) => (b.budgetMs ?? 0) - (a.budgetMs ?? 0)),
+    ({ name }) => name,
+  );
+  const stepOf = (code: number): Step | undefined => stepNamed(step.names.nameOf(code));
+  return {
+    stepNamed,
+    stepOf,
+    attemptsOf: (stepCode, providerCode) => attemptsNamed(stepOf(stepCode), provider?.names.nameOf(providerCode) ?? ''),
+    codesOf: ({ name }) => codesNamed(step.names, name).filter((code) => stepOf(code)?.name === name),
+  };
+}
+
+/** What a step says of the attempts of a provider, named as the ledger names it. */
+export function attemptsNamed(step: Step | undefined, provider: string): Attempts | undefined {
+  return step?.ladder ? byName(step.ladder.rungs, (rung) => rung.provider)(provider) : step;
+}
