@@ -14,7 +14,7 @@ import {
 } from './options.js';
 import { refuseInput, writeWhole } from './output.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
-import { printNotice, withProgress } from './terminal.js';
+import { printNotice, printResult, withProgress } from './terminal.js';
 
 interface ExportFlags extends PromiseFlags {
   out?: string;
@@ -72,7 +72,7 @@ async function runRules(design: string | undefined, flags: ExportFlags & Selecti
   }
   const { exportRules } = await import('../api/export.js');
   const options = { ...flags, design: design ?? flags.design, budgetMs: flags.budget, ttftMs: flags.ttft };
-  await deliver(await exportRules(options), flags.out);
+  deliver(await exportRules(options), flags.out);
 }
 
 async function runHistograms(
@@ -90,12 +90,15 @@ async function runHistograms(
     budgetMs: flags.budget,
     ttftMs: flags.ttft,
   };
-  await deliver(await withProgress((onProgress) => exportHistograms(ledgers, { ...options, onProgress })), flags.out);
+  deliver(await withProgress((onProgress) => exportHistograms(ledgers, { ...options, onProgress })), flags.out);
 }
 
-async function deliver({ text, notes, inputs }: Exported, out: string | undefined): Promise<void> {
+function deliver({ text, notes, inputs }: Exported, out: string | undefined): void {
   notes.forEach(printNotice);
-  if (out === undefined || out === '-') return void process.stdout.write(text);
+  if (out === undefined || out === '-') {
+    printResult(text);
+    return;
+  }
   refuseInput(out, inputs);
-  await writeWhole(out, text);
+  writeWhole(out, text);
 }

@@ -1,11 +1,11 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { createFile } from '../api/write-file.js';
 import { shellWord } from '../core/format.js';
 import { aboutFile, InputError } from '../core/input-error.js';
 import { budgetOption, durationOption, examples, percentileOption } from './options.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
-import { printNotice, withProgress } from './terminal.js';
+import { printNotice, printResult, withProgress } from './terminal.js';
 
 const USUAL_FILE = 'budget.yaml';
 
@@ -46,7 +46,7 @@ async function run(ledgers: string[], flags: InitFlags): Promise<void> {
     init(ledgers, { ...readingOptions(flags), budgetMs, ttftMs, percentile, onProgress }),
   );
   if (out === '-') {
-    process.stdout.write(text);
+    printResult(text);
     return;
   }
   create(out, text);
@@ -56,9 +56,8 @@ async function run(ledgers: string[], flags: InitFlags): Promise<void> {
 
 function create(file: string, text: string): void {
   try {
-    mkdirSync(dirname(file), { recursive: true });
-    // The flag refuses a file that appeared while the ledger was being read, and a link that leads nowhere.
-    writeFileSync(file, text, { flag: 'wx' });
+    // This refuses a file that appeared while the ledger was being read, and a link that leads nowhere.
+    createFile(file, text);
   } catch (error) {
     throw (error as NodeJS.ErrnoException).code === 'EEXIST' ? alreadyThere(file) : aboutFile(error, file);
   }

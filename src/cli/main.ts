@@ -5,15 +5,16 @@ import { analyzeCommand } from './analyze.js';
 import { exportCommand } from './export.js';
 import { fleetCommand } from './fleet.js';
 import { initCommand } from './init.js';
-import { examples } from './options.js';
+import { examples, refuseRepeatedFlags } from './options.js';
 import { planCommand } from './plan.js';
-import { printError } from './terminal.js';
+import { lostOutput, printError, printResult } from './terminal.js';
 import { tuneCommand } from './tune.js';
 
 const program = new Command('budget')
   .description(`${manifest.description}.`)
   .version(manifest.version)
   .exitOverride()
+  .configureOutput({ writeOut: printResult })
   .showHelpAfterError('Add --help for options and examples.')
   .addHelpText(
     'after',
@@ -27,11 +28,14 @@ const program = new Command('budget')
 for (const addCommand of [planCommand, analyzeCommand, tuneCommand, initCommand, fleetCommand, exportCommand]) {
   addCommand(program);
 }
+refuseRepeatedFlags(program);
 
 // A reader that leaves early, as `head` does, has what it wanted. The exit code still tells the verdict.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') fail(new InputError(`cannot write the report: ${error.message}`, 'Check where it goes.'));
+  if (error.code !== 'EPIPE') fail(lostOutput(error));
 });
+// Notices that nobody can read do not change the verdict.
+process.stderr.on('error', () => {});
 
 program.parseAsync().catch(fail);
 

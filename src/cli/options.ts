@@ -1,4 +1,4 @@
-import { Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { parseDuration } from '../core/duration.js';
 import { quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
@@ -16,6 +16,21 @@ export function durationOption(flag: string, description: string): Option {
 /** An option that may be given several times. */
 export function repeatedOption(flags: string, description: string): Option {
   return new Option(flags, description).argParser((text, earlier: string[] = []) => [...earlier, text]);
+}
+
+/** commander keeps the last value of a flag, so a second `--budget` would drop the first promise unchecked. */
+export function refuseRepeatedFlags(command: Command): void {
+  for (const option of command.options.filter(({ required }) => required)) {
+    let given = 0;
+    command.on(`option:${option.name()}`, () => {
+      if (++given === 1 || Array.isArray(command.getOptionValue(option.attributeName()))) return;
+      throw new InputError(
+        `${option.long} is given twice, and takes one value`,
+        'Keep one, or run the command once for each.',
+      );
+    });
+  }
+  command.commands.forEach(refuseRepeatedFlags);
 }
 
 export function budgetOption(): Option {

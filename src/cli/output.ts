@@ -1,13 +1,14 @@
-import { mkdirSync, statSync } from 'node:fs';
-import { dirname, extname } from 'node:path';
+import { statSync } from 'node:fs';
+import { extname } from 'node:path';
 import { type Command, Option } from 'commander';
+import { replaceFile } from '../api/write-file.js';
 import { type FailOn, failsGate } from '../core/finding.js';
 import { listed } from '../core/format.js';
-import { aboutFile, InputError } from '../core/input-error.js';
+import { InputError } from '../core/input-error.js';
 import type { Report } from '../core/reports/report.js';
 import { FORMATS, type FormatName, render } from '../report/render.js';
 import { repeatedOption } from './options.js';
-import { printNotice, usesColor } from './terminal.js';
+import { printNotice, printResult, usesColor } from './terminal.js';
 
 const FORMAT_NAMES = Object.keys(FORMATS) as FormatName[];
 const WIDEST_COLUMNS = 100;
@@ -41,10 +42,10 @@ export async function emit(report: Report, flags: OutputFlags, inputs: readonly 
   const { out = [], failOn = 'error' } = flags;
   const { stdout } = process;
   for (const file of out) refuseInput(file, inputs);
-  for (const file of out) await writeWhole(file, await render(report, formatOf(file), { failOn }));
+  for (const file of out) writeWhole(file, await render(report, formatOf(file), { failOn }));
   const style = { color: usesColor(stdout), columns: Math.min(stdout.columns || 80, WIDEST_COLUMNS), failOn };
   process.exitCode = report.findings.some((finding) => failsGate(finding, failOn)) ? 1 : 0;
-  stdout.write(await render(report, flags.json ? 'json' : (flags.format ?? 'text'), style));
+  printResult(await render(report, flags.json ? 'json' : (flags.format ?? 'text'), style));
 }
 
 function formatOf(file: string): FormatName {
@@ -73,13 +74,7 @@ function identityOf(file: string): string | null {
 }
 
 /** The file appears whole or not at all. */
-export async function writeWhole(file: string, text: string): Promise<void> {
-  const { default: writeFileAtomic } = await import('write-file-atomic');
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    await writeFileAtomic(file, text);
-  } catch (error) {
-    throw aboutFile(error, file);
-  }
+export function writeWhole(file: string, text: string): void {
+  replaceFile(file, text);
   printNotice(`Wrote ${file}`);
 }

@@ -1,5 +1,7 @@
-import { inertLog, printable, shellWord } from '../core/format.js';
-import type { InputError } from '../core/input-error.js';
+import { fstatSync, writeFileSync } from 'node:fs';
+import { inertLog, printable } from '../core/format.js';
+import { InputError } from '../core/input-error.js';
+import { retryCommand } from './retry-command.js';
 
 const QUIET_MS = 400;
 const BAR_COLUMNS = 30;
@@ -11,6 +13,20 @@ export function usesColor(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY === true && TERM !== 'dumb';
 }
 
+/** Writes to standard output. Node's stream takes a short write to a file for a whole one, so a file is written directly. */
+export function printResult(text: string): void {
+  try {
+    if (fstatSync(1).isFile()) writeFileSync(1, text);
+    else process.stdout.write(text);
+  } catch (error) {
+    throw lostOutput(error as Error);
+  }
+}
+
+export function lostOutput({ message }: Error): InputError {
+  return new InputError(`standard output was cut short: ${message}`, 'Check the disk, and where the output goes.');
+}
+
 export function printNotice(text: string): void {
   process.stderr.write(inertLog(`${printable(text)}\n`));
 }
@@ -18,7 +34,7 @@ export function printNotice(text: string): void {
 export function printError({ message, fix, retryWith }: InputError): void {
   printNotice(`error: ${message}`);
   printNotice(`  Fix: ${fix}`);
-  if (retryWith) printNotice(`  Try: budget ${[...process.argv.slice(2), ...retryWith].map(shellWord).join(' ')}`);
+  if (retryWith) printNotice(`  Try: ${retryCommand(process.argv.slice(2), retryWith)}`);
 }
 
 /** Runs `work` with a progress bar, which shows only on a terminal and only once the work has proved long. */

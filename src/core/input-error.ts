@@ -35,6 +35,8 @@ const FILE_PROBLEMS: Record<string, [problem: string, fix: string]> = {
   ENOTDIR: ['no such file or folder', 'Check the path.'],
   EISDIR: ['is a folder', 'Name a file.'],
   EACCES: ['permission denied', 'Check its permissions.'],
+  ENOSPC: ['the disk is full', 'Free some space, or name another folder.'],
+  EFBIG: ['is larger than this process may write', 'Raise `ulimit -f`, or name another disk.'],
   Z_BUF_ERROR: ['the gzip data ends early', 'Copy or export the file again.'],
   Z_DATA_ERROR: ['the gzip data is damaged', 'Copy or export the file again.'],
 };
