@@ -1,7 +1,7 @@
 import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { isObject, type JsonObject, objectOf, objectsIn, textOf } from '../../ledger/formats/dialects/dialect.js';
-import { otlpAttributes } from '../../ledger/formats/dialects/otlp.js';
+import { otlpAttributes } from '../../ledger/formats/dialects/spans/otlp.js';
 import { type Buckets, tidyBound } from '../../stats/buckets.js';
 import type { Exponential } from '../../stats/exponential.js';
 import { underscored } from '../conventions.js';

@@ -1,14 +1,14 @@
 import type { Dialect, JsonObject } from './dialect.js';
-import { flatSpans } from './flat-spans.js';
 import { frugalLedger, frugalResponses } from './frugal.js';
-import { jaeger } from './jaeger.js';
 import { langfuse } from './langfuse.js';
 import { langsmith } from './langsmith.js';
 import { liteLlm } from './litellm.js';
 import { openAiAgents } from './openai-agents.js';
-import { otlp } from './otlp.js';
 import { report } from './report.js';
-import { zipkin } from './zipkin.js';
+import { flatSpans } from './spans/flat-spans.js';
+import { jaeger } from './spans/jaeger.js';
+import { otlp } from './spans/otlp.js';
+import { zipkin } from './spans/zipkin.js';
 
 const DIALECTS: readonly Dialect[] = [
   otlp,

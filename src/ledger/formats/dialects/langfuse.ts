@@ -1,4 +1,3 @@
-import { failureOf } from './conventions.js';
 import {
   type Dialect,
   type DialectRow,
@@ -11,6 +10,7 @@ import {
   objectsIn,
   textOf,
 } from './dialect.js';
+import { failureOf } from './spans/conventions.js';
 
 const KINDS = new Map<string, OwnFields['kind']>([
   ['GENERATION', 'model'],

@@ -1,5 +1,5 @@
-import { failureOf } from './conventions.js';
 import { type Dialect, type DialectRow, hasAny, hasOwnNames, type OwnFields, objectOf, textOf } from './dialect.js';
+import { failureOf } from './spans/conventions.js';
 
 /** LiteLLM's logging payloads and spend logs. `response_time` is left alone: for a stream it is only the first token. */
 export const liteLlm: Dialect = {

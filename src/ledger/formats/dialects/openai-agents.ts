@@ -1,5 +1,5 @@
-import { failureOf } from './conventions.js';
 import { type Dialect, type DialectRow, kindOrRoot, type OwnFields, objectOf, textOf } from './dialect.js';
+import { failureOf } from './spans/conventions.js';
 
 const KINDS = new Map<string, OwnFields['kind']>([
   ['generation', 'model'],

@@ -1,4 +1,4 @@
-import { type DialectRow, type JsonObject, kindOrRoot, type OwnFields, textOf } from './dialect.js';
+import { type DialectRow, type JsonObject, kindOrRoot, type OwnFields, textOf } from '../dialect.js';
 
 /** An OpenTelemetry span, whichever file format held it. */
 export interface Span {

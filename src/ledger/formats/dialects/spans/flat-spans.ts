@@ -1,5 +1,5 @@
+import { type Dialect, type DialectRow, hasAny, hasOwnNames, isObject, type JsonObject, objectOf } from '../dialect.js';
 import { spanRow } from './conventions.js';
-import { type Dialect, type DialectRow, hasAny, hasOwnNames, isObject, type JsonObject, objectOf } from './dialect.js';
 import { otlpAttributes, otlpSpan } from './otlp.js';
 
 /** Spans one by one: the Python console exporter, dumps of an SDK's spans, and tables with a column for each attribute. */

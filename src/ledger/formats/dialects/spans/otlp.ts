@@ -1,5 +1,5 @@
+import { type Dialect, type DialectRow, hasAny, isObject, type JsonObject, objectOf, objectsIn } from '../dialect.js';
 import { spanRow } from './conventions.js';
-import { type Dialect, type DialectRow, hasAny, isObject, type JsonObject, objectOf, objectsIn } from './dialect.js';
 
 /** OTLP's list of keys and typed values as a plain object. Jaeger's tags, whose values are bare, read the same way. */
 export function otlpAttributes(list: unknown): JsonObject {

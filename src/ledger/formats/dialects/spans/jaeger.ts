@@ -1,5 +1,5 @@
+import { type Dialect, type DialectRow, hasAny, objectOf, objectsIn, textOf } from '../dialect.js';
 import { spanRow } from './conventions.js';
-import { type Dialect, type DialectRow, hasAny, objectOf, objectsIn, textOf } from './dialect.js';
 import { otlpAttributes } from './otlp.js';
 
 /** A trace of Jaeger's UI and query API, or one of its spans. Times are microseconds. */

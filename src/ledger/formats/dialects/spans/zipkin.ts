@@ -1,5 +1,5 @@
+import { type Dialect, type DialectRow, hasAny, hasOwnNames, objectOf } from '../dialect.js';
 import { spanRow } from './conventions.js';
-import { type Dialect, type DialectRow, hasAny, hasOwnNames, objectOf } from './dialect.js';
 
 /** Zipkin v2 spans. Times are microseconds, and a tag named `error` marks a failure even when it is empty. */
 export const zipkin: Dialect = {
