@@ -4,7 +4,7 @@ import type { TuneReport } from '../core/reports/tune.js';
 import { judge, settle } from '../findings/rule.js';
 import { figuresOf } from '../findings/tune/figures.js';
 import { TUNE_RULES } from '../findings/tune/rules.js';
-import { readWish } from '../tune/change-syntax.js';
+import { parseChange } from '../tune/changes/syntax.js';
 import { tuneFlows } from '../tune/tune-flows.js';
 import { loadDesign } from './load-design.js';
 import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
@@ -19,12 +19,12 @@ export interface TuneOptions extends DesignOptions, Omit<FlowOptions, 'by' | 'tt
 
 /** Replays the runs in some ledgers under changes, and says which to make. */
 export async function tune(ledgers: readonly string[], options: TuneOptions = {}): Promise<TuneReport> {
-  const wishes = (options.changes ?? []).map(readWish);
+  const asked = (options.changes ?? []).map(parseChange);
   const design = await loadDesign(options.design);
   const { runs, flows } = await loadFlows(ledgers, options, design);
-  for (const { type } of wishes) if (type === 'parallel' || type === 'cap') requireRuns(runs, `--try ${type}`);
-  const tuned = tuneFlows(runs, flows, wishes);
-  if (wishes.length === 0 && tuned.every(({ tuning }) => tuning.ladders.length === 0)) {
+  for (const { type } of asked) if (type === 'parallel' || type === 'cap') requireRuns(runs, `--try ${type}`);
+  const tuned = tuneFlows(runs, flows, asked);
+  if (asked.length === 0 && tuned.every(({ tuning }) => tuning.ladders.length === 0)) {
     requireRuns(runs, 'tuning a ledger without ladders');
   }
   const circumstances = { ledgerFlows: ledgerFlowsOf(runs, flows), isGate: options.gate ?? false };

@@ -2,14 +2,14 @@ import { isSummed } from '../analysis/promises.js';
 import { counted, formatCount, formatMs, listed } from '../core/format.js';
 import type { Caveat, Outcome } from '../core/reports/tune.js';
 import { CallLayout } from '../core/run-table.js';
-import type { Recording } from './recording.js';
-import type { StepPlan } from './step-plan.js';
-import type { TunedRung, TunedStep } from './steps.js';
+import type { RecordedFlow } from './replay/recorded-flow.js';
+import type { RecordedRung, RecordedStep } from './replay/recorded-step.js';
+import type { StepPlan } from './replay/step-plan.js';
 
 /** Fewer recorded visits than this say little about a rung's tail. */
 const FEW_VISITS = 30;
 
-const nameOf = ({ name }: TunedStep, { code, provider }: TunedRung): string =>
+const nameOf = ({ name }: RecordedStep, { code, provider }: RecordedRung): string =>
   code === 0 ? name : `${name}/${provider}`;
 
 /** What the replay of one step's changes had to assume. */
@@ -30,7 +30,7 @@ export function planCaveats(plan: StepPlan): Caveat[] {
   return [parallel, ...caveats];
 }
 
-function rungCaveats({ step, unknown, borrowed, borrowedRetries }: StepPlan, rung: TunedRung): Caveat[] {
+function rungCaveats({ step, unknown, borrowed, borrowedRetries }: StepPlan, rung: RecordedRung): Caveat[] {
   const { index, visits, reachedByFallback, retries } = rung;
   const name = nameOf(step, rung);
   const caveats: Caveat[] = [];
@@ -60,7 +60,7 @@ function rungCaveats({ step, unknown, borrowed, borrowedRetries }: StepPlan, run
 }
 
 /** A patient ladder may do better with a longer timeout than the ledger can vouch for. */
-export function ceilingCaveats(step: TunedStep, rung: TunedRung): Caveat[] {
+export function ceilingCaveats(step: RecordedStep, rung: RecordedRung): Caveat[] {
   if (rung.timedOut === 0 || rung.ceilingMs === Infinity) return [];
   const message =
     `${nameOf(step, rung)} timed out ${counted(rung.timedOut, 'time')}, which says only "at least this long", so no ` +
@@ -68,8 +68,8 @@ export function ceilingCaveats(step: TunedStep, rung: TunedRung): Caveat[] {
   return [{ kind: 'timed-out', message }];
 }
 
-/** What limits every forecast from a recording. */
-export function flowCaveats({ flowRuns, steps }: Recording, before: Outcome): Caveat[] {
+/** What limits every forecast from a recorded. */
+export function flowCaveats({ flowRuns, steps }: RecordedFlow, before: Outcome): Caveat[] {
   const { flow, runs, counted: countedRuns } = flowRuns;
   const caveats = [...steps.values()].flatMap(unseenRungs);
   let [untimed, summed] = [0, 0];
@@ -94,7 +94,7 @@ export function flowCaveats({ flowRuns, steps }: Recording, before: Outcome): Ca
   return caveats;
 }
 
-function unseenRungs({ name, rungs, designed, calls }: TunedStep): Caveat[] {
+function unseenRungs({ name, rungs, designed, calls }: RecordedStep): Caveat[] {
   const unseen = (designed?.ladder?.rungs ?? [])
     .map(({ provider }) => provider)
     .filter((provider) => !rungs.some((rung) => rung.provider === provider));

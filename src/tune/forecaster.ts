@@ -8,11 +8,11 @@ import type { Forecast, Outcome } from '../core/reports/tune.js';
 import { binValues } from '../stats/histogram.js';
 import { percentileInterval, percentileOf, percentilesOf } from '../stats/percentile.js';
 import { planCaveats } from './caveats.js';
-import type { Catalogue, Change } from './change.js';
-import { writeChange } from './change-names.js';
+import type { Catalogue, Change } from './changes/change.js';
+import { writeChange } from './changes/names.js';
 import { excessFailures } from './failures.js';
-import type { Recording } from './recording.js';
-import { type Replay, Replayer } from './replayer.js';
+import type { RecordedFlow } from './replay/recorded-flow.js';
+import { type Replay, Replayer } from './replay/replayer.js';
 
 /** Gives the figures that a report shows. Unlike the search, it always replays every run. */
 export class Forecaster {
@@ -24,12 +24,12 @@ export class Forecaster {
   private readonly known = new Map<string, Forecast>();
 
   constructor(
-    readonly recording: Recording,
+    readonly recorded: RecordedFlow,
     private readonly catalogue: Catalogue,
     column: Float64Array,
   ) {
-    this.replayer = new Replayer(recording);
-    this.recordedUsd = meanCostUsd(recording.flowRuns);
+    this.replayer = new Replayer(recorded);
+    this.recordedUsd = meanCostUsd(recorded.flowRuns);
     this.column = column;
     this.before = this.outcomeOf(this.replayer.replay([]));
   }
@@ -43,7 +43,7 @@ export class Forecaster {
 
   /** Whether `--try` would pass: all runs, and the successful ones alone, keep the budget, and nothing else fails them. */
   meets(changes: readonly Change[]): boolean {
-    const { flow, failed } = this.recording.flowRuns;
+    const { flow, failed } = this.recorded.flowRuns;
     const replay = this.replayer.replay(changes);
     if (this.obstacleIn(replay)) return false;
     if (failed > 0) return this.hold(replay)?.verdict !== 'over';
@@ -55,7 +55,7 @@ export class Forecaster {
   }
 
   histogram(changes: readonly Change[]): HistogramBin[] {
-    return binValues(this.replayer.replay(changes).latenciesMs, MANY_BINS, this.recording.flowRuns.flow.budgetMs);
+    return binValues(this.replayer.replay(changes).latenciesMs, MANY_BINS, this.recorded.flowRuns.flow.budgetMs);
   }
 
   write(changes: readonly Change[]): string[] {
@@ -64,8 +64,8 @@ export class Forecaster {
 
   /** The mean cost of a run, if all counted runs together cost `addedUsd` more. */
   costOf(addedUsd: number): number | null {
-    const { recordedUsd, recording } = this;
-    return recordedUsd === null ? null : roundUsd(Math.max(0, recordedUsd + addedUsd / recording.tape.countedRuns));
+    const { recordedUsd, recorded } = this;
+    return recordedUsd === null ? null : roundUsd(Math.max(0, recordedUsd + addedUsd / recorded.table.countedRuns));
   }
 
   private describe(changes: readonly Change[]): Forecast {
@@ -91,21 +91,21 @@ export class Forecaster {
   }
 
   private outcomeOf(replay: Replay): Outcome {
-    const { tape, flowRuns } = this.recording;
+    const { table, flowRuns } = this.recorded;
     const { percentile } = flowRuns.flow;
     const { latenciesMs } = replay;
     // First, because the percentiles reorder the latencies.
     const held = this.hold(replay);
     const latencyMs = percentilesOf(latenciesMs);
     const [p50, p95, p99] = [50, 95, 99].map((rank) => percentileInterval(latenciesMs, rank));
-    const requests = tape.requests + replay.addedRequests;
+    const requests = table.requests + replay.addedRequests;
     return {
       latencyMs,
       intervalsMs: latencyMs && { p50, p95, p99 },
       percentileMs: latencyMs && percentileOf(latenciesMs, percentile),
       percentileIntervalMs: latencyMs && (percentile === 95 ? p95 : percentileInterval(latenciesMs, percentile)),
       costUsd: this.costOf(replay.addedUsd),
-      answerRate: requests > 0 ? (tape.answers + replay.addedAnswers) / requests : null,
+      answerRate: requests > 0 ? (table.answers + replay.addedAnswers) / requests : null,
       verdict: held?.verdict ?? null,
       successful: held?.successfulOnly
         ? { runs: held.runs, measuredMs: held.measuredMs, intervalMs: held.intervalMs }
@@ -115,19 +115,19 @@ export class Forecaster {
   }
 
   private obstacleIn({ runsLosingAnswers, addedUsd }: Replay): Outcome['obstacle'] {
-    const { flowRuns } = this.recording;
+    const { flowRuns } = this.recorded;
     const { budgetMs, costUsd = Infinity } = flowRuns.flow;
     if (budgetMs !== undefined && excessFailures(flowRuns, runsLosingAnswers) > 0) return 'failed-runs';
     return (this.costOf(addedUsd) ?? 0) > costUsd ? 'cost-over-budget' : null;
   }
 
   private hold({ latenciesMs }: Replay): PromiseResult | null {
-    const { flowRuns } = this.recording;
+    const { flowRuns } = this.recorded;
     return holdTo(flowRuns, this.columnOf(latenciesMs), flowRuns.flow.budgetMs);
   }
 
   private columnOf(latenciesMs: Float64Array): Float64Array {
-    const { counted } = this.recording.flowRuns;
+    const { counted } = this.recorded.flowRuns;
     for (let i = 0; i < counted.length; i++) this.column[counted[i]] = latenciesMs[i];
     return this.column;
   }

@@ -3,11 +3,11 @@ import type { PromiseResult } from '../core/reports/analyze.js';
 import type { FlowTuning } from '../core/reports/tune.js';
 import type { RunTable } from '../core/run-table.js';
 import { Timeline } from '../runs/timeline.js';
-import { type Catalogue, type Change, providerOf } from './change.js';
-import { resolveWishes } from './change-names.js';
-import type { Wish } from './change-syntax.js';
+import { type Catalogue, type Change, providerOf } from './changes/change.js';
+import { resolveChanges } from './changes/names.js';
+import type { ParsedChange } from './changes/syntax.js';
 import { Forecaster } from './forecaster.js';
-import { Recording } from './recording.js';
+import { RecordedFlow } from './replay/recorded-flow.js';
 import { tuneFlow } from './tune-flow.js';
 
 export interface TunedFlow {
@@ -18,30 +18,30 @@ export interface TunedFlow {
 }
 
 /** A change applies to every flow that has its step. */
-export function tuneFlows(runs: RunTable, flows: readonly FlowRuns[], wishes: readonly Wish[]): TunedFlow[] {
+export function tuneFlows(runs: RunTable, flows: readonly FlowRuns[], asked: readonly ParsedChange[]): TunedFlow[] {
   const timeline = new Timeline(runs);
-  const recordings = flows.map((flowRuns) => new Recording(flowRuns, timeline));
-  const catalogue = catalogueOf(recordings);
-  const changes = resolveWishes(wishes, catalogue);
+  const recordedFlows = flows.map((flowRuns) => new RecordedFlow(flowRuns, timeline));
+  const catalogue = catalogueOf(recordedFlows);
+  const changes = resolveChanges(asked, catalogue);
   const column = new Float64Array(runs.count);
-  return recordings.map((recording) => {
-    const forecaster = new Forecaster(recording, catalogue, column);
-    const own = changesIn(recording, changes);
+  return recordedFlows.map((recorded) => {
+    const forecaster = new Forecaster(recorded, catalogue, column);
+    const own = changesIn(recorded, changes);
     const tuning = tuneFlow(forecaster, changes.length > 0 ? own : null);
-    return { flowRuns: recording.flowRuns, tuning, promise: forecaster.promise(own) };
+    return { flowRuns: recorded.flowRuns, tuning, promise: forecaster.promise(own) };
   });
 }
 
-function catalogueOf(recordings: readonly Recording[]): Catalogue {
+function catalogueOf(recordedFlows: readonly RecordedFlow[]): Catalogue {
   const catalogue = new Map<string, string[]>();
-  for (const { name, rungs } of recordings.flatMap(({ steps }) => [...steps.values()])) {
+  for (const { name, rungs } of recordedFlows.flatMap(({ steps }) => [...steps.values()])) {
     catalogue.set(name, [...new Set([...(catalogue.get(name) ?? []), ...rungs.map(({ provider }) => provider)])]);
   }
   return catalogue;
 }
 
 /** The changes that name a step, and a provider, that this flow's runs have. */
-function changesIn({ steps }: Recording, changes: readonly Change[]): Change[] {
+function changesIn({ steps }: RecordedFlow, changes: readonly Change[]): Change[] {
   return changes.filter((change) => {
     const named = change.type === 'order' ? change.providers : [providerOf(change)];
     return steps.get(change.step)?.rungs.some(({ provider }) => named.includes(provider) || named.includes(null));

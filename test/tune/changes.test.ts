@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { resolveWishes, writeChange } from '../../src/tune/change-names.js';
-import { readWish } from '../../src/tune/change-syntax.js';
+import { resolveChanges, writeChange } from '../../src/tune/changes/names.js';
+import { parseChange } from '../../src/tune/changes/syntax.js';
 
 const CATALOGUE = new Map([
   ['search', ['free', 'paid']],
   ['bull_analyst/v1', ['Qwen/Qwen2.5-3B', 'Acme, Inc']],
   ['round 2', ['round 2']],
 ]);
-const read = (...texts) => resolveWishes(texts.map(readWish), CATALOGUE);
+const read = (...texts) => resolveChanges(texts.map(parseChange), CATALOGUE);
 
 describe('a change', () => {
   it.each([
@@ -69,7 +69,7 @@ describe('a change', () => {
         { type: 'parallel', step },
         { type: 'cap', step, calls: 3 },
       ]) {
-        expect(resolveWishes([readWish(writeChange(change, catalogue))], catalogue)).toEqual([change]);
+        expect(resolveChanges([parseChange(writeChange(change, catalogue))], catalogue)).toEqual([change]);
       }
     });
     fc.assert(property, { numRuns: 500 });

@@ -1,7 +1,7 @@
-import { quote } from '../core/format.js';
-import { InputError } from '../core/input-error.js';
-import { type Change, providerOf } from './change.js';
-import type { TunedRung, TunedStep } from './steps.js';
+import { quote } from '../../core/format.js';
+import { InputError } from '../../core/input-error.js';
+import { type Change, providerOf } from '../changes/change.js';
+import type { RecordedRung, RecordedStep } from './recorded-step.js';
 
 /** All the changes to one step, ready for replay, and what the replay found. Lists go by rung. */
 export class StepPlan {
@@ -10,7 +10,7 @@ export class StepPlan {
   readonly factor: Float64Array;
   readonly isSkipped: Uint8Array;
   /** The rungs that are left, in their new order. */
-  readonly remaining: TunedRung[];
+  readonly remaining: RecordedRung[];
   isReordered = false;
   isParallel = false;
   mostCalls = Infinity;
@@ -30,7 +30,7 @@ export class StepPlan {
   callsMs: Float64Array | null = null;
 
   constructor(
-    readonly step: TunedStep,
+    readonly step: RecordedStep,
     changes: readonly Change[],
   ) {
     const { rungs } = step;
@@ -46,7 +46,7 @@ export class StepPlan {
       if (change.type === 'order') order = change.providers;
       this.apply(change);
     }
-    const placeOf = ({ provider, index }: TunedRung): number =>
+    const placeOf = ({ provider, index }: RecordedRung): number =>
       order.includes(provider) ? order.indexOf(provider) : order.length + index;
     this.remaining = rungs.filter(({ index }) => !this.isSkipped[index]).sort((a, b) => placeOf(a) - placeOf(b));
     if (this.remaining.length === 0) {

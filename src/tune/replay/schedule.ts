@@ -1,8 +1,8 @@
-import { follows } from '../runs/critical-path.js';
-import type { Tape } from './tape.js';
+import { follows } from '../../runs/critical-path.js';
+import type { ReplayTable } from './replay-table.js';
 
 /** What a change makes of a call. */
-export enum Role {
+export enum CallRole {
   Kept = 0,
   Joined = 1,
   Dropped = 2,
@@ -29,17 +29,17 @@ export class Schedule {
   private readonly ignored: (Set<number> | null)[];
 
   constructor(
-    private readonly tape: Tape,
+    private readonly table: ReplayTable,
     stepCount: number,
   ) {
-    const { callCount, startMs, callMs, step } = tape;
-    this.ignored = ignoredSteps(tape, stepCount);
+    const { callCount, startMs, callMs, step } = table;
+    this.ignored = ignoredSteps(table, stepCount);
     this.isBackToBack = new Uint8Array(callCount);
     this.gapMs = startMs.slice();
     this.startMs = new Float64Array(callCount);
     this.endMs = new Float64Array(callCount);
     for (let call = 0; call < callCount; call++) {
-      const earlier = tape.predecessorOf(call);
+      const earlier = table.predecessorOf(call);
       if (earlier < 0) continue;
       this.gapMs[call] -= startMs[earlier] + callMs[earlier];
       if (step[earlier] === step[call] && this.gapMs[call] <= BACK_TO_BACK_MS) this.isBackToBack[call] = 1;
@@ -48,11 +48,11 @@ export class Schedule {
 
   /** The run's latency, given each call's length and role. */
   latencyOf(run: number, callMs: Float64Array, roles: Uint8Array): number {
-    const { tape, gapMs, startMs, endMs, ignored } = this;
-    const { followed, byEnd, step } = tape;
-    const first = tape.firstCall[run];
-    const to = tape.firstCall[run + 1];
-    const isOverlapping = tape.isOverlapping[run] === 1;
+    const { table, gapMs, startMs, endMs, ignored } = this;
+    const { followed, byEnd, step } = table;
+    const first = table.firstCall[run];
+    const to = table.firstCall[run + 1];
+    const isOverlapping = table.isOverlapping[run] === 1;
     let ended = 0;
     let allEndedMs = 0;
     let busyUntilMs = 0;
@@ -61,46 +61,46 @@ export class Schedule {
       for (; ended < followed[call]; ended++) allEndedMs = Math.max(allEndedMs, endMs[first + byEnd[first + ended]]);
       const others = isOverlapping && ended > 0 ? ignored[step[call]] : null;
       const readyMs = others === null ? allEndedMs : this.readyWithout(others, call, first, roles);
-      if (roles[call] === Role.Dropped) {
+      if (roles[call] === CallRole.Dropped) {
         startMs[call] = endMs[call] = readyMs;
         continue;
       }
-      startMs[call] = roles[call] === Role.Joined ? startMs[tape.predecessorOf(call)] : readyMs + gapMs[call];
+      startMs[call] = roles[call] === CallRole.Joined ? startMs[table.predecessorOf(call)] : readyMs + gapMs[call];
       endMs[call] = startMs[call] + callMs[call];
       busyUntilMs = Math.max(busyUntilMs, endMs[call]);
       longestMs = Math.max(longestMs, callMs[call]);
     }
-    const latencyMs = tape.runMs[run] + (busyUntilMs - tape.busyUntilMs[run]) * tape.scale[run];
+    const latencyMs = table.runMs[run] + (busyUntilMs - table.busyUntilMs[run]) * table.scale[run];
     // Untimed calls that already overlapped cannot be made to overlap further than the longest of them.
-    return Math.max(latencyMs, tape.scale[run] < 1 ? Math.min(longestMs, tape.runMs[run]) : 0);
+    return Math.max(latencyMs, table.scale[run] < 1 ? Math.min(longestMs, table.runMs[run]) : 0);
   }
 
   /** A call always waits for the one that ended just before it, and for those made parallel with that one. */
   private readyWithout(others: Set<number>, call: number, first: number, roles: Uint8Array): number {
-    const { tape, endMs } = this;
-    const count = tape.followed[call];
-    let earlier = tape.predecessorOf(call);
+    const { table, endMs } = this;
+    const count = table.followed[call];
+    let earlier = table.predecessorOf(call);
     let readyMs = endMs[earlier];
-    for (let left = LOOK_BACK; roles[earlier] === Role.Joined && left > 0; left--) {
-      earlier = tape.predecessorOf(earlier);
+    for (let left = LOOK_BACK; roles[earlier] === CallRole.Joined && left > 0; left--) {
+      earlier = table.predecessorOf(earlier);
       readyMs = Math.max(readyMs, endMs[earlier]);
     }
     for (let i = Math.max(0, count - LOOK_BACK); i < count; i++) {
-      const other = first + tape.byEnd[first + i];
-      if (endMs[other] > readyMs && !others.has(tape.step[other])) readyMs = endMs[other];
+      const other = first + table.byEnd[first + i];
+      if (endMs[other] > readyMs && !others.has(table.step[other])) readyMs = endMs[other];
     }
     return readyMs;
   }
 }
 
 /** One run cannot tell a call that waited for another from one that happened to start after it. Many runs can. */
-function ignoredSteps(tape: Tape, stepCount: number): (Set<number> | null)[] {
-  const { step, followed, startMs, callMs } = tape;
+function ignoredSteps(table: ReplayTable, stepCount: number): (Set<number> | null)[] {
+  const { step, followed, startMs, callMs } = table;
   const calls = new Int32Array(stepCount);
   const sightings = new Map<number, number>();
-  for (let call = 0; call < tape.callCount; call++) {
-    if (tape.isOverlapping[tape.run[call]] === 0) continue;
-    const first = tape.firstCall[tape.run[call]];
+  for (let call = 0; call < table.callCount; call++) {
+    if (table.isOverlapping[table.run[call]] === 0) continue;
+    const first = table.firstCall[table.run[call]];
     calls[step[call]]++;
     if (followed[call] === call - first) continue;
     for (let other = Math.max(first, call - LOOK_BACK); followed[other] < followed[call]; other++) {

@@ -1,7 +1,7 @@
-import { parseDuration } from '../core/duration.js';
-import { printable, quote } from '../core/format.js';
-import { InputError } from '../core/input-error.js';
-import { didYouMean } from '../stats/nearest-name.js';
+import { parseDuration } from '../../core/duration.js';
+import { printable, quote } from '../../core/format.js';
+import { InputError } from '../../core/input-error.js';
+import { didYouMean } from '../../stats/nearest-name.js';
 import { type Change, inQuotes } from './change.js';
 
 const FORMS: Record<Change['type'], { example: string; pattern: RegExp }> = {
@@ -14,7 +14,7 @@ const FORMS: Record<Change['type'], { example: string; pattern: RegExp }> = {
 };
 
 /** A change whose form is right, and whose names are yet to be found in a ledger. */
-export interface Wish {
+export interface ParsedChange {
   text: string;
   type: Change['type'];
   /** The step, with its provider or providers. */
@@ -24,7 +24,7 @@ export interface Wish {
 }
 
 /** Checks all that can be checked without a ledger, so that a slip is refused before a long read. */
-export function readWish(text: string): Wish {
+export function parseChange(text: string): ParsedChange {
   const [, verb, rest] = /^(\S*)\s*(.*)$/s.exec(text.trim()) ?? [];
   if (!Object.hasOwn(FORMS, verb.toLowerCase())) {
     throw new InputError(`--try ${quote(text)} is not a change`, didYouMean(verb, Object.keys(FORMS)));
@@ -35,23 +35,23 @@ export function readWish(text: string): Wish {
   return { text, type, names, amount: amount === undefined ? 0 : readAmount({ text, type }, amount) };
 }
 
-function readAmount(wish: Pick<Wish, 'text' | 'type'>, text: string): number {
-  if (wish.type === 'timeout') {
+function readAmount(parsed: Pick<ParsedChange, 'text' | 'type'>, text: string): number {
+  if (parsed.type === 'timeout') {
     const ms = parseDuration(text, 'the timeout');
-    if (ms === 0) throw misspelt(wish, 'leaves no time at all');
+    if (ms === 0) throw misspelt(parsed, 'leaves no time at all');
     return ms;
   }
   const amount = Number(text.replace('%', ''));
-  if (wish.type === 'cap' && !(Number.isSafeInteger(amount) && amount >= 0)) {
-    throw misspelt(wish, 'needs a whole number of calls');
+  if (parsed.type === 'cap' && !(Number.isSafeInteger(amount) && amount >= 0)) {
+    throw misspelt(parsed, 'needs a whole number of calls');
   }
-  if (wish.type === 'speedup' && !(text.endsWith('%') && amount >= 0 && amount <= 100)) {
-    throw misspelt(wish, 'needs a share from 0% to 100%');
+  if (parsed.type === 'speedup' && !(text.endsWith('%') && amount >= 0 && amount <= 100)) {
+    throw misspelt(parsed, 'needs a share from 0% to 100%');
   }
   return amount;
 }
 
-export function misspelt({ text, type }: Pick<Wish, 'text' | 'type'>, problem: string): InputError {
+export function misspelt({ text, type }: Pick<ParsedChange, 'text' | 'type'>, problem: string): InputError {
   return new InputError(`--try ${quote(text)} ${problem}`, `Write it like --try '${FORMS[type].example}'.`);
 }
 

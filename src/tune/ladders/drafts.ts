@@ -1,11 +1,11 @@
-import { countAbove } from '../analysis/promises.js';
-import { EARLY_RUNG_MS, rungWorstCaseMs } from '../design/ladder.js';
-import type { Change } from './change.js';
-import type { TunedRung, TunedStep } from './steps.js';
-import { HEADROOM, timeoutFor, timeoutsToTry } from './timeouts.js';
+import { countAbove } from '../../analysis/promises.js';
+import { EARLY_RUNG_MS, rungWorstCaseMs } from '../../design/ladder.js';
+import type { Change } from '../changes/change.js';
+import { HEADROOM, timeoutFor, timeoutsToTry } from '../changes/timeouts.js';
+import type { RecordedRung, RecordedStep } from '../replay/recorded-step.js';
 
 /** A version of a ladder: its rungs in order, each with a timeout. */
-export type Draft = { rung: TunedRung; timeoutMs: number }[];
+export type LadderDraft = { rung: RecordedRung; timeoutMs: number }[];
 
 /** Free rungs past this many are not tried as the hurried one. */
 const MOST_FREE_RUNGS = 6;
@@ -13,14 +13,14 @@ const MOST_FREE_RUNGS = 6;
 const [GENEROUS, TIGHT] = [99.5, 95];
 
 /** Where prices do not tell them apart, the last rung is taken to be the paid one, as ladders are built. */
-function byPrice({ ladder }: TunedStep): { free: TunedRung[]; paid: TunedRung[] } {
+function byPrice({ ladder }: RecordedStep): { free: RecordedRung[]; paid: RecordedRung[] } {
   const paid = ladder.filter(({ costUsd }) => costUsd);
   if (paid.length === 0) return { free: ladder.slice(0, -1), paid: ladder.slice(-1) };
   return { free: ladder.filter(({ costUsd }) => !costUsd), paid };
 }
 
 /** Nothing stands behind the last rung, so it waits for every answer that it was seen to give. */
-function timed(rungs: TunedRung[], percentile: number, headroom: number): Draft {
+function timed(rungs: RecordedRung[], percentile: number, headroom: number): LadderDraft {
   return rungs.map((rung, i) => ({
     rung,
     timeoutMs:
@@ -31,13 +31,13 @@ function timed(rungs: TunedRung[], percentile: number, headroom: number): Draft 
 }
 
 /** Every free rung and then the paid ones, with generous timeouts. */
-export function patientDraft(step: TunedStep): Draft {
+export function patientDraft(step: RecordedStep): LadderDraft {
   const { free, paid } = byPrice(step);
   return timed([...free, ...paid], GENEROUS, HEADROOM.generous);
 }
 
 /** Ladders with every free rung, with one and with none, under the timeouts that are worth trying, longest first. */
-export function quickDrafts(step: TunedStep): { draft: Draft; isHurried: boolean }[] {
+export function quickDrafts(step: RecordedStep): { draft: LadderDraft; isHurried: boolean }[] {
   const { free, paid } = byPrice(step);
   const behind = timed(paid, TIGHT, HEADROOM.tight);
   const withFree = free.slice(0, MOST_FREE_RUNGS).flatMap((rung) => {
@@ -53,12 +53,12 @@ export function quickDrafts(step: TunedStep): { draft: Draft; isHurried: boolean
   return [...withEveryFree, ...withFree, { draft: behind, isHurried: true }];
 }
 
-export function worstCaseOf(draft: Draft): number {
+export function worstCaseOf(draft: LadderDraft): number {
   return draft.reduce((ms, { rung, timeoutMs }) => ms + (rungWorstCaseMs({ ...rung, costUsd: 0, timeoutMs }) ?? 0), 0);
 }
 
 /** Gives the last rung what the others leave of the line item, unless that would cut off more than a few answers. */
-export function fitted(draft: Draft, lineItemMs: number | null): Draft {
+export function fitted(draft: LadderDraft, lineItemMs: number | null): LadderDraft {
   if (lineItemMs === null) return draft;
   const { rung, timeoutMs } = draft[draft.length - 1];
   const spareMs = (lineItemMs - worstCaseOf(draft)) / (rung.retries + 1);
@@ -69,7 +69,7 @@ export function fitted(draft: Draft, lineItemMs: number | null): Draft {
 }
 
 /** The changes that turn the recorded ladder into the draft. */
-export function changesFor({ name: step, ladder }: TunedStep, draft: Draft): Change[] {
+export function changesFor({ name: step, ladder }: RecordedStep, draft: LadderDraft): Change[] {
   const rungs = draft.map(({ rung }) => rung);
   const skipped = ladder.filter((rung) => !rungs.includes(rung));
   const isReordered = rungs.some((rung, i) => i > 0 && rung.index < rungs[i - 1].index);

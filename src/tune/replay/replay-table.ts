@@ -1,11 +1,11 @@
-import type { FlowRuns } from '../analysis/flows.js';
-import type { MeasuredRung } from '../analysis/rungs.js';
-import { isAnswer, Kind, Status } from '../core/call-table.js';
-import { CallLayout, RunOutcome, type RunTable } from '../core/run-table.js';
-import { CriticalPath } from '../runs/critical-path.js';
-import type { Timeline } from '../runs/timeline.js';
+import type { FlowRuns } from '../../analysis/flows.js';
+import type { MeasuredRung } from '../../analysis/rungs.js';
+import { isAnswer, Kind, Status } from '../../core/call-table.js';
+import { CallLayout, RunOutcome, type RunTable } from '../../core/run-table.js';
+import { CriticalPath } from '../../runs/critical-path.js';
+import type { Timeline } from '../../runs/timeline.js';
 
-/** A step's code in the call table, and its rungs. The tape knows both by their place in such lists. */
+/** A step's code in the call table, and its rungs. The replay table knows both by their place in such lists. */
 interface StepCodes {
   code: number;
   rungs: readonly Pick<MeasuredRung, 'code'>[];
@@ -15,7 +15,7 @@ interface StepCodes {
  * One flow's runs as flat columns, laid out for replay. The runs in the percentiles come first, in the order of
  * `FlowRuns.counted`. A call without a run id is a run of its own, with no latency.
  */
-export class Tape {
+export class ReplayTable {
   runCount = 0;
   readonly countedRuns: number;
   /** By run. */
@@ -54,17 +54,17 @@ export class Tape {
   readonly status: Uint8Array;
   readonly costUsd: Float64Array;
 
-  private readonly table: RunTable;
+  private readonly runTable: RunTable;
   private readonly stepOfCode: Int32Array;
   private readonly rungOfCode: number[][];
   /** By call of the run at hand: where its next attempt goes. */
   private readonly filled: Int32Array;
   private readonly hasHolders: boolean;
 
-  constructor({ runs: table, counted, included }: FlowRuns, steps: readonly StepCodes[], timeline: Timeline) {
-    const { runs, calls, attempts, longest } = sizesOf(table, included);
-    this.table = table;
-    this.hasHolders = table.rows.kind.includes(Kind.Attempt);
+  constructor({ runs: runTable, counted, included }: FlowRuns, steps: readonly StepCodes[], timeline: Timeline) {
+    const { runs, calls, attempts, longest } = sizesOf(runTable, included);
+    this.runTable = runTable;
+    this.hasHolders = runTable.rows.kind.includes(Kind.Attempt);
     this.countedRuns = counted.length;
     this.firstCall = new Int32Array(runs + 1);
     this.runMs = new Float64Array(runs);
@@ -87,7 +87,7 @@ export class Tape {
     this.status = new Uint8Array(attempts);
     this.costUsd = new Float64Array(attempts);
     this.filled = new Int32Array(longest);
-    this.stepOfCode = new Int32Array(table.rows.step.names.size);
+    this.stepOfCode = new Int32Array(runTable.rows.step.names.size);
     this.rungOfCode = steps.map(({ code, rungs }, step) => {
       const places: number[] = [];
       for (const [place, rung] of rungs.entries()) places[rung.code] = place;
@@ -97,33 +97,33 @@ export class Tape {
     const path = new CriticalPath(timeline.calls, longest);
     for (let i = 0; i < counted.length; i++) this.add(counted[i], timeline, path);
     if (included.length === counted.length) return;
-    for (const source of included) if (!(table.latencyMs[source] >= 0)) this.add(source, timeline, path);
+    for (const source of included) if (!(runTable.latencyMs[source] >= 0)) this.add(source, timeline, path);
   }
 
   private add(source: number, timeline: Timeline, path: CriticalPath): void {
-    const { table } = this;
+    const { runTable } = this;
     const first = this.callCount;
     timeline.load(source);
-    const scale = table.layout[source] === CallLayout.Assumed ? squeezeOf(table, source) : 1;
+    const scale = runTable.layout[source] === CallLayout.Assumed ? squeezeOf(runTable, source) : 1;
     this.addCalls(timeline, scale);
     this.addAttempts(timeline, first, scale);
     if (this.hasHolders) for (let call = first; call < this.callCount; call++) this.reconcile(call);
-    if (table.outcome[source] === RunOutcome.Loose) {
+    if (runTable.outcome[source] === RunOutcome.Loose) {
       for (let call = first; call < this.callCount; call++) this.closeRun(call + 1, Number.NaN);
       return;
     }
     this.scale[this.runCount] = scale;
-    if (table.layout[source] === CallLayout.Overlapping) {
+    if (runTable.layout[source] === CallLayout.Overlapping) {
       path.link();
       this.isOverlapping[this.runCount] = 1;
       this.followed.set(path.followed.subarray(0, timeline.calls.count), first);
       this.byEnd.set(path.byEnd.subarray(0, timeline.calls.count), first);
     }
-    this.closeRun(this.callCount, table.latencyMs[source]);
+    this.closeRun(this.callCount, runTable.latencyMs[source]);
   }
 
   private addCalls({ calls: spans, firstCall }: Timeline, scale: number): void {
-    const { step, status, kind, firstAttempt } = this.table.calls;
+    const { step, status, kind, firstAttempt } = this.runTable.calls;
     for (let i = 0; i < spans.count; i++) {
       const source = firstCall + i;
       const call = this.callCount++;
@@ -140,7 +140,7 @@ export class Tape {
   }
 
   private addAttempts({ calls, attempts }: Timeline, firstCall: number, scale: number): void {
-    const { provider, latencyMs, status, costUsd } = this.table.rows;
+    const { provider, latencyMs, status, costUsd } = this.runTable.rows;
     const { attemptsMs } = this;
     for (let i = 0; i < attempts.count; i++) {
       const row = attempts.row[i];

@@ -1,4 +1,4 @@
-import { writeDuration } from '../core/duration.js';
+import { writeDuration } from '../../core/duration.js';
 
 /** A change to an agent. A null provider stands for all of the step's. */
 export type Change =

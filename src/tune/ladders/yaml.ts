@@ -1,7 +1,7 @@
-import { writeDuration } from '../core/duration.js';
-import { formatShare } from '../core/format.js';
-import type { LadderVersion, RungAdvice } from '../core/reports/tune.js';
-import { inQuotes } from './change.js';
+import { writeDuration } from '../../core/duration.js';
+import { formatShare } from '../../core/format.js';
+import type { LadderVersion, RungAdvice } from '../../core/reports/tune.js';
+import { inQuotes } from '../changes/change.js';
 
 /** The `ladders` section of a design file, with a ladder for each version. */
 export function ladderYaml(name: string, versions: Record<'hurried' | 'patient', LadderVersion>): string {

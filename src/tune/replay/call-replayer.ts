@@ -1,15 +1,15 @@
-import { isAnswer, isFailure, Status } from '../core/call-table.js';
-import type { Donors } from './donors.js';
+import { isAnswer, isFailure, Status } from '../../core/call-table.js';
+import type { RecordedRung } from './recorded-step.js';
+import type { ReplayTable } from './replay-table.js';
 import type { StepPlan } from './step-plan.js';
-import type { TunedRung } from './steps.js';
-import type { Tape } from './tape.js';
+import type { VisitPool } from './visit-pool.js';
 
 const NONE = -1;
 /** A timer fires a little early or late, so a timeout this near the recorded one is the same timeout. */
 const SAME_TIMEOUT = 1.05;
 
 /** Walks calls down their step's changed ladder. What a call recorded is kept; only what it never tried is borrowed. */
-export class Walker {
+export class CallReplayer {
   /** Of the last call walked. */
   ms = 0;
   costUsd = 0;
@@ -21,22 +21,22 @@ export class Walker {
   private isOver = false;
 
   constructor(
-    private readonly tape: Tape,
+    private readonly table: ReplayTable,
     private readonly plan: StepPlan,
-    private readonly donors: () => Donors,
+    private readonly pool: () => VisitPool,
   ) {}
 
   walk(call: number): void {
-    const { tape } = this;
-    const from = tape.firstAttempt[call];
-    const to = tape.firstAttempt[call + 1];
+    const { table } = this;
+    const from = table.firstAttempt[call];
+    const to = table.firstAttempt[call + 1];
     this.call = call;
     this.ms = this.costUsd = 0;
     this.isAnswered = this.isOver = false;
     this.lastPlayed = NONE;
     if (this.plan.isReordered) this.inNewOrder(from, to);
     else this.inRecordedOrder(from, to);
-    this.ms = Math.max(0, this.ms + tape.callMs[call] - tape.attemptsMs[call]);
+    this.ms = Math.max(0, this.ms + table.callMs[call] - table.attemptsMs[call]);
   }
 
   private inNewOrder(from: number, to: number): void {
@@ -49,12 +49,12 @@ export class Walker {
   }
 
   private inRecordedOrder(from: number, to: number): void {
-    const { tape } = this;
+    const { table } = this;
     const { isSkipped, remaining, step } = this.plan;
-    for (let at = from; at < to && !this.isOver; ) at = isSkipped[tape.rung[at]] ? at + 1 : this.visit(at, to);
-    const last = tape.rung[to - 1];
+    for (let at = from; at < to && !this.isOver; ) at = isSkipped[table.rung[at]] ? at + 1 : this.visit(at, to);
+    const last = table.rung[to - 1];
     // A call that gave up, with rungs to spare, would give up again.
-    if (this.isAnswered || (tape.isAnswered[this.call] === 0 && !isSkipped[last])) return;
+    if (this.isAnswered || (table.isAnswered[this.call] === 0 && !isSkipped[last])) return;
     const isUntried = this.lastPlayed === NONE;
     if (!isUntried && !step.ladder.includes(step.rungs[last])) return;
     const rungs = isUntried ? remaining : step.ladder;
@@ -67,56 +67,56 @@ export class Walker {
   }
 
   private find(rung: number, from: number, to: number): number {
-    for (let at = from; at < to; at++) if (this.tape.rung[at] === rung) return at;
+    for (let at = from; at < to; at++) if (this.table.rung[at] === rung) return at;
     return NONE;
   }
 
-  private borrow({ index }: TunedRung): void {
-    const donors = this.donors();
-    const donor = donors.draw(index, this.call, 0);
-    if (donor === NONE) return;
+  private borrow({ index }: RecordedRung): void {
+    const pool = this.pool();
+    const visit = pool.draw(index, this.call, 0);
+    if (visit === NONE) return;
     this.plan.borrowed[index]++;
-    this.visit(donors.from[donor], donors.to[donor]);
+    this.visit(pool.from[visit], pool.to[visit]);
   }
 
   /** Plays the attempts on one rung that start at `from`, and gives the attempt after them. */
   private visit(from: number, to: number): number {
-    const { tape, plan } = this;
-    const rung = plan.step.rungs[tape.rung[from]];
+    const { table, plan } = this;
+    const rung = plan.step.rungs[table.rung[from]];
     let at = from;
-    for (; at < to && tape.rung[at] === rung.index; at++) this.play(at, this.startOf(at, at > from));
-    if (rung.retries > 0 && !isFailure(tape.status[at - 1])) this.retry(rung, at - from);
+    for (; at < to && table.rung[at] === rung.index; at++) this.play(at, this.startOf(at, at > from));
+    if (rung.retries > 0 && !isFailure(table.status[at - 1])) this.retry(rung, at - from);
     return at;
   }
 
   /** An attempt that a new timeout cut short is retried as the rung's failures are. */
-  private retry({ index, retries, backoffMs }: TunedRung, tries: number): void {
+  private retry({ index, retries, backoffMs }: RecordedRung, tries: number): void {
     for (let turn = tries; turn <= retries && !this.isAnswered && isFailure(this.lastStatus); turn++) {
-      const donors = this.donors();
-      const donor = donors.draw(index, this.call, turn);
-      if (donor === NONE) return;
+      const pool = this.pool();
+      const visit = pool.draw(index, this.call, turn);
+      if (visit === NONE) return;
       this.plan.borrowedRetries[index]++;
-      this.play(donors.from[donor], this.ms + backoffMs);
+      this.play(pool.from[visit], this.ms + backoffMs);
       this.isOver = this.isAnswered;
     }
   }
 
   private startOf(at: number, isRetry: boolean): number {
-    const { tape } = this;
+    const { table } = this;
     if (this.lastPlayed === NONE) return 0;
-    const isOwn = at > tape.firstAttempt[this.call] && at < tape.firstAttempt[this.call + 1];
+    const isOwn = at > table.firstAttempt[this.call] && at < table.firstAttempt[this.call + 1];
     if (!isRetry && !(isOwn && this.lastPlayed === at - 1)) return this.ms + this.plan.step.handOverMs;
-    const pauseMs = tape.pauseMs[at];
+    const pauseMs = table.pauseMs[at];
     // A hedged attempt starts when it did, or when the one before it is given up.
-    return pauseMs < -1 && isOwn ? Math.min(this.ms, tape.offsetMs[at]) : this.ms + pauseMs;
+    return pauseMs < -1 && isOwn ? Math.min(this.ms, table.offsetMs[at]) : this.ms + pauseMs;
   }
 
   private play(at: number, startMs: number): void {
-    const { tape, plan } = this;
-    const rung = tape.rung[at];
+    const { table, plan } = this;
+    const rung = table.rung[at];
     const timeoutMs = plan.timeoutMs[rung];
-    let status = tape.status[at];
-    let ms = tape.attemptMs[at];
+    let status = table.status[at];
+    let ms = table.attemptMs[at];
     if (status === Status.Timeout) {
       // It says only "at least this long", so it is taken never to answer.
       if (timeoutMs === Infinity ? plan.factor[rung] < 1 : timeoutMs > SAME_TIMEOUT * ms * plan.factor[rung]) {
@@ -132,7 +132,7 @@ export class Walker {
     }
     this.ms = Math.max(this.ms, startMs + ms);
     // A provider bills an attempt whether or not anyone waits for it.
-    this.costUsd += tape.costUsd[at];
+    this.costUsd += table.costUsd[at];
     this.lastPlayed = at;
     this.lastStatus = status;
     if (isAnswer(status)) this.isAnswered = true;

@@ -1,5 +1,5 @@
-import { percentileOf } from '../stats/percentile.js';
-import type { TunedRung } from './steps.js';
+import { percentileOf } from '../../stats/percentile.js';
+import type { RecordedRung } from '../replay/recorded-step.js';
 
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10];
 /** No timer is worth setting for less. */
@@ -18,7 +18,7 @@ function roundUpMs(ms: number): number {
 
 /** A round timeout that lets through this percentile of a rung's answers, or of its replies if it has no answers. */
 export function timeoutFor(
-  { answersMs, latenciesMs, ceilingMs }: TunedRung,
+  { answersMs, latenciesMs, ceilingMs }: RecordedRung,
   percentile: number,
   headroom: number = HEADROOM.tight,
 ): number {
@@ -29,7 +29,7 @@ export function timeoutFor(
 }
 
 /** The timeouts worth trying on a rung, longest first. Each would cut some recorded attempt short. */
-export function timeoutsToTry(rung: TunedRung): number[] {
+export function timeoutsToTry(rung: RecordedRung): number[] {
   const timeoutsMs = [100, 99, 95, 90, 80, 65, 50].map((percentile) => timeoutFor(rung, percentile));
   return [...new Set(timeoutsMs)].filter((ms) => ms < Math.min(rung.longestMs, rung.ceilingMs));
 }

@@ -1,32 +1,32 @@
-import { countAbove } from '../analysis/promises.js';
-import { roundUsd } from '../analysis/rungs.js';
-import { writeDuration } from '../core/duration.js';
-import { formatMs } from '../core/format.js';
-import type { Caveat, LadderAdvice, LadderVersion, RungAdvice, TradePoint } from '../core/reports/tune.js';
-import { percentileOf } from '../stats/percentile.js';
-import { ceilingCaveats } from './caveats.js';
-import type { Forecaster } from './forecaster.js';
-import { changesFor, type Draft, fitted, patientDraft, quickDrafts, worstCaseOf } from './ladder-drafts.js';
-import { ladderYaml } from './ladder-yaml.js';
-import { firstNearFastest, type Scout, type Trial } from './scout.js';
-import type { TunedStep } from './steps.js';
+import { countAbove } from '../../analysis/promises.js';
+import { roundUsd } from '../../analysis/rungs.js';
+import { writeDuration } from '../../core/duration.js';
+import { formatMs } from '../../core/format.js';
+import type { Caveat, LadderAdvice, LadderVersion, RungAdvice, TradePoint } from '../../core/reports/tune.js';
+import { percentileOf } from '../../stats/percentile.js';
+import { ceilingCaveats } from '../caveats.js';
+import type { Forecaster } from '../forecaster.js';
+import type { RecordedStep } from '../replay/recorded-step.js';
+import { firstNearFastest, type SampledReplay, type Trial } from '../search/sampled-replay.js';
+import { changesFor, fitted, type LadderDraft, patientDraft, quickDrafts, worstCaseOf } from './drafts.js';
+import { ladderYaml } from './yaml.js';
 
 /** The hurried version is the cheapest that leaves the run at most this much slower than the fastest does. */
 const HURRIED_SLACK = 0.05;
 /** Besides the recorded ladder and the two versions. */
 const MOST_OTHER_POINTS = 4;
 
-type Candidate = Trial & { draft: Draft; isHurried: boolean };
+type TriedLadder = Trial & { draft: LadderDraft; isHurried: boolean };
 
 export function adviseLadder(
-  step: TunedStep,
+  step: RecordedStep,
   lineItemMs: number | null,
-  scout: Scout,
+  sample: SampledReplay,
   forecaster: Forecaster,
 ): LadderAdvice {
   const candidates = quickDrafts(step)
     .map(({ draft, isHurried }) => ({ draft: fitted(draft, lineItemMs), isHurried }))
-    .map((candidate) => ({ ...candidate, ...scout.try(changesFor(step, candidate.draft)) }))
+    .map((candidate) => ({ ...candidate, ...sample.try(changesFor(step, candidate.draft)) }))
     .sort((a, b) => a.stepsUsd - b.stepsUsd);
   const hurriedDraft = chooseHurried(candidates, lineItemMs, forecaster);
   const patient = versionOf(step, patientDraft(step), null, forecaster);
@@ -47,9 +47,9 @@ export function adviseLadder(
 }
 
 /** Among those that keep the answers and fit the line item: the cheapest that proves the budget, else a fast one. */
-function chooseHurried(cheapestFirst: Candidate[], lineItemMs: number | null, forecaster: Forecaster): Draft {
-  const { budgetMs = 0 } = forecaster.recording.flowRuns.flow;
-  const narrowed = (all: Candidate[], keep: (candidate: Candidate) => boolean): Candidate[] =>
+function chooseHurried(cheapestFirst: TriedLadder[], lineItemMs: number | null, forecaster: Forecaster): LadderDraft {
+  const { budgetMs = 0 } = forecaster.recorded.flowRuns.flow;
+  const narrowed = (all: TriedLadder[], keep: (candidate: TriedLadder) => boolean): TriedLadder[] =>
     all.some(keep) ? all.filter(keep) : all;
   let left = cheapestFirst.filter(({ isHurried }) => isHurried);
   const leastLoss = Math.min(...left.map(({ loss }) => loss));
@@ -63,8 +63,8 @@ function chooseHurried(cheapestFirst: Candidate[], lineItemMs: number | null, fo
 }
 
 /** Those that are clearly faster than every cheaper one. */
-function frontier(cheapestFirst: Candidate[]): Candidate[] {
-  const kept: Candidate[] = [];
+function frontier(cheapestFirst: TriedLadder[]): TriedLadder[] {
+  const kept: TriedLadder[] = [];
   for (const candidate of cheapestFirst) {
     if (candidate.ms < 0.99 * (kept.at(-1)?.ms ?? Infinity)) kept.push(candidate);
   }
@@ -72,12 +72,17 @@ function frontier(cheapestFirst: Candidate[]): Candidate[] {
 }
 
 /** A few from along the whole list. */
-function spread(points: Candidate[]): Candidate[] {
+function spread(points: TriedLadder[]): TriedLadder[] {
   const count = Math.min(points.length, MOST_OTHER_POINTS);
   return Array.from({ length: count }, (_, i) => points[Math.round((i * (points.length - 1)) / (count - 1 || 1))]);
 }
 
-function versionOf(step: TunedStep, draft: Draft, lineItemMs: number | null, forecaster: Forecaster): LadderVersion {
+function versionOf(
+  step: RecordedStep,
+  draft: LadderDraft,
+  lineItemMs: number | null,
+  forecaster: Forecaster,
+): LadderVersion {
   const forecast = forecaster.forecast(changesFor(step, draft));
   const worstCaseMs = worstCaseOf(draft);
   const caveats: Caveat[] = [...forecast.caveats];
@@ -90,7 +95,7 @@ function versionOf(step: TunedStep, draft: Draft, lineItemMs: number | null, for
   return { rungs: draft.map(rungAdvice), worstCaseMs, ...forecast, caveats };
 }
 
-function rungAdvice({ rung, timeoutMs }: Draft[number]): RungAdvice {
+function rungAdvice({ rung, timeoutMs }: LadderDraft[number]): RungAdvice {
   const { provider, retries, backoffMs, costUsd, answersMs, latenciesMs, timedOut } = rung;
   const answersCutOff = countAbove(answersMs, timeoutMs);
   const answers = answersMs.length;
@@ -104,11 +109,11 @@ function rungAdvice({ rung, timeoutMs }: Draft[number]): RungAdvice {
 /** A null draft is the ladder as recorded. */
 function pointOf(
   version: TradePoint['version'],
-  step: TunedStep,
-  draft: Draft | null,
+  step: RecordedStep,
+  draft: LadderDraft | null,
   forecaster: Forecaster,
 ): TradePoint {
-  const { flowRuns } = forecaster.recording;
+  const { flowRuns } = forecaster.recorded;
   const changes = draft ? changesFor(step, draft) : [];
   // A cap that no run reaches changes nothing, and has the step's calls added up.
   const replay = forecaster.replayer.replay(
@@ -134,7 +139,7 @@ function pointOf(
   };
 }
 
-function labelOf(draft: Draft): string {
+function labelOf(draft: LadderDraft): string {
   const isShown = (timeoutMs: number, i: number): boolean => i < draft.length - 1 && timeoutMs < Infinity;
   return draft
     .map(({ rung, timeoutMs }, i) =>

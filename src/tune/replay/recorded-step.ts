@@ -1,13 +1,13 @@
-import { isMeasured } from '../analysis/call-tally.js';
-import { ladderOf, type MeasuredRung } from '../analysis/rungs.js';
-import type { MeasuredStep } from '../analysis/steps.js';
-import { isAnswer, isFailure, Status } from '../core/call-table.js';
-import { type Attempts, attemptsOf, type Step } from '../core/design.js';
-import type { Tape } from './tape.js';
+import { isMeasured } from '../../analysis/call-tally.js';
+import { ladderOf, type MeasuredRung } from '../../analysis/rungs.js';
+import type { MeasuredStep } from '../../analysis/steps.js';
+import { isAnswer, isFailure, Status } from '../../core/call-table.js';
+import { type Attempts, attemptsOf, type Step } from '../../core/design.js';
+import type { ReplayTable } from './replay-table.js';
 
 /** What tuning knows of one provider in one step. */
-export interface TunedRung extends MeasuredRung {
-  /** Its place among the step's rungs, as on the tape. */
+export interface RecordedRung extends MeasuredRung {
+  /** Its place among the step's rungs, as in the replay table. */
   index: number;
   /** Calls that tried it. */
   visits: number;
@@ -21,21 +21,21 @@ export interface TunedRung extends MeasuredRung {
   backoffMs: number;
 }
 
-export interface TunedStep extends Pick<MeasuredStep, 'name' | 'kind' | 'latencyMs'> {
-  /** Its calls on the tape, in order. */
+export interface RecordedStep extends Pick<MeasuredStep, 'name' | 'kind' | 'latencyMs'> {
+  /** Its calls in the replay table, in order. */
   calls: Int32Array;
   totalMs: number;
   /** The most calls that one run made. */
   mostCalls: number;
-  rungs: TunedRung[];
+  rungs: RecordedRung[];
   /** The rungs that calls fall through or to, in order. */
-  ladder: TunedRung[];
+  ladder: RecordedRung[];
   /** The mean pause between one rung and the next. */
   handOverMs: number;
   designed: Step | undefined;
 }
 
-class RungTally {
+class VisitTally {
   visits = 0;
   answers = 0;
   readonly answersMs: Float64Array;
@@ -62,38 +62,38 @@ class RungTally {
 }
 
 export function studyStep(
-  tape: Tape,
+  table: ReplayTable,
   { name, kind, latencyMs }: MeasuredStep,
   measured: readonly MeasuredRung[],
   calls: Int32Array,
   designed: Step | undefined,
-): TunedStep {
-  const tallies = measured.map((rung) => new RungTally(rung));
+): RecordedStep {
+  const tallies = measured.map((rung) => new VisitTally(rung));
   let [totalMs, mostCalls, inRun, handOversMs] = [0, 0, 0, 0];
   for (let i = 0; i < calls.length; i++) {
-    totalMs += tape.callMs[calls[i]];
-    inRun = i > 0 && tape.run[calls[i]] === tape.run[calls[i - 1]] ? inRun + 1 : 1;
+    totalMs += table.callMs[calls[i]];
+    inRun = i > 0 && table.run[calls[i]] === table.run[calls[i - 1]] ? inRun + 1 : 1;
     mostCalls = Math.max(mostCalls, inRun);
-    handOversMs += tallyCall(tape, calls[i], tallies);
+    handOversMs += tallyCall(table, calls[i], tallies);
   }
   const rungs = measured.map((rung, index) =>
-    tunedRung(rung, index, tallies[index], attemptsOf(designed, rung.provider)),
+    recordedRung(rung, index, tallies[index], attemptsOf(designed, rung.provider)),
   );
   const handOvers = measured.reduce((total, { fellThrough }) => total + fellThrough, 0);
-  const ladder = ladderOf(rungs) as TunedRung[];
+  const ladder = ladderOf(rungs) as RecordedRung[];
   const handOverMs = handOversMs / (handOvers || 1);
   return { name, kind, latencyMs, calls, totalMs, mostCalls, rungs, ladder, handOverMs, designed };
 }
 
 /** Gives the time that the call paused between rungs. */
-function tallyCall(tape: Tape, call: number, tallies: RungTally[]): number {
-  const { rung, status, attemptMs } = tape;
-  const from = tape.firstAttempt[call];
-  const to = tape.firstAttempt[call + 1];
+function tallyCall(table: ReplayTable, call: number, tallies: VisitTally[]): number {
+  const { rung, status, attemptMs } = table;
+  const from = table.firstAttempt[call];
+  const to = table.firstAttempt[call + 1];
   let handOversMs = 0;
   for (let at = from, retry = 0; at < to; at++) {
     const tally = tallies[rung[at]];
-    const pauseMs = Math.max(0, tape.pauseMs[at]);
+    const pauseMs = Math.max(0, table.pauseMs[at]);
     retry = at > from && rung[at] === rung[at - 1] ? retry + 1 : 0;
     if (retry === 0) {
       tally.visits++;
@@ -114,7 +114,12 @@ function tallyCall(tape: Tape, call: number, tallies: RungTally[]): number {
   return handOversMs;
 }
 
-function tunedRung(rung: MeasuredRung, index: number, tally: RungTally, stated: Attempts | undefined): TunedRung {
+function recordedRung(
+  rung: MeasuredRung,
+  index: number,
+  tally: VisitTally,
+  stated: Attempts | undefined,
+): RecordedRung {
   return {
     ...rung,
     index,

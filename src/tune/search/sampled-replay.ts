@@ -1,7 +1,7 @@
-import { percentileOf } from '../stats/percentile.js';
-import type { Change } from './change.js';
-import type { Forecaster } from './forecaster.js';
-import { Replayer } from './replayer.js';
+import { percentileOf } from '../../stats/percentile.js';
+import type { Change } from '../changes/change.js';
+import type { Forecaster } from '../forecaster.js';
+import { Replayer } from '../replay/replayer.js';
 
 /** The sample has about this many calls, but enough runs for a tail where there are that many. */
 const [SAMPLE_CALLS, FEWEST_RUNS, RUNS_IN_TAIL] = [20_000, 30, 150];
@@ -26,28 +26,28 @@ export interface Trial {
 }
 
 /** Tries changes on a fixed sample of the runs, so that a search takes the same time on any ledger. */
-export class Scout {
-  readonly recorded: Trial;
+export class SampledReplay {
+  readonly unchanged: Trial;
   private readonly replayer: Replayer;
   private readonly share: number;
 
   constructor(private readonly forecaster: Forecaster) {
-    const { recording } = forecaster;
-    const { callCount, runCount } = recording.tape;
-    const tailShare = (100 * RUNS_IN_TAIL) / (100 - recording.flowRuns.flow.percentile) / runCount;
+    const { recorded } = forecaster;
+    const { callCount, runCount } = recorded.table;
+    const tailShare = (100 * RUNS_IN_TAIL) / (100 - recorded.flowRuns.flow.percentile) / runCount;
     const share = Math.max(
       SAMPLE_CALLS / callCount,
       FEWEST_RUNS / runCount,
       Math.min(tailShare, MOST_SAMPLE_CALLS / callCount),
     );
     this.share = share > 0.5 ? 1 : share;
-    this.replayer = this.share === 1 ? forecaster.replayer : new Replayer(recording, this.share);
-    this.recorded = this.try([]);
+    this.replayer = this.share === 1 ? forecaster.replayer : new Replayer(recorded, this.share);
+    this.unchanged = this.try([]);
   }
 
   /** Whether a trial is near enough to the budget to be worth replaying on all runs. */
   isPromising({ ms }: Trial): boolean {
-    const { budgetMs = 0 } = this.forecaster.recording.flowRuns.flow;
+    const { budgetMs = 0 } = this.forecaster.recorded.flowRuns.flow;
     return ms <= budgetMs * (this.share < 1 ? 1 + SAMPLE_SLACK : 1);
   }
 
@@ -56,15 +56,13 @@ export class Scout {
     const skipped = changes.flatMap((change) =>
       change.type === 'skip' && change.step === step ? [change.provider] : [],
     );
-    return (
-      this.forecaster.recording.steps.get(step)?.rungs.every(({ provider }) => skipped.includes(provider)) ?? false
-    );
+    return this.forecaster.recorded.steps.get(step)?.rungs.every(({ provider }) => skipped.includes(provider)) ?? false;
   }
 
   try(changes: Change[]): Trial {
     const { forecaster, replayer } = this;
-    const { flow } = forecaster.recording.flowRuns;
-    const hasRuns = forecaster.recording.tape.countedRuns > 0;
+    const { flow } = forecaster.recorded.flowRuns;
+    const hasRuns = forecaster.recorded.table.countedRuns > 0;
     const replay = replayer.replay(changes, !hasRuns);
     const values = hasRuns ? replay.latenciesMs : (replay.plans[0]?.callsMs ?? replay.latenciesMs);
     let [totalMs, stepsUsd, loss] = [0, 0, 0];

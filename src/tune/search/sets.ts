@@ -1,7 +1,7 @@
-import { leastWhole } from '../stats/binomial.js';
-import { type Change, collide, providerOf } from './change.js';
-import type { Forecaster } from './forecaster.js';
-import { byPromise, type Scout, type Trial } from './scout.js';
+import { leastWhole } from '../../stats/binomial.js';
+import { type Change, collide, providerOf } from '../changes/change.js';
+import type { Forecaster } from '../forecaster.js';
+import { byPromise, type SampledReplay, type Trial } from './sampled-replay.js';
 
 /** Sets of up to `WIDE_SIZE` are sought among the best options, from the `BEAM` best of the size before. */
 const [WIDE_SIZE, WIDE_OPTIONS, BEAM] = [4, 12, 4];
@@ -16,25 +16,25 @@ interface SearchResult {
 }
 
 /** The fewest changes that meet the budget; failing that, the fewest that get nearly all there is to gain. */
-export function searchSets(options: readonly Trial[], scout: Scout, forecaster: Forecaster): SearchResult {
-  const bestBySize = [scout.recorded];
+export function searchSets(options: readonly Trial[], sample: SampledReplay, forecaster: Forecaster): SearchResult {
+  const bestBySize = [sample.unchanged];
   let sets = options;
   for (let size = 1; sets.length > 0; size++) {
     const met = preferred(
-      sets.filter((set) => scout.isPromising(set)),
+      sets.filter((set) => sample.isPromising(set)),
       forecaster,
     );
     if (met) return { changes: met, meetsBudget: true };
     bestBySize.push(sets[0]);
     if (size === WIDE_SIZE) break;
-    sets = extend(sets.slice(0, size === 1 ? WIDE_OPTIONS : BEAM), options.slice(0, WIDE_OPTIONS), scout);
+    sets = extend(sets.slice(0, size === 1 ? WIDE_OPTIONS : BEAM), options.slice(0, WIDE_OPTIONS), sample);
   }
-  const grown = bestBySize.length > WIDE_SIZE ? grow(bestBySize[WIDE_SIZE].changes, options, scout) : [];
+  const grown = bestBySize.length > WIDE_SIZE ? grow(bestBySize[WIDE_SIZE].changes, options, sample) : [];
   const chain = [...bestBySize.map(({ changes }) => changes), ...grown];
   const first = leastWhole(0, chain.length, (i) => forecaster.meets(chain[i]));
   if (first < chain.length) return { changes: prune(chain[first], forecaster), meetsBudget: true };
-  const fastestMs = Math.min(scout.try(chain[chain.length - 1]).ms, ...bestBySize.map(({ ms }) => ms));
-  const isNearFastest = (i: number): boolean => scout.try(chain[i]).ms <= fastestMs * (1 + WORTHWHILE);
+  const fastestMs = Math.min(sample.try(chain[chain.length - 1]).ms, ...bestBySize.map(({ ms }) => ms));
+  const isNearFastest = (i: number): boolean => sample.try(chain[i]).ms <= fastestMs * (1 + WORTHWHILE);
   return { changes: chain[leastWhole(0, chain.length - 1, isNearFastest)], meetsBudget: false };
 }
 
@@ -54,7 +54,7 @@ function preferred(sets: readonly Trial[], forecaster: Forecaster): Change[] | u
 }
 
 /** Each set with one more option, where that helps; best first. */
-function extend(sets: readonly Trial[], options: readonly Trial[], scout: Scout): Trial[] {
+function extend(sets: readonly Trial[], options: readonly Trial[], sample: SampledReplay): Trial[] {
   const seen = new Set<string>();
   const extended: Trial[] = [];
   for (const set of sets) {
@@ -62,7 +62,7 @@ function extend(sets: readonly Trial[], options: readonly Trial[], scout: Scout)
       const key = [...set.changes, ...option.changes].map((change) => JSON.stringify(change)).sort();
       if (seen.has(key.join())) continue;
       seen.add(key.join());
-      const trial = withOption(set, option, scout);
+      const trial = withOption(set, option, sample);
       if (trial) extended.push(trial);
     }
   }
@@ -70,27 +70,27 @@ function extend(sets: readonly Trial[], options: readonly Trial[], scout: Scout)
 }
 
 /** Ever larger sets, each with the next option that helps. Only the option's own step is replayed to tell. */
-function grow(start: Change[], options: readonly Trial[], scout: Scout): Change[][] {
+function grow(start: Change[], options: readonly Trial[], sample: SampledReplay): Change[][] {
   const chain: Change[][] = [];
   // Among many small gains, those in the mean are measured better than those in the percentile.
   for (const option of options.toSorted((a, b) => a.meanMs - b.meanMs)) {
     const changes = chain.at(-1) ?? start;
     const own = changes.filter(({ step }) => step === option.changes[0].step);
-    if (own.length === 0 || withOption(scout.try(own), option, scout)) chain.push([...changes, ...option.changes]);
+    if (own.length === 0 || withOption(sample.try(own), option, sample)) chain.push([...changes, ...option.changes]);
   }
   // Changes that are each affordable may not be so together.
   return chain.slice(
     0,
-    leastWhole(0, chain.length, (i) => !scout.try(chain[i]).isFree),
+    leastWhole(0, chain.length, (i) => !sample.try(chain[i]).isFree),
   );
 }
 
-function withOption(set: Trial, option: Trial, scout: Scout): Trial | undefined {
+function withOption(set: Trial, option: Trial, sample: SampledReplay): Trial | undefined {
   const [change] = option.changes;
   if (set.changes.some((other) => clash(change, other))) return undefined;
   const changes = [...set.changes, change];
-  if (scout.skipsAll(changes, change.step)) return undefined;
-  const trial = scout.try(changes);
+  if (sample.skipsAll(changes, change.step)) return undefined;
+  const trial = sample.try(changes);
   return trial.isFree && byPromise(trial, set) < 0 ? trial : undefined;
 }
 

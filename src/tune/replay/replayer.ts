@@ -1,12 +1,12 @@
-import { roundMs } from '../core/duration.js';
-import type { Change } from './change.js';
-import type { Donors } from './donors.js';
-import type { Recording } from './recording.js';
+import { roundMs } from '../../core/duration.js';
+import type { Change } from '../changes/change.js';
+import { CallReplayer } from './call-replayer.js';
+import type { RecordedFlow } from './recorded-flow.js';
+import type { RecordedStep } from './recorded-step.js';
 import { scatter } from './scatter.js';
-import { Role } from './schedule.js';
+import { CallRole } from './schedule.js';
 import { StepPlan } from './step-plan.js';
-import type { TunedStep } from './steps.js';
-import { Walker } from './walker.js';
+import type { VisitPool } from './visit-pool.js';
 
 /** What a set of changes does to the runs that were replayed. */
 export class Replay {
@@ -28,7 +28,7 @@ export class Replay {
 }
 
 /** What a replay has found in a run. */
-enum Mark {
+enum RunEffect {
   Reschedule = 1,
   LosesAnswer = 2,
   CutShort = 4,
@@ -38,35 +38,35 @@ enum Mark {
 export class Replayer {
   /** The counted runs that it replays. */
   private readonly runs: Int32Array;
-  private readonly sampledCalls = new Map<TunedStep, Int32Array>();
+  private readonly sampledCalls = new Map<RecordedStep, Int32Array>();
   private readonly latenciesMs: Float64Array;
-  /** By call and by run of the tape. Each replay leaves them as it found them. */
+  /** By call and by run of the replay table. Each replay leaves them as it found them. */
   private readonly callMs: Float64Array;
   private readonly roles: Uint8Array;
   private readonly addedMs: Float64Array;
   private readonly marks: Uint8Array;
 
   constructor(
-    private readonly recording: Recording,
+    private readonly recorded: RecordedFlow,
     /** The share of the runs to replay. */
     private readonly share = 1,
   ) {
-    const { tape } = recording;
-    const runs = new Int32Array(tape.countedRuns);
+    const { table } = recorded;
+    const runs = new Int32Array(table.countedRuns);
     let count = 0;
-    for (let run = 0; run < tape.countedRuns; run++) if (this.isSampled(run)) runs[count++] = run;
+    for (let run = 0; run < table.countedRuns; run++) if (this.isSampled(run)) runs[count++] = run;
     this.runs = runs.subarray(0, count);
     this.latenciesMs = new Float64Array(count);
-    this.callMs = tape.callMs.slice();
-    this.roles = new Uint8Array(tape.callCount);
-    this.addedMs = new Float64Array(tape.runCount);
-    this.marks = new Uint8Array(tape.runCount);
+    this.callMs = table.callMs.slice();
+    this.roles = new Uint8Array(table.callCount);
+    this.addedMs = new Float64Array(table.runCount);
+    this.marks = new Uint8Array(table.runCount);
   }
 
   /** With `keepCalls`, each plan also gets the lengths of its step's calls. */
   replay(changes: readonly Change[], keepCalls = false): Replay {
     const plans = [...new Set(changes.map(({ step }) => step))].flatMap((name) => {
-      const step = this.recording.steps.get(name);
+      const step = this.recorded.steps.get(name);
       const own = changes.filter((change) => change.step === name);
       return step ? [new StepPlan(step, own)] : [];
     });
@@ -77,9 +77,9 @@ export class Replayer {
     return replay;
   }
 
-  callsOf(step: TunedStep): Int32Array {
+  callsOf(step: RecordedStep): Int32Array {
     if (this.share === 1) return step.calls;
-    const { run } = this.recording.tape;
+    const { run } = this.recorded.table;
     const calls = this.sampledCalls.get(step) ?? step.calls.filter((call) => this.isSampled(run[call]));
     this.sampledCalls.set(step, calls);
     return calls;
@@ -90,84 +90,86 @@ export class Replayer {
   }
 
   private applyPlan(plan: StepPlan, replay: Replay, keepCalls: boolean): void {
-    const { recording, callMs, roles, marks } = this;
-    const { tape, schedule } = recording;
+    const { recorded, callMs, roles, marks } = this;
+    const { table, schedule } = recorded;
     const calls = this.callsOf(plan.step);
     const keptMs = keepCalls ? new Float64Array(calls.length) : null;
     const isRequest = Number(plan.step.kind !== 'queue');
-    let donors: Donors | undefined;
-    const walker = new Walker(tape, plan, () => (donors ??= recording.donorsOf(plan.step)));
+    let pool: VisitPool | undefined;
+    const callReplayer = new CallReplayer(table, plan, () => (pool ??= recorded.poolOf(plan.step)));
     let made = 0;
     for (let i = 0, inRun = 0; i < calls.length; i++) {
       const call = calls[i];
-      const run = tape.run[call];
-      const wasAnswered = tape.isAnswered[call];
+      const run = table.run[call];
+      const wasAnswered = table.isAnswered[call];
       let recordedUsd = 0;
-      for (let at = tape.firstAttempt[call]; at < tape.firstAttempt[call + 1]; at++) recordedUsd += tape.costUsd[at];
+      for (let at = table.firstAttempt[call]; at < table.firstAttempt[call + 1]; at++) recordedUsd += table.costUsd[at];
       let costUsd = recordedUsd;
       let isAnswered = wasAnswered;
-      inRun = i > 0 && tape.run[calls[i - 1]] === run ? inRun + 1 : 1;
+      inRun = i > 0 && table.run[calls[i - 1]] === run ? inRun + 1 : 1;
       if (inRun > plan.mostCalls) {
         this.drop(call, replay);
         replay.addedRequests -= isRequest;
         costUsd = isAnswered = 0;
       } else {
         if (plan.changesCalls) {
-          walker.walk(call);
-          callMs[call] = walker.ms;
-          costUsd = walker.costUsd;
-          isAnswered = Number(walker.isAnswered);
-          this.addedMs[run] += walker.ms - tape.callMs[call];
+          callReplayer.walk(call);
+          callMs[call] = callReplayer.ms;
+          costUsd = callReplayer.costUsd;
+          isAnswered = Number(callReplayer.isAnswered);
+          this.addedMs[run] += callReplayer.ms - table.callMs[call];
           if (isAnswered < wasAnswered) this.loseAnswer(run, replay);
         }
         if (plan.isParallel && schedule.isBackToBack[call]) {
-          roles[call] = Role.Joined;
+          roles[call] = CallRole.Joined;
           plan.joined++;
         }
         if (keptMs !== null) keptMs[made++] = roundMs(callMs[call]);
       }
       // In a plain sequence the changes of its calls just add up.
-      if (roles[call] !== Role.Kept || tape.isOverlapping[run] || tape.scale[run] < 1) marks[run] |= Mark.Reschedule;
+      if (roles[call] !== CallRole.Kept || table.isOverlapping[run] || table.scale[run] < 1)
+        marks[run] |= RunEffect.Reschedule;
       plan.answers += isAnswered;
       plan.addedAnswers += isAnswered - wasAnswered;
       plan.costUsd += costUsd;
       replay.addedAnswers += isRequest * (isAnswered - wasAnswered);
-      if (run < tape.countedRuns) replay.addedUsd += costUsd - recordedUsd;
+      if (run < table.countedRuns) replay.addedUsd += costUsd - recordedUsd;
     }
     plan.callsMs = keptMs?.subarray(0, made) ?? null;
   }
 
   private drop(call: number, replay: Replay): void {
-    const run = this.recording.tape.run[call];
-    this.roles[call] = Role.Dropped;
+    const run = this.recorded.table.run[call];
+    this.roles[call] = CallRole.Dropped;
     replay.droppedCalls++;
-    if (!(this.marks[run] & Mark.CutShort)) replay.runsCutShort++;
-    this.marks[run] |= Mark.CutShort;
+    if (!(this.marks[run] & RunEffect.CutShort)) replay.runsCutShort++;
+    this.marks[run] |= RunEffect.CutShort;
   }
 
   private loseAnswer(run: number, replay: Replay): void {
     replay.lostAnswers++;
-    if (!(this.marks[run] & Mark.LosesAnswer)) replay.runsLosingAnswers++;
-    this.marks[run] |= Mark.LosesAnswer;
+    if (!(this.marks[run] & RunEffect.LosesAnswer)) replay.runsLosingAnswers++;
+    this.marks[run] |= RunEffect.LosesAnswer;
   }
 
   private finishRuns(): void {
     const { runs, marks, addedMs, latenciesMs, callMs, roles } = this;
-    const { tape, schedule } = this.recording;
+    const { table, schedule } = this.recorded;
     for (let i = 0; i < runs.length; i++) {
       const run = runs[i];
-      const ms = marks[run] & Mark.Reschedule ? schedule.latencyOf(run, callMs, roles) : tape.runMs[run] + addedMs[run];
+      const ms =
+        marks[run] & RunEffect.Reschedule ? schedule.latencyOf(run, callMs, roles) : table.runMs[run] + addedMs[run];
       latenciesMs[i] = ms > 0 ? roundMs(ms) : 0;
     }
   }
 
   private restore(calls: Int32Array): void {
-    const { tape } = this.recording;
+    const { table } = this.recorded;
     for (let i = 0; i < calls.length; i++) {
       const call = calls[i];
-      this.callMs[call] = tape.callMs[call];
-      this.roles[call] = Role.Kept;
-      this.addedMs[tape.run[call]] = this.marks[tape.run[call]] = 0;
+      this.callMs[call] = table.callMs[call];
+      this.roles[call] = CallRole.Kept;
+      this.addedMs[table.run[call]] = this.marks[table.run[call]] = 0;
     }
   }
 }
