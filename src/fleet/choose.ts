@@ -4,7 +4,15 @@ import type { MetricRole } from '../core/reports/fleet.js';
 import { countOf } from '../stats/buckets.js';
 import { bucketsOf } from '../stats/merge-buckets.js';
 import { didYouMean } from '../stats/nearest-name.js';
-import { CONVENTIONS, familyOf, LABELS, OPERATION } from './conventions.js';
+import {
+  CONVENTIONS,
+  familyOf,
+  LABELS,
+  ONE_ATTEMPT,
+  OPERATION,
+  timesOneAttempt,
+  WORKFLOW_OPERATION,
+} from './conventions.js';
 import type { Reading } from './reading.js';
 import type { Selection } from './selection.js';
 import type { Families, Family, Series } from './series.js';
@@ -14,11 +22,15 @@ export interface Chosen {
   key: string;
   family: Family;
   role: MetricRole;
+  /** The operation that it is narrowed to, where one metric holds both workflows and agents. */
+  operation: string | null;
   /** The promises of its role are held against it. */
   isJudged: boolean;
   /** Which of the family's series belong to it. */
   takes(series: Series): boolean;
 }
+
+const isWorkflow = ({ labels }: Series): boolean => labels.get(LABELS.operation) === WORKFLOW_OPERATION;
 
 const hasValues = ({ histograms }: Series): boolean => histograms.some((part) => countOf(bucketsOf(part)) > 0);
 
@@ -30,16 +42,27 @@ export function chooseMetrics(families: Families, { metric, ttftMetric }: Select
   const candidate = (name: string, role: MetricRole, takes: Chosen['takes'] = () => true): Chosen[] => {
     const key = familyOf(name);
     const family = families.get(key);
-    return family ? [{ key, family, role, isJudged: false, takes }] : [];
+    return family ? [{ key, family, role, operation: null, isJudged: false, takes }] : [];
   };
   const conventional = (role: MetricRole): Chosen[] =>
     CONVENTIONS.flatMap((convention) => (convention.role === role ? candidate(convention.names[0], role) : []));
   const isUsed = ({ family, takes }: Chosen): boolean => family.series.some((one) => takes(one) && hasValues(one));
   // Before runs had a metric of their own, they were one operation among the others.
-  const operations = ['invoke_workflow', 'invoke_agent'].flatMap((operation) =>
-    candidate(OPERATION.names[0], 'run', ({ labels }) => labels.get(LABELS.operation) === operation),
+  const operations = candidate(OPERATION.names[0], 'run', ({ labels }) =>
+    [WORKFLOW_OPERATION, 'invoke_agent'].includes(labels.get(LABELS.operation) ?? ''),
   );
-  const runs = metric ? candidate(metric, 'run') : [...conventional('run'), ...operations].filter(isUsed);
+  // Many fast inner agents would hide a slow workflow, so the two are never pooled.
+  const apart = (chosen: Chosen): Chosen[] => {
+    const parts = [WORKFLOW_OPERATION, 'invoke_agent'].map((operation, i) => ({
+      ...chosen,
+      operation,
+      takes: (series: Series) => chosen.takes(series) && isWorkflow(series) === (i === 0),
+    }));
+    return parts.every(isUsed) ? parts : [chosen];
+  };
+  const runs = (metric ? candidate(metric, 'run') : [...conventional('run'), ...operations].filter(isUsed)).flatMap(
+    apart,
+  );
   const firstTokens = ttftMetric ? candidate(ttftMetric, 'first-token') : conventional('first-token').filter(isUsed);
   const calls = conventional('operation').map((chosen) => ({
     ...chosen,
@@ -72,16 +95,25 @@ export function requireValues(reading: Reading, { metric, ttftMetric, match }: S
   };
   for (const name of [metric, ttftMetric].filter((asked) => asked !== undefined)) {
     const family = families.get(familyOf(name));
-    if (!family) throw new InputError(`no data: there is no histogram ${name} in ${where}`, didYouMean(name, names));
+    if (!family)
+      throw new InputError(
+        `no data: there is no histogram ${name} in ${where}`,
+        didYouMean(
+          name,
+          names.filter((other) => !timesOneAttempt(other)),
+        ),
+      );
     refuseEmpty([family]);
   }
   if (families.size === 0) {
-    const timed = names.filter((name) => /second|duration|latency|time|_ms$/.test(name));
+    const offered = names.filter((name) => !timesOneAttempt(name));
+    const timed = offered.filter((name) => /second|duration|latency|time|_ms$/.test(name));
     const likely = timed.filter((name) => /e2e|agent|run|workflow/.test(name));
-    const offer = listed([...new Set([...likely, ...timed, ...names])], 5);
-    const fix = offer
+    const offer = listed([...new Set([...likely, ...timed, ...offered])], 5);
+    const remedy = offer
       ? `Name the one that times a run with --metric. There are ${offer}.`
       : 'Record runs in a histogram, like gen_ai.invoke_agent.duration.';
+    const fix = offered.length < names.length ? `${remedy} ${ONE_ATTEMPT}` : remedy;
     throw new InputError(
       `no data: there is no GenAI histogram in ${where}`,
       fix,

@@ -18,6 +18,12 @@ export const LABELS = {
 /** Nested agents each record their own runs, under this label. */
 export const AGENT_LABEL = 'gen_ai_agent_name';
 
+export const WORKFLOW_OPERATION = 'invoke_workflow';
+
+export const timesOneAttempt = (metric: string): boolean => metric.startsWith('litellm');
+export const ONE_ATTEMPT =
+  "LiteLLM's histograms time only the attempt that answered, without its retries and fallbacks.";
+
 /** Counts the failed runs that have no latency, and so are missing from the histogram of `AGENT`. */
 export const UNMEASURED_FAILURES = 'budget_unmeasured_failed_runs_total';
 
@@ -40,6 +46,11 @@ const AGENT_BOUNDS_MS = doubling(100, 13);
 const call = (role: MetricRole, ...names: string[]): Convention => ({ names, role, boundsMs: CALL_BOUNDS_MS });
 
 export const AGENT: Convention = { names: ['gen_ai_invoke_agent_duration'], role: 'run', boundsMs: AGENT_BOUNDS_MS };
+export const WORKFLOW: Convention = {
+  names: ['gen_ai_workflow_duration', 'gen_ai_invoke_workflow_duration'],
+  role: 'run',
+  boundsMs: [1, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200].map((seconds) => seconds * SECOND_MS),
+};
 export const OPERATION: Convention = call('operation', 'gen_ai_client_operation_duration');
 export const TOOL: Convention = call('operation', 'gen_ai_execute_tool_duration');
 export const FIRST_CHUNK: Convention = call(
@@ -56,11 +67,7 @@ export const RUN_FIRST_TOKEN: Convention = {
 
 /** Within a role, the one nearest to what a user waits for comes first: a workflow holds its agents. */
 export const CONVENTIONS: readonly Convention[] = [
-  {
-    names: ['gen_ai_workflow_duration', 'gen_ai_invoke_workflow_duration'],
-    role: 'run',
-    boundsMs: [1, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200].map((seconds) => seconds * SECOND_MS),
-  },
+  WORKFLOW,
   AGENT,
   call('run', 'gen_ai_client_invoke_agent_duration'),
   RUN_FIRST_TOKEN,

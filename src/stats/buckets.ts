@@ -8,10 +8,15 @@ export interface Buckets {
   totals: number[];
   /** Exponential buckets, inside which a quantile is interpolated geometrically. */
   isGeometric?: boolean;
+  /** All values added up, where the source says. */
+  sumMs?: number;
 }
 
 /** The least and the most that a count can be. */
 export type Bracket = [least: number, most: number];
+
+/** A sum is written with a limited number of digits. */
+const SUM_ROUNDING = 1e-6;
 
 export const countOf = ({ totals }: Buckets): number => totals[totals.length - 1];
 
@@ -33,6 +38,11 @@ export function fromRunningTotals(pairs: readonly (readonly [boundMs: number, to
     if (totals[i] - totals[i - 1] < 1e-12 * (totals[i] + totals[i - 1])) totals[i] = totals[i - 1];
   }
   return { boundsMs: boundsMs.slice(0, -1), totals };
+}
+
+/** The buckets with their sum, if that is known and was taken over as many values as they hold. */
+export function withSum(buckets: Buckets, sumMs: number, count: number = countOf(buckets)): Buckets {
+  return Number.isFinite(sumMs) && Math.abs(count - countOf(buckets)) < 0.01 ? { ...buckets, sumMs } : buckets;
 }
 
 /** The bucket that holds a percentile of at least one value. */
@@ -61,6 +71,30 @@ export function countOver(buckets: Buckets, limitMs: number): Bracket {
   const index = indexOf(buckets, limitMs);
   const least = countOf(buckets) - buckets.totals[index];
   return [least, buckets.boundsMs[index] === limitMs ? least : least + binOf(buckets, index).count];
+}
+
+/**
+ * As `countOver`, narrowed by the sum: only so many values of the limit's own bucket can lie on either side of it, if all
+ * are to add up. A sum that the buckets contradict is ignored.
+ */
+export function countOverBySum(buckets: Buckets, limitMs: number): Bracket {
+  const [least, most] = countOver(buckets, limitMs);
+  const { sumMs } = buckets;
+  if (least === most || sumMs === undefined) return [least, most];
+  const own = bucketOf(buckets, limitMs);
+  const bins = binsOf(buckets).filter(({ count }) => count > 0);
+  const totalOf = (msOf: (bin: HistogramBin) => number): number =>
+    bins.reduce((total, bin) => total + bin.count * msOf(bin), 0);
+  const topOf = ({ toMs }: HistogramBin): number => toMs ?? Number.POSITIVE_INFINITY;
+  const slackMs = SUM_ROUNDING * sumMs;
+  const spareMs = sumMs + slackMs - totalOf(({ fromMs }) => fromMs);
+  if (spareMs < 0 || sumMs - slackMs > totalOf(topOf)) return [least, most];
+  const excessMs = sumMs - slackMs - totalOf((bin) => (bin.fromMs === own.fromMs ? limitMs : topOf(bin)));
+  const fewest = excessMs > 0 ? Math.max(1, Math.ceil(excessMs / (topOf(own) - limitMs))) : 0;
+  return [
+    least + Math.min(own.count, fewest),
+    least + Math.min(own.count, Math.floor(spareMs / (limitMs - own.fromMs))),
+  ];
 }
 
 /** The buckets from the first to the last that holds a value. */

@@ -9,6 +9,7 @@ export interface Exponential {
   /** The values at or below `zeroMs`. */
   zeroCount: number;
   zeroMs: number;
+  sumMs?: number;
 }
 
 /** Adds histograms of one unit at the coarser scale, whose bounds are all bounds of the finer one. */
@@ -26,7 +27,7 @@ export function addExponential(a: Exponential, b: Exponential): Exponential {
 }
 
 /** The same with its bounds written out. A stretch of empty buckets becomes one. */
-export function exponentialBuckets({ scale, unitMs, counts, zeroCount, zeroMs }: Exponential): Buckets {
+export function exponentialBuckets({ scale, unitMs, counts, zeroCount, zeroMs, sumMs }: Exponential): Buckets {
   const boundAt = (index: number): number => tidyBound(2 ** (index / 2 ** scale) * unitMs);
   const [boundsMs, totals] = [[zeroMs], [zeroCount]];
   const append = (boundMs: number, count: number): void => {
@@ -38,5 +39,5 @@ export function exponentialBuckets({ scale, unitMs, counts, zeroCount, zeroMs }:
     append(boundAt(index), 0);
     append(boundAt(index + 1), count);
   }
-  return { boundsMs, totals: [...totals, totals[totals.length - 1]], isGeometric: true };
+  return { boundsMs, totals: [...totals, totals[totals.length - 1]], isGeometric: true, sumMs };
 }

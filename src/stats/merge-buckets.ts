@@ -1,4 +1,4 @@
-import { type Bracket, type Buckets, countOf, countOver } from './buckets.js';
+import { type Bracket, type Buckets, countOf, countOver, countOverBySum } from './buckets.js';
 import { addExponential, type Exponential, exponentialBuckets } from './exponential.js';
 
 export type Histogram = Buckets | Exponential;
@@ -10,25 +10,33 @@ export interface Merged {
   buckets: Buckets;
   /** How many different sets of bounds the parts had. */
   layouts: number;
-  /** From each part's own bounds, so it can be tighter than `buckets` would give. */
+  /** From each histogram's own bounds and sum, so it can be tighter than `buckets` would give. */
   over(limitMs: number): Bracket;
 }
 
 export const bucketsOf = (histogram: Histogram): Buckets =>
   'scale' in histogram ? exponentialBuckets(histogram) : histogram;
 
-/** Adds up the histograms that have the same bounds, which loses nothing. */
+function sumOfBoth(a: Histogram, b: Histogram): number | undefined {
+  return a.sumMs === undefined || b.sumMs === undefined ? undefined : a.sumMs + b.sumMs;
+}
+
+/** Adds up the histograms that have the same bounds. */
 export function addAlike(histograms: readonly Histogram[]): Histogram[] {
   const explicit = new Map<string, Buckets>();
   const exponential = new Map<number, Exponential>();
   for (const histogram of histograms) {
     if ('scale' in histogram) {
       const sum = exponential.get(histogram.unitMs);
-      exponential.set(histogram.unitMs, sum ? addExponential(sum, histogram) : histogram);
+      exponential.set(
+        histogram.unitMs,
+        sum ? { ...addExponential(sum, histogram), sumMs: sumOfBoth(sum, histogram) } : histogram,
+      );
     } else {
       const layout = histogram.boundsMs.join();
-      const sum = explicit.get(layout)?.totals;
-      explicit.set(layout, { ...histogram, totals: histogram.totals.map((total, i) => total + (sum?.[i] ?? 0)) });
+      const sum = explicit.get(layout);
+      const totals = histogram.totals.map((total, i) => total + (sum?.totals[i] ?? 0));
+      explicit.set(layout, { ...histogram, totals, sumMs: sum ? sumOfBoth(sum, histogram) : histogram.sumMs });
     }
   }
   return [...explicit.values(), ...exponential.values()];
@@ -40,10 +48,13 @@ export function mergeHistograms(histograms: readonly Histogram[]): Merged {
     .filter((part) => countOf(part) > 0);
   const count = parts.reduce((total, part) => total + countOf(part), 0);
   const over = (limitMs: number): Bracket =>
-    parts.map((part) => countOver(part, limitMs)).reduce((a, b) => [a[0] + b[0], a[1] + b[1]], [0, 0]);
+    histograms
+      .map((histogram) => countOverBySum(bucketsOf(histogram), limitMs))
+      .reduce((a, b) => [a[0] + b[0], a[1] + b[1]], [0, 0]);
   if (parts.length === 1) return { count, buckets: parts[0], layouts: 1, over };
   const boundsMs = (parts[0]?.boundsMs ?? []).filter((boundMs) => parts.every((part) => isBoundOf(part, boundMs)));
-  const totals = [...boundsMs.map((boundMs) => count - over(boundMs)[0]), count];
+  const atMost = (boundMs: number): number => parts.reduce((left, part) => left - countOver(part, boundMs)[0], count);
+  const totals = [...boundsMs.map(atMost), count];
   return { count, buckets: { boundsMs, totals }, layouts: parts.length, over };
 }
 

@@ -84,6 +84,23 @@ test('a server that stalls is given up on', async () => {
   expect(await refusal(url, ['--timeout', '200ms'])).toContain('timed out after 200ms');
 });
 
+test('a server that tells its time as a vector is read', async () => {
+  const { url, requests } = await serve((request, response) => {
+    if (!request.url.includes('query=time')) return answering(buckets('100'))(request, response);
+    response.end(
+      JSON.stringify({ status: 'success', data: { result: [{ metric: {}, value: [1_780_000_000, '1780000000'] }] } }),
+    );
+  });
+  expect((await budgetAsync(['fleet', '--prometheus', url, '--budget', '8s'])).status).toBe(0);
+  expect(requests.at(-1).url).toContain('time=1780000000.000');
+});
+
+test.each([429, 503])('HTTP %i is no fault of the address', async (status) => {
+  const message = await refusal((await serve((_, response) => response.writeHead(status).end('busy'))).url);
+  expect(message).toContain('Try again later');
+  expect(message).not.toContain('address');
+});
+
 test('there is no default address', async () => {
   expect(await budgetAsync(['fleet'])).toMatchObject({
     status: 2,

@@ -56,7 +56,9 @@ test('rules follow the metric, its unit, the flow label and what the design turn
   };
   const { stdout } = budget('export rules --metric chat_ms --flow-label agent --cancelled none', { files });
   const { rules } = parse(stdout).groups[0];
-  expect(rules[1].expr).toBe('histogram_quantile(0.95, sum by (le) (rate(chat_ms_bucket{agent="a"}[5m]))) * 0.001');
+  expect(rules[1].expr).toBe(
+    'histogram_quantile(0.95, sum by (le, gen_ai_operation_name, gen_ai_agent_name) (rate(chat_ms_bucket{agent="a"}[5m]))) * 0.001',
+  );
   expect(stdout).toContain('le=~"2000|2000\\\\.0"');
   expect(stdout).not.toContain('BudgetPercentileDrift');
 });

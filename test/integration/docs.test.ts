@@ -29,6 +29,16 @@ test.each([
   expect(readFileSync(join(cwd, report), 'utf8')).toContain('regression');
 });
 
+test.each([
+  ['a branch', { CI_COMMIT_BRANCH: 'topic' }, 22],
+  ['the default branch', { CI_COMMIT_BRANCH: 'main' }, 0],
+  ['the branch that adds the job', { CI_COMMIT_BRANCH: 'topic', NO_BASELINE: '1' }, 0],
+])('on GitLab, a baseline that cannot be fetched for %s', (_, variables, status) => {
+  const script = `curl() { return 22; }\n${parse(gitlab).latency.script[1]}`;
+  const env = { ...process.env, CI_DEFAULT_BRANCH: 'main', ...variables };
+  expect(spawnSync('bash', ['-ec', script], { cwd: folderWith(), env }).status).toBe(status);
+});
+
 test('the Python logger writes a ledger', () => {
   const cwd = folderWith();
   execFileSync('python3', ['-c', blocksOf('docs/ledgers.md', 'python')[0]], { cwd });

@@ -7,8 +7,8 @@ import { promtool } from './support/prometheus.js';
 
 const MINUTES = 150;
 
-function exportRules(flows) {
-  const { status, stderr, cwd } = budget('export rules --out rules.yaml', {
+function exportRules(flows, flags = '') {
+  const { status, stderr, cwd } = budget(`export rules --out rules.yaml ${flags}`.trim(), {
     files: { 'budget.yaml': JSON.stringify({ flows }) },
   });
   expect(status, stderr).toBe(0);
@@ -16,14 +16,14 @@ function exportRules(flows) {
 }
 
 /** A histogram's series. `runsIn` gives a minute's runs by their seconds; `has` says when a boundary is there. */
-function series(runsIn, { labels = 'instance="a"', bounds = BOUNDS, has = () => true } = {}) {
+function series(runsIn, { name = RUN, labels = 'instance="a"', bounds = BOUNDS, has = () => true } = {}) {
   return [...bounds, '+Inf'].map((le) => {
     let total = 0;
     const values = Array.from({ length: MINUTES + 1 }, (_, minute) => {
       for (const [seconds, n] of Object.entries(runsIn(minute))) if (le === '+Inf' || +seconds <= +le) total += n;
       return has(le, minute) ? total : '_';
     });
-    return { series: `${RUN}_bucket{${labels},le="${le}"}`, values: values.join(' ') };
+    return { series: `${name}_bucket{${labels},le="${le}"}`, values: values.join(' ') };
   });
 }
 
@@ -124,4 +124,26 @@ test('overflow and absent data each have an alert', () => {
   const cwd = exportRules(answer('6.4s'));
   expectFiring(cwd, series(healthy, { labels: 'otel_metric_overflow="true"' }), { 30: ['MetricOverflow'] });
   expectFiring(cwd, series(healthy, { has: (_, minute) => minute < 30 }), { 30: [], 60: ['NoData'] });
+});
+
+test.each([
+  ['in one metric', { labels: 'gen_ai_operation_name="invoke_workflow"' }],
+  ['as an outer agent', { labels: 'gen_ai_agent_name="outer"' }],
+  ['in a metric of their own', { name: 'gen_ai_workflow_duration_seconds', bounds: [1, 5, 6.4, 10, 30] }],
+])('late workflows burn beside many fast inner agents: %s', (_, workflow) => {
+  const input = [...series(() => ({ 20: 10 }), workflow), ...series(() => ({ 1: 1000 }))];
+  expectFiring(exportRules(answer('6.4s')), input, { 60: ALL_BURNS });
+});
+
+test.each(['operation', 'inference'])('the first token is watched under its %s name', (word) => {
+  const input = series(() => ({ 2: 100 }), {
+    name: `gen_ai_client_${word}_time_to_first_chunk_seconds`,
+    bounds: [0.64, 1.28],
+  });
+  expectFiring(exportRules({ answer: { ttft: '640ms' } }), input, { 60: ALL_BURNS });
+});
+
+test.each(['16000000', '16000000.0', '1.6e+07', '1.6E7'])('a large boundary is found as le="%s"', (le) => {
+  const input = series(() => ({ 20000000: 100 }), { name: 'chat_microseconds', bounds: [le] });
+  expectFiring(exportRules(answer('16s'), '--metric chat_microseconds'), input, { 60: ALL_BURNS });
 });

@@ -3,19 +3,21 @@ import { type BurnPair, burnPairs, FEWEST_OVER } from '../../checks/error-budget
 import { HOUR_MS, SECOND_MS } from '../../core/duration.js';
 import type { FindingId } from '../../core/finding.js';
 import { formatMs } from '../../core/format.js';
-import { EVERY_VALUE, promDuration, promString } from '../promql.js';
+import { promDuration, promString } from '../promql.js';
 import {
   allowedBy,
   burnName,
+  everyValue,
   INTERVAL_MS,
   LATE,
   labelsOf,
   latencyName,
   RUNS,
   recorded,
+  summed,
   total,
 } from './recording-rules.js';
-import { boundMatcher, boundText, type Watched } from './watched.js';
+import { boundText, type Watched, type WatchedMetric } from './watched.js';
 
 export interface AlertingRule {
   alert: string;
@@ -84,30 +86,35 @@ function driftAlert(watched: Watched): AlertingRule {
 
 /** Fires where the limit is no boundary, and the values that share its bucket may be enough to miss the promise. */
 function coarseAlert(watched: Watched): AlertingRule {
-  const { limitMs, metric, neighbours, buckets } = watched;
-  const at = (ms: number): string => `increase(${buckets(boundMatcher(watched, ms))}[${promDuration(HOUR_MS)}])`;
-  const surely = [limitMs, neighbours.belowMs]
-    .flatMap((ms) => (ms === undefined ? [] : at(ms)))
-    .join('\n  or ignoring (le) ');
-  const all = `sum(increase(${buckets(EVERY_VALUE)}[${promDuration(HOUR_MS)}]))`;
-  const lacking = `${buckets(EVERY_VALUE)} unless ignoring (le) ${buckets(boundMatcher(watched, limitMs))}`;
+  const { limitMs, metrics } = watched;
+  const gain = (buckets: string): string => `increase(${buckets}[${promDuration(HOUR_MS)}])`;
+  const inTime = ({ buckets, neighbours }: WatchedMetric): string =>
+    [limitMs, neighbours.belowMs]
+      .flatMap((ms) => (ms === undefined ? [] : gain(buckets(ms))))
+      .join('\n  or ignoring (le) ');
+  const all = summed(watched, (metric) => gain(everyValue(metric)));
+  const surely = summed(watched, (metric) => `(${inTime(metric)})`);
+  const lacking = summed(
+    watched,
+    (metric) => `(${everyValue(metric)} unless ignoring (le) ${metric.buckets(limitMs)})`,
+  );
   return {
     alert: 'BudgetCoarseBuckets',
     finding: 'coarse-buckets',
-    expr: `1 - (sum(${surely}) or vector(0))\n/ ${all} > ${allowedBy(watched)}\nand on () (${lacking})`,
+    expr: `1 - (${surely}\nor 0 * ${lacking})\n/ ${all} > ${allowedBy(watched)}\nand ${lacking}`,
     for: '15m',
     severity: 'ticket',
-    summary: `the buckets cannot show that ${nounOf(watched)} hold ${formatMs(limitMs)}. Add the boundary ${boundText(watched, limitMs)} to ${metric}.`,
+    summary: `the buckets cannot show that ${nounOf(watched)} hold ${formatMs(limitMs)}. Add the boundary ${boundText(metrics[0], limitMs)} to ${metrics.length > 1 ? 'their histogram' : metrics[0].name}.`,
   };
 }
 
-function absentAlert({ metric, buckets }: Watched): AlertingRule {
+function absentAlert({ metrics }: Watched): AlertingRule {
   return {
     alert: 'BudgetNoData',
     finding: 'no-data',
-    expr: `absent(sum(${buckets(EVERY_VALUE)}))`,
+    expr: `absent(sum(${metrics.map(everyValue).join('\nor ')}))`,
     for: '10m',
     severity: 'ticket',
-    summary: `no replica reports ${metric}, so the budget is not being watched.`,
+    summary: `no replica reports ${metrics[0].name}, so the budget is not being watched.`,
   };
 }

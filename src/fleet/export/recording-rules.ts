@@ -3,8 +3,8 @@ import { burnPairs } from '../../checks/error-budget.js';
 import { allowedShare } from '../../checks/verdict.js';
 import { MINUTE_MS } from '../../core/duration.js';
 import { tidyBound } from '../../stats/buckets.js';
-import { EVERY_VALUE, promDuration, selector } from '../promql.js';
-import { boundMatcher, type Watched } from './watched.js';
+import { promDuration, selector } from '../promql.js';
+import { RUN_LABELS, underEachMetric, type Watched, type WatchedMetric } from './watched.js';
 
 interface RecordingRule {
   record: string;
@@ -32,31 +32,40 @@ export function recorded(watched: Watched, name: string): string {
   );
 }
 
-function quantile({ buckets, unitMs }: Watched, percentile: number, range: string): string {
-  const estimate = `histogram_quantile(${tidyBound(percentile / 100)}, sum by (le) (rate(${buckets()}${range})))`;
+function quantile(watched: Watched, percentile: number, range: string): string {
+  const [{ unitMs }] = watched.metrics;
+  const rates = underEachMetric(watched, ({ buckets }) => `rate(${buckets()}${range})`);
+  const estimate = `histogram_quantile(${tidyBound(percentile / 100)}, sum by (le, ${RUN_LABELS}) (${rates}))`;
   return unitMs === 1000 ? estimate : `${estimate} * ${tidyBound(unitMs / 1000)}`;
 }
+
+/** An expression under each of a promise's metrics, added up over the replicas. */
+export const summed = (watched: Watched, expressionOf: (metric: WatchedMetric) => string): string =>
+  `sum by (${RUN_LABELS}) (${underEachMetric(watched, expressionOf)})`;
+
+/** The bucket that holds every value. */
+export const everyValue = ({ buckets }: WatchedMetric): string => buckets(Number.POSITIVE_INFINITY);
 
 export const allowedBy = ({ flow }: Watched): number => tidyBound(allowedShare(flow.percentile));
 
 const rateOf = (buckets: string): string => `sum without (le) (rate(${buckets}[${RECENT}]))`;
 
 /**
- * The values a second that are over the limit, series by series. One that lacks that boundary counts at `otherwiseMs`,
+ * The values a second that are over the limit, series by series. One that lacks that boundary counts at the next one,
  * and so does one that has only just gained it, whose rate there would be too low.
  */
-function overRate(watched: Watched, otherwiseMs: number | undefined): string {
-  const at = (ms: number): string => watched.buckets(boundMatcher(watched, ms));
-  const [every, exact] = [watched.buckets(EVERY_VALUE), at(watched.limitMs)];
+function overRate(metric: WatchedMetric, limitMs: number): string {
+  const [every, exact] = [everyValue(metric), metric.buckets(limitMs)];
+  const { aboveMs } = metric.neighbours;
   return [
-    `sum(clamp_min(${rateOf(every)} - (`,
+    `clamp_min(${rateOf(every)} - (`,
     `  ${rateOf(exact)}`,
     '  unless ignoring (le) (',
     `    ${every} offset ${RECENT}`,
     `    unless ignoring (le) ${exact} offset ${RECENT}`,
     '  )',
-    ...(otherwiseMs === undefined ? [] : [`  or ${rateOf(at(otherwiseMs))}`]),
-    '), 0))',
+    ...(aboveMs === undefined ? [] : [`  or ${rateOf(metric.buckets(aboveMs))}`]),
+    '), 0)',
   ].join('\n');
 }
 
@@ -73,9 +82,15 @@ export function recordingRules(watched: Watched): RecordingRule[] {
   return [
     ...[...new Set([...QUANTILES, percentile])].map((p) => rule(latencyName(p), quantile(watched, p, `[${RECENT}]`))),
     rule(`${latencyName(95)}_before`, quantile(watched, 95, `[${promDuration(DRIFT.earlierMs)}] offset ${RECENT}`)),
-    rule(RUNS, `sum(rate(${watched.buckets(EVERY_VALUE)}[${RECENT}]))`),
+    rule(
+      RUNS,
+      summed(watched, (metric) => `rate(${everyValue(metric)}[${RECENT}])`),
+    ),
     // Only what the buckets prove to be late, as in `fleet`.
-    rule(LATE, overRate(watched, watched.neighbours.aboveMs)),
+    rule(
+      LATE,
+      summed(watched, (metric) => overRate(metric, watched.limitMs)),
+    ),
     ...[...windowsMs]
       .sort((a, b) => a - b)
       .map((ms) => rule(burnName(ms), `${over(LATE, ms)}\n/ ${over(RUNS, ms)} / ${allowedBy(watched)}`)),

@@ -27,7 +27,7 @@ export function ruleFile(
         labels: { severity: settings[finding] === 'warning' ? 'ticket' : severity, ...labels },
         annotations: { summary },
       }));
-  const metrics = [...new Set(watched.map(({ metric }) => metric))];
+  const metrics = [...new Set(watched.flatMap((one) => one.metrics.map(({ name }) => name)))];
   const groups = [
     ...watched.map((one) => ({
       name: `budget ${one.flow.name} ${one.promise}`,

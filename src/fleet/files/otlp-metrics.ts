@@ -1,6 +1,13 @@
 import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
-import { isObject, type JsonObject, objectOf, objectsIn, textOf } from '../../ledger/formats/dialects/dialect.js';
+import {
+  hasAny,
+  isObject,
+  type JsonObject,
+  objectOf,
+  objectsIn,
+  textOf,
+} from '../../ledger/formats/dialects/dialect.js';
 import { otlpAttributes } from '../../ledger/formats/dialects/spans/otlp.js';
 import { type Buckets, tidyBound } from '../../stats/buckets.js';
 import type { Exponential } from '../../stats/exponential.js';
@@ -26,25 +33,35 @@ export function readOtlpMetrics(record: JsonObject, snapshots: Snapshots): boole
 
 function readMetric(metric: JsonObject, resource: Labels, process: string, snapshots: Snapshots): void {
   const name = textOf(metric.name);
-  const data = metric.histogram ?? field(metric, 'exponentialHistogram');
+  const data = metric.histogram ?? field(metric, 'exponentialHistogram') ?? consoleHistogram(metric);
   if (isObject(data)) snapshots.names.add(name);
   if (!snapshots.wants(name)) return;
   for (const _ of objectsIn(field(objectOf(metric.summary), 'dataPoints'))) snapshots.addSummary(name);
   if (!isObject(data)) return;
   const unitMs = snapshots.unitMs(name, textOf(metric.unit));
+  const isExponential = field(metric, 'exponentialHistogram') !== undefined;
   for (const point of objectsIn(field(data, 'dataPoints'))) {
     if (Number(point.flags) & NO_RECORDED_VALUE) continue;
     const start = Number(field(point, 'startTimeUnixNano')) ? textOf(field(point, 'startTimeUnixNano')) : null;
     const snapshot = {
       name,
       labels: new Map([...resource, ...labelsOf(point.attributes)]),
-      histogram: metric.histogram ? explicitOf(point, unitMs) : exponentialOf(point, unitMs),
+      histogram: {
+        ...(isExponential || 'scale' in point ? exponentialOf(point, unitMs) : explicitOf(point, unitMs)),
+        sumMs: point.sum == null ? undefined : Number(point.sum) * unitMs || undefined,
+      },
       process,
       since: isDelta(field(data, 'aggregationTemporality'), name) ? 'delta' : start,
       time: Number(field(point, 'timeUnixNano')) || 0,
     };
     snapshots.add(snapshot, process);
   }
+}
+
+/** Python's console exporter puts every kind of metric under `data`, so only the points show a histogram. */
+function consoleHistogram({ data }: JsonObject): unknown {
+  const [point] = objectsIn(objectOf(data).data_points);
+  return point && hasAny(point, 'bucket_counts', 'scale') ? data : undefined;
 }
 
 /** Protobuf printers may keep the snake_case names. */
@@ -54,7 +71,7 @@ function field(holder: JsonObject, key: string): unknown {
 
 function labelsOf(attributes: unknown): Labels {
   const labels = new Map<string, string>();
-  for (const [key, value] of Object.entries(otlpAttributes(attributes))) {
+  for (const [key, value] of Object.entries(isObject(attributes) ? attributes : otlpAttributes(attributes))) {
     const text = typeof value === 'object' ? JSON.stringify(value) : String(value ?? '');
     if (text) labels.set(underscored(key), text);
   }

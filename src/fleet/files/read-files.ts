@@ -1,4 +1,4 @@
-import { counted, listed } from '../../core/format.js';
+import { counted } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { readJsonRecords } from '../../ledger/formats/json-records.js';
 import { displayName, openBytes, peek } from '../../ledger/sources/bytes.js';
@@ -22,12 +22,14 @@ export async function readHistogramFiles(patterns: readonly string[], selection:
   const files = await findFiles(patterns, EXTENSIONS);
   const snapshots = new Snapshots(selection);
   const formats = new Set<string>();
-  const empty: string[] = [];
   for (const file of files) {
     const { head, blocks } = await peek(openBytes(file), 256);
     const isJson = JSON_START.test(head.toString('utf8', 0, 256));
-    if (head.length === 0) empty.push(displayName(file));
-    else formats.add(isJson ? 'OTLP/JSON' : 'Prometheus text');
+    if (head.length === 0) {
+      const fix = 'Take the scrape again, or leave the file out if that replica is gone.';
+      throw new InputError('is empty, so the runs of a replica are unknown', fix, { file: displayName(file) });
+    }
+    formats.add(isJson ? 'OTLP/JSON' : 'Prometheus text');
     await (isJson ? readExports : readScrapes)(blocks, displayName(file), snapshots);
   }
   const families = snapshots.finish();
@@ -38,10 +40,8 @@ export async function readHistogramFiles(patterns: readonly string[], selection:
   const [runs, failures] = [families.get(AGENT.names[0]), families.get(UNMEASURED_FAILURES)];
   families.delete(UNMEASURED_FAILURES);
   if (runs && failures) runs.unmeasured = () => failures.series;
-  const notes = [
-    snapshots.superseded > 0 && `Left out ${counted(snapshots.superseded, 'earlier snapshot')} of the same series.`,
-    empty.length > 0 && `Nothing is in ${listed(empty, 3)}, so a replica may be missing.`,
-  ].filter((note) => note !== false);
+  const { superseded } = snapshots;
+  const notes = superseded > 0 ? [`Left out ${counted(superseded, 'earlier snapshot')} of the same series.`] : [];
   const source = { files, formats: [...formats].sort(), prometheus: null, window: null, notes };
   return { families, names: [...snapshots.names].sort(), source };
 }

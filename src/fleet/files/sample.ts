@@ -18,7 +18,11 @@ const SAMPLE = new RegExp(
   String.raw`^([a-z_:][\w:.]*)?(?:\s*\{([^"}]*(?:${QUOTED}[^"}]*)*)\}\s*|\s+)(${NUMBER})(?:\s+(${NUMBER}))?(?:\s+#.*)?$`,
   'is',
 );
-const QUOTED_NAME = new RegExp(String.raw`^\s*(${QUOTED})\s*(?:,|$)`, 's');
+/** A metric's quoted name may stand anywhere among its labels. It is the one string with no `=` beside it. */
+const QUOTED_NAME = new RegExp(
+  String.raw`^((?:\s*(?:[\w.:-]+|${QUOTED})\s*=\s*${QUOTED}\s*,)*)\s*(${QUOTED})\s*(?:,|$)`,
+  's',
+);
 const LABEL = new RegExp(String.raw`\s*([\w.:-]+|${QUOTED})\s*=\s*(${QUOTED})\s*(?:,\s*|$)`, 'ys');
 
 export function unquoted(text: string): string {
@@ -34,7 +38,9 @@ export function parseSample(line: string): Sample | null {
   const time = Number(timeText);
   if (name) return { name, labelText, valueText, time };
   const quoted = QUOTED_NAME.exec(labelText);
-  return quoted && { name: unquoted(quoted[1]), labelText: labelText.slice(quoted[0].length), valueText, time };
+  return (
+    quoted && { name: unquoted(quoted[2]), labelText: quoted[1] + labelText.slice(quoted[0].length), valueText, time }
+  );
 }
 
 /** Null if the text is no list of labels. */

@@ -1,7 +1,7 @@
 import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { MIB } from '../../ledger/limits.js';
-import { fromRunningTotals, tidyBound } from '../../stats/buckets.js';
+import { fromRunningTotals, tidyBound, withSum } from '../../stats/buckets.js';
 import { UNMEASURED_FAILURES } from '../conventions.js';
 import { type Labels, labelsKey } from '../series.js';
 import { parseBound, parseLabels, parseSample, type Sample, unquoted } from './sample.js';
@@ -17,6 +17,9 @@ interface ScrapedSeries {
   isSummary: boolean;
   /** Running totals by timestamp, then by the `le` as written. */
   points: Map<number, Map<string, number>>;
+  /** The `_sum` and the `_count`, by timestamp. */
+  sum: Map<number, number>;
+  count: Map<number, number>;
 }
 
 /** Reads Prometheus or OpenMetrics text. Several scrapes may follow one another, as `cat` joins them. */
@@ -72,7 +75,7 @@ class ScrapeReader {
   }
 
   private readSample(sample: Sample): void {
-    const [, stem, suffix] = /^(.*)_(bucket|created|count)$/s.exec(sample.name) ?? [];
+    const [, stem, suffix] = /^(.*)_(bucket|created|count|sum)$/s.exec(sample.name) ?? [];
     const name = stem ?? sample.name;
     if (suffix === 'bucket') this.snapshots.names.add(name);
     if (name !== UNMEASURED_FAILURES && !this.snapshots.wants(name)) return;
@@ -84,6 +87,12 @@ class ScrapeReader {
     else if (name === UNMEASURED_FAILURES) this.addBucket(name, labels, '+Inf', sample);
     else if (suffix === 'created') this.series(name, labels).created = String(Number(sample.valueText));
     else if (isSummary) this.series(name, labels).isSummary = true;
+    else if (suffix === 'sum' || suffix === 'count') this.addTotal(name, labels, suffix, sample);
+  }
+
+  private addTotal(name: string, labels: Labels, suffix: 'sum' | 'count', { valueText, time }: Sample): void {
+    if (this.series(name, labels)[suffix].has(time)) this.endScrape();
+    this.series(name, labels)[suffix].set(time, Number(valueText));
   }
 
   private addBucket(name: string, labels: Labels, le: string, { valueText, time }: Sample): void {
@@ -101,12 +110,21 @@ class ScrapeReader {
   private series(name: string, labels: Labels): ScrapedSeries {
     const metric = this.metrics.get(name) ?? new Map<string, ScrapedSeries>();
     const key = labelsKey(labels);
-    const series = metric.get(key) ?? { labels, line: this.line, created: null, isSummary: false, points: new Map() };
+    const series = metric.get(key) ?? {
+      labels,
+      line: this.line,
+      created: null,
+      isSummary: false,
+      points: new Map(),
+      sum: new Map(),
+      count: new Map(),
+    };
     this.metrics.set(name, metric.set(key, series));
     return series;
   }
 
-  private hand(name: string, { labels, line, created, isSummary, points }: ScrapedSeries, scrape: string): void {
+  private hand(name: string, series: ScrapedSeries, scrape: string): void {
+    const { labels, line, created, isSummary, points } = series;
     if (isSummary && points.size === 0) this.snapshots.addSummary(name);
     // A federated page holds many processes.
     const process = `${scrape}\0${labels.get('job')}\0${labels.get('instance')}`;
@@ -117,7 +135,12 @@ class ScrapeReader {
         const fix = 'The scrape is probably cut short: take it again.';
         throw new InputError(`${name} has no bucket le="+Inf"`, fix, { file: this.file, line });
       }
-      const snapshot = { name, labels, histogram: fromRunningTotals(pairs), process, since: created, time };
+      const histogram = withSum(
+        fromRunningTotals(pairs),
+        Number(series.sum.get(time)) * unitMs,
+        series.count.get(time),
+      );
+      const snapshot = { name, labels, histogram, process, since: created, time };
       this.snapshots.add(snapshot, created === null ? scrape : '');
     }
   }

@@ -74,6 +74,19 @@ export class Client {
         'Check BUDGET_PROMETHEUS_TOKEN and BUDGET_PROMETHEUS_HEADERS.',
       );
     }
+    if (status === 429) {
+      throw this.error(
+        'is limiting its queries (HTTP 429)',
+        "Try again later, or raise the server's limit for this tenant.",
+      );
+    }
+    if (status >= 502 && status <= 504) {
+      const reason = body.error ? `: ${this.redacted(textOf(body.error))}` : '';
+      throw this.error(
+        `is overloaded or not ready (HTTP ${status})${reason}`,
+        'Try again later, or ask for less with --window or --match.',
+      );
+    }
     if (body.status === 'error') {
       throw this.error(
         `could not answer: ${this.redacted(textOf(body.error))}`,

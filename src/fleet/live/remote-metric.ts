@@ -1,5 +1,5 @@
 import { HOUR_MS } from '../../core/duration.js';
-import { fromRunningTotals, tidyBound } from '../../stats/buckets.js';
+import { type Buckets, fromRunningTotals, tidyBound, withSum } from '../../stats/buckets.js';
 import { parseBound } from '../files/sample.js';
 import type { Matcher } from '../matcher.js';
 import { EVERY_VALUE, promDuration, promLabel, selector } from '../promql.js';
@@ -14,9 +14,9 @@ export class RemoteMetric {
 
   constructor(
     private readonly server: Server,
-    name: string,
+    private readonly name: string,
     private readonly unitMs: number,
-    match: readonly Matcher[],
+    private readonly match: readonly Matcher[],
     /** The labels to keep apart. */
     labels: readonly string[],
   ) {
@@ -26,11 +26,21 @@ export class RemoteMetric {
   }
 
   /** All values of a long window. A series whose boundaries changed in it has no exact count. */
-  whole(windowMs: number): Promise<Series[]> {
+  async whole(windowMs: number): Promise<Series[]> {
     const window = promDuration(windowMs);
     const range = `${this.buckets}[${window}]`;
     const changed = `count_over_time(${range}) + 1 < ignoring (le) group_left () count_over_time(${this.counters}[${window}])`;
-    return this.sum(gainOf(range, this.counters, window, changed), range);
+    const gained = (suffix: string): Promise<Map<string, Answer[]>> =>
+      this.ask('sum', gainOf(`${selector(this.name + suffix, this.match)}[${window}]`, this.counters, window));
+    const [series, sums, counts] = await Promise.all([
+      this.sum(gainOf(range, this.counters, window, changed), range),
+      gained('_sum'),
+      gained('_count'),
+    ]);
+    return series.map(({ labels, histograms: [buckets] }) => {
+      const [sum, count] = [sums, counts].map((answers) => answers.get(labelsKey(labels))?.[0].value ?? Number.NaN);
+      return { labels, histograms: [withSum(buckets, sum * this.unitMs, count)] };
+    });
   }
 
   /** The values of a window as the exported rules see them. */
@@ -52,7 +62,7 @@ export class RemoteMetric {
   }
 
   /** A sum is too low at a boundary that a series lacks, or lacked for some of the `range`. Such a boundary is dropped. */
-  private async sum(expression: string, range: string): Promise<Series[]> {
+  private async sum(expression: string, range: string): Promise<(Series & { histograms: [Buckets] })[]> {
     const [sums, series, samples] = await Promise.all([
       this.ask('sum', expression),
       this.ask('count', `count_over_time(${range})`),

@@ -27,7 +27,9 @@ export class Server {
       throw new InputError(`--at ${quote(options.at)} is not a date`, 'Write it like 2026-06-01T12:00Z.');
     }
     const { result } = objectOf(await client.get('query', { query: 'time()' }));
-    const now = Array.isArray(result) ? Number(result[0]) : Number.NaN;
+    // Prometheus answers with a scalar, and VictoriaMetrics with a vector of one sample.
+    const sample = objectsIn(result).at(0)?.value ?? result;
+    const now = Array.isArray(sample) ? Number(sample[0]) : Number.NaN;
     if (Number.isFinite(now)) return new Server(client, now);
     throw client.error('gave no data, not even its time');
   }

@@ -1,0 +1,85 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { bucketValues, countOverBySum } from '../../src/stats/buckets.js';
+import { budget, budgetJson } from '../support/cli.js';
+import { RUN, scrape } from './support.js';
+
+const totals = (sum, count) => `${RUN}_sum ${sum}\n${RUN}_count ${count}\n`;
+const fleet = (text, flags = '--budget 10s') => budgetJson(`fleet a.prom ${flags}`, { files: { 'a.prom': text } });
+
+test('the bounds that a sum gives always hold the true count', () => {
+  const values = fc.array(fc.integer({ min: 0, max: 120 }), { minLength: 1, maxLength: 30 });
+  fc.assert(
+    fc.property(values, fc.integer({ min: 1, max: 110 }), (valuesMs, limitMs) => {
+      const sumMs = valuesMs.reduce((a, b) => a + b);
+      const [least, most] = countOverBySum(
+        { ...bucketValues(Float64Array.from(valuesMs), [10, 40, 100]), sumMs },
+        limitMs,
+      );
+      const over = valuesMs.filter((ms) => ms > limitMs).length;
+      return least <= over && over <= most;
+    }),
+    { numRuns: 3000 },
+  );
+});
+
+test('a sum can prove a miss', () => {
+  // Runs in time add at most 10 s each and late ones 12.8 s, so 1,200 s takes 200 / 2.8 late ones.
+  const { status, report } = fleet(scrape({ 12: 100 }) + totals(1200, 100));
+  expect([status, report.metrics[0].promise]).toMatchObject([1, { over: 72, overAtMost: 100, verdict: 'over' }]);
+});
+
+test('a sum can prove a pass', () => {
+  // Each run takes over 6.4 s, and a late one 3.6 s more, for which 6,410 s has room twice.
+  const { status, report } = fleet(scrape({ 6.41: 1000 }) + totals(6410, 1000));
+  expect([status, report.metrics[0].promise]).toMatchObject([0, { overAtMost: 2, verdict: 'within' }]);
+});
+
+test.each([
+  ['that the buckets contradict', totals(5, 100)],
+  ['of fewer values', totals(641, 50)],
+])('a sum %s proves nothing', (_, text) => {
+  expect(fleet(scrape({ 12: 100 }) + text).report.metrics[0].promise).toMatchObject({ over: 0, overAtMost: 100 });
+});
+
+test('workflows and their inner agents are reported apart', () => {
+  const of = (operation) => ({ labels: `gen_ai_operation_name="${operation}"` });
+  const { report } = fleet(scrape({ 1: 80, 20: 20 }, of('invoke_workflow')) + scrape({ 1: 1000 }, of('invoke_agent')));
+  expect(report.metrics).toMatchObject([
+    { count: 100, verdict: 'over' },
+    { count: 1000, verdict: 'within' },
+  ]);
+});
+
+test('a quoted name may stand anywhere in its braces', () => {
+  const name = '"gen_ai.invoke_agent.duration_bucket"';
+  const text = `{le="1",${name},"a.b"="x,\\"y\\""} 7\n{"a.b"="x,\\"y\\"", le="+Inf", ${name}} 9\n`;
+  expect(fleet(text, '--budget 1s').report.metrics[0]).toMatchObject({ count: 9, promise: { over: 2 } });
+});
+
+test("Python's console exporter is read", () => {
+  const point = { attributes: { flow: 'chat' }, count: 9, sum: 13, bucket_counts: [7, 2], explicit_bounds: [1] };
+  const data = { data_points: [point], aggregation_temporality: 2 };
+  const metrics = [{ name: 'gen_ai.invoke_agent.duration', unit: 's', data }];
+  const text = JSON.stringify(
+    { resource_metrics: [{ resource: { attributes: {} }, scope_metrics: [{ metrics }] }] },
+    null,
+    2,
+  );
+  expect(fleet(text, '--budget 1s').report.metrics[0]).toMatchObject({ flow: 'chat', count: 9, promise: { over: 2 } });
+});
+
+test('a metric that times only the answering attempt is not offered', () => {
+  const files = { 'a.prom': scrape({ 1: 100 }, { name: 'litellm_request_total_latency_metric' }) };
+  const { status, stderr } = budget('fleet a.prom --budget 5s', { files });
+  expect([status, stderr]).toEqual([2, expect.stringContaining('only the attempt that answered')]);
+  expect(stderr).not.toContain('litellm_request');
+});
+
+test('an empty scrape among others is no pass', () => {
+  const files = { 'a.prom': scrape({ 1: 100 }), 'b.prom': '' };
+  expect(budget('fleet a.prom b.prom --budget 6.4s', { files })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('b.prom'),
+  });
+});
