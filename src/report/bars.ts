@@ -26,6 +26,9 @@ export function barRows(bins: readonly HistogramBin[], budgetMs: number | null):
   return rows.toSpliced(within, 0, { text: mark, tone: 'warn' });
 }
 
+/** What `sparkline` draws, and the space after it. */
+export const SPARKLINE: RegExp = /·*[▁-█][▁-█·]* ?/g;
+
 /** A character for each value, on a scale from zero. */
 export function sparkline(values: readonly (number | null)[]): string {
   const highest = Math.max(...values.map((value) => value ?? 0)) || 1;

@@ -1,7 +1,8 @@
 import type { Finding } from '../core/finding.js';
 import { inertLog, printable } from '../core/format.js';
 import { barRows } from './bars.js';
-import { type Block, type Cell, cellText, type Page } from './page.js';
+import { answersFirst, type Block, type Cell, cellText, type Page } from './page.js';
+import { withTerms } from './terms.js';
 import { foldFindings, placeOf } from './wording.js';
 
 /** A job summary takes 1 MiB and a pull request comment 65,536 characters. */
@@ -10,13 +11,11 @@ const MOST_CHARACTERS = 60_000;
 /** GitHub-flavoured Markdown for a pull request or a job summary. */
 export function renderMarkdown(page: Page): string {
   // Whoever reads a pull request wants the verdicts and what to do; the figures follow.
-  const findings = page.filter(({ type }) => type === 'findings');
-  const blocks = page.filter(({ type }) => type !== 'findings');
-  const hasOneVerdict = blocks.filter(({ type }) => type === 'verdict').length === 1;
-  const ordered = hasOneVerdict
-    ? blocks.toSpliced(1, 0, ...findings)
-    : [...blocks.filter(({ type }) => type === 'verdict'), ...findings, ...blocks];
-  const whole = ordered.map(markdownOf).filter(Boolean).join('\n\n');
+  const { answers, details } = answersFirst(page);
+  const whole = withTerms([...answers, ...details])
+    .map(markdownOf)
+    .filter(Boolean)
+    .join('\n\n');
   if (whole.length <= MOST_CHARACTERS) return inertLog(`${whole}\n`);
   const kept = whole.slice(0, whole.lastIndexOf('\n', MOST_CHARACTERS));
   const fence = kept.split('\n~~~').length % 2 === 0 ? '\n~~~' : '';
@@ -43,7 +42,9 @@ function fenced(language: string, lines: string[]): string {
 function markdownOf(block: Block): string {
   switch (block.type) {
     case 'verdict':
-      return `### ${escaped(block.label)}\n\n${escaped(block.text)}`;
+      return [`### ${escaped(block.label)}`, escaped(block.text), ...(block.lead ?? []).map(markdownOf)]
+        .filter(Boolean)
+        .join('\n\n');
     case 'heading':
       return `#### ${escaped(block.text)}`;
     case 'text':

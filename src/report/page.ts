@@ -12,7 +12,8 @@ export interface Fact {
 
 /** A piece of a report in words. All its text is plain: each format escapes it in its own way. */
 export type Block =
-  | { type: 'verdict'; tone: Tone; label: string; text: string }
+  /** `lead` is the rest of the first screen: why the promise is missed, and what to change. */
+  | { type: 'verdict'; tone: Tone; label: string; text: string; lead?: Block[] }
   | { type: 'heading'; text: string }
   | { type: 'text'; text: string; tone?: Tone }
   | { type: 'facts'; facts: Fact[] }
@@ -27,6 +28,17 @@ export type Page = Block[];
 
 export function cellText(cell: Cell): string {
   return typeof cell === 'string' ? cell : cell.text;
+}
+
+/** The verdicts and the findings, which answer the reader's questions, and then the detail. */
+export function answersFirst(page: Page): { answers: Page; details: Page } {
+  const verdicts = page.filter((block) => block.type === 'verdict');
+  const details = page.flatMap((block): Block[] => {
+    if (block.type !== 'verdict') return block.type === 'findings' ? [] : [block];
+    // With several flows, the verdict heads each flow's detail too.
+    return verdicts.length > 1 ? [{ ...block, lead: [] }] : [];
+  });
+  return { answers: [...verdicts, ...page.filter(({ type }) => type === 'findings')], details };
 }
 
 /** A table without the columns in which no row has anything to say. */

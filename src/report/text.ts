@@ -4,6 +4,7 @@ import type { Finding } from '../core/finding.js';
 import { clip, inertLog, printable } from '../core/format.js';
 import { barRows } from './bars.js';
 import { type Block, type Cell, cellText, type Page, type Tone } from './page.js';
+import { withTerms } from './terms.js';
 import { foldFindings, placeOf } from './wording.js';
 
 export interface TerminalStyle {
@@ -21,10 +22,15 @@ const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
 const NO_BORDERS = { ...Object.fromEntries(BORDERS.split(' ').map((name) => [name, ''])), middle: '  ' };
 const NARROWEST_NAME = 16;
+/** Only a name that no one would read is cut. */
+const LONGEST_NAME = 400;
 
 export function renderText(page: Page, { color, columns }: TerminalStyle): string {
   const terminal = { chalk: new Chalk({ level: color ? 1 : 0 }), columns };
-  const blocks = page.map((block) => ({ block, lines: linesOf(block, terminal) })).filter(({ lines }) => lines.length);
+  const blocks = withTerms(page)
+    .flatMap((block) => (block.type === 'verdict' ? [block, ...(block.lead ?? [])] : [block]))
+    .map((block) => ({ block, lines: linesOf(block, terminal) }))
+    .filter(({ lines }) => lines.length);
   const text = blocks.map(({ block, lines }) => lines.join('\n') + (block.type === 'heading' ? '\n' : '\n\n')).join('');
   return inertLog(`${text.trimEnd()}\n`);
 }
@@ -73,22 +79,24 @@ function hang(label: string, text: string, columns: number, style: (label: strin
 function tableLines(head: string[], rows: Cell[][], textColumns: number, { chalk, columns }: Terminal): string[] {
   if (rows.length === 0) return [];
   const widths = head.map((title, i) => Math.max(title.length, ...rows.map((row) => cellText(row[i]).length)));
-  // Figures are never cut: the widest column of names gives way.
+  // Where the table is too wide, its longest names take a line of their own, above their figures.
   const widest = widths.indexOf(Math.max(...widths.slice(0, textColumns)));
   const excess = widths.reduce((total, width) => total + width + 2, -2) - columns;
   widths[widest] = Math.max(NARROWEST_NAME, widths[widest] - Math.max(0, excess));
-  const shown = (cell: Cell, i: number): string =>
-    paint(clip(printable(cellText(cell)), widths[i]), typeof cell === 'string' ? undefined : cell.tone, chalk);
+  const isLong = (cell: Cell): boolean => cellText(cell).length > widths[widest];
+  const shown = (cell: Cell): string =>
+    paint(clip(printable(cellText(cell)), LONGEST_NAME), typeof cell === 'string' ? undefined : cell.tone, chalk);
   const table = new Table({
-    head: head.map((text, i) => shown({ text, tone: 'muted' }, i)),
+    head: head.map((text) => shown({ text, tone: 'muted' })),
     chars: NO_BORDERS,
     colAligns: head.map((_, i) => (i < textColumns ? 'left' : 'right')),
     style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
   });
-  table.push(...rows.map((row) => row.map(shown)));
+  table.push(...rows.map((row) => row.map((cell, i) => (i === widest && isLong(cell) ? '' : shown(cell)))));
   return table
     .toString()
     .split('\n')
+    .flatMap((line, i) => (i > 0 && isLong(rows[i - 1][widest]) ? [shown(rows[i - 1][widest]), line] : [line]))
     .map((line) => line.trimEnd());
 }
 

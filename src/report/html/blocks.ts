@@ -1,5 +1,6 @@
 import type { Finding } from '../../core/finding.js';
 import { printable } from '../../core/format.js';
+import { SPARKLINE } from '../bars.js';
 import { type Block, type Cell, cellText } from '../page.js';
 import { foldFindings, placeOf } from '../wording.js';
 import { type Figure, paint } from './figure.js';
@@ -8,22 +9,27 @@ export function escaped(text: string): string {
   return printable(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
+/** A sentence, with its `commands` as code. Charts take the place of the terminal's sparklines. */
+function prose(text: string): string {
+  return escaped(text.replace(SPARKLINE, '')).replace(/`([^`]+)`/g, '<code>$1</code>');
+}
+
 /** A block as one or more elements. Figures take the place of the terminal's histogram. */
 export function htmlOf(block: Block): string[] {
   switch (block.type) {
     case 'verdict':
       return [
-        `<section class="verdict ${block.tone}"><strong>${escaped(block.label)}</strong><p>${escaped(block.text)}</p></section>`,
+        `<section class="verdict ${block.tone}"><strong>${escaped(block.label)}</strong><p>${prose(block.text)}</p>${(block.lead ?? []).flatMap(htmlOf).join('')}</section>`,
       ];
     case 'heading':
       return [`<h3>${escaped(block.text)}</h3>`];
     case 'text':
-      return [`<p class="${block.tone ?? ''}">${escaped(block.text)}</p>`];
+      return [`<p class="${block.tone ?? ''}">${prose(block.text)}</p>`];
     case 'facts':
       return block.facts.length === 0
         ? []
         : [
-            `<dl>${block.facts.map(({ label, text }) => `<dt>${escaped(label)}</dt><dd>${escaped(text)}</dd>`).join('')}</dl>`,
+            `<dl>${block.facts.map(({ label, text }) => `<dt>${escaped(label)}</dt><dd>${prose(text)}</dd>`).join('')}</dl>`,
           ];
     case 'table':
       return block.rows.length === 0 ? [] : [tableOf(block.head, block.rows, block.textColumns ?? 1)];
@@ -52,7 +58,7 @@ function tableOf(head: string[], rows: Cell[][], textColumns: number): string {
 function findingOf(finding: Finding): string {
   const { severity, id, message, fix } = finding;
   const title = `<b>${severity}</b> <code>${id}</code> <span class="muted">${escaped(placeOf(finding))}</span>`;
-  return `<section class="finding ${severity}">${title}<p>${escaped(message)}</p><p><b>Fix:</b> ${escaped(fix)}</p></section>`;
+  return `<section class="finding ${severity}">${title}<p>${prose(message)}</p><p><b>Fix:</b> ${prose(fix)}</p></section>`;
 }
 
 export function figureHtml({ title, svg, legend = [], note }: Figure): string {

@@ -1,18 +1,25 @@
 import { inertLog } from '../../core/format.js';
 import type { Report } from '../../core/reports/report.js';
-import type { Page } from '../page.js';
+import { answersFirst, type Block, type Page } from '../page.js';
+import { withTerms } from '../terms.js';
 import { escaped, figureHtml, htmlOf } from './blocks.js';
 import { galleriesOf } from './figures-of.js';
 import { STYLE } from './style.js';
 
 /** The most bytes for each part, which keeps the file under 1 MB however many flows and findings there are. */
-const MOST_BYTES = { verdicts: 80_000, findings: 150_000, figures: 500_000, details: 200_000 };
+const MOST_BYTES = { answers: 230_000, figures: 500_000, details: 200_000 };
+
+const DETAIL = { type: 'heading', text: 'In figures' } satisfies Block;
 
 /** One page with no script, and a policy that lets it load nothing. */
 export function renderHtml(report: Report, page: Page): string {
   const verdicts = page.filter((block) => block.type === 'verdict');
-  const findings = page.filter(({ type }) => type === 'findings');
-  const details = page.filter(({ type }) => type !== 'findings' && (type !== 'verdict' || verdicts.length > 1));
+  const { answers, details } = answersFirst(page);
+  const explained = withTerms([...answers, DETAIL, ...details]);
+  const [above, below] = [
+    explained.slice(0, explained.indexOf(DETAIL)),
+    explained.slice(explained.indexOf(DETAIL) + 1),
+  ];
   return inertLog(`<!doctype html>
 <html lang="en">
 <head>
@@ -26,11 +33,10 @@ export function renderHtml(report: Report, page: Page): string {
 <body>
 <main>
 <h1>budget ${report.command}</h1>
-${upTo(MOST_BYTES.verdicts, verdicts.flatMap(htmlOf))}
-${upTo(MOST_BYTES.findings, findings.flatMap(htmlOf))}
+${upTo(MOST_BYTES.answers, above.flatMap(htmlOf))}
 ${upTo(MOST_BYTES.figures, galleries(report))}
-<h2>In figures</h2>
-${upTo(MOST_BYTES.details, details.flatMap(htmlOf))}
+<h2>${DETAIL.text}</h2>
+${upTo(MOST_BYTES.details, below.flatMap(htmlOf))}
 </main>
 </body>
 </html>
