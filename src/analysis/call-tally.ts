@@ -1,26 +1,38 @@
-import { isAnswer, isFailure, Kind, Status } from '../core/call-table.js';
-import { attemptsOf, type Step, stepsOf } from '../core/design.js';
+import { type CallTable, Clock, isAnswer, isFailure, Kind, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import type { RunTable } from '../core/run-table.js';
 import { rungWorstCaseMs } from '../design/ladder.js';
-import { Selection } from '../stats/selection.js';
+import { RankFinder } from '../stats/rank-finder.js';
 import { type FlowRuns, forCalls } from './flows.js';
+import { type DesignMatch, matchDesign } from './match-design.js';
 import { RungTally } from './rungs.js';
 
 /** A cancelled call only shows how long someone waited. */
 export const isMeasured = (latencyMs: number, status: number): boolean => latencyMs >= 0 && status !== Status.Cancelled;
 
+/** The row of the attempt that answered a call, or of its last if none did. */
+export function answerRowOf({ calls, rows }: RunTable, call: number): number {
+  const last = calls.firstAttempt[call + 1] - 1;
+  let at = calls.firstAttempt[call];
+  while (at < last && !isAnswer(rows.status[calls.attemptRows[at]])) at++;
+  return calls.attemptRows[at];
+}
+
 /** The time that a call spent on attempts other than the one that answered, or the last if none did. */
-export function fallThroughOf({ calls, rows }: RunTable, call: number): number {
-  const to = calls.firstAttempt[call + 1];
+export function fallThroughOf(runs: RunTable, call: number): number {
+  const { calls, rows } = runs;
+  const answer = answerRowOf(runs, call);
   let lostMs = 0;
-  let isAnswered = false;
-  for (let at = calls.firstAttempt[call]; at < to; at++) {
-    const row = calls.attemptRows[at];
-    if (!isAnswered && (at === to - 1 || isAnswer(rows.status[row]))) isAnswered = true;
-    else lostMs += rows.latencyMs[row] || 0;
+  for (let at = calls.firstAttempt[call]; at < calls.firstAttempt[call + 1]; at++) {
+    if (calls.attemptRows[at] !== answer) lostMs += rows.latencyMs[calls.attemptRows[at]] || 0;
   }
   return lostMs;
+}
+
+/** The wait between two attempts; 0 where their times are missing or too coarse to show it. */
+function waitBetween({ startMs, latencyMs, clock }: CallTable, earlier: number, row: number): number {
+  if (startMs === null || clock[row] & Clock.Coarse) return 0;
+  return Math.max(0, startMs[row] - startMs[earlier] - latencyMs[earlier]) || 0;
 }
 
 /** What is added up for one step. */
@@ -30,107 +42,107 @@ export class StepTally {
   unmeasured = 0;
   failed = 0;
   fallThroughMs = 0;
-  /** By provider code. */
+  /** The waits between one rung and the next. */
+  handOversMs = 0;
+  /** By provider code, with holes. */
   readonly rungs: RungTally[] = [];
 
   constructor(
-    /** In the selection: its calls that are more than one answered attempt, and its first tokens. */
+    readonly code: number,
+    /** Keys of the rank finder: for its calls that are more than one answered attempt, and for its first tokens. */
     readonly otherKey: number,
     readonly ttftKey: number,
   ) {}
 }
 
 /**
- * Goes through a flow's calls for the figures of steps and rungs at once, and lists their latencies for a selection.
+ * Goes through a flow's calls once for the figures of its steps and rungs, and lists their latencies for a rank finder.
  * Most calls are one attempt that answered. Such a latency is listed once, under a key that its step and its rung share.
  */
 export class CallTally {
-  /** By step code. */
-  readonly steps: StepTally[];
-  readonly selection: Selection;
+  /** By step code, with holes for the steps of other flows. */
+  readonly steps: StepTally[] = [];
+  readonly ranks: RankFinder;
+  private readonly runs: RunTable;
+  private readonly design: DesignMatch;
   private readonly keys: Int32Array;
   private readonly valuesMs: Float64Array;
-  private readonly designed: Map<string, Step>;
-  private keyCount: number;
+  private keyCount = 0;
   private listed = 0;
 
-  constructor(private readonly flowRuns: FlowRuns) {
+  constructor(flowRuns: FlowRuns) {
     const { rows, calls } = flowRuns.runs;
     let mostValues = 0;
     forCalls(flowRuns, (from, to) => {
       mostValues += (to - from) * (rows.ttftMs ? 2 : 1) + calls.firstAttempt[to] - calls.firstAttempt[from];
     });
-    const stepCount = rows.step.names.size;
-    this.steps = Array.from({ length: stepCount }, (_, code) => new StepTally(2 * code, 2 * code + 1));
-    this.keyCount = 2 * stepCount;
+    this.runs = flowRuns.runs;
+    this.design = matchDesign(flowRuns.flow, rows);
     this.keys = new Int32Array(mostValues);
     this.valuesMs = new Float64Array(mostValues);
-    this.designed = new Map(stepsOf(flowRuns.flow.steps).map((step) => [step.name, step]));
-    forCalls(flowRuns, (from, to) => this.add(from, to));
-    this.selection = new Selection(this.valuesMs.subarray(0, this.listed), this.keys, this.keyCount);
+    forCalls(flowRuns, (from, to) => this.addCalls(from, to));
+    this.ranks = new RankFinder(this.valuesMs.subarray(0, this.listed), this.keys, this.keyCount);
   }
 
-  private readonly add = (from: number, to: number): void => {
+  private addCalls(from: number, to: number): void {
     const { steps, keys, valuesMs } = this;
-    const { calls, rows } = this.flowRuns.runs;
+    const { calls, rows } = this.runs;
     const { step, kind, status, latencyMs, firstAttempt, attemptRows } = calls;
-    const { costUsd, timeoutMs, ttftMs, kind: rowKind } = rows;
-    const providers = rows.provider?.codes ?? null;
     for (let call = from; call < to; call++) {
-      const tally = steps[step[call]];
+      const tally = steps[step[call]] ?? this.openStep(step[call]);
       const attempt = firstAttempt[call];
       const row = attemptRows[attempt];
       if (kind[call] < tally.kind) tally.kind = kind[call];
-      if (ttftMs !== null) this.addFirstToken(call, ttftMs, tally);
-      if (status[call] !== Status.Ok || firstAttempt[call + 1] - attempt > 1 || rowKind[row] === Kind.Attempt) {
-        this.addOther(call, tally);
-        continue;
-      }
-      const code = providers === null ? 0 : providers[row];
-      const rung = tally.rungs[code] ?? this.openRung(step[call], code);
-      rung.add(row, latencyMs[call], costUsd === null ? 0 : costUsd[row], timeoutMs === null ? 0 : timeoutMs[row]);
-      keys[this.listed] = rung.sharedKey;
-      valuesMs[this.listed++] = latencyMs[call];
+      if (rows.ttftMs !== null) this.addFirstToken(call, rows.ttftMs, tally);
+      const isOneAnswer =
+        status[call] === Status.Ok && firstAttempt[call + 1] - attempt === 1 && rows.kind[row] !== Kind.Attempt;
+      if (isOneAnswer) {
+        keys[this.listed] = this.addAttempt(tally, row, latencyMs[call]).sharedKey;
+        valuesMs[this.listed++] = latencyMs[call];
+      } else this.addOtherCall(call, tally);
     }
-  };
+  }
 
-  private readonly addOther = (call: number, tally: StepTally): void => {
-    const { runs } = this.flowRuns;
-    const { calls, rows } = runs;
+  private addAttempt(tally: StepTally, row: number, latencyMs: number): RungTally {
+    const { provider, costUsd, timeoutMs } = this.runs.rows;
+    const code = provider === null ? 0 : provider.codes[row];
+    const rung = tally.rungs[code] ?? this.openRung(tally, code);
+    rung.add(row, latencyMs, costUsd === null ? 0 : costUsd[row], timeoutMs === null ? 0 : timeoutMs[row]);
+    return rung;
+  }
+
+  private addOtherCall(call: number, tally: StepTally): void {
+    const { calls, rows } = this.runs;
     if (isFailure(calls.status[call])) tally.failed++;
     if (!this.list(tally.otherKey, calls.latencyMs[call], calls.status[call])) tally.unmeasured++;
-    tally.fallThroughMs += fallThroughOf(runs, call);
+    tally.fallThroughMs += fallThroughOf(this.runs, call);
     let previous: RungTally | null = null;
-    for (let at = calls.firstAttempt[call], place = 0; at < calls.firstAttempt[call + 1]; at++) {
+    for (let at = calls.firstAttempt[call], place = 0, retry = 0; at < calls.firstAttempt[call + 1]; at++) {
       const row = calls.attemptRows[at];
-      const latencyMs = rows.latencyMs[row];
-      const status = rows.status[row];
-      const code = rows.provider?.codes[row] ?? 0;
-      const rung: RungTally = tally.rungs[code] ?? this.openRung(calls.step[call], code);
-      if (previous !== null && previous !== rung) {
-        previous.fellThrough++;
-        rung.reachedByFallback++;
-        place++;
+      const rung = this.addAttempt(tally, row, rows.latencyMs[row]);
+      if (previous !== null) {
+        const earlier = calls.attemptRows[at - 1];
+        const waitMs = waitBetween(rows, earlier, row);
+        retry = previous === rung ? retry + 1 : 0;
+        if (retry > 0) rung.addRetry(retry, waitMs, rows.status[earlier]);
+        else {
+          previous.fellThrough++;
+          rung.reachedByFallback++;
+          tally.handOversMs += waitMs;
+          place++;
+        }
       }
       previous = rung;
       rung.places += place;
-      rung.add(
-        row,
-        latencyMs,
-        rows.costUsd === null ? 0 : rows.costUsd[row],
-        rows.timeoutMs === null ? 0 : rows.timeoutMs[row],
-      );
-      if (!isAnswer(status)) rung.addUnanswered(status, latencyMs);
-      this.list(rung.ownKey, latencyMs, status);
+      rung.addEnding(rows.status[row], rows.latencyMs[row], retry);
+      this.list(rung.ownKey, rows.latencyMs[row], rows.status[row]);
     }
-  };
+  }
 
   /** From the call's start, fall-through included. */
   private addFirstToken(call: number, ttftMs: Float64Array, tally: StepTally): void {
-    const { runs } = this.flowRuns;
-    const { attemptRows, firstAttempt, status } = runs.calls;
-    const ms = ttftMs[attemptRows[firstAttempt[call + 1] - 1]];
-    if (ms >= 0) this.list(tally.ttftKey, roundMs(ms + fallThroughOf(runs, call)), status[call]);
+    const ms = ttftMs[answerRowOf(this.runs, call)];
+    if (ms >= 0) this.list(tally.ttftKey, roundMs(ms + fallThroughOf(this.runs, call)), this.runs.calls.status[call]);
   }
 
   /** False if it is no measurement. */
@@ -141,16 +153,15 @@ export class CallTally {
     return true;
   }
 
-  private openRung(step: number, code: number): RungTally {
-    const { rows } = this.flowRuns.runs;
-    const planned = attemptsOf(this.designed.get(rows.step.names.nameOf(step)), rows.provider?.names.nameOf(code));
-    const rung = new RungTally(
-      code,
-      this.keyCount++,
-      this.keyCount++,
-      (planned && rungWorstCaseMs(planned)) ?? Number.POSITIVE_INFINITY,
-    );
-    this.steps[step].rungs[code] = rung;
-    return rung;
+  private openStep(code: number): StepTally {
+    this.steps[code] = new StepTally(code, this.keyCount++, this.keyCount++);
+    return this.steps[code];
+  }
+
+  private openRung(step: StepTally, code: number): RungTally {
+    const planned = this.design.attemptsOf(step.code, code);
+    const plannedMs = (planned && rungWorstCaseMs(planned)) ?? Infinity;
+    step.rungs[code] = new RungTally(code, this.keyCount++, this.keyCount++, plannedMs);
+    return step.rungs[code];
   }
 }

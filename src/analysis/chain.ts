@@ -1,7 +1,7 @@
 import { Kind, recode } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import type { ChainFigures, FlowAnalysis } from '../core/reports/analyze.js';
-import { CallLayout, type RunTable } from '../core/run-table.js';
+import { CallLayout } from '../core/run-table.js';
 import { CriticalPath } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
 import { percentileOf, percentilesByKey, percentilesOfCounts } from '../stats/percentile.js';
@@ -11,11 +11,11 @@ import type { MeasuredStep } from './steps.js';
 
 const MOST_LENGTHS = 24;
 
-/** A figure of each step, by its code. */
-function byCode(runs: RunTable, steps: readonly MeasuredStep[], of: (step: MeasuredStep) => number): Float64Array {
-  const values = new Float64Array(runs.rows.step.names.size);
-  for (const step of steps) values[step.code] = of(step);
-  return values;
+/** One percentile of each step's calls, by step code, with holes for the steps of other flows. */
+function byCode(steps: readonly MeasuredStep[], percentile: 'p50' | 'p95'): number[] {
+  const valuesMs: number[] = [];
+  for (const { code, latencyMs } of steps) valuesMs[code] = latencyMs?.[percentile] ?? 0;
+  return valuesMs;
 }
 
 /** How many calls the counted runs make, and how often one of them is slow. */
@@ -24,13 +24,9 @@ export function measureChains(
   steps: readonly MeasuredStep[],
   callP95Ms: number | null,
 ): Pick<FlowAnalysis, 'chain' | 'tail'> {
-  const { runs, counted } = flowRuns;
+  const { counted } = flowRuns;
   if (counted.length === 0) return { chain: null, tail: null };
-  const counts = new ChainCounts(
-    flowRuns,
-    byCode(runs, steps, (step) => step.latencyMs?.p95 ?? 0),
-  );
-  for (let i = 0; i < counted.length; i++) counts.add(i);
+  const counts = countChains(flowRuns, byCode(steps, 'p95'));
   const [calls, toolCalls, depth] = [counts.byCalls, counts.byToolCalls, counts.byDepth].map(percentilesOfCounts);
   return {
     chain: {
@@ -51,52 +47,40 @@ export function measureChains(
   };
 }
 
-class ChainCounts {
+interface ChainCounts {
   /** The calls of each counted run. */
-  readonly lengths: Int32Array;
+  lengths: Int32Array;
   /** The runs that have each number of calls, of tool calls, and of calls in a row. */
-  readonly byCalls: Int32Array;
-  readonly byToolCalls: Int32Array;
-  readonly byDepth: Int32Array;
-  slowRuns = 0;
+  byCalls: Int32Array;
+  byToolCalls: Int32Array;
+  byDepth: Int32Array;
+  /** The runs with a call past its step's p95. */
+  slowRuns: number;
+}
 
-  constructor(
-    private readonly flowRuns: FlowRuns,
-    private readonly p95OfStep: Float64Array,
-  ) {
-    const { runs, counted } = flowRuns;
-    this.lengths = new Int32Array(counted.length);
-    this.byCalls = new Int32Array(runs.mostRows + 1);
-    this.byToolCalls = new Int32Array(runs.mostRows + 1);
-    this.byDepth = new Int32Array(runs.mostRows + 1);
-  }
-
-  readonly add = (i: number): void => {
-    const { p95OfStep } = this;
-    const {
-      firstCall,
-      layout,
-      depth,
-      calls: { step, kind, latencyMs },
-    } = this.flowRuns.runs;
-    const run = this.flowRuns.counted[i];
-    const to = firstCall[run + 1];
+function countChains({ runs, counted }: FlowRuns, p95OfStep: readonly number[]): ChainCounts {
+  const { firstCall, layout, depth } = runs;
+  const { step, kind, latencyMs } = runs.calls;
+  const longest = counted.reduce((most, run) => Math.max(most, firstCall[run + 1] - firstCall[run]), 0);
+  const [byCalls, byToolCalls, byDepth] = [0, 1, 2].map(() => new Int32Array(longest + 1));
+  const counts = { lengths: new Int32Array(counted.length), byCalls, byToolCalls, byDepth, slowRuns: 0 };
+  counted.forEach((run, i) => {
     let calls = 0;
     let tools = 0;
-    let isSlow = 0;
-    for (let call = firstCall[run]; call < to; call++) {
-      const callKind = kind[call];
-      if (callKind === Kind.Queue) continue;
+    let hasSlowCall = false;
+    for (let call = firstCall[run], to = firstCall[run + 1]; call < to; call++) {
+      if (kind[call] === Kind.Queue) continue;
       calls++;
-      if (callKind === Kind.Tool) tools++;
-      if (latencyMs[call] > p95OfStep[step[call]]) isSlow = 1;
+      if (kind[call] === Kind.Tool) tools++;
+      if (latencyMs[call] > p95OfStep[step[call]]) hasSlowCall = true;
     }
-    this.lengths[i] = calls;
-    this.byCalls[calls]++;
-    this.byToolCalls[tools]++;
-    this.byDepth[layout[run] === CallLayout.Overlapping ? depth[run] : calls]++;
-    this.slowRuns += isSlow;
-  };
+    counts.lengths[i] = calls;
+    byCalls[calls]++;
+    byToolCalls[tools]++;
+    byDepth[layout[run] === CallLayout.Overlapping ? depth[run] : calls]++;
+    if (hasSlowCall) counts.slowRuns++;
+  });
+  return counts;
 }
 
 function latencyByLength(
@@ -120,7 +104,7 @@ function latencyByLength(
 /** The promised percentile of the runs if every call on each run's longest chain took its step's median. */
 export function chainAtMediansMs({ runs, counted, flow }: FlowRuns, steps: readonly MeasuredStep[]): number {
   const { firstCall, layout, calls } = runs;
-  const mediansMs = byCode(runs, steps, (step) => step.latencyMs?.p50 ?? 0);
+  const mediansMs = byCode(steps, 'p50');
   const timeline = new Timeline(runs);
   const path = new CriticalPath(timeline.calls, timeline.capacity);
   const callsMs = new Float64Array(timeline.capacity);

@@ -9,14 +9,24 @@ import { holdTo } from './promises.js';
 export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn): GroupFigures[] {
   const { runs, included, flow } = flowRuns;
   const { firstCall, calls, rows } = runs;
-  const [callCodes, callsMs] = [new Int32Array(calls.count), new Float64Array(calls.count)];
-  const [runCodes, memberRuns] = [new Int32Array(calls.count + runs.count), new Int32Array(calls.count + runs.count)];
-  const lastRunOf = new Int32Array(names.size).fill(-1);
+  const mostCalls = included.reduce((total, run) => total + firstCall[run + 1] - firstCall[run], 0);
+  const [callGroups, callsMs] = [new Int32Array(mostCalls), new Float64Array(mostCalls)];
+  const [runGroups, memberRuns] = [0, 1].map(() => new Int32Array(mostCalls + included.length));
+  const groups: { code: number; index: number; lastRun: number }[] = [];
+  const byCode: typeof groups = [];
+  const groupOf = (code: number): (typeof groups)[number] => {
+    if (!byCode[code]) {
+      byCode[code] = { code, index: groups.length, lastRun: -1 };
+      groups.push(byCode[code]);
+    }
+    return byCode[code];
+  };
   let [callCount, members] = [0, 0];
   const enter = (run: number, code: number): void => {
-    if (lastRunOf[code] === run || !(runs.latencyMs[run] >= 0)) return;
-    lastRunOf[code] = run;
-    runCodes[members] = code;
+    const group = groupOf(code);
+    if (group.lastRun === run || !(runs.latencyMs[run] >= 0)) return;
+    group.lastRun = run;
+    runGroups[members] = group.index;
     memberRuns[members++] = run;
   };
   for (const run of included) {
@@ -29,21 +39,21 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
       if (code !== 0) enter(run, code);
       if (calls.kind[call] === Kind.Queue || !(calls.latencyMs[call] >= 0) || calls.status[call] === Status.Cancelled)
         continue;
-      callCodes[callCount] = code;
+      callGroups[callCount] = groupOf(code).index;
       callsMs[callCount++] = calls.latencyMs[call];
     }
     if (ofRun !== 0 || members === before) enter(run, ofRun);
   }
-  const callsOf = percentilesByKey(callsMs.subarray(0, callCount), callCodes.subarray(0, callCount), names.size);
-  const { order, bounds } = groupByKey(runCodes.subarray(0, members), names.size);
+  const callsOf = percentilesByKey(callsMs.subarray(0, callCount), callGroups.subarray(0, callCount), groups.length);
+  const { order, bounds } = groupByKey(runGroups.subarray(0, members), groups.length);
   const grouped = order ? order.map((i) => memberRuns[i]) : memberRuns;
   const slowness = ({ latencyMs, callLatencyMs }: GroupFigures): number => (latencyMs ?? callLatencyMs)?.p95 ?? 0;
   return callsOf
-    .map(({ count, percentiles }, code): GroupFigures => {
-      const counted = grouped.subarray(bounds[code], bounds[code + 1]);
+    .map(({ count, percentiles }, i): GroupFigures => {
+      const counted = grouped.subarray(bounds[i], bounds[i + 1]);
       const successful = counted.filter((run) => didWork(runs, run));
       return {
-        name: names.nameOf(code) || '(none)',
+        name: names.nameOf(groups[i].code) || '(none)',
         runs: counted.length,
         latencyMs: percentilesOf(valuesOf(runs.latencyMs, counted)),
         verdict: holdTo({ ...flowRuns, counted, successful }, runs.latencyMs, flow.budgetMs)?.verdict ?? null,

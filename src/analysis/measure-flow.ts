@@ -11,7 +11,7 @@ import { type Coverage, measureOverTime } from './over-time.js';
 import { meansOf, type Profile } from './profile.js';
 import { holdCost, holdTo } from './promises.js';
 import { measureRuns } from './run-figures.js';
-import { ladderOf, savedUsd } from './rungs.js';
+import { ladderOf, roundUsd } from './rungs.js';
 import { profileRuns } from './slow-runs.js';
 import { type MeasuredStep, measureCalls } from './steps.js';
 import { designOfRun, findTypicalRun } from './typical-run.js';
@@ -78,7 +78,9 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
 }
 
 function stepFigures(step: MeasuredStep, lineItemMs: number | null, all?: Profile): StepFigures {
-  const { name, kind, calls, failed, latencyMs, ttftMs, fallThroughMs, rungs } = step;
+  const { name, kind, calls, failed, latencyMs, ttftMs, fallThroughMs, costUsd, rungs } = step;
+  const ladder = ladderOf(rungs);
+  const lastRungUsd = ladder.at(-1)?.costUsd;
   const spentMs = all?.steps.get(name)?.ms;
   return {
     name,
@@ -89,8 +91,9 @@ function stepFigures(step: MeasuredStep, lineItemMs: number | null, all?: Profil
     ttftMs,
     lineItemMs,
     fallThroughMs,
-    savedUsd: savedUsd(rungs, calls),
-    isLadder: ladderOf(rungs).length > 0,
+    costUsd,
+    savedUsd: lastRungUsd ? roundUsd(lastRungUsd - (costUsd ?? 0)) : null,
+    isLadder: ladder.length > 0,
     timeShare: all?.latencyMs && spentMs !== undefined ? Math.round((1e6 * spentMs) / all.latencyMs) / 1e6 : null,
     rungs: rungs
       .filter(({ code, attempts }) => code !== 0 || attempts > calls || rungs.length > 1)

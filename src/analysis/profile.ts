@@ -34,16 +34,15 @@ export function profileOf(runs: RunTable, selected: Int32Array): Profile {
 export class Profiler {
   private count = 0;
   private latencyMs = 0;
-  /** By step code × `KINDS` + kind. */
-  private readonly calls: Int32Array;
-  private readonly spentMs: Float64Array;
-  private readonly lostMs: Float64Array;
+  /** By step code × `KINDS` + kind, with holes for the steps of other flows. */
+  private readonly parts: StepTime[] = [];
 
-  constructor(private readonly runs: RunTable) {
-    const keys = KINDS * runs.rows.step.names.size;
-    this.calls = new Int32Array(keys);
-    this.spentMs = new Float64Array(keys);
-    this.lostMs = new Float64Array(keys);
+  constructor(private readonly runs: RunTable) {}
+
+  private partOf(call: number): StepTime {
+    const key = KINDS * this.runs.calls.step[call] + this.runs.calls.kind[call];
+    this.parts[key] ??= { ...NO_STEP };
+    return this.parts[key];
   }
 
   add(run: number): void {
@@ -61,20 +60,20 @@ export class Profiler {
 
   /** Counts each call `times` and adds a `share` of its latency. Gives the sum of the latencies. */
   private addCalls(run: number, times: number, share: number): number {
-    const { runs, calls, spentMs } = this;
-    const { step, kind, latencyMs, firstAttempt } = runs.calls;
+    const { runs } = this;
+    const { latencyMs, firstAttempt } = runs.calls;
     const from = runs.firstCall[run];
     const to = runs.firstCall[run + 1];
     let sumMs = 0;
     for (let call = from, attempt = firstAttempt[from]; call < to; call++) {
-      const key = KINDS * step[call] + kind[call];
+      const part = this.partOf(call);
       const ms = latencyMs[call];
       const nextAttempt = firstAttempt[call + 1];
-      calls[key] += times;
+      part.calls += times;
       if (ms > 0) {
         sumMs += ms;
-        spentMs[key] += share * ms;
-        if (nextAttempt - attempt > 1) this.lostMs[key] += share * fallThroughOf(runs, call);
+        part.ms += share * ms;
+        if (nextAttempt - attempt > 1) part.fallThroughMs += share * fallThroughOf(runs, call);
       }
       attempt = nextAttempt;
     }
@@ -84,13 +83,13 @@ export class Profiler {
   private addCriticalTime(run: number): void {
     const { calls, rows, firstCall, awaitedMs } = this.runs;
     for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
-      const key = KINDS * calls.step[call] + calls.kind[call];
+      const part = this.partOf(call);
       const last = calls.firstAttempt[call + 1] - 1;
-      this.calls[key]++;
+      part.calls++;
       for (let at = calls.firstAttempt[call]; at <= last; at++) {
         const row = calls.attemptRows[at];
-        this.spentMs[key] += awaitedMs[row];
-        if (at < last && !isAnswer(rows.status[row])) this.lostMs[key] += awaitedMs[row];
+        part.ms += awaitedMs[row];
+        if (at < last && !isAnswer(rows.status[row])) part.fallThroughMs += awaitedMs[row];
       }
     }
   }
@@ -98,13 +97,13 @@ export class Profiler {
   finish(): Profile {
     const kindMs = new Float64Array(KINDS);
     const steps: Profile['steps'] = new Map();
-    for (const [key, calls] of this.calls.entries()) {
-      if (calls === 0) continue;
+    for (const [index, { calls, ms, fallThroughMs }] of Object.entries(this.parts)) {
+      const key = Number(index);
       const name = this.runs.rows.step.names.nameOf(Math.floor(key / KINDS));
       const part = {
         calls: key % KINDS === Kind.Queue ? 0 : calls,
-        ms: this.spentMs[key],
-        fallThroughMs: this.lostMs[key],
+        ms,
+        fallThroughMs,
       };
       kindMs[key % KINDS] += part.ms;
       steps.set(name, sumOf(part, steps.get(name)));

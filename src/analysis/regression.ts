@@ -1,7 +1,7 @@
 import { sampleStandardDeviation } from 'simple-statistics';
 import type { Comparison } from '../core/reports/analyze.js';
 import { percentileOf } from '../stats/percentile.js';
-import { joined } from '../stats/selection.js';
+import { joined } from '../stats/rank-finder.js';
 import { fisherAtLeast, rankSumZ } from '../stats/two-samples.js';
 import { countAbove } from './promises.js';
 

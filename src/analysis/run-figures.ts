@@ -8,7 +8,7 @@ import { meanCostUsd } from './promises.js';
 const FEW_BINS = 7;
 export const MANY_BINS = 40;
 
-/** `latenciesMs` are those of the counted runs, and are reordered. */
+/** `latenciesMs` are those of the counted runs. */
 export function measureRuns(flowRuns: FlowRuns, latenciesMs: Float64Array): RunFigures {
   const { runs, counted, cancelled, failed, unfinished, flow } = flowRuns;
   const bases = [0, 0, 0];

@@ -1,4 +1,4 @@
-import { isFailure, Status } from '../core/call-table.js';
+import { isAnswer, isFailure, Status } from '../core/call-table.js';
 import type { RungFigures } from '../core/reports/analyze.js';
 import type { Percentiles } from '../core/reports/common.js';
 
@@ -7,41 +7,69 @@ const [OVERRUN_FACTOR, OVERRUN_MS] = [1.25, 100];
 /** Attempts within this share of the longest ended at one value. */
 const CEILING_SHARE = 0.9;
 
+/** How long a rung's measured attempts took, in no order. */
+export interface AttemptTimes {
+  allMs: Float64Array;
+  answersMs: Float64Array;
+  /** Those of Ok, Miss, Error and Timeout, in that order, where there are any. */
+  endings: { status: Status; latenciesMs: Float64Array }[];
+}
+
 /** What a flow's runs show of one provider in one step. */
 export interface MeasuredRung extends RungFigures {
   /** In the call table's `provider` column; 0 where rows name none. */
   code: number;
   answers: number;
+  /** The calls that tried it. A retry is no new visit. */
+  visits: number;
+  /** How often a failed attempt is tried again, and the mean wait before that; null if no retry was seen. */
+  retries: number;
+  backoffMs: number | null;
   /** Attempts after which the call went on to another provider, and attempts that were made after another's. */
   fellThrough: number;
   reachedByFallback: number;
   longestMs: number;
+  /** Its present timeout, past which the ledger knows nothing. Infinite if no attempt timed out. */
+  ceilingMs: number;
   /** Attempts that ran well past their own timeout, or else the design's, and the worst of them. */
   overruns: number;
   worstOverrun: { row: number; latencyMs: number; timeoutMs: number } | null;
   /** Whether its failed attempts pile up at its longest time, as they do under a timeout. */
   hasCeiling: boolean;
+  /** Gathered when first asked for. */
+  attemptTimes(): AttemptTimes;
+}
+
+/** A rung's attempts that failed in one way. */
+class Failures {
+  readonly latenciesMs: number[] = [];
+  /** Those that were a call's first on this rung, and how many of them were tried again. */
+  firstTries = 0;
+  retried = 0;
 }
 
 /** What is added up for one rung. */
 export class RungTally {
   attempts = 0;
+  spentUsd = 0;
   fellThrough = 0;
   reachedByFallback = 0;
   /** Over its attempts, the other providers that were tried before it. */
   places = 0;
   private unanswered = 0;
-  private costUsd = 0;
   private timeoutMs = 0;
   private longestMs = 0;
   private overruns = 0;
   private worstOverrun: MeasuredRung['worstOverrun'] = null;
-  private readonly errorsMs: number[] = [];
-  private readonly timeoutsMs: number[] = [];
+  private retryCount = 0;
+  private mostRetries = 0;
+  private retryWaitsMs = 0;
+  private readonly errors = new Failures();
+  private readonly timeouts = new Failures();
 
   constructor(
     readonly code: number,
-    /** In the selection: the calls that were just one answer of this rung, and its other attempts. */
+    /** Keys of the rank finder: for calls that were just one answer of this rung, and for its other attempts. */
     readonly sharedKey: number,
     readonly ownKey: number,
     /** The design's timeout with all its retries, since a row may hold those; Infinity without one. */
@@ -51,7 +79,7 @@ export class RungTally {
   add(row: number, latencyMs: number, costUsd: number, timeoutMs: number): void {
     this.attempts++;
     if (latencyMs > this.longestMs) this.longestMs = latencyMs;
-    if (costUsd >= 0) this.costUsd += costUsd;
+    if (costUsd >= 0) this.spentUsd += costUsd;
     if (timeoutMs > this.timeoutMs) this.timeoutMs = timeoutMs;
     const limitMs = timeoutMs > 0 ? timeoutMs : this.plannedMs;
     if (!(latencyMs > OVERRUN_FACTOR * limitMs + OVERRUN_MS)) return;
@@ -59,31 +87,56 @@ export class RungTally {
     if (latencyMs > (this.worstOverrun?.latencyMs ?? 0)) this.worstOverrun = { row, latencyMs, timeoutMs: limitMs };
   }
 
-  addUnanswered(status: number, latencyMs: number): void {
-    this.unanswered++;
-    if (isFailure(status)) (status === Status.Timeout ? this.timeoutsMs : this.errorsMs).push(latencyMs);
+  /** Notes how an attempt ended. `retry` is 0 for a call's first try of this rung. */
+  addEnding(status: number, latencyMs: number, retry: number): void {
+    if (!isAnswer(status)) this.unanswered++;
+    if (!isFailure(status)) return;
+    const failures = this.failuresOf(status);
+    failures.latenciesMs.push(latencyMs);
+    if (retry === 0) failures.firstTries++;
   }
 
-  figures(provider: string, latencyMs: Percentiles | null, hasCosts: boolean): MeasuredRung {
-    const { code, attempts, fellThrough, reachedByFallback, longestMs, overruns, worstOverrun, timeoutsMs } = this;
-    const atCeiling = (timesMs: number[]): number => timesMs.filter((ms) => ms >= CEILING_SHARE * longestMs).length;
+  addRetry(retry: number, waitMs: number, earlierStatus: number): void {
+    this.retryCount++;
+    this.retryWaitsMs += waitMs;
+    this.mostRetries = Math.max(this.mostRetries, retry);
+    if (retry === 1 && isFailure(earlierStatus)) this.failuresOf(earlierStatus).retried++;
+  }
+
+  private failuresOf(status: number): Failures {
+    return status === Status.Timeout ? this.timeouts : this.errors;
+  }
+
+  figures(provider: string, latencyMs: Percentiles | null, hasCosts: boolean): Omit<MeasuredRung, 'attemptTimes'> {
+    const { code, attempts, fellThrough, reachedByFallback, longestMs, overruns, worstOverrun, errors, timeouts } =
+      this;
+    const atCeiling = ({ latenciesMs }: Failures): number =>
+      latenciesMs.filter((ms) => ms >= CEILING_SHARE * longestMs).length;
     const answers = attempts - this.unanswered;
+    const timedOut = timeouts.latenciesMs.length;
+    const longestTimeoutMs = timeouts.latenciesMs.reduce((most, ms) => Math.max(most, ms || 0), 0);
+    // A rung is taken to retry if most of its timeouts were retried; where it had none, if most of its errors were.
+    const telling = timeouts.firstTries > 0 ? timeouts : errors;
     return {
       provider,
       attempts,
       hitRate: answers / attempts,
       latencyMs,
       timeoutMs: this.timeoutMs || null,
-      timedOut: timeoutsMs.length,
-      costUsd: hasCosts ? roundUsd(this.costUsd / attempts) : null,
+      timedOut,
+      costUsd: hasCosts ? roundUsd(this.spentUsd / attempts) : null,
       code,
       answers,
+      visits: attempts - this.retryCount,
+      retries: 2 * telling.retried > telling.firstTries ? this.mostRetries : 0,
+      backoffMs: this.retryCount > 0 ? Math.round(this.retryWaitsMs / this.retryCount) : null,
       fellThrough,
       reachedByFallback,
       longestMs,
+      ceilingMs: longestTimeoutMs > 0 ? Math.min(longestTimeoutMs, this.timeoutMs || Infinity) : Infinity,
       overruns,
       worstOverrun,
-      hasCeiling: timeoutsMs.length > 0 ? 2 * atCeiling(timeoutsMs) > timeoutsMs.length : atCeiling(this.errorsMs) >= 3,
+      hasCeiling: timedOut > 0 ? 2 * atCeiling(timeouts) > timedOut : atCeiling(errors) >= 3,
     };
   }
 }
@@ -94,13 +147,6 @@ export function roundUsd(usd: number): number {
 }
 
 /** The rungs that calls fall through or to: none unless the step is a ladder. */
-export function ladderOf(rungs: readonly MeasuredRung[]): MeasuredRung[] {
+export function ladderOf<Rung extends MeasuredRung>(rungs: readonly Rung[]): Rung[] {
   return rungs.filter(({ fellThrough, reachedByFallback }) => fellThrough + reachedByFallback > 0);
-}
-
-/** Per call: what sending every call straight to the last rung would cost, less what the ladder did cost. */
-export function savedUsd(rungs: readonly MeasuredRung[], calls: number): number | null {
-  const lastUsd = ladderOf(rungs).at(-1)?.costUsd;
-  if (!lastUsd) return null;
-  return roundUsd(lastUsd - rungs.reduce((usd, { costUsd, attempts }) => usd + (costUsd ?? 0) * attempts, 0) / calls);
 }

@@ -7,6 +7,7 @@ import { byText, type FlowRuns } from './flows.js';
 import type { MeasuredStep } from './steps.js';
 
 const MOST_SAMPLED_RUNS = 10_000;
+const FNV_PRIME = 0x01000193;
 
 function evenSample(runs: Int32Array): Int32Array {
   const stride = runs.length / MOST_SAMPLED_RUNS;
@@ -23,13 +24,16 @@ export function findTypicalRun(flowRuns: FlowRuns): number | null {
   const lengths = new Float64Array(selected.length);
   for (let i = 0; i < selected.length; i++) lengths[i] = firstCall[selected[i] + 1] - firstCall[selected[i]];
   const length = percentileOf(lengths, 50);
-  const marks = marksOfSteps(runs);
+  const hashes: number[] = [];
   const alike = new Map<number, number[]>();
   for (let i = 0; i < selected.length; i++) {
     const run = selected[i];
     if (firstCall[run + 1] - firstCall[run] !== length) continue;
     let mix = 0;
-    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) mix = (mix + marks[calls.step[call]]) & 0xfffff;
+    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
+      hashes[calls.step[call]] ??= hashOf(runs.rows.step.names.nameOf(calls.step[call]));
+      mix = (mix + hashes[calls.step[call]]) % 2 ** 20;
+    }
     if (alike.get(mix)?.push(run) === undefined) alike.set(mix, [run]);
   }
   const [, common] = [...alike].reduce((a, b) => ((b[1].length - a[1].length || a[0] - b[0]) > 0 ? b : a));
@@ -40,14 +44,9 @@ export function findTypicalRun(flowRuns: FlowRuns): number | null {
   return common.filter((run) => latencyMs[run] === medianMs).reduce((a, b) => (compareRuns(runs, a, b) <= 0 ? a : b));
 }
 
-/** A number for each step that depends only on its name, so that the order of the rows does not matter. */
-function marksOfSteps({ rows }: RunTable): Int32Array {
-  const { names } = rows.step;
-  return Int32Array.from(
-    { length: names.size },
-    (_, code) =>
-      [...names.nameOf(code)].reduce((mark, letter) => Math.imul(mark ^ letter.charCodeAt(0), 0x01000193), 7) >>> 12,
-  );
+/** A hash of a step's name. The sum over a run's calls tells its mix of steps, whatever the order of the rows. */
+function hashOf(name: string): number {
+  return [...name].reduce((hash, letter) => Math.imul(hash ^ letter.charCodeAt(0), FNV_PRIME), 7) >>> 12;
 }
 
 /** Empty unless it looks like an id: a `task` column may hold the user's own words, and those must not reach a report. */

@@ -16,3 +16,14 @@ export function causeText({ kind, step }: Cause): string {
 export function changeText(change: number | null): string {
   return change === null ? UNKNOWN : `${change > 0 ? '+' : ''}${formatShare(change)}`;
 }
+
+/** What to do about a cause. */
+export function causeFix({ kind, step }: Cause): string {
+  return {
+    'more-calls': `Make fewer ${step} calls, or make them in parallel.`,
+    'slower-step': `Look into ${step}: give it a timeout and a fallback, or less to do.`,
+    'fall-through': `Cap or skip the early rungs of ${step}.`,
+    queue: 'Add workers, or turn work away before it queues.',
+    gaps: 'Find what runs between the calls, and log it as a step.',
+  }[kind];
+}

@@ -27,14 +27,16 @@ export class LogNormal implements Distribution {
   }
 }
 
-/** Measured values, each as likely as the next. Sorts them in place. */
+/** Measured values, each as likely as the next. */
 export class Empirical implements Distribution {
-  constructor(private readonly values: Float64Array) {
-    values.sort();
+  private readonly values: Float64Array;
+
+  constructor(values: Float64Array) {
+    this.values = values.toSorted();
   }
 
   quantile(share: number): number {
-    return this.values[(share * this.values.length) | 0];
+    return this.values[Math.floor(share * this.values.length)];
   }
 
   shareAbove(value: number): number {

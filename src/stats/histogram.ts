@@ -1,6 +1,6 @@
 import { extent } from 'simple-statistics';
 import type { HistogramBin } from '../core/reports/common.js';
-import { BUCKETS, bucketOf } from './selection.js';
+import { BANDS, bandOf } from './rank-finder.js';
 
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
 /** With more bins than this nobody reads the edges, and round ones would be too far apart. */
@@ -21,12 +21,12 @@ export function binValues(values: Float64Array, mostBins: number, markMs?: numbe
 }
 
 function countInto(uppers: Float64Array, values: Float64Array): Uint32Array {
-  // A value's bucket tells the first bin that it can be in, which is nearly always the one.
-  const firstBins = new Uint8Array(BUCKETS);
-  for (let bin = 1; bin < uppers.length; bin++) firstBins.fill(bin, bucketOf(uppers[bin - 1]) + 1);
+  // A value's band tells the first bin that it can be in, which is nearly always the one.
+  const firstBins = new Uint8Array(BANDS);
+  for (let bin = 1; bin < uppers.length; bin++) firstBins.fill(bin, bandOf(uppers[bin - 1]) + 1);
   const counts = new Uint32Array(uppers.length);
   for (let i = 0; i < values.length; i++) {
-    let bin = firstBins[bucketOf(values[i])];
+    let bin = firstBins[bandOf(values[i])];
     while (values[i] > uppers[bin] && bin < uppers.length - 1) bin++;
     counts[bin]++;
   }

@@ -11,7 +11,7 @@ const TABLE = Float64Array.from({ length: CELLS + 1 }, (_, cell) => exactly(cell
 /** The standard normal value with this share below it. From a table, because a prediction asks a million times. */
 export function normalQuantile(share: number): number {
   const place = share * CELLS;
-  const cell = place | 0;
+  const cell = Math.floor(place);
   if (cell < STEEP_CELLS || cell >= CELLS - STEEP_CELLS) return exactly(share);
   return TABLE[cell] + (place - cell) * (TABLE[cell + 1] - TABLE[cell]);
 }

@@ -1,6 +1,6 @@
 import type { Interval, Percentiles } from '../core/reports/common.js';
 import { binomialQuantile } from './binomial.js';
-import { Selection, select } from './selection.js';
+import { RankFinder, selectRank } from './rank-finder.js';
 
 /** Up to here, selecting among all the values is quicker than narrowing them down first. */
 const FEW_VALUES = 4096;
@@ -12,15 +12,18 @@ export function nearestRank(count: number, percentile: number): number {
 }
 
 function valuesAtRanks(values: Float64Array, ranks: readonly number[]): number[] {
-  if (values.length <= FEW_VALUES) return ranks.map((rank) => select(values, rank));
-  const selection = new Selection(values, new Int32Array(values.length), 1);
-  return ranks.map((rank) => selection.ask([0], rank)).map((answer) => answer());
+  if (values.length <= FEW_VALUES) {
+    const scratch = values.slice();
+    return ranks.map((rank) => selectRank(scratch, rank));
+  }
+  const finder = new RankFinder(values, new Int32Array(values.length), 1);
+  return ranks.map((rank) => finder.ask([0], rank)).map((answer) => answer());
 }
 
 const ranksOf = (count: number): number[] => [50, 95, 99].map((percentile) => nearestRank(count, percentile));
 const named = ([p50, p95, p99]: number[]): Percentiles => ({ p50, p95, p99 });
 
-/** The nearest-rank percentile of at least one value. Like all functions here, it may reorder the values. */
+/** The nearest-rank percentile of at least one value. Like all functions here, it leaves its input as it is. */
 export function percentileOf(values: Float64Array, percentile: number): number {
   return valuesAtRanks(values, [nearestRank(values.length, percentile)])[0];
 }
@@ -30,22 +33,22 @@ export function percentilesOf(values: Float64Array): Percentiles | null {
   return values.length === 0 ? null : named(valuesAtRanks(values, ranksOf(values.length)));
 }
 
-/** The same for the values under some keys of a selection. */
-export function askPercentiles(selection: Selection, keys: readonly number[]): () => Percentiles | null {
-  const count = selection.count(keys);
-  const answers = count === 0 ? null : ranksOf(count).map((rank) => selection.ask(keys, rank));
+/** The same for the values under some keys of a rank finder. */
+export function askPercentiles(finder: RankFinder, keys: readonly number[]): () => Percentiles | null {
+  const count = finder.count(keys);
+  const answers = count === 0 ? null : ranksOf(count).map((rank) => finder.ask(keys, rank));
   return () => answers && named(answers.map((answer) => answer()));
 }
 
-/** The same for each of some keys, where `keys[i]` is that of `values[i]`. The keys are overwritten. */
+/** The same for each of some keys, where `keys[i]` is that of `values[i]`. */
 export function percentilesByKey(
   values: Float64Array,
   keys: Int32Array,
   keyCount: number,
 ): { count: number; percentiles: Percentiles | null }[] {
-  const selection = new Selection(values, keys, keyCount);
-  const answers = Array.from({ length: keyCount }, (_, key) => askPercentiles(selection, [key]));
-  return answers.map((answer, key) => ({ count: selection.count([key]), percentiles: answer() }));
+  const finder = new RankFinder(values, keys.slice(), keyCount);
+  const answers = Array.from({ length: keyCount }, (_, key) => askPercentiles(finder, [key]));
+  return answers.map((answer, key) => ({ count: finder.count([key]), percentiles: answer() }));
 }
 
 /** A percentile, and the pair of order statistics that holds its true value with 95% confidence. */

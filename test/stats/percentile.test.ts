@@ -47,6 +47,16 @@ test('each key gets the percentiles of its own values, however many keys there a
   );
 });
 
+test.each([10, 2000, 9000])('the order of %i values and of their keys is left alone', (count) => {
+  const values = Float64Array.from({ length: count }, (_, i) => (i * 7919) % 1009);
+  const keys = Int32Array.from(values, (_, i) => i % 3);
+  const copies = [values.slice(), keys.slice()];
+  percentileOf(values, 95);
+  percentileInterval(values, 50);
+  percentilesByKey(values, keys, 3);
+  expect([values, keys]).toEqual(copies);
+});
+
 test('percentiles of counts', () => {
   expect(percentilesOfCounts(Int32Array.of(0, 50, 0, 45, 4, 1))).toEqual({ p50: 1, p95: 3, p99: 4 });
 });

@@ -137,6 +137,8 @@ export interface StepFigures {
   lineItemMs: number | null;
   /** The mean per call. */
   fallThroughMs: number;
+  /** The mean per call, all its attempts included. Null if the ledger has no costs. */
+  costUsd: number | null;
   /** Per call, against going straight to the last rung. Null unless the step is a ladder with costs. */
   savedUsd: number | null;
   /** Whether some call went from one provider to another. */
