@@ -20,8 +20,15 @@ export interface Attempts {
   p50Ms?: number;
   p95Ms?: number;
   timeoutMs?: number;
+  /** An attempt with no first token, and no reply, by then times out. */
+  firstTokenTimeoutMs?: number;
+  /** If an attempt has given nothing by then, a second starts beside it. */
+  hedgeMs?: number;
   retries?: number;
+  /** The wait before the first retry. Each later wait is `backoffFactor` times as long, up to `backoffMaxMs`. */
   backoffMs?: number;
+  backoffFactor?: number;
+  backoffMaxMs?: number;
   /** The price of one attempt. */
   costUsd?: number;
   location?: Location;
@@ -49,6 +56,8 @@ export interface Step extends Attempts {
   /** A model step's time to first token, at p95. */
   ttftMs?: number;
   ladder?: Ladder;
+  /** Whether a tool may be called twice for one purpose, because it has no side effects. */
+  repeatable?: boolean;
 }
 
 export interface Group {
@@ -67,16 +76,18 @@ export interface Flow {
   /** The promised mean cost of a run. */
   costUsd?: number;
   overheadMs?: number;
+  /** When a run is given up. */
+  deadlineMs?: number;
   /** The SLO's window. */
   windowMs: number;
   /** One after another. */
   steps: DesignNode[];
   /** Where the flow and each of its promises stand in the design file. */
-  locations: Partial<Record<'flow' | 'budget' | 'ttft' | 'cost', Location>>;
+  locations: Partial<Record<'flow' | 'budget' | 'ttft' | 'cost' | 'deadline', Location>>;
 }
 
 export interface Design {
-  /** Null for a design that flags alone describe. */
+  /** Null for a design that an object or flags describe. */
   file: string | null;
   flows: Flow[];
   reading: ReadingOptions;

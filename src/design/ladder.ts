@@ -1,24 +1,11 @@
-import type { Attempts, Ladder } from '../core/design.js';
+import type { Ladder } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
+import { allBackoffsMs } from './ladder-rules.js';
+
+export { rungWorstCaseMs, worstCaseMs } from './ladder-rules.js';
 
 /** The most that an early rung is given, unless its ladder is patient. */
 export const EARLY_RUNG_MS = 800;
-
-/** The longest that a rung, or a step, can take with all its retries. Null without a timeout. */
-export function rungWorstCaseMs({ timeoutMs, retries = 0, backoffMs = 0 }: Attempts): number | null {
-  return timeoutMs === undefined ? null : roundMs(timeoutMs * (retries + 1) + backoffMs * retries);
-}
-
-/** Null if a rung has no timeout. */
-export function worstCaseMs({ rungs }: Ladder): number | null {
-  let totalMs = 0;
-  for (const rung of rungs) {
-    const rungMs = rungWorstCaseMs(rung);
-    if (rungMs === null) return null;
-    totalMs += rungMs;
-  }
-  return roundMs(totalMs);
-}
 
 /**
  * A timeout for each rung, such that the worst case fills the line item. Early rungs get an equal share for each
@@ -27,7 +14,7 @@ export function worstCaseMs({ rungs }: Ladder): number | null {
 export function suggestedTimeoutsMs({ rungs, mode }: Ladder, lineItemMs: number): number[] | null {
   const attempts = rungs.map(({ retries = 0 }) => retries + 1);
   const allAttempts = attempts.reduce((total, count) => total + count, 0);
-  const roomMs = rungs.reduce((ms, { retries = 0, backoffMs = 0 }) => ms - retries * backoffMs, lineItemMs);
+  const roomMs = rungs.reduce((ms, rung) => ms - allBackoffsMs(rung), lineItemMs);
   const shareMs = Math.floor(roomMs / allAttempts);
   if (shareMs < 1) return null;
   const earlyMs = mode === 'patient' ? shareMs : Math.min(shareMs, EARLY_RUNG_MS);

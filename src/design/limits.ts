@@ -1,7 +1,8 @@
-import type { Attempts, Flow, Step } from '../core/design.js';
+import type { Attempts, Flow } from '../core/design.js';
 import { DAY_MS } from '../core/duration.js';
 import { formatCount, formatMs } from '../core/format.js';
 import { InputError, type Location } from '../core/input-error.js';
+import { mostAttempts, rulesOf } from './ladder-rules.js';
 import { overAllCalls } from './path.js';
 
 export const MOST_DESIGN_BYTES: number = 2 ** 20;
@@ -17,11 +18,9 @@ export const MOST_RUNGS = 50;
 export const LONGEST_MS: number = 3650 * DAY_MS;
 
 export function checkCalls({ steps, locations }: Flow): void {
-  const attemptsOf = (step: Step): number =>
-    (step.ladder?.rungs ?? [step]).reduce((count: number, { retries = 0 }) => count + retries + 1, 0);
   for (const [what, count, most] of [
     ['calls', overAllCalls(steps, () => 1), MOST_CALLS],
-    ['attempts', overAllCalls(steps, attemptsOf), MOST_ATTEMPTS],
+    ['attempts', overAllCalls(steps, (step) => mostAttempts(rulesOf(step))), MOST_ATTEMPTS],
   ] as const) {
     if (count <= most) continue;
     const problem = `a run could make ${formatCount(count)} ${what}, and the limit is ${formatCount(most)}`;

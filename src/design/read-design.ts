@@ -11,17 +11,17 @@ import {
 } from '../core/design.js';
 import { parseDuration } from '../core/duration.js';
 import { formatCount, formatMs, listed, quote } from '../core/format.js';
-import { InputError } from '../core/input-error.js';
+import { InputError, type Location } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
 import { didYouMean } from '../stats/nearest-name.js';
 import { checkCalls, checkLatency, LONGEST_MS, MOST_STEPS } from './limits.js';
 import type { RawAttempts, RawFlow, RawLadder, RawLedger, RawNode } from './schema.js';
-import { type Path, readSource, type Source } from './source.js';
+import { type Path, readSource, type Source, sourceOfObject } from './source.js';
 import { validate } from './validate.js';
 
 const NODE_KEYS = ['model', 'tool', 'queue', 'parallel', 'sequence'] as const;
 /** Zero for one of these is a slip: often it is meant as "no limit". */
-const NEVER_ZERO = new Set(['budget', 'timeout', 'window', 'runGap', 'ttft']);
+const NEVER_ZERO = new Set(['budget', 'timeout', 'window', 'runGap', 'ttft', 'firstTokenTimeout', 'hedge', 'deadline']);
 
 /** A value's place in the file. */
 class Place {
@@ -34,12 +34,17 @@ class Place {
     return new Place(this.source, [...this.path, ...parts]);
   }
 
-  get location(): ReturnType<Source['locate']> {
+  /** For findings, which point only at files. */
+  get location(): Location | undefined {
+    return this.source.file === null ? undefined : this.errorLocation;
+  }
+
+  get errorLocation(): Location {
     return this.source.locate(this.path);
   }
 
   refuse(problem: string, fix: string): never {
-    throw new InputError(problem, fix, this.location);
+    throw new InputError(problem, fix, this.errorLocation);
   }
 
   /** The duration under `key` of the mapping that stands here. */
@@ -47,7 +52,7 @@ class Place {
     const text = raw[key];
     if (text === undefined) return undefined;
     const place = this.at(key);
-    const ms = parseDuration(text, key, place.location);
+    const ms = parseDuration(text, key, place.errorLocation);
     if (ms === 0 && NEVER_ZERO.has(key))
       place.refuse(`${key} cannot be ${text}`, 'Give a time above zero, or leave it out.');
     if (ms > LONGEST_MS)
@@ -58,7 +63,15 @@ class Place {
 
 /** The text of a design file as a design. */
 export function readDesign(text: string, file: string): Design {
-  const source = readSource(text, file);
+  return toDesign(readSource(text, file));
+}
+
+/** What a design file would hold, as a design. */
+export function designOfObject(object: object): Design {
+  return toDesign(sourceOfObject(object));
+}
+
+function toDesign(source: Source): Design {
   const raw = validate(source);
   const top = new Place(source);
   const ladders = Object.entries(raw.ladders ?? {}).map(([name, ladder]) =>
@@ -72,12 +85,12 @@ export function readDesign(text: string, file: string): Design {
     const problem = `the design has ${formatCount(steps)} steps, and the limit is ${formatCount(MOST_STEPS)}`;
     top.at('flows').refuse(problem, 'Use `times` for steps that repeat.');
   }
-  return { file, flows, reading: toReading(raw.ledger ?? {}, top.at('ledger')), rules: raw.rules ?? {} };
+  return { file: source.file, flows, reading: toReading(raw.ledger ?? {}, top.at('ledger')), rules: raw.rules ?? {} };
 }
 
 function toFlow(name: string, raw: RawFlow, place: Place, ladders: Ladder[]): Flow {
   const defaults = bareFlow(name);
-  const promises = (['budget', 'ttft', 'cost'] as const).filter((key) => raw[key] !== undefined);
+  const promises = (['budget', 'ttft', 'cost', 'deadline'] as const).filter((key) => raw[key] !== undefined);
   const flow: Flow = {
     name,
     budgetMs: place.ms(raw, 'budget'),
@@ -85,6 +98,7 @@ function toFlow(name: string, raw: RawFlow, place: Place, ladders: Ladder[]): Fl
     ttftMs: place.ms(raw, 'ttft'),
     costUsd: raw.cost,
     overheadMs: place.ms(raw, 'overhead'),
+    deadlineMs: place.ms(raw, 'deadline'),
     windowMs: place.ms(raw, 'window') ?? defaults.windowMs,
     steps: (raw.steps ?? []).map((node, i) => toNode(node, place.at('steps', i), ladders)),
     locations: { flow: place.location, ...Object.fromEntries(promises.map((key) => [key, place.at(key).location])) },
@@ -123,6 +137,7 @@ function toNode(raw: RawNode, place: Place, ladders: Ladder[]): DesignNode {
     budgetMs,
     ttftMs,
     ladder,
+    repeatable: raw.repeatable,
   };
 }
 
@@ -138,13 +153,24 @@ function toAttempts(raw: RawAttempts, place: Place): Attempts {
     p50Ms: place.ms(raw, 'p50'),
     p95Ms: place.ms(raw, 'p95'),
     timeoutMs: place.ms(raw, 'timeout'),
+    firstTokenTimeoutMs: place.ms(raw, 'firstTokenTimeout'),
+    hedgeMs: place.ms(raw, 'hedge'),
     retries: raw.retries,
-    backoffMs: place.ms(raw, 'backoff'),
+    ...toBackoff(raw, place),
     costUsd: raw.cost,
     location: place.location,
   };
-  checkLatency(attempts, '', place.at('p50').location);
+  checkLatency(attempts, '', place.at('p50').errorLocation);
   return attempts;
+}
+
+function toBackoff({ backoff }: RawAttempts, place: Place): Attempts {
+  if (typeof backoff !== 'object') return { backoffMs: place.ms({ backoff }, 'backoff') };
+  const here = place.at('backoff');
+  const [backoffMs = 0, backoffMaxMs] = [here.ms(backoff, 'initial'), here.ms(backoff, 'max')];
+  if (backoffMaxMs !== undefined && backoffMaxMs < backoffMs)
+    here.refuse(`backoff has a max of ${backoff.max}, below its initial ${backoff.initial}`, 'Swap them.');
+  return { backoffMs, backoffFactor: backoff.factor ?? 2, backoffMaxMs };
 }
 
 function toLadder(name: string, { mode, rungs }: RawLadder, place: Place): Ladder {

@@ -44,12 +44,30 @@ const name = z.string('a name').check(z.minLength(1));
 const usd = number('a number of US dollars, like 0.002', z.gte(0));
 const flag = z.boolean('true or false');
 
+const growingBackoff = keys(
+  {
+    initial: duration.check(z.describe('The wait before the first retry.')),
+    factor: about(
+      'Each wait is this many times the one before; 2 unless said.',
+      number('a number from 1 to 100', z.gte(1), z.lte(100)),
+    ),
+    max: about('The longest wait.', duration),
+  },
+  '{ initial: 500ms, factor: 2, max: 8s }',
+);
+const backoff = z.union(
+  [duration, growingBackoff],
+  'a duration, like 100ms, or { initial: 500ms, factor: 2, max: 8s }',
+);
+
 const attempts = {
   p50: about('The median latency of one attempt. With p95 it defines a log-normal.', duration),
   p95: about('The 95th percentile of one attempt.', duration),
   timeout: about('When an attempt is given up.', duration),
-  retries: about('Further attempts after a timeout.', whole(0, MOST_RETRIES)),
-  backoff: about('The wait before each retry.', duration),
+  firstTokenTimeout: about('When an attempt that has given no first token is given up.', duration),
+  hedge: about('If an attempt has given nothing by then, a second starts. The first to give something wins.', duration),
+  retries: about('Further attempts after an error or a timeout.', whole(0, MOST_RETRIES)),
+  backoff: about('The wait before each retry, or one that grows: { initial: 500ms, factor: 2, max: 8s }.', backoff),
   cost: about('The price of one attempt, in US dollars.', usd),
 };
 
@@ -74,6 +92,7 @@ const node = keys(
     budget: about('A line item fixed by hand, for one call.', duration),
     ttft: about("A model call's time to first token, at p95.", duration),
     ladder: about('The ladder of providers that each call walks.', name),
+    repeatable: about('The tool has no side effects, so it is safe to retry or hedge.', flag),
   },
   '{ tool: search, p95: 700ms }',
 );
@@ -90,6 +109,7 @@ const flow = keys(
     ttft: about('The promised time to the first token of the answer.', duration),
     cost: about('The promised mean cost of a run, in US dollars.', usd),
     overhead: about('Time in a run when no call is running.', duration),
+    deadline: about('When the runtime gives a run up.', duration),
     window: about('The window of the SLO; 30d unless said.', duration),
     steps: about('What a run does, one after another.', z.nullable(nodes)),
   },
@@ -162,6 +182,8 @@ export const designSchema = keys(
   'flows: { answer: { budget: 10s } }',
 );
 
+/** What a design file holds, as a plain object. */
+export type DesignObject = z.infer<typeof designSchema>;
 export type RawAttempts = z.infer<z.ZodMiniObject<typeof attempts>>;
 export type RawFlow = z.infer<typeof flow>;
 export type RawLadder = z.infer<typeof ladder>;
@@ -177,4 +199,5 @@ export interface RawNode extends RawAttempts {
   budget?: string;
   ttft?: string;
   ladder?: string;
+  repeatable?: boolean;
 }

@@ -7,6 +7,8 @@ export type Path = readonly PropertyKey[];
 
 /** A design file as plain data, and the way back from a value to its line. */
 export interface Source {
+  /** Null for a design that was given as an object. */
+  file: string | null;
   data: unknown;
   locate(path: Path): Location;
 }
@@ -28,7 +30,14 @@ export function readSource(text: string, file: string): Source {
   const locate = (path: Path): Location => at(offsetOf(document, path));
   const data = toData(document, file);
   checkSize(data, locate);
-  return { data, locate };
+  return { file, data, locate };
+}
+
+/** An object has no lines, so an error names the path to the value. */
+export function sourceOfObject(data: object): Source {
+  const locate = (path: Path): Location => ({ file: ['design', ...path.slice(0, 12).map(String)].join('.') });
+  checkSize(data, locate);
+  return { file: null, data, locate };
 }
 
 function toData(document: Document, file: string): unknown {

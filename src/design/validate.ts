@@ -21,10 +21,12 @@ export function validate({ data, locate }: Source): z.infer<typeof designSchema>
   throw explain(issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0], locate);
 }
 
-/** Of `times`, a number or a mapping, only the faults of the form that was meant. */
+/** Of a key that takes either a plain value or a mapping, only the faults of the form that was meant. */
 function unwrapUnion(issue: Issue): Issue[] {
   if (issue.code !== 'invalid_union') return [issue];
-  const meant = issue.errors.find((faults) => faults.some(({ path }) => path.length > 0));
+  const meant = issue.errors.find((faults) =>
+    faults.some(({ path, code }) => path.length > 0 || code === 'unrecognized_keys'),
+  );
   return meant?.map((fault) => ({ ...fault, path: [...issue.path, ...fault.path] })) ?? [issue];
 }
 

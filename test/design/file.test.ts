@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { toJSONSchema } from 'zod/mini';
 import { bareFlow, ONCE } from '../../src/core/design.js';
 import { InputError } from '../../src/core/input-error.js';
+import { loadDesign } from '../../src/design/load-design.js';
 import { readDesign } from '../../src/design/read-design.js';
 import { designSchema } from '../../src/design/schema.js';
 import { writeDesign } from '../../src/init/write-design.js';
@@ -78,4 +79,21 @@ test('any name that is written to a design is read back as it was', () => {
 test('the JSON Schema for editors is current', async () => {
   const schema = toJSONSchema(designSchema, { target: 'draft-7' });
   await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot('../../docs/budget.schema.json');
+});
+
+test('an object gives the design that its file would, and its faults are named by their path', async () => {
+  const step = { model: 'write', hedge: '1s', firstTokenTimeout: '2s', backoff: { initial: '100ms', max: '1s' } };
+  const { flows } = await loadDesign({
+    flows: { a: { deadline: '9s', steps: [step, { tool: 't', repeatable: true }] } },
+  });
+  expect(flows[0]).toMatchObject({
+    deadlineMs: 9000,
+    steps: [
+      { hedgeMs: 1000, firstTokenTimeoutMs: 2000, backoffMs: 100, backoffFactor: 2, backoffMaxMs: 1000 },
+      { repeatable: true },
+    ],
+  });
+  await expect(loadDesign({ flows: { a: { budget: 5 } } })).rejects.toThrow(
+    'design.flows.a.budget: budget 5 has no unit',
+  );
 });

@@ -52,7 +52,7 @@ test('renderers import no layer but core, and core imports nothing', () => {
 });
 
 test('only the ends touch files, and only the ledger starts threads', () => {
-  const ENDS = ['cli', 'api', 'ledger', 'fleet'];
+  const ENDS = ['cli', 'api', 'ledger', 'design', 'fleet'];
   expect(
     where(
       ({ from, to }) =>

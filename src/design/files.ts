@@ -1,0 +1,31 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { aboutFile, InputError } from '../core/input-error.js';
+import { MOST_DESIGN_BYTES } from './limits.js';
+
+export { existsSync as exists } from 'node:fs';
+
+/** The text of a design file, or of a configuration that it imports. */
+export function readDesignText(file: string): string {
+  const bytes = readStart(file, MOST_DESIGN_BYTES + 1);
+  if (bytes.length > MOST_DESIGN_BYTES) {
+    const problem = `a design file may hold ${MOST_DESIGN_BYTES / 2 ** 20} MiB at most`;
+    throw new InputError(problem, 'If this is a ledger, give it to `budget analyze` or to --ledger.', { file });
+  }
+  return new TextDecoder().decode(bytes);
+}
+
+/** Reading stops just past the limit, so that a ledger given by mistake is refused at once. */
+function readStart(file: string, mostBytes: number): Buffer {
+  const bytes = Buffer.allocUnsafe(mostBytes);
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, 'r');
+    let length = 0;
+    for (let read = 1; read > 0; length += read) read = readSync(descriptor, bytes, length, mostBytes - length, null);
+    return bytes.subarray(0, length);
+  } catch (error) {
+    throw aboutFile(error, file);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
