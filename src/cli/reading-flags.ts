@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
+import { FIELD_NAMES } from '../core/fields.js';
 import { quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import {
   DATE_ORDERS,
   DECIMAL_MARKS,
-  FIELD_NAMES,
   type ReadingOptions,
   STATUS_NAMES,
   TIMESTAMP_READINGS,

@@ -1,5 +1,8 @@
+import type { NumberColumnName, TextColumnName } from './fields.js';
 import type { Location } from './input-error.js';
 import type { InputSummary } from './reports/common.js';
+
+export { NUMBER_COLUMNS, type NumberColumnName, TEXT_COLUMNS, type TextColumnName } from './fields.js';
 
 /** What a row is. Kinds up to `Queue` take time of their own; the others only frame it. */
 export enum Kind {
@@ -51,16 +54,10 @@ export interface TextColumn {
   names: Names;
 }
 
-export const TEXT_COLUMNS = ['run', 'step', 'provider', 'flow', 'group', 'call', 'span', 'parent', 'source'] as const;
-export type TextColumnName = (typeof TEXT_COLUMNS)[number];
-
-export const NUMBER_COLUMNS = ['startMs', 'endMs', 'costUsd', 'ttftMs', 'timeoutMs'] as const;
-export type NumberColumnName = (typeof NUMBER_COLUMNS)[number];
-
 /**
  * A ledger's rows in file order, as columns. NaN is an unknown number, and a column that no row filled is null.
- * `endMs` is there only where it is not start + latency. `group` is the field of `--by`; `source` is the
- * instrumentation that wrote a span; `parent` holds codes of `span`.
+ * The table of fields names the columns. `endMs` is there only where it is not start + latency, and `parent` holds
+ * codes of `span`.
  */
 export interface CallTable
   extends Record<TextColumnName, TextColumn | null>,

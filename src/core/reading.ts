@@ -1,24 +1,6 @@
-/** The fields of a row that `--field` can point at a column. */
-export const FIELD_NAMES = [
-  'latency',
-  'run',
-  'step',
-  'kind',
-  'provider',
-  'start',
-  'end',
-  'timestamp',
-  'status',
-  'error',
-  'call',
-  'timeout',
-  'cost',
-  'ttft',
-  'flow',
-  'span',
-  'parent',
-] as const;
-export type FieldName = (typeof FIELD_NAMES)[number];
+import type { FieldName } from './fields.js';
+
+export { FIELD_NAMES } from './fields.js';
 
 export const STATUS_NAMES = ['ok', 'miss', 'error', 'timeout', 'cancelled'] as const;
 export type StatusName = (typeof STATUS_NAMES)[number];

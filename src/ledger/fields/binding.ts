@@ -1,28 +1,18 @@
 import { Clock, type TextColumnName } from '../../core/call-table.js';
+import { FIELDS, type Field, type FieldSpec, fieldsWhere } from '../../core/fields.js';
 import type { Dialect } from '../formats/dialects/dialect.js';
 import { Decoding } from '../scan/plain.js';
 import type { Chunk } from '../table/chunk.js';
 import type { CodeColumn } from '../table/columns.js';
 import type { Tally } from '../table/tally.js';
 import { type Choice, choicesOf } from './choices.js';
-import { type Column, type ColumnOptions, type Columns, findColumn, type Role, resolveColumns } from './field-names.js';
+import { type Column, type ColumnOptions, type Columns, findColumn, resolveColumns } from './field-names.js';
 import { StatusColumn, type ValueReader } from './value-reader.js';
 import { STATUS_ROLES } from './values/statuses.js';
 
-/** The roles that each column of text is taken from, best first. Ids are many, and tend to repeat the row before. */
-const IDS: Partial<Record<TextColumnName, Role[]>> = {
-  run: ['run'],
-  call: ['call'],
-  span: ['span'],
-  parent: ['parent'],
-};
-const LABELS: Partial<Record<TextColumnName, Role[]>> = {
-  step: ['step', 'model', 'provider'],
-  provider: ['provider', 'model'],
-  flow: ['flow'],
-  source: ['source'],
-  group: ['group'],
-};
+const withColumn = (holds: FieldSpec['holds']): Field[] => fieldsWhere((spec) => spec.holds === holds && spec.column);
+const [IDS, LABELS] = [withColumn('id'), withColumn('label')];
+const TEXTS = fieldsWhere(({ holds }) => ['id', 'label', 'word', 'flag'].includes(holds));
 
 /** A column of the chunk, and the cells that may fill it. */
 export interface Naming {
@@ -74,7 +64,7 @@ export class Binding {
     readonly dialect?: Dialect,
   ) {
     const columns = resolveColumns(keys, options);
-    const of = (roles: readonly Role[]): Column[] => roles.flatMap((role) => columns[role]);
+    const of = (fields: readonly string[]): Column[] => fields.flatMap((field) => columns[field as Field]);
     this.columns = columns;
     this.latency = choicesOf(columns.latency, false, values.givenUnitMs);
     this.ttft = choicesOf(columns.ttft, false, values.givenUnitMs);
@@ -88,16 +78,17 @@ export class Binding {
     this.model = choicesOf(columns.model);
     this.tool = choicesOf(columns.tool);
     this.span = choicesOf(columns.span);
-    const namingsOf = (sources: typeof IDS): Naming[] =>
-      Object.entries(sources).flatMap(([name, roles]) => {
-        const choice = options.stepColumns && name === 'step' ? null : choicesOf(of(roles));
-        return choice ? [{ into: texts[name as TextColumnName], choice }] : [];
+    const namingsOf = (fields: Field[]): Naming[] =>
+      fields.flatMap((field) => {
+        const { column, otherwise = [] } = FIELDS[field];
+        const choice = options.stepColumns && field === 'step' ? null : choicesOf(of([field, ...otherwise]));
+        return choice ? [{ into: texts[column as TextColumnName], choice }] : [];
       });
     this.ids = namingsOf(IDS);
     this.labels = namingsOf(LABELS);
     for (const { into } of [...this.ids, ...this.labels, { into: texts.step }]) into.fit();
-    this.statuses = STATUS_ROLES.flatMap((role) =>
-      columns[role].map((column) => new StatusColumn(column, values.statuses[role])),
+    this.statuses = STATUS_ROLES.flatMap((field) =>
+      columns[field].map((column) => new StatusColumn(column, values.statuses[field])),
     );
     this.stepColumns = (options.stepColumns ?? []).flatMap((name) => findColumn(keys, name) ?? []);
     this.loneClock = { start: 0, end: Clock.End, unsaid: Clock.Lone }[
@@ -115,7 +106,7 @@ export class Binding {
     ];
     const cellsOf = (some: Column[]): Set<number> => new Set(some.map(({ cell }) => cell));
     this.wanted = cellsOf([...this.stepColumns, ...Object.values(columns).flat()]);
-    this.wantedAsText = cellsOf(of([...Object.values({ ...IDS, ...LABELS }).flat(), ...STATUS_ROLES, 'kind']));
+    this.wantedAsText = cellsOf(of(TEXTS));
     this.decodings = keys.map((_, cell) => {
       const choices = amounts.filter((choice) => choice?.cell === cell);
       return (choices.length === 1 && !this.wantedAsText.has(cell) && choices[0]?.decoding) || Decoding.None;

@@ -1,59 +1,25 @@
 import { UNITS_MS } from '../../core/duration.js';
-import type { FieldName, ReadingOptions } from '../../core/reading.js';
-import type { StatusRole } from './values/statuses.js';
+import { FIELDS, type Field, fieldsWhere } from '../../core/fields.js';
+import type { ReadingOptions } from '../../core/reading.js';
 import { plainWord } from './values/words.js';
 
-export type Role = FieldName | StatusRole | 'tool' | 'model' | 'firstToken' | 'session' | 'source' | 'group';
-
-/** The names that each role goes by, best first, without case, separators or unit. */
-const NAMES: Record<Role, string> = {
-  latency: `latency duration elapsed endtoendlatency e2elatency totallatency totalduration requestlatency requestduration
-    elapsedtime responsetime totaltime walltime executiontime took e2e time total latencytotal durationtotal`,
-  run: 'runid traceid taskid task run',
-  session: 'sessionid conversationid',
-  step: 'step stepname tool toolname name operation stage',
-  tool: 'tool toolname',
-  model: 'model modelid modelname',
-  provider: 'provider providerused',
-  kind: 'kind spankind calltype type',
-  start: 'start starttime startedat starttimestamp startts started begin',
-  end: 'end endtime endtimestamp completedat endedat finishedat endts ended',
-  timestamp: 'ts timestamp createdat time datetime',
-  status: 'status outcome statuscode httpstatus httpstatuscode httpcode',
-  success: 'success ok succeeded issuccess',
-  hits: 'won hits results resultcount numresults',
-  error: 'error errorcode errortype errorkind errormessage errormsg exception iserror failed',
-  timedOut: 'timedout',
-  timeoutFlag: 'timeout',
-  cancelled: 'cancelled canceled aborted',
-  call: 'callid',
-  timeout: 'timeout',
-  cost: 'costusd estcostusd estimatedcostusd cost totalcostusd totalcost',
-  ttft: 'ttft timetofirsttoken firsttoken latencyttft',
-  firstToken: 'firsttokentime firsttokenat',
-  flow: 'flow',
-  span: 'spanid',
-  parent: 'parentid parentspanid',
-  source: 'instrumentation',
-  group: '',
-};
-
-const ROLES = Object.keys(NAMES) as Role[];
-/** A role's first names leave no doubt. Only among those, or among the rest, does having a unit count in favour. */
+const ALL_FIELDS = fieldsWhere(() => true);
+/** A field's first names leave no doubt. Only among those, or among the rest, does having a unit count in favour. */
 const PLAIN_NAMES = 3;
-const TAKES_UNIT = new Set<Role>(['latency', 'ttft', 'timeout', 'start', 'end', 'timestamp']);
+const TAKES_UNIT = new Set(fieldsWhere(({ holds }) => holds === 'duration' || holds === 'instant'));
 /** These are durations only with a unit: a bare `time` is an instant, a bare `total` could be anything. */
 const NEEDS_UNIT = new Set(['time', 'total', 'firsttoken']);
 /** Inside some other object (`user.name`, `request.type`) only these names still say what they are. */
-const UNMISTAKABLE = /^(latency|duration|elapsed|runid|traceid|toolname|ttft|costusd)$/;
+const UNMISTAKABLE = /^(latency|duration|elapsed|runid|traceid|toolname|ttft|costusd|finishreason|stopreason)$/;
 const UNMISTAKABLE_INSTANT = /^(starttime|endtime|startedat)$/;
 /** What a tool was given or gave back. A `duration` in there is a film's or a meeting's. */
 const PAYLOAD = /(^|[._])(args|arguments|inputs?|outputs?|params|parameters|results?|content|messages)\./i;
+const USAGE = /usage[a-z_]*\./i;
 
-const MEANINGS = new Map<string, { role: Role; rank: number }[]>();
-for (const role of ROLES) {
-  for (const [rank, name] of NAMES[role].split(/\s+/).filter(Boolean).entries()) {
-    MEANINGS.set(name, [...(MEANINGS.get(name) ?? []), { role, rank }]);
+const MEANINGS = new Map<string, { field: Field; rank: number }[]>();
+for (const field of ALL_FIELDS) {
+  for (const [rank, name] of FIELDS[field].names.split(/\s+/).filter(Boolean).entries()) {
+    MEANINGS.set(name, [...(MEANINGS.get(name) ?? []), { field, rank }]);
   }
 }
 
@@ -69,8 +35,8 @@ export interface Column {
   isMapped: boolean;
 }
 
-/** The columns that can fill each role, best first. */
-export type Columns = Record<Role, Column[]>;
+/** The columns that can fill each field, best first. */
+export type Columns = Record<Field, Column[]>;
 
 export interface ColumnOptions extends ReadingOptions {
   /** The column of `--by`. */
@@ -113,7 +79,7 @@ export function findColumn(keys: readonly string[], name: string): Column | unde
 }
 
 interface Match extends Column {
-  role: Role;
+  field: Field;
   rank: number;
   stem: string;
   /** The object that holds the key; empty at the top level. */
@@ -125,15 +91,21 @@ function matchesOf(name: string, cell: number): Match[] {
   const as = (part: string, inside: string): Match[] => {
     const { stem, unitMs } = splitUnit(part);
     return (MEANINGS.get(stem) ?? [])
-      .filter(({ role }) => (unitMs ? TAKES_UNIT.has(role) : role === 'timestamp' || !NEEDS_UNIT.has(stem)))
-      .filter(({ role }) => !(role === 'timestamp' && stem === 'time' && unitMs))
-      .map(({ role, rank }) => ({ role, rank, stem, holder: inside, cell, name, unitMs, isMapped: false }));
+      .filter(({ field }) => (unitMs ? TAKES_UNIT.has(field) : field === 'timestamp' || !NEEDS_UNIT.has(stem)))
+      .filter(({ field }) => !(field === 'timestamp' && stem === 'time' && unitMs))
+      .map(({ field, rank }) => ({ field, rank, stem, holder: inside, cell, name, unitMs, isMapped: false }));
   };
   // `tool.name` and `status.code` are whole names; `metrics.latency_ms` is a name inside an object.
   const whole = as(name, '');
   if (whole.length > 0 || holder === '') return whole;
   if (/^error\./i.test(name)) return as('error', '');
-  return PAYLOAD.test(holder) ? [] : as(name.slice(holder.length), holder);
+  if (PAYLOAD.test(holder) && !USAGE.test(holder)) return [];
+  // A count is known by the end of its path, as in `llm.token_count.prompt`. The longest end that has a meaning wins.
+  const parts = name.split('.');
+  const counts = parts
+    .map((_, i) => as(parts.slice(i).join('.'), holder).filter(({ field }) => FIELDS[field].holds === 'count'))
+    .find((matches) => matches.length > 0);
+  return counts ?? (PAYLOAD.test(holder) ? [] : as(name.slice(holder.length), holder));
 }
 
 const byMerit = (a: Match, b: Match): number =>
@@ -146,40 +118,38 @@ const byMerit = (a: Match, b: Match): number =>
 /** Loggers wrap the record in an object such as `extra`, so whatever stands beside the latency belongs to the call too. */
 function inReach(matches: Match[]): Match[] {
   const latencies = matches.filter(
-    ({ role, stem, holder }) => role === 'latency' && (holder === '' || UNMISTAKABLE.test(stem)),
+    ({ field, stem, holder }) => field === 'latency' && (holder === '' || UNMISTAKABLE.test(stem)),
   );
   const holders = new Set(latencies.map(({ holder }) => holder));
   // With a latency in each of several objects and none above them, nothing says which is the row's.
   const home = holders.has('') ? '' : holders.size === 1 ? latencies[0].holder : null;
-  return matches.filter(({ role, holder, stem }) => {
-    if (holder === '' || holder === home) return true;
-    return role !== 'latency' && (UNMISTAKABLE.test(stem) || (holders.size === 0 && UNMISTAKABLE_INSTANT.test(stem)));
+  return matches.filter(({ field, holder, stem }) => {
+    if (holder === '' || holder === home || FIELDS[field].holds === 'count') return true;
+    return field !== 'latency' && (UNMISTAKABLE.test(stem) || (holders.size === 0 && UNMISTAKABLE_INSTANT.test(stem)));
   });
 }
 
 /** Resolves a header or a key set, once. Nested keys are dotted paths. */
 export function resolveColumns(keys: readonly string[], { fields = {}, stepColumns = [], by }: ColumnOptions): Columns {
-  const mapped = new Map<Role, Column | undefined>(
-    Object.entries({ ...fields, group: by }).map(([role, name]) => [
-      role as Role,
+  const mapped = new Map<Field, Column | undefined>(
+    Object.entries({ ...fields, group: by }).map(([field, name]) => [
+      field as Field,
       name ? findColumn(keys, name) : undefined,
     ]),
   );
   // A column that the user gave one meaning keeps only that, but a tool or model column still tells the kind.
   const taken = new Set(
-    [...mapped].flatMap(([role, column]) =>
-      ['step', 'provider', 'flow', 'group'].includes(role) ? [] : [column?.cell],
-    ),
+    [...mapped].flatMap(([field, column]) => (FIELDS[field].holds === 'label' ? [] : [column?.cell])),
   );
   for (const name of stepColumns) taken.add(findColumn(keys, name)?.cell);
   const matches = keys.flatMap((key, cell) => (taken.has(cell) ? [] : matchesOf(key, cell))).sort(byMerit);
   const usable = inReach(matches);
   const columns = Object.fromEntries(
-    ROLES.map((role): [Role, Column[]] => [role, usable.filter((match) => match.role === role)]),
+    ALL_FIELDS.map((field): [Field, Column[]] => [field, usable.filter((match) => match.field === field)]),
   ) as Columns;
   if (fields.latency) columns.latency = [];
-  for (const [role, column] of mapped) if (column) columns[role] = [column];
-  for (const [role, name] of Object.entries(fields)) if (name === NO_COLUMN) columns[role as Role] = [];
+  for (const [field, column] of mapped) if (column) columns[field] = [column];
+  for (const [field, name] of Object.entries(fields)) if (name === NO_COLUMN) columns[field as Field] = [];
   // An empty latency is not made up for by a lesser column, which may time something else.
   const [best] = columns.latency;
   columns.latency = columns.latency.filter((column) => column === best || (column as Match).rank < PLAIN_NAMES);

@@ -1,4 +1,5 @@
 import { Kind } from '../../core/call-table.js';
+import { fieldsWhere } from '../../core/fields.js';
 import type { Binding } from '../fields/binding.js';
 import { Infer } from '../fields/call-writer.js';
 import { hasTiming } from '../fields/field-names.js';
@@ -14,6 +15,8 @@ const CALLS = /^(calls|steps|spans)$/i;
 /** The lists in which an export with a total time holds its rows. */
 const ROWS = /^(data|rows|results|records|runs|requests|events|entries)$/i;
 const EVENT = /^(event|level|msg|message|type|tool|step)$/i;
+
+const PASSED_ON = fieldsWhere(({ inheritedFrom }) => inheritedFrom === 'run');
 
 interface RowList {
   key: string;
@@ -120,8 +123,10 @@ export class RecordWriter {
 
   /** An export's envelope, or a run with its calls inside. The calls take the run's id and flow. */
   private writeHolder(flat: FlatRecord, binding: Binding, lists: RowList[], line: number): void {
-    const { run, flow, group, status, success } = binding.columns;
-    const passedOn = [...run, ...flow, ...group].filter(({ cell }) => !Array.isArray(flat.values[cell]));
+    const { run, status, success } = binding.columns;
+    const passedOn = PASSED_ON.flatMap((field) => binding.columns[field]).filter(
+      ({ cell }) => !Array.isArray(flat.values[cell]),
+    );
     const inherited = Object.fromEntries(passedOn.map(({ name, cell }) => [name, flat.values[cell]]));
     const isRun =
       flat.keys.some((key) => CALLS.test(key)) &&

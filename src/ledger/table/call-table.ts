@@ -8,6 +8,7 @@ import {
   type TextColumn,
   type TextColumnName,
 } from '../../core/call-table.js';
+import { FIELDS, type Field, fieldsWhere } from '../../core/fields.js';
 import { formatCount, listed } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { shareWithAttempts } from '../held-attempts.js';
@@ -16,7 +17,7 @@ import type { Chunk } from './chunk.js';
 import { foldIds, joinSpellings, rename, withoutUnnamedRuns } from './labels.js';
 import type { Tally } from './tally.js';
 
-const LABELS = { step: 'steps', provider: 'providers', flow: 'flows', group: 'values of --by' } as const;
+const LABELS = fieldsWhere(({ holds, column }) => holds === 'label' && column);
 
 /** The finished table of all that was read. */
 export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tally): CallTable {
@@ -43,9 +44,10 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
     withoutFrameNames(chunk.texts.step.fit().subarray(0, count), chunk.texts.step.pool, kind),
   );
   texts.step = step;
-  for (const name of Object.keys(LABELS) as (keyof typeof LABELS)[]) {
+  for (const field of LABELS) {
+    const name = FIELDS[field].column as TextColumnName;
     const column = texts[name];
-    if (column) texts[name] = tidy(column, name);
+    if (column) texts[name] = tidy(column, field);
   }
   const skippedRows = Object.values(tally.skipped).reduce((total, rows) => total + rows, 0);
   const table: CallTable = {
@@ -87,9 +89,9 @@ function withoutFrameNames(codes: Int32Array, names: TextColumn['names'], kind: 
   return rename({ codes, names }, (code) => (isStep[code] ? names.nameOf(code) : ''));
 }
 
-function tidy(column: TextColumn, name: keyof typeof LABELS): TextColumn {
+function tidy(column: TextColumn, name: Field): TextColumn {
   if (column.names.size - 1 > LIMITS.names) {
-    const problem = `the ledger has ${formatCount(column.names.size - 1)} distinct ${LABELS[name]}; the limit is ${formatCount(LIMITS.names)}`;
+    const problem = `the ledger has ${formatCount(column.names.size - 1)} distinct ${name === 'group' ? 'values of --by' : `${name}s`}; the limit is ${formatCount(LIMITS.names)}`;
     throw new InputError(
       problem,
       `Use a column with few values: ${name === 'group' ? '--by COLUMN' : `--field ${name}=COLUMN`}.`,

@@ -1,0 +1,112 @@
+/**
+ * The fields of a ledger. The names that are recognised, the columns of the call table, `--field`, the design file's
+ * `ledger.fields` and what one row inherits from another all follow from this table.
+ */
+
+export interface FieldSpec {
+  /** A `label` is one of few names, an `id` one of many. A `word` tells the row's kind or status. */
+  holds: 'duration' | 'instant' | 'price' | 'count' | 'id' | 'label' | 'word' | 'flag';
+  /** What ledgers call it, best first, in lower case and without separators or unit. */
+  names: string;
+  /** The column of the call table that it fills. */
+  column?: string;
+  /** The fields that fill its column where it has no value. */
+  otherwise?: readonly string[];
+  /** A count that is part of this one. */
+  includes?: string;
+  /** A row takes it from the `run` that holds the row, or from the model span that is its `wrapper`. */
+  inheritedFrom?: 'run' | 'wrapper';
+  /** It only helps to work out another field, so `--field` does not offer it. */
+  isAuxiliary?: true;
+}
+
+const TABLE = {
+  latency: {
+    holds: 'duration',
+    names: `latency duration elapsed endtoendlatency e2elatency totallatency totalduration requestlatency requestduration
+      elapsedtime responsetime totaltime walltime executiontime took e2e time total latencytotal durationtotal`,
+  },
+  run: { holds: 'id', column: 'run', names: 'runid traceid taskid task run', inheritedFrom: 'run' },
+  session: { holds: 'id', names: 'sessionid conversationid', isAuxiliary: true },
+  step: {
+    holds: 'label',
+    column: 'step',
+    names: 'step stepname tool toolname name operation stage',
+    otherwise: ['model', 'provider'],
+  },
+  tool: { holds: 'label', names: 'tool toolname', isAuxiliary: true },
+  kind: { holds: 'word', names: 'kind spankind calltype type' },
+  provider: { holds: 'label', column: 'provider', names: 'provider providerused', otherwise: ['model'] },
+  model: { holds: 'label', names: 'model modelid modelname', isAuxiliary: true },
+  flow: { holds: 'label', column: 'flow', names: 'flow', inheritedFrom: 'run' },
+  /** The column of `--by`. */
+  group: { holds: 'label', column: 'group', names: '', inheritedFrom: 'run', isAuxiliary: true },
+  /** The library that wrote a span. */
+  source: { holds: 'label', column: 'source', names: 'instrumentation', isAuxiliary: true },
+  call: { holds: 'id', column: 'call', names: 'callid' },
+  span: { holds: 'id', column: 'span', names: 'spanid' },
+  parent: { holds: 'id', column: 'parent', names: 'parentid parentspanid' },
+
+  start: {
+    holds: 'instant',
+    column: 'startMs',
+    names: 'start starttime startedat starttimestamp startts started begin',
+  },
+  end: {
+    holds: 'instant',
+    column: 'endMs',
+    names: 'end endtime endtimestamp completedat endedat finishedat endts ended',
+  },
+  timestamp: { holds: 'instant', names: 'ts timestamp createdat time datetime' },
+  ttft: {
+    holds: 'duration',
+    column: 'ttftMs',
+    names: 'ttft timetofirsttoken firsttoken latencyttft',
+    inheritedFrom: 'wrapper',
+  },
+  firstToken: { holds: 'instant', names: 'firsttokentime firsttokenat', isAuxiliary: true },
+  timeout: { holds: 'duration', column: 'timeoutMs', names: 'timeout' },
+  cost: {
+    holds: 'price',
+    column: 'costUsd',
+    names: 'costusd estcostusd estimatedcostusd cost totalcostusd totalcost',
+    inheritedFrom: 'wrapper',
+  },
+
+  status: { holds: 'word', names: 'status outcome statuscode httpstatus httpstatuscode httpcode' },
+  success: { holds: 'word', names: 'success ok succeeded issuccess', isAuxiliary: true },
+  hits: { holds: 'word', names: 'won hits results resultcount numresults', isAuxiliary: true },
+  error: { holds: 'word', names: 'error errorcode errortype errorkind errormessage errormsg exception iserror failed' },
+  timedOut: { holds: 'word', names: 'timedout', isAuxiliary: true },
+  timeoutFlag: { holds: 'word', names: 'timeout', isAuxiliary: true },
+  cancelled: { holds: 'word', names: 'cancelled canceled aborted', isAuxiliary: true },
+} as const satisfies Record<string, FieldSpec>;
+
+export type Field = keyof typeof TABLE;
+type ColumnOf<Spec> = Extract<(typeof TABLE)[Field], Spec & { column: string }>['column'];
+
+/** The fields that `--field` can point at a column. */
+export type FieldName = { [Name in Field]: (typeof TABLE)[Name] extends { isAuxiliary: true } ? never : Name }[Field];
+export type TextColumnName = ColumnOf<{ holds: 'id' | 'label' }>;
+export type NumberColumnName = Exclude<ColumnOf<unknown>, TextColumnName>;
+
+export const FIELDS: Readonly<Record<Field, FieldSpec>> = TABLE;
+
+/** The fields that pass a test, in the table's order. */
+export function fieldsWhere(test: (spec: FieldSpec) => unknown): Field[] {
+  return (Object.keys(FIELDS) as Field[]).filter((field) => test(FIELDS[field]));
+}
+
+const holdsText = ({ holds }: FieldSpec): boolean => holds === 'id' || holds === 'label';
+const columnsWhere = (test: (spec: FieldSpec) => boolean): string[] =>
+  fieldsWhere(test).flatMap((field) => FIELDS[field].column ?? []);
+
+export const FIELD_NAMES = fieldsWhere((spec) => !spec.isAuxiliary) as readonly FieldName[];
+export const TEXT_COLUMNS = columnsWhere(holdsText) as readonly TextColumnName[];
+export const NUMBER_COLUMNS = columnsWhere((spec) => !holdsText(spec)) as readonly NumberColumnName[];
+
+/** The columns in which a model call takes what it lacks from a model span that wraps it, or that records it again. */
+export const WRAPPER_COLUMNS: { texts: readonly TextColumnName[]; numbers: readonly NumberColumnName[] } = {
+  texts: columnsWhere((spec) => spec.inheritedFrom === 'wrapper' && holdsText(spec)) as TextColumnName[],
+  numbers: columnsWhere((spec) => spec.inheritedFrom === 'wrapper' && !holdsText(spec)) as NumberColumnName[],
+};
