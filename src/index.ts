@@ -38,7 +38,7 @@ export type { TuneOptions } from './api/tune.js';
 export type { Finding, FindingId } from './core/finding.js';
 export { InputError } from './core/input-error.js';
 export type { AnalyzeReport, FlowAnalysis } from './core/reports/analyze.js';
-export type { Percentiles, Verdict } from './core/reports/common.js';
+export type { CheckResult, Percentiles, Verdict } from './core/reports/common.js';
 export type { FleetMetric, FleetReport } from './core/reports/fleet.js';
 export type { FlowPlan, PlanReport } from './core/reports/plan.js';
 export type { Report } from './core/reports/report.js';

@@ -143,8 +143,3 @@ export function forCalls({ runs: { firstCall }, included }: FlowRuns, visit: (fr
     visit(firstCall[included[first]], firstCall[included[next - 1] + 1]);
   }
 }
-
-/** The flows that the ledger has runs of. None if its rows name no flow. */
-export function ledgerFlowsOf(runs: RunTable, flows: readonly FlowRuns[]): string[] {
-  return runs.rows.flow ? flows.filter(({ included }) => included.length > 0).map(({ flow }) => flow.name) : [];
-}

@@ -1,5 +1,5 @@
 import { DRIFT, type DriftEvidence, driftOf } from '../checks/drift.js';
-import { BURN_WINDOWS_MS, errorBudget, type Tally } from '../checks/error-budget.js';
+import { BURN_WINDOWS_MS, errorBudget, type WindowCounts } from '../checks/error-budget.js';
 import { allowedShare } from '../checks/verdict.js';
 import { EARLIEST_DATE_MS } from '../core/duration.js';
 import type { TrendPoint } from '../core/reports/analyze.js';
@@ -94,22 +94,22 @@ function sloOf(
   coverage: Coverage,
 ): Slo | null {
   const windowsMs = Float64Array.from([...BURN_WINDOWS_MS, windowMs]).sort();
-  const tallies = Array.from(windowsMs, (): Tally => ({ runs: 0, over: 0 }));
+  const windows = Array.from(windowsMs, (): WindowCounts => ({ runs: 0, over: 0 }));
   for (let i = 0; i < agesMs.length; i++) {
     for (let window = windowsMs.length - 1; window >= 0 && agesMs[i] < windowsMs[window]; window--) {
-      tallies[window].runs++;
-      if (valuesMs[i] > limitMs) tallies[window].over++;
+      windows[window].runs++;
+      if (valuesMs[i] > limitMs) windows[window].over++;
     }
   }
-  const tallyOf = (ms: number): Tally => tallies[windowsMs.indexOf(ms)];
-  if (tallyOf(windowMs).runs === 0) return null;
+  const countsIn = (ms: number): WindowCounts => windows[windowsMs.indexOf(ms)];
+  if (countsIn(windowMs).runs === 0) return null;
   const spanMs = coverage.toMs - coverage.fromMs;
   return errorBudget({
     percentile,
     windowMs,
-    whole: tallyOf(windowMs),
+    whole: countsIn(windowMs),
     coveredMs: Math.min(spanMs, windowMs),
-    tallyLast: (ms) => (ms <= spanMs ? tallyOf(ms) : null),
+    countLast: (ms) => (ms <= spanMs ? countsIn(ms) : null),
   });
 }
 

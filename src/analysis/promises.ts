@@ -1,8 +1,7 @@
 import { mean, sampleStandardDeviation } from 'simple-statistics';
-import { chanceExplains, runsToSettle, verdictOf } from '../checks/verdict.js';
+import { type Counts, hold, worstOf } from '../checks/verdict.js';
 import { Kind } from '../core/call-table.js';
 import type { CostResult, PromiseResult } from '../core/reports/analyze.js';
-import { VERDICTS, type Verdict } from '../core/reports/common.js';
 import { Basis } from '../core/run-table.js';
 import { estimatePercentiles } from '../stats/percentile.js';
 import { type FlowRuns, valuesOf } from './flows.js';
@@ -29,47 +28,32 @@ export function isSummed({ runs }: Pick<FlowRuns, 'runs'>, run: number): boolean
   return false;
 }
 
-/** The verdict on some runs, at least one of which has a value. A summed run may really be over, so it proves nothing. */
-function verdictOnRuns(flowRuns: FlowRuns, column: Float64Array, selected: Int32Array, limitMs: number): Verdict {
-  let [runs, over, doubtful] = [0, 0, 0];
+/** What some runs show of a limit on one of their columns. */
+export function countRuns(flowRuns: FlowRuns, column: Float64Array, selected: Int32Array, limitMs: number): Counts {
+  let [runs, over, summed] = [0, 0, 0];
   for (let i = 0; i < selected.length; i++) {
     const ms = column[selected[i]];
     if (ms >= 0) runs++;
     if (ms > limitMs) over++;
-    else if (ms >= 0 && isSummed(flowRuns, selected[i])) doubtful++;
+    else if (ms >= 0 && isSummed(flowRuns, selected[i])) summed++;
   }
-  const { percentile } = flowRuns.flow;
-  const verdict = verdictOf(over, runs, percentile);
-  return verdict === 'within' && verdictOf(over + doubtful, runs, percentile) !== 'within' ? 'unproven' : verdict;
+  return { runs, over, summed };
 }
 
 /** Holds all runs, and the successful ones alone, to a limit, and gives the worse result. Null if nothing was measured. */
 export function holdTo(flowRuns: FlowRuns, column: Float64Array, limitMs: number | undefined): PromiseResult | null {
   if (limitMs === undefined) return null;
-  const { percentile } = flowRuns.flow;
-  const [worst] = [...new Set([flowRuns.counted, flowRuns.successful])]
-    .filter((selected) => selected.some((run) => column[run] >= 0))
-    .map((selected) => ({ selected, verdict: verdictOnRuns(flowRuns, column, selected, limitMs) }))
-    .sort((a, b) => VERDICTS.indexOf(b.verdict) - VERDICTS.indexOf(a.verdict));
+  const { flow, counted, successful } = flowRuns;
+  const worst = worstOf(
+    [...new Set([counted, successful])].map((selected) => {
+      const counts = countRuns(flowRuns, column, selected, limitMs);
+      return counts.runs > 0 ? { ...hold(counts, flow.percentile), successfulOnly: selected !== counted } : null;
+    }),
+  );
   if (!worst) return null;
-  const values = valuesOf(column, worst.selected);
-  const [runs, over] = [values.length, countAbove(values, limitMs)];
-  const [{ value, interval }] = estimatePercentiles(values, [percentile]);
-  const withinChance =
-    worst.verdict === 'over'
-      ? chanceExplains(over, runs, percentile)
-      : verdictOf(over, runs, percentile) === 'unproven';
-  return {
-    limitMs,
-    measuredMs: value,
-    intervalMs: interval,
-    runs,
-    over,
-    verdict: worst.verdict,
-    successfulOnly: worst.selected !== flowRuns.counted,
-    withinChance,
-    runsToSettle: withinChance ? runsToSettle(over, runs, percentile) : null,
-  };
+  const values = valuesOf(column, worst.successfulOnly ? successful : counted);
+  const [{ value, interval }] = estimatePercentiles(values, [flow.percentile]);
+  return { limitMs, measuredMs: value, intervalMs: interval, ...worst };
 }
 
 /** The mean cost of a counted run; null if the ledger has no costs. */

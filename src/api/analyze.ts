@@ -1,13 +1,12 @@
-import { type FlowRuns, ledgerFlowsOf, selectFlows } from '../analysis/flows.js';
+import { checkAnalysis, hasRows } from '../analysis/check-runs.js';
+import { type FlowRuns, selectFlows } from '../analysis/flows.js';
 import { measureFlow } from '../analysis/measure-flow.js';
 import { coverageOf } from '../analysis/over-time.js';
 import type { Design } from '../core/design.js';
 import type { AnalyzeReport } from '../core/reports/analyze.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { RunTable } from '../core/run-table.js';
-import { judgeFlow } from '../findings/analyze/judge-flow.js';
-import { highCardinality } from '../findings/high-cardinality.js';
-import { judge, settle } from '../findings/rule.js';
+import { judge } from '../findings/judge.js';
 import { loadDesign } from './load-design.js';
 import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
 import { loadRuns } from './load-runs.js';
@@ -29,18 +28,11 @@ export async function analyze(ledgers: readonly string[], options: AnalyzeOption
   const before = options.baseline?.length ? await loadBaseline(options.baseline, runs, options, design) : null;
   const baselineFlows = before ? selectFlows(before, design?.flows ?? []) : [];
   const coverage = coverageOf(flows);
-  const measured = flows.map((flowRuns) =>
-    measureFlow(flowRuns, coverage, counterpart(flowRuns, flows, baselineFlows)),
-  );
-  const circumstances = {
-    ledgerFlows: ledgerFlowsOf(runs, flows),
-    hasBaseline: before !== null,
-    isGate: options.gate ?? false,
-  };
-  const findings = [
-    ...flows.flatMap((flowRuns, i) => judgeFlow(flowRuns, measured[i], circumstances)),
-    ...judge([highCardinality], runs.rows, null),
-  ];
+  const checked = flows.map((flowRuns) => {
+    const measured = measureFlow(flowRuns, coverage, counterpart(flowRuns, flows, baselineFlows));
+    const checks = checkAnalysis(flowRuns, measured.analysis, before !== null);
+    return { flow: flowRuns.flow, checks, needsPromise: hasRows(flowRuns), measured: { ...measured, flowRuns } };
+  });
   return {
     version: REPORT_VERSION,
     command: 'analyze',
@@ -48,8 +40,8 @@ export async function analyze(ledgers: readonly string[], options: AnalyzeOption
     input: runs.rows.input,
     baselineInput: before?.rows.input ?? null,
     by: options.by ?? null,
-    flows: measured.map(({ analysis }) => analysis),
-    findings: settle(findings, design?.rules ?? {}),
+    flows: checked.map(({ measured }) => measured.analysis),
+    ...judge(checked, { settings: design?.rules, isGate: options.gate, foldedSteps: runs.rows.foldedSteps }),
   };
 }
 

@@ -1,10 +1,11 @@
+import { byText } from '../analysis/flows.js';
 import { bareFlow, type Flow } from '../core/design.js';
 import { listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { FleetReport } from '../core/reports/fleet.js';
-import { judgeFleet } from '../findings/fleet/judge-fleet.js';
-import { settle } from '../findings/rule.js';
+import { judge } from '../findings/judge.js';
+import { checkFleet } from '../fleet/check-fleet.js';
 import { chooseMetrics, requireValues } from '../fleet/choose.js';
 import { familyOf, RUN_FIRST_TOKEN } from '../fleet/conventions.js';
 import { readHistogramFiles } from '../fleet/files/read-files.js';
@@ -38,7 +39,7 @@ export async function fleet(histograms: readonly string[], options: FleetOptions
   requireValues(reading, scope);
   const measured = chooseMetrics(reading.families, scope).flatMap((chosen) => measureMetric(chosen, scope));
   requireFigures(measured, scope);
-  const findings = judgeFleet(measured, reading.families, scope, options.gate ?? false);
+  const families = [...reading.families.values()].sort((a, b) => byText(a.name, b.name));
   return {
     version: REPORT_VERSION,
     command: 'fleet',
@@ -46,7 +47,7 @@ export async function fleet(histograms: readonly string[], options: FleetOptions
     source: { ...reading.source, notes: [...new Set([...reading.source.notes, ...measured.flatMap(notesOn)])] },
     by: scope.by,
     metrics: measured.map(({ metric }) => metric),
-    findings: settle(findings, design?.rules ?? {}),
+    ...judge(checkFleet(measured, scope), { settings: design?.rules, isGate: options.gate, families }),
   };
 }
 

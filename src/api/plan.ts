@@ -4,8 +4,8 @@ import { REPORT_VERSION } from '../core/reports/common.js';
 import type { PlanReport } from '../core/reports/plan.js';
 import { type ChainOptions, chainOf } from '../design/chain.js';
 import { checkCalls } from '../design/limits.js';
-import { judgePlan } from '../findings/plan/rules.js';
-import { settle } from '../findings/rule.js';
+import { judge } from '../findings/judge.js';
+import { checkPlan, provenPlan } from '../plan/check-plan.js';
 import { measureFlows } from '../plan/ledger-flows.js';
 import { planFlow } from '../plan/plan-flow.js';
 import { settingOf } from '../plan/setting.js';
@@ -38,22 +38,16 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
   const planned = flows.map(({ flow, measurements }) => {
     const setting = settingOf(flow, measurements);
     const figures = planFlow(setting, measurements);
-    const measuredSteps = measurements?.steps.map(({ name }) => name) ?? null;
-    return {
-      figures,
-      findings: judgePlan({ ...figures, flow: setting.flow, measuredSteps, isGate: options.gate ?? false }),
-    };
+    const checks = checkPlan(setting.flow, figures, measurements, options.gate ?? false);
+    return { flow: setting.flow, checks, needsPromise: true, plan: figures };
   });
   return {
     version: REPORT_VERSION,
     command: 'plan',
     design: design?.file ?? null,
     ...(runs && { input: runs.rows.input }),
-    flows: planned.map(({ figures }) => figures),
-    findings: settle(
-      planned.flatMap(({ findings }) => findings),
-      design?.rules ?? {},
-    ),
+    flows: planned.map(({ plan: figures, checks }) => provenPlan(figures, checks)),
+    ...judge(planned, { settings: design?.rules, isGate: options.gate }),
   };
 }
 

@@ -1,10 +1,8 @@
-import { ledgerFlowsOf } from '../analysis/flows.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { TuneReport } from '../core/reports/tune.js';
-import { judge, settle } from '../findings/rule.js';
-import { figuresOf } from '../findings/tune/figures.js';
-import { TUNE_RULES } from '../findings/tune/rules.js';
+import { judge } from '../findings/judge.js';
 import { parseChange } from '../tune/changes/syntax.js';
+import { checkTuning } from '../tune/check-tuning.js';
 import { tuneFlows } from '../tune/tune-flows.js';
 import { loadDesign } from './load-design.js';
 import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
@@ -27,14 +25,19 @@ export async function tune(ledgers: readonly string[], options: TuneOptions = {}
   if (asked.length === 0 && tuned.every(({ tuning }) => tuning.ladders.length === 0)) {
     requireRuns(runs, 'tuning a ledger without ladders');
   }
-  const circumstances = { ledgerFlows: ledgerFlowsOf(runs, flows), isGate: options.gate ?? false };
-  const findings = tuned.flatMap((flow) => judge(TUNE_RULES, figuresOf(flow, circumstances), flow.tuning.name));
+  const isGate = options.gate ?? false;
+  const checked = tuned.map((one) => ({
+    flow: one.flowRuns.flow,
+    checks: checkTuning(one),
+    needsPromise: isGate,
+    tuning: one.tuning,
+  }));
   return {
     version: REPORT_VERSION,
     command: 'tune',
     design: design?.file ?? null,
     input: runs.rows.input,
     flows: tuned.map(({ tuning }) => tuning),
-    findings: settle(findings, design?.rules ?? {}),
+    ...judge(checked, { settings: design?.rules, isGate }),
   };
 }

@@ -23,7 +23,7 @@ export interface BurnPair extends BurnAlert {
 }
 
 /** The runs in some window, and how many of them were over the budget. */
-export interface Tally {
+export interface WindowCounts {
   runs: number;
   over: number;
 }
@@ -51,32 +51,32 @@ export interface SloEvidence {
   percentile: number;
   windowMs: number;
   /** The runs in the SLO's window: at least one. */
-  whole: Tally;
+  whole: WindowCounts;
   /** How much of that window the data covers. */
   coveredMs: number;
   /** The runs in the last `windowMs`; null if the data does not reach that far back. */
-  tallyLast: (windowMs: number) => Tally | null;
+  countLast: (windowMs: number) => WindowCounts | null;
 }
 
-export function errorBudget({ percentile, windowMs, whole, coveredMs, tallyLast }: SloEvidence): Slo {
+export function errorBudget({ percentile, windowMs, whole, coveredMs, countLast }: SloEvidence): Slo {
   const allowed = allowedShare(percentile);
-  const tallies = new Map(BURN_WINDOWS_MS.map((ms) => [ms, tallyLast(ms)]));
-  const rateOf = ({ runs, over }: Tally): number => Number((over / runs / allowed).toPrecision(12));
+  const windows = new Map(BURN_WINDOWS_MS.map((ms) => [ms, countLast(ms)]));
+  const rateOf = ({ runs, over }: WindowCounts): number => Number((over / runs / allowed).toPrecision(12));
   const burns = (ms: number, factor: number, fewestOver: number): boolean => {
-    const tally = tallies.get(ms);
-    if (!tally || tally.over < fewestOver) return false;
-    return binomialAtLeast(Math.round(tally.over), Math.round(tally.runs), factor * allowed) < DOUBT;
+    const counts = windows.get(ms);
+    if (!counts || counts.over < fewestOver) return false;
+    return binomialAtLeast(Math.round(counts.over), Math.round(counts.runs), factor * allowed) < DOUBT;
   };
-  const burn = [...tallies].map(
-    ([ms, tally]): BurnRate => ({
+  const burn = [...windows].map(
+    ([ms, counts]): BurnRate => ({
       window: writeDuration(ms),
-      rate: tally?.runs ? rateOf(tally) : null,
-      runs: tally?.runs ?? null,
-      over: tally?.over ?? null,
+      rate: counts?.runs ? rateOf(counts) : null,
+      runs: counts?.runs ?? null,
+      over: counts?.over ?? null,
     }),
   );
   const budgetSpent = rateOf(whole);
-  const lastHour = tallies.get(HOUR_MS);
+  const lastHour = windows.get(HOUR_MS);
   const recentRate = lastHour && lastHour.over >= FEWEST_OVER ? rateOf(lastHour) : budgetSpent;
   return {
     window: writeDuration(windowMs),

@@ -1,9 +1,50 @@
-import type { Verdict } from '../core/reports/common.js';
+import { type Held, VERDICTS, type Verdict } from '../core/reports/common.js';
 import { binomialAtLeast, binomialAtMost, leastWhole } from '../stats/binomial.js';
 import { nearestRank } from '../stats/percentile.js';
 
 const DOUBT = 0.05;
 const MOST_RUNS = 10_000_000;
+
+/** What some runs show of a limit. */
+export interface Counts {
+  /** The runs that have a value. */
+  runs: number;
+  /** Those that are certainly over the limit. */
+  over: number;
+  /** `over`, and those that share a histogram's bucket with the limit. */
+  overAtMost?: number;
+  /** Runs under the limit that are only their calls added up, and so may really be over it. */
+  summed?: number;
+}
+
+/** The one verdict on a promise about a percentile. It is `within` only if it still is with every doubtful run over. */
+export function hold({ runs, over, overAtMost = over, summed = 0 }: Counts, percentile: number): Held {
+  const [best, coarse, worst] = [over, overAtMost, overAtMost + summed].map((n) => verdictOf(n, runs, percentile));
+  const withinChance = best === 'over' ? chanceExplains(over, runs, percentile) : best === 'unproven';
+  const doubts: [Held['doubt'], boolean][] = [
+    ['coarse-buckets', best !== coarse],
+    ['too-few-runs', best === 'unproven'],
+    ['summed-runs', best !== worst],
+  ];
+  const doubt = doubts.find(([, applies]) => applies)?.[0] ?? null;
+  return {
+    runs,
+    over,
+    overAtMost,
+    summed,
+    verdict: doubt ? 'unproven' : best,
+    doubt,
+    successfulOnly: false,
+    withinChance,
+    runsToSettle: withinChance ? runsToSettle(over, runs, percentile) : null,
+  };
+}
+
+/** The first of the results with the worst verdict. */
+export function worstOf<Result extends { verdict: Verdict }>(results: readonly (Result | null)[]): Result | null {
+  const held = results.filter((result) => result !== null);
+  return held.sort((a, b) => VERDICTS.indexOf(b.verdict) - VERDICTS.indexOf(a.verdict))[0] ?? null;
+}
 
 /** The share of runs that a percentile lets be over the budget. */
 export function allowedShare(percentile: number): number {
@@ -16,18 +57,18 @@ export function exceeds(over: number, runs: number, percentile: number): boolean
 }
 
 /** `within` needs an exact binomial bound: so few runs over would be a fluke if the promise were only just kept. */
-export function verdictOf(over: number, runs: number, percentile: number): Verdict {
+function verdictOf(over: number, runs: number, percentile: number): Verdict {
   if (exceeds(over, runs, percentile)) return 'over';
   return binomialAtMost(over, runs, allowedShare(percentile)) <= DOUBT ? 'within' : 'unproven';
 }
 
 /** Whether a system that only just keeps its promise could show this many runs over. */
-export function chanceExplains(over: number, runs: number, percentile: number): boolean {
+function chanceExplains(over: number, runs: number, percentile: number): boolean {
   return binomialAtLeast(over, runs, allowedShare(percentile)) > DOUBT;
 }
 
 /** How many runs in all would settle the verdict if the share over stayed as it is; null if it is too near the line. */
-export function runsToSettle(over: number, runs: number, percentile: number): number | null {
+function runsToSettle(over: number, runs: number, percentile: number): number | null {
   const settles = exceeds(over, runs, percentile)
     ? (total: number) => !chanceExplains(Math.floor((total * over) / runs), total, percentile)
     : (total: number) => verdictOf(Math.ceil((total * over) / runs), total, percentile) === 'within';

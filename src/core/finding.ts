@@ -46,6 +46,8 @@ export interface Finding {
   rung?: string;
   /** The promise that the finding is about, where it is not the run's latency. */
   promise?: 'ttft' | 'cost';
+  /** The name of the report's check that the finding speaks against. */
+  check?: string;
   file?: string;
   line?: number;
   /** What was found, with the numbers. */

@@ -1,7 +1,6 @@
 import { byText } from '../analysis/flows.js';
-import { chanceExplains, exceeds, runsToSettle, verdictOf } from '../checks/verdict.js';
+import { hold, worstOf } from '../checks/verdict.js';
 import { roundMs } from '../core/duration.js';
-import { VERDICTS } from '../core/reports/common.js';
 import type { BoundsMs, BucketFigures, BucketPromise } from '../core/reports/fleet.js';
 import { type Buckets, bucketAt, bucketQuantile } from '../stats/buckets.js';
 import { type Merged, mergeHistograms } from '../stats/merge-buckets.js';
@@ -47,13 +46,13 @@ export function wholeAndAgents(series: readonly Series[]): { agent: string | nul
 /** Holds all values, and the successful ones alone, to a limit, and gives the worse result. Null without a value. */
 export function holdBuckets(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
   const successful = series.filter((one) => !hasFailed(one));
-  const ofSuccessful = successful.length < series.length ? hold(successful, limitMs, percentile) : null;
-  return firstWorst([hold(series, limitMs, percentile), ofSuccessful && { ...ofSuccessful, successfulOnly: true }]);
+  const ofSuccessful = successful.length < series.length ? holdMerged(successful, limitMs, percentile) : null;
+  return worstOf([holdMerged(series, limitMs, percentile), ofSuccessful && { ...ofSuccessful, successfulOnly: true }]);
 }
 
 /** As `holdBuckets`, for each agent as well. */
 export function holdRuns(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
-  return firstWorst(
+  return worstOf(
     wholeAndAgents(series).map(({ agent, series: own }) => {
       const held = holdBuckets(own, limitMs, percentile);
       return held && { ...held, agent };
@@ -61,36 +60,20 @@ export function holdRuns(series: readonly Series[], limitMs: number, percentile:
   );
 }
 
-function firstWorst(results: (BucketPromise | null)[]): BucketPromise | null {
-  const held = results.filter((result) => result !== null);
-  return held.sort((a, b) => VERDICTS.indexOf(b.verdict) - VERDICTS.indexOf(a.verdict))[0] ?? null;
-}
-
 /** Judges by the counts alone. The estimate of the percentile is shown, and decides nothing. */
-function hold(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
+function holdMerged(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
   const merged = merge(series);
   const runs = Math.round(merged.count);
   if (runs === 0) return null;
   const [over, overAtMost] = merged.over(limitMs).map(Math.round);
   const summed = merge(series.filter(({ labels }) => labels.get(LABELS.basis) === 'sum'));
   const unsure = Math.round(summed.count - summed.over(limitMs)[1]);
-  const [best, worst, withSummed] = [over, overAtMost, overAtMost + unsure].map((n) => verdictOf(n, runs, percentile));
-  const verdict = best === withSummed ? best : 'unproven';
-  const doubt = best !== worst ? 'coarse-buckets' : best === 'within' ? 'summed-runs' : 'too-few-runs';
-  const withinChance = exceeds(over, runs, percentile) ? chanceExplains(over, runs, percentile) : best === 'unproven';
   const measured = estimate(merged.buckets, percentile);
   return {
     limitMs,
     measuredMs: measured?.ms ?? null,
     boundsMs: measured?.boundsMs ?? null,
-    runs,
-    over,
-    overAtMost,
-    verdict,
-    doubt: verdict === 'unproven' ? doubt : null,
-    successfulOnly: false,
+    ...hold({ runs, over, overAtMost, summed: unsure }, percentile),
     agent: null,
-    withinChance,
-    runsToSettle: withinChance ? runsToSettle(over, runs, percentile) : null,
   };
 }

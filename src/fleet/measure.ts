@@ -1,5 +1,5 @@
 import { byText, NO_FLOW } from '../analysis/flows.js';
-import { verdictOf } from '../checks/verdict.js';
+import { exceeds } from '../checks/verdict.js';
 import { bareFlow, type Flow } from '../core/design.js';
 import type { BucketPromise, FleetGroup, FleetMetric } from '../core/reports/fleet.js';
 import { binsOf } from '../stats/buckets.js';
@@ -94,7 +94,7 @@ function measure({ family, role, takes }: Chosen, flow: Flow | null, scope: Scop
 function decidingCancels(promise: BucketPromise, cancelled: Series[], percentile: number): number {
   const { agent, limitMs, over, runs, verdict } = promise;
   const late = Math.round(merge(cancelled.filter((one) => agent === null || agentOf(one) === agent)).over(limitMs)[0]);
-  return verdict !== 'over' && verdictOf(over + late, runs + late, percentile) === 'over' ? late : 0;
+  return verdict !== 'over' && exceeds(over + late, runs + late, percentile) ? late : 0;
 }
 
 /** Replicas that report summaries are in no bucket, and may be the slow ones. */

@@ -1,5 +1,5 @@
 import { DRIFT, driftOf } from '../checks/drift.js';
-import { errorBudget, type Tally } from '../checks/error-budget.js';
+import { errorBudget, type WindowCounts } from '../checks/error-budget.js';
 import type { Flow } from '../core/design.js';
 import type { Drift, Slo } from '../core/reports/slo.js';
 import type { Merged } from '../stats/merge-buckets.js';
@@ -18,15 +18,18 @@ export function sloOf(
 ): Slo | null {
   const [least, most] = whole.over(limitMs);
   if (Math.round(whole.count) === 0 || (!history && least !== most)) return null;
-  const tally = ({ count, over }: Merged): Tally => ({ runs: Math.round(count), over: Math.round(over(limitMs)[0]) });
+  const countsOf = ({ count, over }: Merged): WindowCounts => ({
+    runs: Math.round(count),
+    over: Math.round(over(limitMs)[0]),
+  });
   return errorBudget({
     percentile: flow.percentile,
     windowMs: flow.windowMs,
-    whole: tally(whole),
+    whole: countsOf(whole),
     coveredMs: Math.min(history?.coveredMs ?? 0, flow.windowMs),
-    tallyLast: (ms) => {
+    countLast: (ms) => {
       const series = history?.last.get(ms);
-      return series ? tally(merge(series.filter(keep))) : null;
+      return series ? countsOf(merge(series.filter(keep))) : null;
     },
   });
 }

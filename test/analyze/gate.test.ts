@@ -129,7 +129,7 @@ describe('findings', () => {
     ],
     [
       'rung-starves-fallback',
-      'error',
+      'warning',
       ladder(5, () => ({ timeout_ms: 5000 }), { timeout_ms: 500 }),
       { budgetMs: 2000 },
       {},

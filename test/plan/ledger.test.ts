@@ -89,7 +89,9 @@ test('a mistyped rung is an error that names the nearest provider', async () => 
     ladders: '{ w: { rungs: [{ provider: fre, timeout: 1s }] } }',
     rows: [call('r', 's', 10, { provider: 'free' })],
   });
-  expect(findings).toMatchObject([{ id: 'no-data', severity: 'error', fix: expect.stringContaining('"free"') }]);
+  expect(findings.filter(({ severity }) => severity === 'error')).toMatchObject([
+    { id: 'no-data', severity: 'error', fix: expect.stringContaining('"free"') },
+  ]);
 });
 
 test('the depth of a ledger whose calls overlap is the most that ran in a row', async () => {

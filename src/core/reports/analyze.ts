@@ -1,6 +1,15 @@
 import type { StepKind } from '../design.js';
 import type { StatusName } from '../reading.js';
-import type { BaseReport, HistogramBin, InputSummary, Interval, Percentiles, TailPoint, Verdict } from './common.js';
+import type {
+  BaseReport,
+  Held,
+  HistogramBin,
+  InputSummary,
+  Interval,
+  Percentiles,
+  TailPoint,
+  Verdict,
+} from './common.js';
 import type { Drift, Slo } from './slo.js';
 
 export interface AnalyzeReport extends BaseReport {
@@ -43,19 +52,10 @@ export interface FlowAnalysis {
 }
 
 /** A promise on a percentile, held against the runs. */
-export interface PromiseResult {
+export interface PromiseResult extends Held {
   limitMs: number;
   measuredMs: number;
   intervalMs: Interval;
-  runs: number;
-  over: number;
-  verdict: Verdict;
-  /** The figures are those of the successful runs, which did worse than all runs together. */
-  successfulOnly: boolean;
-  /** Whether the share over is too near the allowed share to tell them apart. */
-  withinChance: boolean;
-  /** How many runs in all would tell, at this share. Null if that is settled, or too near to ever be. */
-  runsToSettle: number | null;
 }
 
 export interface CostResult {

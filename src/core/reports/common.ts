@@ -18,6 +18,44 @@ export type Verdict = 'within' | 'unproven' | 'over';
 /** From best to worst. */
 export const VERDICTS: readonly Verdict[] = ['within', 'unproven', 'over'];
 
+/** Why a promise that is not missed is not proven either. */
+export type Doubt = 'coarse-buckets' | 'too-few-runs' | 'summed-runs' | 'summary-not-mergeable';
+
+/** A promise on a percentile, held against counts of runs. */
+export interface Held {
+  runs: number;
+  /** Those that are certainly over the limit. */
+  over: number;
+  /** `over`, and all that share a histogram's bucket with the limit. */
+  overAtMost: number;
+  /** Runs under the limit that are only their calls added up. */
+  summed: number;
+  verdict: Verdict;
+  doubt: Doubt | null;
+  /** The figures are those of the successful runs, which did worse than all runs together. */
+  successfulOnly: boolean;
+  /** Whether the share over is too near the allowed share to tell them apart. */
+  withinChance: boolean;
+  /** How many runs in all would tell, at this share. Null if that is settled, or too near to ever be. */
+  runsToSettle: number | null;
+}
+
+export type PromiseKind = 'latency' | 'ttft' | 'cost' | 'failures' | 'line-item' | 'baseline';
+
+/** One thing that a command checked. */
+export interface CheckResult {
+  flow: string;
+  /** Such as `p95 latency` or `line item search`. */
+  name: string;
+  promise: PromiseKind;
+  step?: string;
+  /** In milliseconds; for a cost in US dollars, and for failures as a share of the runs. */
+  limit: number | null;
+  measured: number | null;
+  /** Null if nothing measures it. */
+  verdict: Verdict | null;
+}
+
 export interface HistogramBin {
   /** The bin holds values above `fromMs`, up to and including `toMs`. */
   fromMs: number;
@@ -53,6 +91,7 @@ export interface BaseReport {
   version: number;
   /** The design file that was used, if any. */
   design: string | null;
+  checks: CheckResult[];
   /** Errors first. */
   findings: Finding[];
 }

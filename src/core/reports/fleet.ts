@@ -1,5 +1,4 @@
-import type { PromiseResult } from './analyze.js';
-import type { BaseReport, HistogramBin, Percentiles, Verdict } from './common.js';
+import type { BaseReport, Held, HistogramBin, Percentiles, Verdict } from './common.js';
 import type { Drift, Slo } from './slo.js';
 
 /** What a histogram times. `operation` is anything that is neither a whole run nor a first token. */
@@ -18,15 +17,12 @@ export interface BucketFigures {
 }
 
 /** A promise held against bucket counts. `over` counts only what is certainly over the limit. */
-export interface BucketPromise extends Omit<PromiseResult, 'measuredMs' | 'intervalMs'> {
+export interface BucketPromise extends Held {
+  limitMs: number;
   measuredMs: number | null;
   boundsMs: BoundsMs | null;
-  /** `over`, and all that share a bucket with the limit. */
-  overAtMost: number;
   /** The agent whose runs these are, if it fares worse than all together. Empty for the series that name none. */
   agent: string | null;
-  /** Why the verdict is `unproven`. */
-  doubt: 'coarse-buckets' | 'too-few-runs' | 'summed-runs' | 'summary-not-mergeable' | null;
 }
 
 export interface FleetGroup extends BucketFigures {

@@ -1,8 +1,11 @@
 import type { StepKind, Times } from '../design.js';
 import type { BaseReport, HistogramBin, InputSummary, Percentiles, TailPoint } from './common.js';
 
-/** `tight` holds although its p95s add up to more than the budget; `open` has time left for steps of unknown latency. */
-export type PlanVerdict = 'fits' | 'tight' | 'open' | 'infeasible';
+/**
+ * `tight` holds although its p95s add up to more than the budget; `open` has time left for steps of unknown latency;
+ * `unproven` would hold, on a ledger that is too small or too rough to show it.
+ */
+export type PlanVerdict = 'fits' | 'tight' | 'open' | 'unproven' | 'infeasible';
 
 export interface PlannedRung {
   provider: string;

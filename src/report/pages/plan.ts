@@ -12,7 +12,13 @@ import type { FlowPlan, PlannedStep, PlanReport, PlanVerdict } from '../../core/
 import { type Block, type Cell, facts, type Page, type Tone, table } from '../page.js';
 import { percentilesText, sourcesBlock } from '../wording.js';
 
-const TONES: Record<PlanVerdict, Tone> = { fits: 'good', tight: 'warn', open: 'warn', infeasible: 'bad' };
+const TONES: Record<PlanVerdict, Tone> = {
+  fits: 'good',
+  tight: 'warn',
+  open: 'warn',
+  unproven: 'warn',
+  infeasible: 'bad',
+};
 
 export function planPage({ flows, findings, design, input }: PlanReport): Page {
   return [

@@ -1,0 +1,144 @@
+import { type Check, compared, openCheck } from '../checks/check.js';
+import { hold } from '../checks/verdict.js';
+import { isFailure } from '../core/call-table.js';
+import { stepsOf } from '../core/design.js';
+import type { Comparison, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
+import type { Verdict } from '../core/reports/common.js';
+import { RunOutcome } from '../core/run-table.js';
+import type { FlowRuns } from './flows.js';
+import { foldName, matchDesign } from './match-design.js';
+
+/** The nearest name is looked for among this many. */
+const MOST_KNOWN_NAMES = 1000;
+
+/**
+ * The checks of a flow's promises against its runs, as they were recorded or as a replay has them.
+ * `addedFailures` are the runs that would lose an answer in that replay.
+ */
+export function checkRuns(
+  flowRuns: FlowRuns,
+  { latency, ttft, cost }: FlowAnalysis['promises'],
+  source: Check['source'] = 'ledger',
+  addedFailures = 0,
+): Check[] {
+  const { flow } = flowRuns;
+  const open = (promise: 'latency' | 'ttft' | 'cost'): Check => openCheck(flow, promise, source);
+  const timed = (check: Check, held: PromiseResult | null): Check =>
+    held ? { ...check, measured: held.measuredMs, verdict: held.verdict, evidence: held } : lacking(check, flowRuns);
+  return [
+    {
+      ...timed(open('latency'), latency),
+      ...(latency && lostCalls(flowRuns)),
+      lateCancels: lateCancels(flowRuns, latency),
+    },
+    timed(open('ttft'), ttft),
+    cost ? { ...open('cost'), ...compared(cost.measuredUsd, cost.limitUsd) } : lacking(open('cost'), flowRuns),
+    checkFailures(flowRuns, source, addedFailures),
+  ];
+}
+
+/** All that `analyze` checks: the runs, each step's line item, and the baseline if one was given. */
+export function checkAnalysis(flowRuns: FlowRuns, analysis: FlowAnalysis, hasBaseline: boolean): Check[] {
+  const { promises, slo, drift, ttftSlo, ttftDrift, baseline } = analysis;
+  const [latency, ttft, ...others] = checkRuns(flowRuns, promises);
+  return [
+    { ...latency, slo, drift },
+    { ...ttft, slo: ttftSlo, drift: ttftDrift },
+    ...others,
+    ...(hasBaseline && hasRows(flowRuns) ? [checkBaseline(flowRuns, baseline)] : []),
+    ...checkLineItems(flowRuns, analysis),
+  ];
+}
+
+export const hasRows = ({ hasRuns, included }: FlowRuns): boolean => hasRuns || included.length > 0;
+
+/** Says why nothing measures a promise. */
+function lacking(check: Check, flowRuns: FlowRuns): Check {
+  if (check.limit === null && check.promise !== 'baseline') return check;
+  const { runs, counted, cancelled, unfinished, failed } = flowRuns;
+  if (counted.length > 0) return { ...check, missing: { what: 'values' } };
+  if (hasRows(flowRuns)) {
+    const account = `${cancelled.length} cancelled, ${unfinished} unfinished, ${failed} failed`;
+    return { ...check, missing: { what: 'runs', account } };
+  }
+  const names = runs.rows.flow?.names;
+  const length = Math.min(MOST_KNOWN_NAMES, (names?.size ?? 1) - 1);
+  const known = Array.from({ length }, (_, i) => names?.nameOf(i + 1) ?? '');
+  return { ...check, missing: { what: 'flow', known } };
+}
+
+function checkFailures(flowRuns: FlowRuns, source: Check['source'], addedFailures: number): Check {
+  const { flow, failed, runs, included } = flowRuns;
+  const check = { ...openCheck(flow, 'failures', source), isAdvisory: flow.budgetMs === undefined };
+  const ended = included.length - looseRuns(flowRuns).length;
+  if (ended === 0) return check;
+  const evidence = hold({ runs: ended, over: Math.min(ended, failed + addedFailures) }, flow.percentile);
+  const checked = { ...check, measured: evidence.over / ended, verdict: evidence.verdict, evidence };
+  if (evidence.verdict !== 'over') return checked;
+  const failures = new Map<number, number>();
+  for (const run of included) {
+    for (let call = runs.firstCall[run]; call < runs.firstCall[run + 1]; call++) {
+      const step = runs.calls.step[call];
+      if (isFailure(runs.calls.status[call])) failures.set(step, (failures.get(step) ?? 0) + 1);
+    }
+  }
+  const [worst] = [...failures].sort((a, b) => b[1] - a[1]);
+  return { ...checked, blamed: worst && runs.rows.step.names.nameOf(worst[0]) };
+}
+
+function looseRuns({ runs, included, counted }: FlowRuns): Int32Array {
+  if (included.length === counted.length) return new Int32Array(0);
+  return included.filter((run) => runs.outcome[run] === RunOutcome.Loose);
+}
+
+/** Calls that belong to no run although others do. If they are many or long, the runs that were checked prove little. */
+function lostCalls(flowRuns: FlowRuns): Pick<Check, 'missing' | 'isAdvisory'> | null {
+  const { firstCall, calls } = flowRuns.runs;
+  let [count, longestMs] = [0, 0];
+  for (const run of looseRuns(flowRuns)) {
+    count += firstCall[run + 1] - firstCall[run];
+    for (let call = firstCall[run]; call < firstCall[run + 1]; call++)
+      longestMs = Math.max(longestMs, calls.latencyMs[call] || 0);
+  }
+  if (count === 0) return null;
+  const allCalls = flowRuns.included.reduce((total, run) => total + firstCall[run + 1] - firstCall[run], 0);
+  const isAdvisory = longestMs <= (flowRuns.flow.budgetMs ?? 0) && 2 * count <= allCalls;
+  return { missing: { what: 'run-ids', calls: count, longestMs }, isAdvisory };
+}
+
+function lateCancels({ runs, cancelled, flow }: FlowRuns, held: PromiseResult | null): number {
+  if (!held) return 0;
+  const late = cancelled.filter((run) => runs.latencyMs[run] > held.limitMs).length;
+  const verdictWith = (more: number): Verdict =>
+    hold({ runs: held.runs + more, over: held.over + more }, flow.percentile).verdict;
+  return verdictWith(late) === verdictWith(0) ? 0 : late;
+}
+
+const BASELINE_VERDICTS = { slower: 'over', unclear: 'unproven', unchanged: 'within', faster: 'within' } as const;
+
+function checkBaseline(flowRuns: FlowRuns, comparison: Comparison | null): Check {
+  const check = openCheck(flowRuns.flow, 'baseline', 'ledger');
+  if (!comparison) return lacking(check, flowRuns);
+  const { beforeMs, afterMs } = comparison.changes.p95;
+  return { ...check, limit: beforeMs, measured: afterMs, verdict: BASELINE_VERDICTS[comparison.verdict] };
+}
+
+function checkLineItems(flowRuns: FlowRuns, { steps }: FlowAnalysis): Check[] {
+  const { stepNamed } = matchDesign(flowRuns.flow, flowRuns.runs.rows);
+  const base = { promise: 'line-item', source: 'ledger' } as const;
+  const measured = steps.flatMap(({ name, latencyMs, lineItemMs }): Check[] => {
+    if (!latencyMs || lineItemMs === null) return [];
+    const { budgetMs, location } = stepNamed(name) ?? {};
+    return [
+      { ...base, step: name, location, ...compared(latencyMs.p95, lineItemMs), isAdvisory: budgetMs === undefined },
+    ];
+  });
+  const known = steps.filter(({ latencyMs }) => latencyMs).map(({ name }) => name);
+  const seen = new Set(known.map(foldName));
+  const unmeasured = stepsOf(flowRuns.flow.steps).flatMap(({ name, budgetMs, location }): Check[] => {
+    if (budgetMs === undefined || seen.has(foldName(name))) return [];
+    const check: Check = { ...base, step: name, location, ...compared(null, budgetMs) };
+    return [hasRows(flowRuns) ? { ...check, missing: { what: 'step', known } } : lacking(check, flowRuns)];
+  });
+  return [...measured, ...unmeasured];
+}

@@ -1,0 +1,25 @@
+import type { CheckedHistogram } from '../../checks/check.js';
+import { SECOND_MS } from '../../core/duration.js';
+import { counted, formatCount, formatMs } from '../../core/format.js';
+import { tidyBound } from '../../stats/buckets.js';
+import type { CheckedFlow, Remark } from '../rule.js';
+
+export function coarseBuckets({ checks }: CheckedFlow): Remark[] {
+  return checks.flatMap((check): Remark[] => {
+    const { evidence, limit, histogram, step } = check;
+    if (evidence?.doubt !== 'coarse-buckets' || limit === null) return [];
+    const { over, overAtMost, runs } = evidence;
+    const message =
+      `${formatMs(limit)} falls inside ${bucketText(histogram?.bucket)}, so anything from ${formatCount(over)} to ` +
+      `${formatCount(overAtMost)} of ${counted(runs, 'value')} may be over it.`;
+    const metric = histogram?.metric ?? `the histogram of ${step}`;
+    const fix = `Add the boundary ${tidyBound(limit / SECOND_MS)} (seconds) to ${metric} on every replica.`;
+    return [{ severity: 'warning', check, message, fix }];
+  });
+}
+
+function bucketText(bucket: CheckedHistogram['bucket']): string {
+  if (!bucket) return 'a bucket';
+  const { fromMs, toMs } = bucket;
+  return `the bucket ${toMs === null ? `above ${formatMs(fromMs)}` : `from ${formatMs(fromMs)} to ${formatMs(toMs)}`}`;
+}

@@ -1,0 +1,30 @@
+import { counted, formatCount } from '../../core/format.js';
+import { type CheckedFlow, checkOf, type Remark } from '../rule.js';
+
+export function tooFewRuns(checked: CheckedFlow): Remark[] {
+  return [...unprovenPromise(checked), ...unclearBaseline(checked)];
+}
+
+/** More runs settle the latency and the first token alike, so only the first of them is named. */
+function unprovenPromise({ flow, checks, plan }: CheckedFlow): Remark[] {
+  const check = checks.find(
+    ({ promise, evidence }) => (promise === 'latency' || promise === 'ttft') && evidence?.doubt === 'too-few-runs',
+  );
+  if (!check?.evidence) return [];
+  const { over, runs, runsToSettle } = check.evidence;
+  const message =
+    `${formatCount(over)} of ${counted(runs, 'run')} ${plan ? 'would take' : 'took'} too long, ` +
+    `which does not yet show at 95% confidence that p${flow.percentile} holds.`;
+  const fix = runsToSettle
+    ? `Record about ${counted(runsToSettle - runs, 'more run')} (${formatCount(runsToSettle)} in all).`
+    : 'It is too near the line for more runs to tell: make the runs faster, or the promise longer.';
+  return [{ severity: 'warning', check, message, fix }];
+}
+
+function unclearBaseline(checked: CheckedFlow): Remark[] {
+  const { baseline, runs } = checked.measured?.analysis ?? {};
+  if (!baseline?.runsNeeded) return [];
+  const message = `${counted(runs?.count ?? 0, 'run')} against a baseline of ${formatCount(baseline.runs)} could hide a slowdown of 30%.`;
+  const fix = `Record about ${counted(baseline.runsNeeded, 'run')} on each side.`;
+  return [{ severity: 'warning', check: checkOf(checked, 'baseline'), message, fix }];
+}

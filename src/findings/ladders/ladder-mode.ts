@@ -1,0 +1,34 @@
+import { SECOND_MS } from '../../core/duration.js';
+import { formatMs, listed } from '../../core/format.js';
+import { EARLY_RUNG_MS } from '../../design/ladder.js';
+import type { CheckedFlow, Remark } from '../rule.js';
+import { type CheckedLadder, laddersOf } from './ladders.js';
+
+export const ladderMode = (checked: CheckedFlow): Remark[] => laddersOf(checked).flatMap(remarksOn);
+
+function remarksOn({ step, ladder }: CheckedLadder): Remark[] {
+  if (ladder.mode !== 'hurried') return [];
+  const free = ladder.rungs.filter(({ costUsd }) => costUsd === 0);
+  const remarks: Remark[] = [];
+  if (free.length > 1) {
+    remarks.push({
+      severity: 'warning',
+      step,
+      location: ladder.location,
+      message: `A hurried ladder tries one free rung at most, and this one tries ${listed(free.map(({ provider }) => provider))}.`,
+      fix: 'Keep the free rung that answers most often, and move the others to a patient ladder for batch work.',
+    });
+  }
+  for (const { provider, timeoutMs = 0, location } of free) {
+    if (timeoutMs < SECOND_MS) continue;
+    remarks.push({
+      severity: 'warning',
+      step,
+      rung: provider,
+      location: location ?? ladder.location,
+      message: `A hurried ladder gives its free rung under a second, and ${provider} may take ${formatMs(timeoutMs)}.`,
+      fix: `Cut its timeout to ${EARLY_RUNG_MS}ms or less, or call the ladder patient.`,
+    });
+  }
+  return remarks;
+}

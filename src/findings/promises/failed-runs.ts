@@ -1,0 +1,36 @@
+import type { Check } from '../../checks/check.js';
+import { formatShare } from '../../core/format.js';
+import { LABELS } from '../../fleet/conventions.js';
+import { type CheckedFlow, missed, type Remark, severityOf } from '../rule.js';
+import { roomText, shareText } from '../wording.js';
+
+/** A timeout with nothing behind it meets any budget, by failing. That buys no pass. */
+export function failedRuns(checked: CheckedFlow): Remark[] {
+  return missed(checked, 'failures').map((check) => {
+    const { evidence, measured } = check;
+    const share = evidence ? shareText(evidence.over, evidence.runs) : `${formatShare(measured)} of runs`;
+    const [what, fix] = wordsOf(checked, check);
+    return {
+      severity: severityOf(check),
+      check,
+      message: `${share} ${what}, and ${roomText(checked.flow.percentile)}.`,
+      fix,
+    };
+  });
+}
+
+function wordsOf({ tuning }: CheckedFlow, { source, blamed }: Check): [what: string, fix: string] {
+  if (source === 'histograms') {
+    const which = `See which with --by ${LABELS.error}, or with \`budget analyze\` on a ledger.`;
+    return [`carry an ${LABELS.error}`, `${which} If some were cancelled by their users, name them with --cancelled.`];
+  }
+  if (tuning?.tried?.runsLosingAnswers || tuning?.tried?.runsCutShort)
+    return ['would fail or lose an answer', 'Keep a rung behind each one that you cap or skip, and let runs finish.'];
+  const mend = blamed ? `Mend ${blamed}, which fails most often, or give it ` : null;
+  return source === 'prediction'
+    ? [
+        'would fail or have a call time out on its last attempt',
+        mend ? `${mend}more time, a retry or a fallback.` : 'Mend the failures first.',
+      ]
+    : ['ended in an error or a timeout', mend ? `${mend}a retry or a fallback.` : 'Mend the failures first.'];
+}

@@ -1,0 +1,35 @@
+import type { Check } from '../../checks/check.js';
+import { formatMs, formatMsBeside } from '../../core/format.js';
+import type { StepFigures } from '../../core/reports/analyze.js';
+import { type CheckedFlow, missed, type Remark, severityOf } from '../rule.js';
+import { bucketsOverText } from '../wording.js';
+
+const FASTER = {
+  model: 'Use a faster model or ask for less output',
+  tool: 'Cache it or use a faster provider',
+  queue: 'Add workers',
+} as const;
+
+export function stepOverLineItem(checked: CheckedFlow): Remark[] {
+  const steps = new Map(checked.measured?.analysis.steps.map((step) => [step.name, step]));
+  const shareOf = ({ step = '' }: Check): number => steps.get(step)?.timeShare ?? 0;
+  return missed(checked, 'line-item')
+    .sort((a, b) => shareOf(b) - shareOf(a))
+    .map((check) => {
+      const { step: name = '', evidence, measured: p95Ms, limit } = check;
+      const step = steps.get(name);
+      const lost = step?.isLadder ? `, with ${formatMs(step.fallThroughMs)} a call lost to fall-through` : '';
+      const message = evidence
+        ? `${bucketsOverText(evidence, limit, 'call')}, its line item.`
+        : `Its p95 is ${formatMsBeside(p95Ms ?? 0, limit ?? 0)} against a line item of ${formatMs(limit)}${lost}.`;
+      return { severity: severityOf(check), check, message, fix: fixOf(check, step) };
+    });
+}
+
+function fixOf({ limit, isAdvisory }: Check, step: StepFigures | undefined): string {
+  if (!step) return `Make it faster, or ${isAdvisory ? 'fix its line item with' : 'raise its'} \`budget\`.`;
+  const orMore = ', or give it more of the budget.';
+  if (step.isLadder) return `Cap its early rungs${orMore}`;
+  if (step.kind === 'queue' || (step.latencyMs?.p50 ?? 0) > (limit ?? 0)) return FASTER[step.kind] + orMore;
+  return `Its median fits: cut the tail with a timeout and a fallback${orMore}`;
+}

@@ -1,0 +1,122 @@
+import { byName } from '../analysis/match-design.js';
+import { type Check, compared, type Missing, openCheck } from '../checks/check.js';
+import { hold, worstOf } from '../checks/verdict.js';
+import { bareFlow, DEFAULT_PERCENTILE, type Flow, stepsOf } from '../core/design.js';
+import { counted } from '../core/format.js';
+import type { BucketPromise } from '../core/reports/fleet.js';
+import { bucketOf } from '../stats/buckets.js';
+import { hasFailed, holdBuckets, merge, wholeAndAgents } from './hold.js';
+import { ALL, flowNameOf, type Measured, type Scope, stepOf } from './measure.js';
+import { groupBy } from './series.js';
+
+export interface FleetChecks {
+  flow: Flow;
+  checks: Check[];
+  /** False for a flow that only a lesser metric names, such as first tokens without a flow label. */
+  needsPromise: boolean;
+}
+
+/** The checks of the design's flows, and of those that the histograms have beyond them. */
+export function checkFleet(measured: Measured[], scope: Scope): FleetChecks[] {
+  const judged = measured.filter(({ flow }) => flow !== null);
+  const byFlow = groupBy(judged, ({ metric }) => metric.flow);
+  const flows = new Map(scope.designed.map((flow) => [flow.name, scope.adjust(flow)]));
+  for (const { metric, flow } of judged)
+    if (flow && metric.role === judged[0].metric.role && metric.count > 0) flows.set(flow.name, flow);
+  if (flows.size === 0) flows.set(ALL, scope.adjust(bareFlow(ALL)));
+  return [...new Set([...flows.keys(), ...byFlow.keys()])].map((name) => {
+    const own = byFlow.get(name) ?? [];
+    const flow = flows.get(name) ?? scope.adjust(bareFlow(name));
+    const checks = own.flatMap((one) => checkMetric(flow, one, judged));
+    if (!flows.has(name)) return { flow, checks, needsPromise: false };
+    const others = [...uncheckedPromises(flow, checks, judged, scope), ...checkLineItems(flow, measured, scope)];
+    return {
+      flow,
+      checks: [...checks.filter(({ limit, verdict }) => verdict || limit === null), ...others],
+      needsPromise: true,
+    };
+  });
+}
+
+const figuresOf = (held: BucketPromise | null): Pick<Check, 'measured' | 'verdict' | 'evidence'> => ({
+  measured: held?.measuredMs ?? null,
+  verdict: held?.verdict ?? null,
+  evidence: held ?? undefined,
+});
+
+function checkMetric(flow: Flow, { metric, series, unmeasured, lateCancels }: Measured, judged: Measured[]): Check[] {
+  const { name, role, promise, slo, drift, groups } = metric;
+  const isOneOfSeveral = judged.some((other) => other.metric.role === role && other.metric.name !== name);
+  const bucket = promise?.doubt === 'coarse-buckets' ? bucketOf(merge(series).buckets, promise.limitMs) : undefined;
+  const timed: Check = {
+    ...openCheck(flow, role === 'run' ? 'latency' : 'ttft', 'histograms'),
+    ...figuresOf(promise),
+    blamed: groups.find(({ verdict, value }) => verdict === 'over' && value)?.value,
+    histogram: { metric: name, isOneOfSeveral, agent: promise?.agent ?? null, bucket },
+    lateCancels,
+    slo,
+    drift,
+  };
+  if (role !== 'run') return [timed];
+  const failures = worstOf(
+    wholeAndAgents([...series, ...unmeasured]).map(({ agent, series: own }) => {
+      const [over, runs] = [own.filter(hasFailed), own].map((some) => Math.round(merge(some).count));
+      return runs > 0 ? { ...hold({ runs, over }, flow.percentile), agent } : null;
+    }),
+  );
+  if (!failures) return [timed];
+  return [
+    timed,
+    {
+      ...openCheck(flow, 'failures', 'histograms'),
+      measured: failures.over / failures.runs,
+      verdict: failures.verdict,
+      evidence: failures,
+      isAdvisory: flow.budgetMs === undefined,
+      histogram: { metric: name, isOneOfSeveral, agent: failures.agent },
+    },
+  ];
+}
+
+/** The promises that no metric gave a verdict on, each with what is missing. */
+function uncheckedPromises(flow: Flow, checks: Check[], judged: Measured[], { flowLabel }: Scope): Check[] {
+  const missingOf = (role: string | undefined): Missing => {
+    const metrics = judged.map(({ metric }) => metric).filter((metric) => metric.role === role);
+    const own = metrics.find((metric) => metric.flow === flow.name);
+    if (metrics.length === 0) return { what: 'values' };
+    if (own) return { what: 'runs', account: `${own.name} has only ${counted(own.cancelled, 'cancelled run')}` };
+    const known = metrics.map((metric) => metric.flow).filter((name) => name !== ALL);
+    return { what: 'series', known, metric: metrics[0].name, label: flowLabel };
+  };
+  return (['latency', 'ttft', 'cost'] as const).flatMap((promise) => {
+    const check = openCheck(flow, promise, 'histograms');
+    if (check.limit === null || checks.some((other) => other.promise === promise && other.verdict)) return [];
+    // No histogram can hold a cost, and the design that gates CI has to be able to watch production too.
+    if (promise === 'cost') return [{ ...check, missing: { what: 'values' }, isAdvisory: true }];
+    return [{ ...check, missing: missingOf(promise === 'latency' ? 'run' : 'first-token') }];
+  });
+}
+
+/** The line items fixed by hand. A step's series that name no flow count for every flow. */
+function checkLineItems(flow: Flow, measured: Measured[], scope: Scope): Check[] {
+  const fixed = stepsOf(flow.steps).filter(({ budgetMs }) => budgetMs !== undefined);
+  if (fixed.length === 0) return [];
+  const calls = measured
+    .flatMap(({ metric, series }) => (metric.role === 'operation' ? series : []))
+    .filter((series) => [flow.name, ALL].includes(flowNameOf(series, scope)));
+  const stepNamed = byName(stepsOf(flow.steps), ({ name }) => name);
+  const byStep = groupBy(calls, (series) => stepNamed(stepOf(series) ?? '')?.name);
+  const known = [...new Set(calls.map(stepOf))].filter((name) => name !== undefined);
+  return fixed.map(({ name, budgetMs = 0, location }) => {
+    const held = holdBuckets(byStep.get(name) ?? [], budgetMs, DEFAULT_PERCENTILE);
+    return {
+      promise: 'line-item',
+      source: 'histograms',
+      step: name,
+      location,
+      ...compared(null, budgetMs),
+      ...figuresOf(held),
+      missing: held ? undefined : { what: 'step', known },
+    };
+  });
+}

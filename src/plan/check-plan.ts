@@ -1,0 +1,136 @@
+import { checkRuns } from '../analysis/check-runs.js';
+import type { FlowRuns } from '../analysis/flows.js';
+import { byName, foldName } from '../analysis/match-design.js';
+import { holdCost, holdTo, meanCostUsd } from '../analysis/promises.js';
+import { type Check, compared, openCheck } from '../checks/check.js';
+import { allowedShare, hold } from '../checks/verdict.js';
+import { type Flow, type Step, stepsOf } from '../core/design.js';
+import type { FlowPlan, PlannedStep } from '../core/reports/plan.js';
+import { modelIn } from './call-model.js';
+import type { Measurements } from './measurements.js';
+
+/** A share that is simulated from stated figures is known only to about a fiftieth of itself. */
+const SAMPLING_ERROR = 0.02;
+
+/** The checks of a plan. `flow` has the plan's steps, in the same order. */
+export function checkPlan(flow: Flow, plan: FlowPlan, measurements: Measurements | null, isGate: boolean): Check[] {
+  // A design may well be drafted before its figures are known. A ledger or a gate is expected to have them.
+  const isDraft = measurements === null && !isGate;
+  const recorded = measurements ? recordedChecks(measurements.flowRuns) : [];
+  const predicted = [
+    checkLatency(flow, plan, isDraft),
+    ...(['ttft', 'cost'] as const).map((promise) => checkPromise(flow, plan, promise, isDraft)),
+  ];
+  return [
+    ...predicted.map((check, i) => withEvidence(check, recorded.at(i), plan, Boolean(measurements?.asRecorded))),
+    checkFailures(flow, plan, measurements !== null),
+    ...stepsOf(flow.steps).flatMap((step, i) => [
+      ...checkLineItem(step, plan.steps[i], plan, measurements),
+      ...unmeasuredRungs(step),
+    ]),
+  ];
+}
+
+/** The plan, with the verdict `unproven` where its ledger does not show that it holds. */
+export function provenPlan(plan: FlowPlan, [latency]: readonly Check[]): FlowPlan {
+  return latency.evidence && latency.verdict === 'unproven' ? { ...plan, verdict: 'unproven' } : plan;
+}
+
+function recordedChecks(flowRuns: FlowRuns): Check[] {
+  const { flow, runs } = flowRuns;
+  return checkRuns(flowRuns, {
+    latency: holdTo(flowRuns, runs.latencyMs, flow.budgetMs),
+    ttft: holdTo(flowRuns, runs.ttftMs, flow.ttftMs),
+    cost: holdCost(flowRuns, meanCostUsd(flowRuns)),
+  });
+}
+
+/** A prediction from a ledger proves no more than the ledger's runs would if they came out as predicted. */
+function withEvidence(check: Check, recorded: Check | undefined, plan: FlowPlan, isAsRecorded: boolean): Check {
+  if (check.verdict !== 'within' || !recorded?.evidence || !plan.steps.some(({ source }) => source === 'ledger'))
+    return check;
+  const { runs } = recorded.evidence;
+  const lateShare = check.promise === 'latency' ? 1 - (plan.withinBudget ?? 1) : 0;
+  const evidence =
+    isAsRecorded && recorded.verdict !== 'over'
+      ? recorded.evidence
+      : hold({ runs, over: Math.floor(lateShare * runs) }, plan.percentile);
+  return { ...check, evidence, verdict: evidence.verdict === 'within' ? 'within' : 'unproven' };
+}
+
+function checkLatency(flow: Flow, { verdict, neededMs, steps, predictedMs }: FlowPlan, isDraft: boolean): Check {
+  const check = openCheck(flow, 'latency', 'prediction');
+  if (verdict === null) return check;
+  const isEmpty = steps.length === 0 && !predictedMs && !isDraft;
+  return {
+    ...check,
+    ...compared(neededMs, check.limit),
+    ...(verdict === 'open' && { verdict: 'unproven' }),
+    ...(isEmpty && { verdict: null, missing: { what: 'steps' } }),
+  };
+}
+
+function checkPromise(flow: Flow, plan: FlowPlan, promise: 'ttft' | 'cost', isDraft: boolean): Check {
+  const check = openCheck(flow, promise, 'prediction');
+  const planned = plan.promises[promise];
+  if (!planned) return check;
+  const held = { ...check, ...compared(planned.expected, planned.limit) };
+  if (planned.lacks.length === 0 || held.verdict === 'over') return held;
+  return { ...check, missing: { what: 'figures', needed: planned.lacks }, isAdvisory: isDraft };
+}
+
+function checkFailures(flow: Flow, { failedShare, failingStep }: FlowPlan, isMeasured: boolean): Check {
+  const tolerated = allowedShare(flow.percentile) * (1 + (isMeasured ? 1e-9 : SAMPLING_ERROR));
+  return {
+    ...openCheck(flow, 'failures', 'prediction'),
+    measured: failedShare,
+    verdict: compared(failedShare, tolerated).verdict,
+    blamed: failingStep ?? undefined,
+    // Stated figures are guesses, so they fail a design only where most of its runs would fail.
+    isAdvisory: flow.budgetMs === undefined || (!isMeasured && (failedShare ?? 0) <= 0.5),
+  };
+}
+
+function checkLineItem(
+  { name, location }: Step,
+  { p95Ms, lineItemMs, isFixed, source }: PlannedStep,
+  { verdict }: FlowPlan,
+  measurements: Measurements | null,
+): Check[] {
+  const check: Check = {
+    promise: 'line-item',
+    source: 'prediction',
+    step: name,
+    location,
+    ...compared(p95Ms, lineItemMs),
+  };
+  if (measurements && source === null)
+    return [{ ...check, missing: { what: 'step', known: measurements.steps.map((step) => step.name) } }];
+  if (isFixed) return [check];
+  // In a tight or infeasible plan the steps are over as a whole, which its verdict has said.
+  const standsOut = check.verdict === 'over' && verdict !== 'tight' && verdict !== 'infeasible';
+  return standsOut ? [{ ...check, isAdvisory: true }] : [];
+}
+
+/** One rung of unknown latency keeps all of its ladder's timeouts out of the prediction. */
+function unmeasuredRungs(step: Step): Check[] {
+  const measured = [...(modelIn(step).record?.rungs.keys() ?? [])].filter((provider) => provider !== '');
+  if (!step.ladder || measured.length === 0) return [];
+  const rungNamed = byName(step.ladder.rungs, ({ provider }) => provider);
+  const known = measured.filter((provider) => !rungNamed(provider));
+  const seen = new Set(measured.map(foldName));
+  return step.ladder.rungs
+    .filter(
+      ({ provider, p50Ms, p95Ms }) => !seen.has(foldName(provider)) && (p50Ms === undefined || p95Ms === undefined),
+    )
+    .map(({ provider, location }) => ({
+      promise: 'line-item',
+      source: 'prediction',
+      step: step.name,
+      location,
+      ...compared(null, null),
+      missing: { what: 'rung', rung: provider, known },
+      // Where the ladder names every measured provider, this is a fallback that no call has needed yet.
+      isAdvisory: known.length === 0,
+    }));
+}
