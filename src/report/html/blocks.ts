@@ -1,18 +1,8 @@
 import type { Finding } from '../../core/finding.js';
-import { printable } from '../../core/format.js';
-import { SPARKLINE } from '../bars.js';
 import { type Block, type Cell, cellText } from '../page.js';
 import { foldFindings, placeOf } from '../wording.js';
+import { escaped, prose } from './escaped.js';
 import { type Figure, paint } from './figure.js';
-
-export function escaped(text: string): string {
-  return printable(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
-}
-
-/** A sentence, with its `commands` as code. Charts take the place of the terminal's sparklines. */
-function prose(text: string): string {
-  return escaped(text.replace(SPARKLINE, '')).replace(/`([^`]+)`/g, '<code>$1</code>');
-}
 
 /** A block as one or more elements. Figures take the place of the terminal's histogram. */
 export function htmlOf(block: Block): string[] {
@@ -48,7 +38,10 @@ function tableOf(head: string[], rows: Cell[][], textColumns: number): string {
   const rowOf = (cells: Cell[], tag: string): string => {
     const html = cells.map((cell, i) => {
       const classes = [i < textColumns ? 'name' : '', typeof cell === 'string' ? '' : cell.tone].join(' ').trim();
-      return `<${tag}${classes && ` class="${classes}"`}>${escaped(cellText(cell))}</${tag}>`;
+      const text = cellText(cell);
+      // On a phone each figure is shown under its column's title.
+      const title = tag === 'td' && i > 0 && text ? ` data-title="${escaped(head[i])}"` : '';
+      return `<${tag}${classes && ` class="${classes}"`}${title}>${escaped(text)}</${tag}>`;
     });
     return `<tr>${html.join('')}</tr>`;
   };
@@ -61,9 +54,9 @@ function findingOf(finding: Finding): string {
   return `<section class="finding ${severity}">${title}<p>${prose(message)}</p><p><b>Fix:</b> ${prose(fix)}</p></section>`;
 }
 
-export function figureHtml({ title, svg, legend = [], note }: Figure): string {
+export function figureHtml({ title, html, legend = [], note }: Figure): string {
   const keys = legend.map(
     ([label, color]) => `<span class="key"><i style="background:${paint(color)}"></i>${escaped(label)}</span>`,
   );
-  return `<figure><figcaption>${escaped(title)}</figcaption>${svg}${keys.length > 0 ? `<p>${keys.join('')}</p>` : ''}${note ? `<p>${escaped(note)}</p>` : ''}</figure>`;
+  return `<figure><figcaption>${escaped(title)}</figcaption>${html}${keys.length > 0 ? `<p>${keys.join('')}</p>` : ''}${note ? `<p>${escaped(note)}</p>` : ''}</figure>`;
 }

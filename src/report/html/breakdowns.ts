@@ -1,89 +1,97 @@
-import * as Plot from '@observablehq/plot';
-import { formatMs } from '../../core/format.js';
-import type { FlowAnalysis, TimeParts } from '../../core/reports/analyze.js';
-import { draw, type Figure, longestOf, paint, rowsOf, timeAxis } from './figure.js';
+import { counted, formatMs } from '../../core/format.js';
+import type { FlowAnalysis, StepFigures, TimeParts } from '../../core/reports/analyze.js';
+import type { FlowPlan, PlannedStep } from '../../core/reports/plan.js';
+import { type Color, type Figure, legendOf, mostImportant } from './figure.js';
+import { type ChartRow, rowsChart, type TimeBar } from './rows.js';
 
-const MOST_STEPS = 15;
+const MOST_STEPS = 12;
 const PARTS = ['queue', 'model', 'tool', 'overhead'] as const;
 
-export function stepsFigure({ steps }: FlowAnalysis): Figure[] {
-  const heaviest = new Set(steps.toSorted((a, b) => (b.timeShare ?? 0) - (a.timeShare ?? 0)).slice(0, MOST_STEPS));
-  const rows = steps
-    .flatMap((step) => (step.latencyMs && heaviest.has(step) ? [{ ...step, ...step.latencyMs }] : []))
-    .map((step, row) => ({
-      ...step,
-      row,
-      color: step.lineItemMs !== null && step.p95 > step.lineItemMs ? ('bad' as const) : step.kind,
-    }));
-  if (rows.length === 0) return [];
-  const items = rows.filter(({ lineItemMs }) => lineItemMs !== null);
-  const svg = draw({
-    ...rowsOf(
-      rows.map(({ name }) => name),
-      24,
-    ),
-    marginRight: 48,
-    x: timeAxis(longestOf(...rows.flatMap(({ p95, lineItemMs }) => [p95, lineItemMs]))),
-    marks: [
-      Plot.barX(rows, { y: 'row', x: 'p95', fill: ({ color }) => paint(color), fillOpacity: 0.45, rx: 2 }),
-      Plot.barX(rows, { y: 'row', x: 'p50', fill: ({ color }) => paint(color), rx: 2 }),
-      Plot.tickX(items, { y: 'row', x: 'lineItemMs', stroke: paint('ink'), strokeWidth: 2.5, inset: -2 }),
-      Plot.text(rows, {
-        y: 'row',
-        x: ({ p95, lineItemMs }) => Math.max(p95, lineItemMs ?? 0),
-        text: ({ p95 }) => formatMs(p95),
-        textAnchor: 'start',
-        dx: 6,
-      }),
-    ],
-  });
-  const colors = [...new Set(rows.map(({ color }) => color))];
+const leftOutText = (count: number): string => (count > 0 ? ` ${counted(count, 'smaller step')} left out.` : '');
+
+const besideLineItem = (p95Ms: number | null, lineItemMs: number | null): string =>
+  [p95Ms !== null && `p95 ${formatMs(p95Ms)}`, lineItemMs !== null && `line item ${formatMs(lineItemMs)}`]
+    .filter(Boolean)
+    .join(', ');
+
+export function stepsFigure({ steps, slowRuns }: FlowAnalysis): Figure[] {
+  const measured = steps.flatMap((step) => (step.latencyMs ? [{ ...step, ...step.latencyMs }] : []));
+  const isOver = ({ latencyMs, lineItemMs }: StepFigures): boolean =>
+    lineItemMs !== null && (latencyMs?.p95 ?? 0) > lineItemMs;
+  const shown = mostImportant(
+    measured,
+    MOST_STEPS,
+    (step) => (step.timeShare ?? 0) + Number(isOver(step)) + 2 * Number(step.name === slowRuns?.causes[0]?.step),
+  );
+  if (shown.length === 0) return [];
+  const colorOf = (step: StepFigures): Color => (isOver(step) ? 'bad' : step.kind);
+  const rows = shown.map(
+    (step): ChartRow => ({
+      label: step.name,
+      figure: besideLineItem(step.p95, step.lineItemMs),
+      markMs: step.lineItemMs,
+      bars: [
+        { fromMs: 0, toMs: step.p95, color: colorOf(step), look: 'pale' },
+        { fromMs: 0, toMs: step.p50, color: colorOf(step) },
+      ],
+    }),
+  );
+  const hasItems = shown.some(({ lineItemMs }) => lineItemMs !== null);
   return [
     {
-      title: items.length > 0 ? 'Steps against their line items' : 'Steps',
-      note: `Solid to the p50, pale to the p95${items.length > 0 ? '. The upright mark is the line item' : ''}.`,
-      legend: colors.map((color) => [color === 'bad' ? 'over its line item' : color, color]),
-      svg,
+      title: hasItems ? 'Steps against their line items' : 'Steps',
+      note: `Solid to the p50, pale to the p95.${hasItems ? " The upright mark is the line item, a call's share of the budget." : ''}${leftOutText(measured.length - shown.length)}`,
+      legend: legendOf(shown.map(colorOf), 'over its line item'),
+      html: rowsChart(rows),
     },
   ];
 }
 
 export function timeFigure({ timeMs, slowRuns, runs }: FlowAnalysis): Figure[] {
   if (!timeMs) return [];
-  const kinds: [string, TimeParts][] =
-    slowRuns && (runs?.count ?? 0) >= 10
-      ? [
-          ['typical runs', slowRuns.others.timeMs],
-          ['slow runs', slowRuns.timeMs],
-        ]
-      : [['all runs', timeMs]];
+  const isSplit = slowRuns !== null && (runs?.count ?? 0) >= 10;
+  const kinds: [string, TimeParts][] = isSplit
+    ? [
+        ['usual runs', slowRuns.others.timeMs],
+        ['slow runs', slowRuns.timeMs],
+      ]
+    : [['all runs', timeMs]];
   const parts = PARTS.filter((part) => kinds.some(([, ms]) => ms[part] > 0));
   if (parts.length < 2) return [];
-  const pieces = kinds.flatMap(([, ms], row) => parts.map((part) => ({ row, part, ms: ms[part] })));
-  const longestMs = longestOf(...kinds.map(([, ms]) => ms.queue + ms.model + ms.tool + ms.overhead));
-  const svg = draw({
-    ...rowsOf(
-      kinds.map(([label]) => label),
-      40,
-    ),
-    x: timeAxis(longestMs),
-    marks: [
-      Plot.barX(pieces, { y: 'row', x: 'ms', fill: ({ part }) => paint(part) }),
-      Plot.text(
-        pieces,
-        Plot.stackX({
-          y: 'row',
-          x: 'ms',
-          text: ({ ms }) => (ms > 0.14 * longestMs ? formatMs(ms) : ''),
-          fill: 'var(--card)',
-          fontWeight: 600,
-        }),
-      ),
-    ],
+  const rows = kinds.map(([label, ms]): ChartRow => {
+    const bars: TimeBar[] = [];
+    for (const part of parts.filter((some) => ms[some] > 0)) {
+      const fromMs = bars.at(-1)?.toMs ?? 0;
+      bars.push({ fromMs, toMs: fromMs + ms[part], color: part });
+    }
+    return { label, bars, figure: parts.map((part) => `${part} ${formatMs(ms[part])}`).join(', ') };
   });
-  const note =
-    slowRuns && kinds.length > 1
-      ? `Means per run. Slow runs took ${formatMs(slowRuns.fromMs)} or more.`
-      : 'The mean per run.';
-  return [{ title: 'Where the time goes', svg, note, legend: parts.map((part) => [part, part]) }];
+  const note = isSplit ? `Means per run. Slow runs took ${formatMs(slowRuns.fromMs)} or more.` : 'The mean per run.';
+  return [{ title: 'Where the time goes', html: rowsChart(rows), note, legend: legendOf(parts) }];
+}
+
+/** A design, each step as long as its line items. */
+export function designFigure({ steps, budgetMs }: FlowPlan): Figure[] {
+  if (!steps.some(({ endMs }) => endMs > 0)) return [];
+  const needMs = ({ startMs, endMs, p95Ms, lineItemMs }: PlannedStep): number | null =>
+    p95Ms !== null && lineItemMs ? ((endMs - startMs) * p95Ms) / lineItemMs : null;
+  const shown = mostImportant(steps, 2 * MOST_STEPS, (step) => Math.max(needMs(step) ?? 0, step.endMs - step.startMs));
+  const rows = shown.map((step): ChartRow => {
+    const { name, kind, times, startMs, endMs, p95Ms, lineItemMs } = step;
+    const neededMs = needMs(step);
+    const bars: TimeBar[] = [{ fromMs: startMs, toMs: endMs, color: kind, look: 'pale' }];
+    if (neededMs !== null) {
+      const color = neededMs > endMs - startMs ? 'bad' : 'ink';
+      bars.push({ fromMs: startMs, toMs: startMs + neededMs, color, look: 'thin' });
+    }
+    return { label: times.p95 > 1 ? `${name} × ${times.p95}` : name, figure: besideLineItem(p95Ms, lineItemMs), bars };
+  });
+  return [
+    {
+      title: 'The design against its budget',
+      html: rowsChart(rows, budgetMs),
+      note: `Wide bars are the line items, each step's share of the budget. The thin line is what its calls need at their p95.${leftOutText(steps.length - shown.length)}`,
+      legend: legendOf(shown.map(({ kind }) => kind)),
+    },
+  ];
 }

@@ -2,7 +2,8 @@ import { inertLog } from '../../core/format.js';
 import type { Report } from '../../core/reports/report.js';
 import { answersFirst, type Block, type Page } from '../page.js';
 import { withTerms } from '../terms.js';
-import { escaped, figureHtml, htmlOf } from './blocks.js';
+import { figureHtml, htmlOf } from './blocks.js';
+import { escaped } from './escaped.js';
 import { galleriesOf } from './figures-of.js';
 import { STYLE } from './style.js';
 

@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
-import { clip, formatMs, printable } from '../../core/format.js';
+import { formatMs } from '../../core/format.js';
 
 /** A colour of the style sheet, which has one value for light and one for dark. */
 export type Color = 'model' | 'tool' | 'queue' | 'overhead' | 'good' | 'bad' | 'ink' | 'muted';
@@ -12,12 +12,11 @@ export interface Figure {
   /** How to read it. */
   note?: string;
   legend?: [label: string, color: Color][];
-  svg: string;
+  html: string;
 }
 
 /** Narrow enough to be read unscaled on a phone; wider screens set figures side by side. */
 const WIDTH = 400;
-const LABEL_CHARACTERS = 26;
 
 const { document } = parseHTML('<!doctype html><html><body></body></html>');
 
@@ -47,55 +46,34 @@ const TICK_STEPS_MS = [
   604_800_000,
 ];
 
-/** A time axis with at most about five ticks, at times that are round on a clock. */
-export function timeAxis(toMs: number, fromMs = 0): Plot.ScaleOptions {
+/** At most six times that are round on a clock. */
+export function timeTicks(toMs: number, fromMs = 0): number[] {
   const stepMs = TICK_STEPS_MS.find((ms) => 5 * ms >= toMs - fromMs) ?? toMs;
-  const ticks = Array.from({ length: 6 }, (_, i) => (Math.ceil(fromMs / stepMs) + i) * stepMs).filter(
-    (ms) => ms <= toMs,
-  );
-  return {
-    label: null,
-    domain: [fromMs, toMs],
-    ticks,
-    tickFormat: (ms: number) => (ms === 0 ? '0' : formatMs(ms)),
-    grid: true,
-  };
+  return Array.from({ length: 6 }, (_, i) => (Math.ceil(fromMs / stepMs) + i) * stepMs).filter((ms) => ms <= toMs);
+}
+
+export const tickText = (ms: number): string => (ms === 0 ? '0' : formatMs(ms));
+
+export function timeAxis(toMs: number, fromMs = 0): Plot.ScaleOptions {
+  return { label: null, domain: [fromMs, toMs], ticks: timeTicks(toMs, fromMs), tickFormat: tickText, grid: true };
 }
 
 /** The largest of some times, of which any may be unknown. */
 export const longestOf = (...timesMs: (number | null | undefined)[]): number =>
   Math.max(0.001, ...timesMs.map((ms) => ms ?? 0));
 
-/** The options for a chart with a labelled row for each item. Marks take the item's index as `y`. */
-export function rowsOf(labels: string[], rowHeight = 20): Plot.PlotOptions {
-  const shown = labels.map((label) => clip(printable(label), LABEL_CHARACTERS));
-  return {
-    height: 44 + rowHeight * labels.length,
-    marginTop: 18,
-    marginLeft: 12 + 6.4 * Math.max(...shown.map((label) => label.length)),
-    y: {
-      type: 'band',
-      domain: [...labels.keys()],
-      tickFormat: (i: number) => shown[i],
-      label: null,
-      tickSize: 0,
-      padding: 0.22,
-    },
-  };
+/** A key for each colour in use. `bad` says what red means in this chart. */
+export function legendOf(colors: readonly Color[], bad = ''): Figure['legend'] {
+  return [...new Set(colors)].map((color) => [color === 'bad' ? bad : color, color]);
 }
 
-/** A dashed upright line at the budget, with its label. */
-export function budgetMarks(budgetMs: number | null): Plot.Markish[] {
-  if (budgetMs === null) return [];
-  return [
-    Plot.ruleX([budgetMs], { stroke: paint('bad'), strokeWidth: 1.5, strokeDasharray: '4 3' }),
-    Plot.text([budgetMs], {
-      x: (ms) => ms,
-      frameAnchor: 'top',
-      dy: -12,
-      text: () => `budget ${formatMs(budgetMs)}`,
-      fill: paint('bad'),
-      fontWeight: 600,
-    }),
-  ];
+/** The `most` items of greatest weight, in their own order. */
+export function mostImportant<Item>(items: readonly Item[], most: number, weightOf: (item: Item) => number): Item[] {
+  const kept = new Set(items.toSorted((a, b) => weightOf(b) - weightOf(a)).slice(0, most));
+  return items.filter((item) => kept.has(item));
+}
+
+/** A dashed level line at a limit. */
+export function limitLine(limit: number | null): Plot.Markish {
+  return Plot.ruleY(limit === null ? [] : [limit], { stroke: paint('bad'), strokeDasharray: '4 3' });
 }

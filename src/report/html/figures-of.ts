@@ -1,15 +1,18 @@
+import { formatMs } from '../../core/format.js';
 import type { FlowAnalysis } from '../../core/reports/analyze.js';
 import type { FleetMetric } from '../../core/reports/fleet.js';
 import type { FlowPlan } from '../../core/reports/plan.js';
 import type { Report } from '../../core/reports/report.js';
 import type { FlowTuning } from '../../core/reports/tune.js';
-import { stepsFigure, timeFigure } from './breakdowns.js';
+import { designFigure, stepsFigure, timeFigure } from './breakdowns.js';
 import { lengthFigure, tailFigure } from './chains.js';
-import { distributionFigure } from './distribution.js';
+import { distributionFigure, type Landmark, landmarksOf } from './distribution.js';
 import type { Figure } from './figure.js';
 import { changesFigure, tradeFigure } from './forecasts.js';
-import { designFigure, waterfallFigure } from './timelines.js';
 import { trendFigures } from './trends.js';
+import { waterfallFigure } from './waterfall.js';
+
+const SLOWEST_TITLES = ['The slowest run', 'The next slowest'];
 
 /** The figures of one flow, drawn only when asked for. */
 export interface Gallery {
@@ -33,7 +36,8 @@ export function galleriesOf(report: Report): Gallery[] {
 function analysisFigures(flow: FlowAnalysis): Figure[] {
   const { runs, budgetMs, baseline, chain, tail, typicalRun, slowestRuns } = flow;
   const other = baseline ? { bins: baseline.fineHistogram, label: 'baseline', ownLabel: 'now' } : undefined;
-  const slowest = slowestRuns.filter(({ id }) => id !== typicalRun?.id).slice(0, 2);
+  const slowest = slowestRuns.slice(0, 2);
+  const isTypicalShown = slowest.some(({ id }) => id === typicalRun?.id);
   const agent =
     chain && tail
       ? [
@@ -45,13 +49,17 @@ function analysisFigures(flow: FlowAnalysis): Figure[] {
     ...distributionFigure({
       title: 'Run latency',
       bins: runs?.fineHistogram ?? [],
-      percentiles: runs?.latencyMs ?? null,
+      landmarks: landmarksOf(
+        runs?.latencyMs ?? null,
+        flow.percentile,
+        flow.promises.latency?.successfulOnly ? null : flow.promises.latency?.measuredMs,
+      ),
       budgetMs,
       other,
     }),
     ...stepsFigure(flow),
-    ...(typicalRun ? waterfallFigure(runs?.count === 1 ? 'The run' : 'A typical run', typicalRun, budgetMs) : []),
-    ...slowest.flatMap((run, i) => waterfallFigure(i === 0 ? 'The slowest run' : 'The next slowest', run, budgetMs)),
+    ...slowest.flatMap((run, i) => waterfallFigure(runs?.count === 1 ? 'The run' : SLOWEST_TITLES[i], run, budgetMs)),
+    ...(typicalRun && !isTypicalShown ? waterfallFigure('A typical run', typicalRun, budgetMs) : []),
     ...timeFigure(flow),
     ...lengthFigure(flow),
     ...tailFigure(chain?.tailCurve ?? [], agent, (runs?.count ?? 0) >= 20 ? tail?.observed : undefined),
@@ -64,7 +72,12 @@ function planFigures(flow: FlowPlan): Figure[] {
   const { fineHistogram, predictedMs, budgetMs, calls, tailProbability, tailCurve } = flow;
   return [
     ...designFigure(flow),
-    ...distributionFigure({ title: 'Predicted run latency', bins: fineHistogram, percentiles: predictedMs, budgetMs }),
+    ...distributionFigure({
+      title: 'Predicted run latency',
+      bins: fineHistogram,
+      landmarks: landmarksOf(predictedMs, flow.percentile, predictedMs && flow.neededMs),
+      budgetMs,
+    }),
     ...tailFigure(tailCurve, [{ calls, chance: tailProbability }]),
   ];
 }
@@ -78,21 +91,38 @@ function tuningFigures(flow: FlowTuning): Figure[] {
       ? distributionFigure({
           title: 'Before and after',
           bins: histograms.after,
-          percentiles: after.latencyMs,
+          landmarks: landmarksOf(after.latencyMs, flow.percentile, after.percentileMs),
           budgetMs,
           other,
         })
-      : distributionFigure({ title: 'Run latency', bins: histograms.before, percentiles: before.latencyMs, budgetMs })),
+      : distributionFigure({
+          title: 'Run latency',
+          bins: histograms.before,
+          landmarks: landmarksOf(before.latencyMs, flow.percentile, before.percentileMs),
+          budgetMs,
+        })),
     ...changesFigure(flow),
     ...flow.ladders.slice(0, 6).flatMap((ladder) => tradeFigure(ladder, flow)),
   ];
 }
 
-function metricFigures({ name, flow, histogram, latencyMs, budgetMs }: FleetMetric): Figure[] {
+function metricFigures(metric: FleetMetric): Figure[] {
+  const { name, flow, histogram, latencyMs, budgetMs, percentile, promise } = metric;
+  const estimates = new Map([
+    [50, { ms: latencyMs?.p50, boundsMs: metric.p50BoundsMs }],
+    [95, { ms: latencyMs?.p95, boundsMs: metric.p95BoundsMs }],
+    [99, { ms: latencyMs?.p99, boundsMs: metric.p99BoundsMs }],
+  ]);
+  if (promise && !estimates.has(percentile))
+    estimates.set(percentile, { ms: promise.measuredMs ?? undefined, boundsMs: promise.boundsMs });
+  // Past the last boundary, a percentile is only known to be above it.
+  const landmarks = [...estimates].flatMap(([rank, { ms, boundsMs }]): Landmark[] =>
+    ms === undefined ? [] : [{ ms, text: `p${rank} ${boundsMs?.[1] === null ? 'above ' : ''}${formatMs(ms)}` }],
+  );
   return distributionFigure({
     title: flow === 'all' ? name : `${flow}: ${name}`,
     bins: histogram,
-    percentiles: latencyMs,
+    landmarks,
     budgetMs,
   });
 }

@@ -1,57 +1,33 @@
 import * as Plot from '@observablehq/plot';
 import { formatMs, formatUsd } from '../../core/format.js';
-import type { FlowTuning, LadderAdvice, Outcome } from '../../core/reports/tune.js';
-import { budgetMarks, type Color, draw, type Figure, longestOf, paint, rowsOf, timeAxis } from './figure.js';
+import type { FlowTuning, LadderAdvice } from '../../core/reports/tune.js';
+import { intervalText } from '../wording.js';
+import { type Color, draw, type Figure, limitLine, longestOf, paint, timeAxis } from './figure.js';
+import { type ChartRow, rowsChart, type TimeBar } from './rows.js';
 
 const VERSION_COLORS = { recorded: 'bad', hurried: 'model', patient: 'tool' } as const;
 
-interface ChangeRow {
-  label: string;
-  color: Color;
-  ms: number;
-  lowMs: number | null;
-  highMs: number | null;
-}
-
 /** The promised percentile as recorded and under each change. */
 export function changesFigure({ before, tried, suggestions, needed, percentile, budgetMs }: FlowTuning): Figure[] {
-  const row = (label: string, { percentileMs, percentileIntervalMs }: Outcome, color: Color): ChangeRow => ({
-    label,
-    color,
-    ms: percentileMs ?? 0,
-    lowMs: percentileIntervalMs?.[0] ?? percentileMs,
-    highMs: percentileIntervalMs?.[1] ?? percentileMs,
-  });
+  const row = (label: string, { percentileMs, percentileIntervalMs }: FlowTuning['before'], color: Color): ChartRow => {
+    const ms = percentileMs ?? 0;
+    const [lowMs, highMs] = percentileIntervalMs ?? [ms, ms];
+    const bars: TimeBar[] = [
+      { fromMs: 0, toMs: ms, color, look: 'pale' },
+      { fromMs: lowMs ?? 0, toMs: highMs ?? ms, color: 'ink', look: 'thin' },
+    ];
+    if (highMs === null) bars.push({ fromMs: ms, toMs: null, color: 'ink' });
+    return { label, figure: formatMs(ms) + intervalText([lowMs, highMs], formatMs), bars };
+  };
   const rows = [
     row('as recorded', before, 'overhead'),
     ...[...(tried ? [tried] : []), ...suggestions].map(({ changes, after }) =>
       row(changes.join(' + '), after, 'model'),
     ),
     ...needed.map(({ changes, after }) => row(changes.join(' + '), after, 'queue')),
-  ].map((item, index) => ({ ...item, index }));
+  ];
   if (rows.length < 2 || before.percentileMs === null) return [];
-  const svg = draw({
-    ...rowsOf(
-      rows.map(({ label }) => label),
-      26,
-    ),
-    marginRight: 48,
-    x: timeAxis(longestOf(budgetMs, ...rows.map(({ highMs }) => highMs))),
-    marks: [
-      Plot.barX(rows, { y: 'index', x: 'ms', fill: ({ color }) => paint(color), rx: 2 }),
-      Plot.ruleY(rows, { y: 'index', x1: 'lowMs', x2: 'highMs', stroke: paint('ink'), strokeWidth: 1.5 }),
-      ...budgetMarks(budgetMs),
-      Plot.text(rows, {
-        y: 'index',
-        x: 'highMs',
-        text: ({ ms }) => formatMs(ms),
-        textAnchor: 'start',
-        dx: 6,
-        fill: paint('ink'),
-        stroke: 'var(--card)',
-      }),
-    ],
-  });
+  const html = rowsChart(rows, budgetMs);
   const legend: Figure['legend'] =
     needed.length > 0
       ? [
@@ -59,7 +35,14 @@ export function changesFigure({ before, tried, suggestions, needed, percentile, 
           ['not free', 'queue'],
         ]
       : undefined;
-  return [{ title: `p${percentile} under each change`, svg, legend, note: 'The thin line is the 95% interval.' }];
+  return [
+    {
+      title: `p${percentile} under each change`,
+      html,
+      legend,
+      note: 'The thin line is the 95% interval. It is dotted where the runs are too few to give it an end.',
+    },
+  ];
 }
 
 export function tradeFigure({ step, trade }: LadderAdvice, { percentile, budgetMs }: FlowTuning): Figure[] {
@@ -71,7 +54,7 @@ export function tradeFigure({ step, trade }: LadderAdvice, { percentile, budgetM
   });
   if (points.length < 2) return [];
   const isOfRuns = trade[0].percentileMs !== null;
-  const svg = draw({
+  const html = draw({
     marginBottom: 36,
     x: {
       label: `cost of 1,000 ${isOfRuns ? 'runs' : 'calls'}`,
@@ -82,7 +65,7 @@ export function tradeFigure({ step, trade }: LadderAdvice, { percentile, budgetM
     },
     y: { ...timeAxis(longestOf(budgetMs, ...points.map(({ ms }) => ms))), insetTop: 8 },
     marks: [
-      Plot.ruleY(budgetMs === null ? [] : [budgetMs], { stroke: paint('bad'), strokeDasharray: '4 3' }),
+      limitLine(budgetMs),
       // A ring shows the patient version even where the hurried one lies on top of it.
       Plot.dot(
         points.filter(({ color }) => color === VERSION_COLORS.patient),
@@ -95,7 +78,7 @@ export function tradeFigure({ step, trade }: LadderAdvice, { percentile, budgetM
   return [
     {
       title: `Cost against p${isOfRuns ? percentile : 95}: ${step}`,
-      svg,
+      html,
       legend,
       note: 'Lower and further left is better.',
     },

@@ -1,7 +1,7 @@
 import * as Plot from '@observablehq/plot';
 import { formatShare } from '../../core/format.js';
 import type { TrendPoint } from '../../core/reports/analyze.js';
-import { type Color, draw, type Figure, longestOf, paint, timeAxis } from './figure.js';
+import { type Color, draw, type Figure, limitLine, longestOf, paint, timeAxis } from './figure.js';
 
 const LINES = [
   ['p99', 'tool'],
@@ -9,8 +9,6 @@ const LINES = [
   ['p50', 'model'],
 ] as const;
 const DATE_AXIS: Plot.ScaleOptions = { type: 'utc', label: null, ticks: 4 };
-const limitLine = (values: number[]): Plot.Markish =>
-  Plot.ruleY(values, { stroke: paint('bad'), strokeDasharray: '4 3' });
 
 /** Percentiles over time, and with a promise the error budget. */
 export function trendFigures(what: string, trend: TrendPoint[] | null, limitMs: number | null): Figure[] {
@@ -22,35 +20,35 @@ export function trendFigures(what: string, trend: TrendPoint[] | null, limitMs: 
     x: DATE_AXIS,
     y: timeAxis(longestOf(limitMs, ...points.map(({ p99 }) => p99))),
     marks: [
-      limitLine(limitMs === null ? [] : [limitMs]),
+      limitLine(limitMs),
       ...LINES.map(([name, color]) => Plot.line(points, { x: 'at', y: name, stroke: paint(color), marker: 'dot' })),
     ],
   });
   const figures: Figure[] = [
     {
       title: `${what} over time`,
-      svg: percentiles,
+      html: percentiles,
       note: 'Times are UTC.',
       legend: [...LINES.toReversed().map(([name, color]): [string, Color] => [name, color]), ...limit],
     },
   ];
   if (limitMs === null) return figures;
   const spent = [{ at: new Date(trend[0].from), budgetSpent: 0 }, ...points];
-  const svg = draw({
+  const html = draw({
     marginBottom: 34,
     x: DATE_AXIS,
     y: { label: null, ticks: 4, tickFormat: formatShare, grid: true },
     marks: [
       Plot.areaY(spent, { x: 'at', y: 'budgetSpent', fill: paint('model'), fillOpacity: 0.15 }),
       Plot.line(spent, { x: 'at', y: 'budgetSpent', stroke: paint('model') }),
-      limitLine([1]),
+      limitLine(1),
     ],
   });
   return [
     ...figures,
     {
       title: `${what}: error budget spent`,
-      svg,
+      html,
       note: 'At 100%, as many runs were late as the promise allows for the whole ledger.',
     },
   ];
