@@ -2,7 +2,7 @@ import type { NumberColumnName, TextColumnName } from './fields.js';
 import type { Location } from './input-error.js';
 import type { InputSummary } from './reports/common.js';
 
-export { NUMBER_COLUMNS, type NumberColumnName, TEXT_COLUMNS, type TextColumnName } from './fields.js';
+export { Mark, NUMBER_COLUMNS, type NumberColumnName, TEXT_COLUMNS, type TextColumnName } from './fields.js';
 
 /** What a row is. Kinds up to `Queue` take time of their own; the others only frame it. */
 export enum Kind {
@@ -16,6 +16,10 @@ export enum Kind {
   Other = 5,
   /** An entry of `attempts[]`. It follows the row that held it. */
   Attempt = 6,
+  /** A wait for a person, which is no latency. */
+  Human = 7,
+  /** A judge of the run's answer, which is no part of the run. */
+  Evaluator = 8,
 }
 
 export const KIND_NAMES = ['model', 'tool', 'queue'] as const;
@@ -67,6 +71,10 @@ export interface CallTable
   kind: Uint8Array;
   status: Uint8Array;
   clock: Uint8Array;
+  /** The bits of `Mark`, by row. */
+  marks: Uint16Array;
+  /** The marks that any row has. */
+  anyMarks: number;
   latencyMs: Float64Array;
   line: Uint32Array;
   files: { name: string; firstRow: number }[];

@@ -3,6 +3,23 @@
  * `ledger.fields` and what one row inherits from another all follow from this table.
  */
 
+/** Facts about a row, as bits of the call table's `marks`. */
+export enum Mark {
+  /** The reply came from a cache. */
+  CacheHit = 1,
+  RateLimited = 2,
+  /** It has a finish reason, so the model ended its reply. */
+  Finished = 4,
+  /** Its trace is known to lack spans. */
+  Cut = 8,
+  /** It had started and not ended when it was logged. */
+  Running = 16,
+  /** The user named its step, so no other name may take its place. */
+  StepNamed = 32,
+  /** Its cancellation is known only from an error such as `AbortError`, which a deadline raises too. */
+  Aborted = 64,
+}
+
 export interface FieldSpec {
   /** A `label` is one of few names, an `id` one of many. A `word` tells the row's kind or status. */
   holds: 'duration' | 'instant' | 'price' | 'count' | 'id' | 'label' | 'word' | 'flag';
@@ -10,6 +27,8 @@ export interface FieldSpec {
   names: string;
   /** The column of the call table that it fills. */
   column?: string;
+  /** The mark that a flag sets. */
+  mark?: Mark;
   /** The fields that fill its column where it has no value. */
   otherwise?: readonly string[];
   /** A count that is part of this one. */
@@ -37,7 +56,9 @@ const TABLE = {
   tool: { holds: 'label', names: 'tool toolname', isAuxiliary: true },
   kind: { holds: 'word', names: 'kind spankind calltype type' },
   provider: { holds: 'label', column: 'provider', names: 'provider providerused', otherwise: ['model'] },
-  model: { holds: 'label', names: 'model modelid modelname', isAuxiliary: true },
+  model: { holds: 'label', column: 'model', names: 'model modelid modelname', inheritedFrom: 'wrapper' },
+  deployment: { holds: 'label', column: 'deployment', names: 'deployment', inheritedFrom: 'wrapper' },
+  scope: { holds: 'label', column: 'scope', names: 'scope subagent langgraphnode' },
   flow: { holds: 'label', column: 'flow', names: 'flow', inheritedFrom: 'run' },
   /** The column of `--by`. */
   group: { holds: 'label', column: 'group', names: '', inheritedFrom: 'run', isAuxiliary: true },
@@ -80,6 +101,47 @@ const TABLE = {
   timedOut: { holds: 'word', names: 'timedout', isAuxiliary: true },
   timeoutFlag: { holds: 'word', names: 'timeout', isAuxiliary: true },
   cancelled: { holds: 'word', names: 'cancelled canceled aborted', isAuxiliary: true },
+  finish_reason: { holds: 'word', names: 'finishreason stopreason donereason finishreasons' },
+  cache_hit: { holds: 'flag', mark: Mark.CacheHit, names: 'cachehit cached fromcache iscached iscachehit' },
+  rate_limited: { holds: 'flag', mark: Mark.RateLimited, names: 'ratelimited throttled' },
+  trace_cut: { holds: 'flag', mark: Mark.Cut, names: 'tracecut', isAuxiliary: true },
+  step_named: { holds: 'flag', mark: Mark.StepNamed, names: 'stepnamed', isAuxiliary: true },
+
+  input_tokens: {
+    holds: 'count',
+    column: 'inputTokens',
+    names: `inputtokens prompttokens tokensin tokensinput tokensprompt intokens inputtokencount prompttokencount
+      numinputtokens numberinputtokens numprompttokens promptevalcount tokencountprompt usageinput usagedetailsinput`,
+    includes: 'cached_tokens',
+    inheritedFrom: 'wrapper',
+  },
+  output_tokens: {
+    holds: 'count',
+    column: 'outputTokens',
+    names: `outputtokens completiontokens tokensout tokensoutput tokenscompletion outtokens outputtokencount
+      completiontokencount candidatestokencount generatedtokens responsetokens numoutputtokens numberoutputtokens
+      numcompletiontokens evalcount tokencountcompletion usageoutput usagedetailsoutput`,
+    includes: 'reasoning_tokens',
+    inheritedFrom: 'wrapper',
+  },
+  cached_tokens: {
+    holds: 'count',
+    column: 'cachedTokens',
+    names: `cachedtokens cachedinputtokens cachereadinputtokens cachereadtokens inputcachedtokens cachedprompttokens
+      promptcachehittokens cachedcontenttokencount tokenscached tokenscacheread detailscacheread tokendetailscacheread
+      inputtokendetailscacheread prompttokendetailscacheread promptdetailscacheread promptdetailscacheinput`,
+    inheritedFrom: 'wrapper',
+  },
+  cacheWrites: { holds: 'count', names: 'cachecreationinputtokens cachewriteinputtokens', isAuxiliary: true },
+  reasoning_tokens: {
+    holds: 'count',
+    column: 'reasoningTokens',
+    names: `reasoningtokens reasoningoutputtokens outputreasoningtokens thinkingtokens thoughtstokencount tokensreasoning
+      outputtokendetailsreasoning completiontokendetailsreasoning completiondetailsreasoning usagedetailsoutputreasoning`,
+    inheritedFrom: 'wrapper',
+  },
+  /** A logger's own row, which says how many rows it lost. */
+  dropped_rows: { holds: 'count', names: 'droppedrows', isAuxiliary: true },
 } as const satisfies Record<string, FieldSpec>;
 
 export type Field = keyof typeof TABLE;

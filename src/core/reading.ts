@@ -1,7 +1,5 @@
 import type { FieldName } from './fields.js';
 
-export { FIELD_NAMES } from './fields.js';
-
 export const STATUS_NAMES = ['ok', 'miss', 'error', 'timeout', 'cancelled'] as const;
 export type StatusName = (typeof STATUS_NAMES)[number];
 

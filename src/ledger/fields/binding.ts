@@ -6,9 +6,10 @@ import type { Chunk } from '../table/chunk.js';
 import type { CodeColumn } from '../table/columns.js';
 import type { Tally } from '../table/tally.js';
 import { type Choice, choicesOf } from './choices.js';
+import { type CountColumn, countColumnsOf } from './counts.js';
 import { type Column, type ColumnOptions, type Columns, findColumn, resolveColumns } from './field-names.js';
 import { StatusColumn, type ValueReader } from './value-reader.js';
-import { STATUS_ROLES } from './values/statuses.js';
+import { STATUS_FIELDS } from './values/statuses.js';
 
 const withColumn = (holds: FieldSpec['holds']): Field[] => fieldsWhere((spec) => spec.holds === holds && spec.column);
 const [IDS, LABELS] = [withColumn('id'), withColumn('label')];
@@ -35,6 +36,8 @@ export class Binding {
   readonly model: Choice | null;
   readonly tool: Choice | null;
   readonly span: Choice | null;
+  readonly droppedRows: Choice | null;
+  readonly counts: CountColumn[];
   readonly ids: Naming[];
   readonly labels: Naming[];
   readonly statuses: StatusColumn[];
@@ -60,7 +63,7 @@ export class Binding {
     readonly keys: readonly string[],
     options: ColumnOptions,
     values: ValueReader,
-    { texts }: Chunk,
+    { texts, numbers }: Chunk,
     readonly dialect?: Dialect,
   ) {
     const columns = resolveColumns(keys, options);
@@ -78,6 +81,8 @@ export class Binding {
     this.model = choicesOf(columns.model);
     this.tool = choicesOf(columns.tool);
     this.span = choicesOf(columns.span);
+    this.droppedRows = choicesOf(columns.dropped_rows);
+    this.counts = countColumnsOf(columns, numbers);
     const namingsOf = (fields: Field[]): Naming[] =>
       fields.flatMap((field) => {
         const { column, otherwise = [] } = FIELDS[field];
@@ -87,7 +92,7 @@ export class Binding {
     this.ids = namingsOf(IDS);
     this.labels = namingsOf(LABELS);
     for (const { into } of [...this.ids, ...this.labels, { into: texts.step }]) into.fit();
-    this.statuses = STATUS_ROLES.flatMap((field) =>
+    this.statuses = STATUS_FIELDS.flatMap((field) =>
       columns[field].map((column) => new StatusColumn(column, values.statuses[field])),
     );
     this.stepColumns = (options.stepColumns ?? []).flatMap((name) => findColumn(keys, name) ?? []);
@@ -103,6 +108,7 @@ export class Binding {
       this.end,
       this.timestamp,
       this.firstToken,
+      ...this.counts.map(({ choice }) => choice),
     ];
     const cellsOf = (some: Column[]): Set<number> => new Set(some.map(({ cell }) => cell));
     this.wanted = cellsOf([...this.stepColumns, ...Object.values(columns).flat()]);

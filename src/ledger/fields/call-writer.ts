@@ -1,4 +1,4 @@
-import { Clock, isFailure, Kind, Status } from '../../core/call-table.js';
+import { Clock, isFailure, Kind, Mark, Status } from '../../core/call-table.js';
 import { EARLIEST_DATE_MS, roundMs } from '../../core/duration.js';
 import { formatMs } from '../../core/format.js';
 import { LIMITS } from '../limits.js';
@@ -7,9 +7,11 @@ import type { Chunk } from '../table/chunk.js';
 import { skip } from '../table/tally.js';
 import type { Binding } from './binding.js';
 import { type Choice, hasValue, pickAmount } from './choices.js';
-import type { ColumnOptions } from './field-names.js';
+import { countOf, writeCounts } from './counts.js';
+import type { Column, ColumnOptions } from './field-names.js';
 import { badDuration, type ValueReader } from './value-reader.js';
 import { isCutToSeconds } from './values/instants.js';
+import { STATUS_BITS, STATUS_MASK } from './values/statuses.js';
 import { UNKNOWN_WORD } from './values/words.js';
 
 /** In place of a kind: work it out and skip the row if it is no call, or work it out and keep the row. */
@@ -20,6 +22,9 @@ export enum Infer {
 
 /** An abort this near to the timeout is the timeout. */
 const TIMEOUT_SLACK = 0.98;
+
+/** Only a general log has these. */
+const EVENT_KEY = /^(level|event|msg|message)$/i;
 
 /** Writes the row that `cells` holds into a chunk, all but its names. What its fields, units and statuses mean is decided here and only here. */
 export class CallWriter {
@@ -41,14 +46,18 @@ export class CallWriter {
     const stepsMs = this.options.stepColumns !== undefined ? this.stepLatencies(binding) : null;
     const kind = stepsMs !== null ? Kind.Run : givenKind >= 0 ? givenKind : this.kindOf(binding, start, ttft);
     const isTimed = stepsMs !== null ? stepsMs.some(isMeasured) : latency !== null || (start !== null && end !== null);
-    let status = statusOf(binding, isTimed);
-    if (
+    const told = statusOf(binding, isTimed);
+    let status = told & STATUS_MASK;
+    let marks = told >> STATUS_BITS;
+    if (!isTimed && stepsMs === null && status === Status.Unstated && isOpenCall(binding, start, end, marks))
+      marks |= Mark.Running;
+    else if (
       !isTimed &&
       (stepsMs !== null
         ? status < Status.Error || stepsMs.length === 0
         : givenKind === Infer.OrSkip && !countsUntimed(binding, start ?? end, kind, status))
     ) {
-      skip(tally, 'no-latency');
+      this.skipUntimed(binding);
       return;
     }
 
@@ -86,10 +95,21 @@ export class CallWriter {
     if (ttftMs >= 0) numbers.ttftMs.set(row, ttftMs);
     if (timeoutMs >= 0) numbers.timeoutMs.set(row, timeoutMs);
     if (costUsd >= 0) numbers.costUsd.set(row, costUsd);
+    if (marks !== 0) chunk.mark(row, marks);
+    if (binding.counts.length > 0) writeCounts(binding.counts, row);
     // An attempt inside a row is no row of the file, and is not accounted for.
     if (kind !== Kind.Attempt) tally.used++;
     else tally.isTimed = true;
     if (stepsMs !== null) this.writeSteps(binding, line, stepsMs, status);
+  }
+
+  /** The rows that a logger says it lost count as rows that cannot be read. */
+  private skipUntimed({ droppedRows, columns }: Binding): void {
+    const { tally } = this.chunk;
+    const isLoggers = droppedRows !== null && !columns.step.some(({ cell }) => cells.has(cell));
+    const lost = isLoggers ? countOf(droppedRows) : 0;
+    if (lost > 0) skip(tally, 'invalid', lost);
+    else skip(tally, 'no-latency');
   }
 
   private instantOf(choice: Choice): number {
@@ -110,11 +130,11 @@ export class CallWriter {
       : Kind.Tool;
   }
 
-  private statedKind({ kind: first, dialect }: Binding): number {
+  private statedKind({ kind: first, dialect, span }: Binding): number {
     for (let choice = first; choice !== null; choice = choice.next) {
       const kind = this.values.kinds.read(choice.cell);
       // Only a trace has spans that are not calls.
-      if (kind >= 0 && (kind !== Kind.Other || dialect?.rows)) return kind;
+      if (kind >= 0 && (kind !== Kind.Other || dialect?.rows || hasValue(span))) return kind;
     }
     return UNKNOWN_WORD;
   }
@@ -142,14 +162,27 @@ function plainMs({ plain, plainUnitMs }: Choice): number {
   return ms <= LIMITS.durationMs ? roundMs(ms) : 0;
 }
 
-/** The worst that any column says. */
+/** The worst status that any column gives, with the marks of them all. */
 function statusOf({ statuses }: Binding, isCall: boolean): number {
   let worst: number = Status.Unstated;
+  let all = 0;
   for (let i = 0; i < statuses.length; i++) {
-    const status = statuses[i].read(isCall);
-    if (status > worst) worst = status;
+    const meaning = statuses[i].read(isCall);
+    worst = Math.max(worst, meaning & STATUS_MASK);
+    all |= meaning;
   }
-  return worst;
+  return (all & ~STATUS_MASK) | worst;
+}
+
+/** Whether a row without a latency or a status is a call that started and did not end, rather than another event. */
+function isOpenCall(binding: Binding, start: Choice | null, end: Choice | null, marks: number): boolean {
+  const { columns, keys } = binding;
+  const has = (some: Column[]): boolean => some.some(({ cell }) => cells.has(cell));
+  if (end !== null) return false;
+  if (start !== null && has(columns.span)) return true;
+  if (!has(columns.step) && !has(columns.model) && !has(columns.provider)) return false;
+  if (marks & Mark.Running) return has(columns.run);
+  return start !== null && !keys.some((key) => EVENT_KEY.test(key));
 }
 
 /** Whether an instant on a whole second was cut to it, so that it cannot show overlap. A run is coarse only if all its calls are. */
@@ -167,5 +200,5 @@ function countsUntimed(binding: Binding, stamp: Choice | null, kind: number, sta
   if (kind === Kind.Run || (stamp !== null && hasValue(binding.span))) return true;
   if (status < Status.Error) return false;
   if (columns.latency.length + columns.end.length > 0 || has('step') || has('model') || has('provider')) return true;
-  return has('run') && !keys.some((key) => /^(level|event|msg|message)$/i.test(key));
+  return has('run') && !keys.some((key) => EVENT_KEY.test(key));
 }

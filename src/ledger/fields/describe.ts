@@ -1,4 +1,5 @@
 import { UNITS_MS } from '../../core/duration.js';
+import { fieldsWhere } from '../../core/fields.js';
 import { shellWord } from '../../core/format.js';
 import { cells } from '../scan/cells.js';
 import { addTally, emptyTally, note, noteColumns, type Tally } from '../table/tally.js';
@@ -17,6 +18,8 @@ const TOLD_FIELDS = [
   'timeout',
   'cost',
   'flow',
+  'scope',
+  ...fieldsWhere(({ holds, column }) => holds === 'count' && column),
 ] as const;
 const STEP_LIKE = /prompt|agent|node|phase|action|function|purpose|role|label|event|type|method|endpoint|route/i;
 

@@ -11,7 +11,7 @@ import { type WrittenDuration, writtenDuration } from './values/durations.js';
 import { otherInstant } from './values/instants.js';
 import { kindReader } from './values/kinds.js';
 import { writtenUsd } from './values/numbers.js';
-import { type StatusRole, statusReaders } from './values/statuses.js';
+import { statusReaders } from './values/statuses.js';
 import { UNKNOWN_WORD, type WordReader } from './values/words.js';
 
 const NO_UNIT = -1;
@@ -24,7 +24,7 @@ const shown = ({ cell, name }: Column): string => `${name} ${quote(cells.text(ce
 /** Reads the values that are more than plain digits in a known unit, and words the error where one cannot be read. */
 export class ValueReader {
   readonly kinds: WordReader = kindReader();
-  readonly statuses: Record<StatusRole, WordReader>;
+  readonly statuses: Record<string, WordReader>;
   /** Milliseconds in `--unit`; 0 without it. */
   readonly givenUnitMs: number;
 
@@ -110,7 +110,7 @@ export class StatusColumn {
   read(isCall: boolean): number {
     const status = this.words.read(this.cell);
     if (status === UNKNOWN_WORD && isCall) throw unknownStatus(this.column.name, cells.text(this.cell).trim());
-    return status;
+    return Math.max(status, 0);
   }
 }
 

@@ -58,6 +58,8 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
     kind,
     status: chunk.status.subarray(0, count),
     clock: chunk.clock.subarray(0, count),
+    marks: chunk.marks.subarray(0, count),
+    anyMarks: chunk.anyMarks,
     latencyMs: chunk.latencyMs.subarray(0, count),
     line: chunk.line.subarray(0, count),
     files,

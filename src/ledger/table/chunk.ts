@@ -24,6 +24,9 @@ export interface PackedChunk {
   kind: Uint8Array;
   status: Uint8Array;
   clock: Uint8Array;
+  /** Empty if no row has any. */
+  marks: Uint16Array;
+  anyMarks: number;
   latencyMs: Float64Array;
   line: Uint32Array;
   numbers: Map<NumberColumnName, Float64Array>;
@@ -45,6 +48,8 @@ export class Chunk {
   kind: Uint8Array = new Uint8Array(0);
   status: Uint8Array = new Uint8Array(0);
   clock: Uint8Array = new Uint8Array(0);
+  marks: Uint16Array = new Uint16Array(0);
+  anyMarks = 0;
   latencyMs: Float64Array = new Float64Array(0);
   line: Uint32Array = new Uint32Array(0);
   readonly numbers: Record<NumberColumnName, NumberColumn> = byName(NUMBER_COLUMNS, () => new NumberColumn(this));
@@ -67,10 +72,17 @@ export class Chunk {
     return row;
   }
 
+  mark(row: number, marks: number): void {
+    this.marks[row] = marks;
+    this.anyMarks |= marks;
+  }
+
   /** Drops the rows from `count` on. */
   cutAt(count: number): void {
     for (const column of Object.values(this.numbers)) column.cutAt(count);
     for (const column of Object.values(this.texts)) column.codes.fill(0, count, this.count);
+    if (this.anyMarks !== 0) this.marks.fill(0, count, this.count);
+    if (count === 0) this.anyMarks = 0;
     this.count = count;
   }
 
@@ -80,7 +92,7 @@ export class Chunk {
     const numbers = NUMBER_COLUMNS.filter((name) => this.numbers[name].isUsed);
     const texts = TEXT_COLUMNS.filter((name) => this.texts[name].pool.size > 1);
     const namesBytes = texts.reduce((bytes, name) => bytes + this.texts[name].pool.packedBytes, 0);
-    const parcel = this.parcels.open(count * (15 + 8 * numbers.length + 4 * texts.length) + namesBytes);
+    const parcel = this.parcels.open(count * (17 + 8 * numbers.length + 4 * texts.length) + namesBytes);
     const packed: PackedChunk = {
       count,
       tally,
@@ -88,6 +100,8 @@ export class Chunk {
       kind: parcel.add(this.kind.subarray(0, count)),
       status: parcel.add(this.status.subarray(0, count)),
       clock: parcel.add(this.clock.subarray(0, count)),
+      marks: parcel.add(this.marks.subarray(0, this.anyMarks === 0 ? 0 : count)),
+      anyMarks: this.anyMarks,
       latencyMs: parcel.add(this.latencyMs.subarray(0, count)),
       line: parcel.add(this.line.subarray(0, count)),
       numbers: new Map(),
@@ -116,6 +130,8 @@ export class Chunk {
     this.kind.set(part.kind, at);
     this.status.set(part.status, at);
     this.clock.set(part.clock, at);
+    this.marks.set(part.marks, at);
+    this.anyMarks |= part.anyMarks;
     this.latencyMs.set(part.latencyMs, at);
     addTo(part.line, linesBefore, this.line.subarray(at));
     for (const [name, values] of part.numbers) this.numbers[name].setAll(at, values);
@@ -144,6 +160,7 @@ export class Chunk {
     this.kind = grown(this.kind.subarray(0, count), new Uint8Array(capacity));
     this.status = grown(this.status.subarray(0, count), new Uint8Array(capacity));
     this.clock = grown(this.clock.subarray(0, count), new Uint8Array(capacity));
+    this.marks = grown(this.marks.subarray(0, this.anyMarks === 0 ? 0 : count), new Uint16Array(capacity));
     this.latencyMs = grown(this.latencyMs.subarray(0, count), new Float64Array(capacity));
     this.line = grown(this.line.subarray(0, count), new Uint32Array(capacity));
     for (const column of Object.values(this.texts)) if (column.isUsed) column.fit();

@@ -1,8 +1,8 @@
-type Column = Uint8Array | Int32Array | Uint32Array | Float64Array;
+type Column = Uint8Array | Uint16Array | Int32Array | Uint32Array | Float64Array;
 type ColumnType = new (buffer: SharedArrayBuffer, byteOffset: number, length: number) => Column;
 
-/** Each column starts on a multiple of eight bytes, and there are fewer than 64 of them. */
-const SLACK_BYTES = 64 * 8;
+/** Each column starts on a multiple of eight bytes, and there are fewer than 128 of them. */
+const SLACK_BYTES = 128 * 8;
 
 /** Some shared memory that columns are copied into, one after another. */
 export interface Parcel {

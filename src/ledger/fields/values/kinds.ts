@@ -7,6 +7,8 @@ const KIND_WORDS = vocabulary([
   [Kind.Queue, 'queue queuewait'],
   [Kind.Run, 'run'],
   [Kind.Agent, 'agent'],
+  [Kind.Human, 'human humanwait humaninput'],
+  [Kind.Evaluator, 'evaluator'],
   [Kind.Other, 'span'],
 ]);
 

@@ -1,6 +1,15 @@
 import { Status } from '../../../core/call-table.js';
+import { FIELDS, type Field, fieldsWhere, Mark } from '../../../core/fields.js';
 import type { ReadingOptions, StatusName } from '../../../core/reading.js';
 import { plainWord, UNKNOWN_WORD, vocabulary, WordReader } from './words.js';
+
+/** What a word means is one number: a status in its low bits, and marks above them. */
+export const STATUS_BITS = 3;
+export const STATUS_MASK = 2 ** STATUS_BITS - 1;
+const marked = (mark: Mark): number => mark << STATUS_BITS;
+
+const RATE_LIMIT = /(?<![\w.])429(?!\d)|rate[ _-]?limit|too[ _]?many[ _]?requests|throttl|resource[ _]?exhausted/i;
+const rateLimitIn = (text: string): number => (RATE_LIMIT.test(text) ? marked(Mark.RateLimited) : 0);
 
 const STATUS_OF: Record<StatusName, number> = {
   ok: Status.Ok,
@@ -11,11 +20,13 @@ const STATUS_OF: Record<StatusName, number> = {
 };
 
 const STATUS_WORDS = vocabulary([
-  [Status.Unstated, 'unset statuscodeunset pending running started inprogress queued'],
+  [Status.Unstated, 'unset statuscodeunset'],
+  [marked(Mark.Running), 'pending running started inprogress queued'],
+  [Status.Ok | marked(Mark.CacheHit), 'cached cachehit'],
   [
     Status.Ok,
     `ok okay success successful succeeded succeed done complete completed finished pass passed hit won found answered
-     cached cachehit resolved fulfilled true yes statuscodeok`,
+     resolved fulfilled true yes statuscodeok`,
   ],
   [Status.Miss, 'miss missed empty noresult noresults nohit nohits nomatch noanswer notfound cachemiss'],
   [
@@ -55,20 +66,21 @@ function errorStatus(text: string): number {
   if (
     /^([\w.]*(Cancell?ed|Abort)(Error|Exception)\b|(user[ _]|context )?cancell?ed( by user)?$|aborted$)/i.test(text)
   ) {
-    return Status.Cancelled;
+    return Status.Cancelled | marked(Mark.Aborted);
   }
   return Status.Error;
 }
 
 function ofStatusWord(text: string): number {
   const known = STATUS_WORDS.get(plainWord(text)) ?? httpStatus(text);
-  return known ?? (/^(error|failed)\b|error$|timeout$/i.test(text) ? errorStatus(text) : UNKNOWN_WORD);
+  const meaning = known ?? (/^(error|failed)\b|error$|timeout$/i.test(text) ? errorStatus(text) : UNKNOWN_WORD);
+  return meaning === Status.Error ? meaning | rateLimitIn(text) : meaning;
 }
 
 function ofErrorText(text: string): number {
   if (truthOf(text) === 0 || /^(ok|success|no[ _]?error|<?nil>?|<na>|undefined|\{\}|\[\])$/i.test(text))
     return Status.Unstated;
-  return (/^\d+(\.0)?$/.test(text) ? httpStatus(text) : undefined) ?? errorStatus(text);
+  return ((/^\d+(\.0)?$/.test(text) ? httpStatus(text) : undefined) ?? errorStatus(text)) | rateLimitIn(text);
 }
 
 const flag =
@@ -79,7 +91,7 @@ const flag =
   };
 
 /** What a value means in each kind of column that tells how a call went. */
-const MEANINGS = {
+const MEANINGS: Partial<Record<Field, (text: string) => number>> = {
   status: ofStatusWord,
   success: flag(Status.Ok, Status.Error, ofStatusWord),
   hits: flag(Status.Ok, Status.Miss, (text) => (text === '[]' ? Status.Miss : Status.Unstated)),
@@ -88,15 +100,24 @@ const MEANINGS = {
   // A bare `timeout` holds a limit as often as a flag.
   timeoutFlag: (text: string): number => (/^true$/i.test(text) ? Status.Timeout : Status.Unstated),
   cancelled: flag(Status.Cancelled, Status.Unstated),
+  finish_reason: (text) => (text === '[]' ? 0 : marked(Mark.Finished)),
 };
+for (const field of fieldsWhere(({ holds }) => holds === 'flag')) {
+  // Any other number is a count, such as of the tokens that were `cached`.
+  const isSet = (text: string): boolean => truthOf(text) === 1 && !(Number(text) > 1);
+  MEANINGS[field] = (text) => (isSet(text) ? marked(FIELDS[field].mark as Mark) : 0);
+}
 
-export type StatusRole = keyof typeof MEANINGS;
-export const STATUS_ROLES = Object.keys(MEANINGS) as StatusRole[];
+export const STATUS_FIELDS = Object.keys(MEANINGS) as readonly Field[];
+/** The fields whose words `--status` may explain. */
+const EXPLAINED: readonly string[] = ['status', 'success', 'error', 'timedOut', 'timeoutFlag', 'cancelled'];
 
-/** A reader for each kind of column. The user's own words (`--status`) come first. */
-export function statusReaders({ status = {} }: ReadingOptions): Record<StatusRole, WordReader> {
+/** A reader for each of the `STATUS_FIELDS`. The user's own words come first. */
+export function statusReaders({ status = {} }: ReadingOptions): Record<string, WordReader> {
   const own = new Map(Object.entries(status).map(([word, name]) => [plainWord(word) || word, STATUS_OF[name]]));
-  const readerOf = (role: StatusRole): WordReader =>
-    new WordReader((text) => (role === 'hits' ? undefined : own.get(plainWord(text) || text)) ?? MEANINGS[role](text));
-  return Object.fromEntries(STATUS_ROLES.map((role) => [role, readerOf(role)])) as Record<StatusRole, WordReader>;
+  const readers = Object.entries(MEANINGS).map(([field, meaningOf]) => {
+    const words = EXPLAINED.includes(field) ? own : undefined;
+    return [field, new WordReader((text) => words?.get(plainWord(text) || text) ?? meaningOf(text))];
+  });
+  return Object.fromEntries(readers);
 }

@@ -18,7 +18,7 @@ export function vocabulary(entries: [meaning: number, words: string][]): Readonl
 /** Works out what each distinct word means once, and afterwards knows it by its bytes. */
 export class WordReader {
   private readonly pool = new NamePool();
-  private readonly meanings = new Int8Array(MOST_REMEMBERED);
+  private readonly meanings = new Int32Array(MOST_REMEMBERED);
 
   constructor(
     private readonly meaningOf: (text: string) => number,
