@@ -18,6 +18,8 @@ export enum Mark {
   StepNamed = 32,
   /** Its cancellation is known only from an error such as `AbortError`, which a deadline raises too. */
   Aborted = 64,
+  /** It failed and says why, in more than a bare `error` or `false`. */
+  ErrorReason = 128,
 }
 
 export interface FieldSpec {

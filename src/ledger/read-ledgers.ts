@@ -3,25 +3,43 @@ import { listed } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { checkColumnsExist, checkFileHadCalls } from './fields/complaints.js';
 import type { ColumnOptions } from './fields/field-names.js';
+import { BINARY_FORMATS } from './formats/binary/binary-formats.js';
 import { findFiles, statsOf } from './sources/files.js';
 import { Loader } from './sources/loader.js';
+import type { RecordSource } from './sources/records.js';
 import { toCallTable } from './table/call-table.js';
 import { addTally, emptyTally, note } from './table/tally.js';
 import type { LedgerFile } from './threads/jobs.js';
 
-const EXTENSIONS = ['jsonl', 'ndjson', 'json', 'csv', 'tsv', 'log'];
+const EXTENSIONS = [
+  'jsonl',
+  'ndjson',
+  'json',
+  'csv',
+  'tsv',
+  'log',
+  ...BINARY_FORMATS.flatMap(({ extensions }) => extensions),
+];
 
-/** Reads files, folders, globs and `-` into one call table. */
+/** A file, a folder, a glob, `-` for standard input, or records in memory. */
+export type LedgerSource = string | RecordSource;
+
+/** Reads ledgers into one call table. */
 export async function readLedgers(
-  patterns: readonly string[],
+  sources: readonly LedgerSource[],
   options: ColumnOptions,
   onProgress?: (share: number | null) => void,
 ): Promise<CallTable> {
-  if (patterns.length === 0)
+  if (sources.length === 0)
     throw new InputError('no ledger was given', 'Name a file, a folder, a glob or - for standard input.');
   const passedOver: string[] = [];
-  const files = await findFiles(patterns, EXTENSIONS, passedOver);
-  const loader = new Loader(files.map(withSize), options, onProgress);
+  const paths = sources.filter((source) => typeof source === 'string');
+  const lists = sources.filter((source) => typeof source !== 'string');
+  const files = [
+    ...(await findFiles(paths, EXTENSIONS, passedOver)).map(withSize),
+    ...lists.map(({ records, name }, i) => ({ records, name: name ?? (i === 0 ? 'records' : `records ${i + 1}`) })),
+  ];
+  const loader = new Loader(files, options, onProgress);
   const { chunk } = loader;
   const total = emptyTally();
   if (passedOver.length > 0) note(total, 'passed over', `Not read, for their extension: ${listed(passedOver, 3)}.`);

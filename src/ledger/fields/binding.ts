@@ -56,8 +56,6 @@ export class Binding {
   description: Tally | null = null;
   sightedIn: Tally | null = null;
   describedIn: Tally | null = null;
-  /** The last block in which one of its rows was used. */
-  usedInBlock = -1;
 
   constructor(
     readonly keys: readonly string[],

@@ -60,7 +60,7 @@ export class RowWriter {
 
   /** Writes the row that `cells` holds. Throws if it cannot be read. */
   write(binding: Binding, line: number, kind: Kind | Infer = Infer.OrSkip): void {
-    if (binding.usedInBlock === cells.block) this.writeRow(binding, line, kind);
+    if (binding.describedIn === this.chunk.tally) this.writeRow(binding, line, kind);
     else this.writeAndDescribe(binding, line, kind);
   }
 
@@ -107,8 +107,7 @@ export class RowWriter {
     const { tally } = this.chunk;
     if (binding.sightedIn !== tally) sight(binding, tally, this.options);
     if (!this.writeRow(binding, line, kind)) return;
-    if (binding.describedIn !== tally) describe(binding, tally, this.options);
-    binding.usedInBlock = cells.block;
+    describe(binding, tally, this.options);
   }
 }
 

@@ -9,6 +9,7 @@ import type { Threads } from '../threads/threads.js';
 import { displayName } from './bytes.js';
 import { STDIN } from './files.js';
 import { FileReader, type Helpers } from './read-file.js';
+import { type RecordSource, readRecords } from './records.js';
 
 /** Below this size, of all files or of one stream, threads cost more than they save. */
 const THREADED_BYTES = 24 * MIB;
@@ -24,11 +25,11 @@ export class Loader implements Helpers {
   private readBytes = 0;
 
   constructor(
-    private readonly files: readonly LedgerFile[],
+    private readonly files: readonly (LedgerFile | Required<RecordSource>)[],
     private readonly options: ColumnOptions,
     private readonly onProgress?: (share: number | null) => void,
   ) {
-    this.totalBytes = files.reduce((total, { size }) => total + size, 0);
+    this.totalBytes = files.reduce((total, file) => total + ('size' in file ? file.size : 0), 0);
     this.reader = new FileReader(new RowWriter(options), this, (bytes) => this.onRead(bytes));
     this.chunk = this.reader.writer.chunk;
   }
@@ -40,11 +41,14 @@ export class Loader implements Helpers {
       if (this.totalBytes > THREADED_BYTES) await this.start();
       for await (const [file, reading] of this.filesInTurn()) {
         this.chunk.tally = emptyTally();
-        if (reading) {
+        if ('records' in file) {
+          this.chunk.tally.formats.add('records');
+          await readRecords(file.records, file.name, this.reader.writer);
+        } else if (reading) {
           this.chunk.append(reading.chunk, 0);
           this.onRead(file.size);
         } else await this.reader.read(file);
-        yield displayName(file.path);
+        yield 'records' in file ? file.name : displayName(file.path);
       }
     } finally {
       // No job is left that matters, so nothing is lost by not waiting.
@@ -69,10 +73,10 @@ export class Loader implements Helpers {
     return this.threads;
   }
 
-  private async *filesInTurn(): AsyncGenerator<[LedgerFile, Reading | null]> {
+  private async *filesInTurn(): AsyncGenerator<[LedgerFile | Required<RecordSource>, Reading | null]> {
     let small: LedgerFile[] = [];
     for (const file of this.files) {
-      if (this.threads && file.size <= SMALL_FILE_BYTES && file.path !== STDIN) small.push(file);
+      if (this.threads && 'size' in file && file.size <= SMALL_FILE_BYTES && file.path !== STDIN) small.push(file);
       else {
         if (small.length > 0) yield* this.inTurn(small);
         small = [];

@@ -1,6 +1,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { aboutFile } from '../../core/input-error.js';
 import type { RowWriter } from '../fields/row-writer.js';
+import { binaryFormatOf } from '../formats/binary/binary-formats.js';
 import { findLayout, HEAD_BYTES, type Layout, openReader } from '../formats/layout.js';
 import { noteColumns, skip } from '../table/tally.js';
 import type { LedgerFile, Part, Reading } from '../threads/jobs.js';
@@ -9,6 +10,7 @@ import { displayName, isGzip, openBytes, peek } from './bytes.js';
 import { Feed } from './feed.js';
 import { STDIN } from './files.js';
 import { bytesOf, partsOfFile, partsOfStream } from './parts.js';
+import { readRecords } from './records.js';
 
 /** Threads that read the parts of a file ahead of their turn. */
 export interface Helpers {
@@ -38,13 +40,13 @@ export class FileReader {
     }
   }
 
-  /** False for gzip, which has to be read as a stream. */
+  /** False for gzip and binary formats, which have to be read as a stream. */
   private async readPlain(path: string, size: number): Promise<boolean> {
     const { helpers } = this;
     const descriptor = openSync(path, 'r');
     try {
       const head = this.head.subarray(0, readSync(descriptor, this.head, 0, Math.min(size, HEAD_BYTES), 0));
-      if (isGzip(head)) return false;
+      if (isGzip(head) || binaryFormatOf(head)) return false;
       const { layout, feed } = this.start(path, head);
       this.onRead(head.length);
       const parts = partsOfFile(layout, descriptor, head.length, size);
@@ -66,6 +68,11 @@ export class FileReader {
   private async readStream(path: string): Promise<void> {
     const { helpers } = this;
     const { head, blocks } = await peek(openBytes(path, this.onRead), HEAD_BYTES);
+    const binary = binaryFormatOf(head);
+    if (binary) {
+      this.writer.chunk.tally.formats.add(binary.name);
+      return readRecords(binary.read(blocks), displayName(path), this.writer);
+    }
     let open: { layout: Layout; feed: Feed } | undefined;
     let bytes = 0;
     for await (const block of blocks) {

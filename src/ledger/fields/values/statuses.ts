@@ -9,7 +9,13 @@ export const STATUS_MASK = 2 ** STATUS_BITS - 1;
 const marked = (mark: Mark): number => mark << STATUS_BITS;
 
 const RATE_LIMIT = /(?<![\w.])429(?!\d)|rate[ _-]?limit|too[ _]?many[ _]?requests|throttl|resource[ _]?exhausted/i;
-const rateLimitIn = (text: string): number => (RATE_LIMIT.test(text) ? marked(Mark.RateLimited) : 0);
+const BARE_FAILURE = /^((status_?code_?)?err(or(ed)?)?|fail(ed|ure)?|exception|true|false|yes|no|1)$/i;
+
+/** The marks that the words of a failure give. */
+function reasonIn(text: string): number {
+  if (RATE_LIMIT.test(text)) return marked(Mark.RateLimited | Mark.ErrorReason);
+  return BARE_FAILURE.test(text) ? 0 : marked(Mark.ErrorReason);
+}
 
 const STATUS_OF: Record<StatusName, number> = {
   ok: Status.Ok,
@@ -74,13 +80,13 @@ function errorStatus(text: string): number {
 function ofStatusWord(text: string): number {
   const known = STATUS_WORDS.get(plainWord(text)) ?? httpStatus(text);
   const meaning = known ?? (/^(error|failed)\b|error$|timeout$/i.test(text) ? errorStatus(text) : UNKNOWN_WORD);
-  return meaning === Status.Error ? meaning | rateLimitIn(text) : meaning;
+  return meaning === Status.Error ? meaning | reasonIn(text) : meaning;
 }
 
 function ofErrorText(text: string): number {
   if (truthOf(text) === 0 || /^(ok|success|no[ _]?error|<?nil>?|<na>|undefined|\{\}|\[\])$/i.test(text))
     return Status.Unstated;
-  return ((/^\d+(\.0)?$/.test(text) ? httpStatus(text) : undefined) ?? errorStatus(text)) | rateLimitIn(text);
+  return ((/^\d+(\.0)?$/.test(text) ? httpStatus(text) : undefined) ?? errorStatus(text)) | reasonIn(text);
 }
 
 const flag =

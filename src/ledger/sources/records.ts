@@ -1,0 +1,65 @@
+import { RowError } from '../fields/row-error.js';
+import type { RowWriter } from '../fields/row-writer.js';
+import { isObject, type JsonObject } from '../formats/dialects/dialect.js';
+import { RecordWriter } from '../formats/records.js';
+import { LIMITS } from '../limits.js';
+import { cells } from '../scan/cells.js';
+
+/** Rows, spans or whole traces that are already objects. */
+export type Records = Iterable<unknown> | AsyncIterable<unknown>;
+
+export interface RecordSource {
+  records: Records;
+  /** What reports and errors call it. */
+  name?: string;
+}
+
+/** Reads records from memory or from a binary file. A record's number stands in for its line. */
+export async function readRecords(records: Records, name: string, writer: RowWriter): Promise<void> {
+  const { decimal, dateOrder } = writer.options;
+  const comma = decimal && (decimal === 'comma' ? 'decimal' : 'thousands');
+  const recordWriter = new RecordWriter(writer, name);
+  let line = 0;
+  const read = (item: unknown): void => {
+    line++;
+    cells.useNotation({ point: 'decimal', comma: comma ?? null, dateOrder });
+    const record = asJson(item, []);
+    if (isObject(record)) recordWriter.write(record, line);
+    else writer.reject(new RowError('this record is not an object', 'Give rows or spans.'), { file: name, line });
+  };
+  if (Symbol.asyncIterator in records) for await (const item of records) read(item);
+  else for (const item of records) read(item);
+}
+
+/** A value as it would be after a trip through a JSON file, but with nothing lost of long integers, errors and spans. */
+function asJson(value: unknown, holders: unknown[]): unknown {
+  if (typeof value === 'bigint') return String(value);
+  if (typeof value === 'function' || typeof value === 'symbol') return null;
+  if (typeof value !== 'object' || value === null) return value;
+  if (value instanceof Error) return `${value.name}: ${value.message}`;
+  if (ArrayBuffer.isView(value)) return Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('hex');
+  if (holders.includes(value) || holders.length > LIMITS.nesting) return null;
+  holders.push(value);
+  const data = dataOf(value as JsonObject);
+  let json = data;
+  if (Array.isArray(data)) json = data.map((item) => asJson(item, holders));
+  else if (isObject(data))
+    json = Object.fromEntries(Object.entries(data).map(([key, item]) => [key, asJson(item, holders)]));
+  holders.pop();
+  return json;
+}
+
+/** A span of the OpenTelemetry SDK keeps its ids behind a method, and also holds its processor and every other span. */
+function dataOf(object: JsonObject): unknown {
+  if (typeof object.toJSON === 'function') return object.toJSON();
+  if (object instanceof Map) return Object.fromEntries(object);
+  if (typeof object.spanContext !== 'function') return object;
+  const { name, startTime, endTime, status, attributes, events, parentSpanContext, parentSpanId } = object;
+  return {
+    ...{ name, startTime, status, attributes, events, parentSpanContext, parentSpanId },
+    context: object.spanContext(),
+    endTime: object.ended === false ? null : endTime,
+    resource: { attributes: (object.resource as JsonObject | undefined)?.attributes },
+    instrumentationScope: object.instrumentationScope ?? object.instrumentationLibrary,
+  };
+}
