@@ -49,9 +49,8 @@ export class StepTally {
 
   constructor(
     readonly code: number,
-    /** Keys of the rank finder: for its calls that are more than one answered attempt, and for its first tokens. */
-    readonly otherKey: number,
-    readonly ttftKey: number,
+    /** Keys of the rank finder. `other` is for its calls that are more than one answered attempt. */
+    readonly keys: Record<'other' | 'ttft' | 'inputTokens' | 'outputTokens', number>,
   ) {}
 }
 
@@ -66,26 +65,29 @@ export class CallTally {
   private readonly runs: RunTable;
   private readonly design: DesignMatch;
   private readonly keys: Int32Array;
-  private readonly valuesMs: Float64Array;
+  private readonly values: Float64Array;
+  private readonly hasTokens: boolean;
   private keyCount = 0;
   private listed = 0;
 
   constructor(flowRuns: FlowRuns) {
     const { rows, calls } = flowRuns.runs;
+    const valuesACall = 1 + [rows.ttftMs, rows.inputTokens, rows.outputTokens].filter(Boolean).length;
+    this.hasTokens = valuesACall > 1;
     let mostValues = 0;
     forCalls(flowRuns, (from, to) => {
-      mostValues += (to - from) * (rows.ttftMs ? 2 : 1) + calls.firstAttempt[to] - calls.firstAttempt[from];
+      mostValues += (to - from) * valuesACall + calls.firstAttempt[to] - calls.firstAttempt[from];
     });
     this.runs = flowRuns.runs;
     this.design = matchDesign(flowRuns.flow, rows);
     this.keys = new Int32Array(mostValues);
-    this.valuesMs = new Float64Array(mostValues);
+    this.values = new Float64Array(mostValues);
     forCalls(flowRuns, (from, to) => this.addCalls(from, to));
-    this.ranks = new RankFinder(this.valuesMs.subarray(0, this.listed), this.keys, this.keyCount);
+    this.ranks = new RankFinder(this.values.subarray(0, this.listed), this.keys, this.keyCount);
   }
 
   private addCalls(from: number, to: number): void {
-    const { steps, keys, valuesMs } = this;
+    const { steps, keys, values } = this;
     const { calls, rows } = this.runs;
     const { step, kind, status, latencyMs, firstAttempt, attemptRows } = calls;
     for (let call = from; call < to; call++) {
@@ -93,12 +95,12 @@ export class CallTally {
       const attempt = firstAttempt[call];
       const row = attemptRows[attempt];
       if (kind[call] < tally.kind) tally.kind = kind[call];
-      if (rows.ttftMs !== null) this.addFirstToken(call, rows.ttftMs, tally);
+      if (this.hasTokens) this.addTokens(call, tally);
       const isOneAnswer =
         status[call] === Status.Ok && firstAttempt[call + 1] - attempt === 1 && rows.kind[row] !== Kind.Attempt;
       if (isOneAnswer) {
         keys[this.listed] = this.addAttempt(tally, row, latencyMs[call]).sharedKey;
-        valuesMs[this.listed++] = latencyMs[call];
+        values[this.listed++] = latencyMs[call];
       } else this.addOtherCall(call, tally);
     }
   }
@@ -114,7 +116,7 @@ export class CallTally {
   private addOtherCall(call: number, tally: StepTally): void {
     const { calls, rows } = this.runs;
     if (isFailure(calls.status[call])) tally.failed++;
-    if (!this.list(tally.otherKey, calls.latencyMs[call], calls.status[call])) tally.unmeasured++;
+    if (!this.list(tally.keys.other, calls.latencyMs[call], calls.status[call])) tally.unmeasured++;
     tally.fallThroughMs += fallThroughOf(this.runs, call);
     let previous: RungTally | null = null;
     for (let at = calls.firstAttempt[call], place = 0, retry = 0; at < calls.firstAttempt[call + 1]; at++) {
@@ -139,22 +141,28 @@ export class CallTally {
     }
   }
 
-  /** From the call's start, fall-through included. */
-  private addFirstToken(call: number, ttftMs: Float64Array, tally: StepTally): void {
-    const ms = ttftMs[answerRowOf(this.runs, call)];
-    if (ms >= 0) this.list(tally.ttftKey, roundMs(ms + fallThroughOf(this.runs, call)), this.runs.calls.status[call]);
+  /** The first token is timed from the call's start, fall-through included. */
+  private addTokens(call: number, { keys }: StepTally): void {
+    const { ttftMs, inputTokens, outputTokens } = this.runs.rows;
+    const row = answerRowOf(this.runs, call);
+    const status = this.runs.calls.status[call];
+    if (ttftMs && ttftMs[row] >= 0) this.list(keys.ttft, roundMs(ttftMs[row] + fallThroughOf(this.runs, call)), status);
+    if (isFailure(status)) return;
+    if (inputTokens) this.list(keys.inputTokens, inputTokens[row], status);
+    if (outputTokens) this.list(keys.outputTokens, outputTokens[row], status);
   }
 
   /** False if it is no measurement. */
-  private list(key: number, ms: number, status: number): boolean {
-    if (!isMeasured(ms, status)) return false;
+  private list(key: number, value: number, status: number): boolean {
+    if (!isMeasured(value, status)) return false;
     this.keys[this.listed] = key;
-    this.valuesMs[this.listed++] = ms;
+    this.values[this.listed++] = value;
     return true;
   }
 
   private openStep(code: number): StepTally {
-    this.steps[code] = new StepTally(code, this.keyCount++, this.keyCount++);
+    const [other, ttft, inputTokens, outputTokens] = [0, 1, 2, 3].map(() => this.keyCount++);
+    this.steps[code] = new StepTally(code, { other, ttft, inputTokens, outputTokens });
     return this.steps[code];
   }
 

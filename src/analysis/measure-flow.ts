@@ -7,6 +7,7 @@ import { describeRuns, findSlowestRuns } from './examples.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import { measureGroups } from './groups.js';
 import { lineItemsByName } from './line-items.js';
+import { fitModels, modelFigures } from './models/speeds.js';
 import { type Coverage, measureOverTime } from './over-time.js';
 import { meansOf, type Profile } from './profile.js';
 import { holdCost, holdTo } from './promises.js';
@@ -25,6 +26,7 @@ export interface MeasuredFlow {
 export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, baseline?: FlowRuns): MeasuredFlow {
   const { flow, runs, counted, hasRuns } = flowRuns;
   const { steps, callMs } = measureCalls(flowRuns);
+  const speeds = fitModels(flowRuns);
   const latenciesMs = valuesOf(runs.latencyMs, counted);
   const runFigures = hasRuns ? measureRuns(flowRuns, latenciesMs) : null;
   const latency = holdTo(flowRuns, runs.latencyMs, flow.budgetMs);
@@ -65,6 +67,7 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
     timeMs: time && meansOf(time.all).timeMs,
     slowRuns: time?.slowRuns ?? null,
     steps: steps.map((step) => stepFigures(step, lineItems.get(step.name) ?? null, time?.all)),
+    models: Array.from(speeds.values(), modelFigures),
     ...measureOverTime(flowRuns, runs.latencyMs, flow.budgetMs, coverage),
     ttftSlo: firstToken?.slo ?? null,
     ttftDrift: firstToken?.drift ?? null,
@@ -89,6 +92,8 @@ function stepFigures(step: MeasuredStep, lineItemMs: number | null, all?: Profil
     failed,
     latencyMs,
     ttftMs,
+    inputTokens: step.inputTokens,
+    outputTokens: step.outputTokens,
     lineItemMs,
     fallThroughMs,
     costUsd,

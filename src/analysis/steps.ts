@@ -23,6 +23,8 @@ export interface MeasuredStep {
   readonly latenciesMs: Float64Array;
   latencyMs: Percentiles | null;
   ttftMs: Percentiles | null;
+  inputTokens: Percentiles | null;
+  outputTokens: Percentiles | null;
   /** The mean per call. */
   fallThroughMs: number;
   /** The mean wait between one rung and the next. */
@@ -64,8 +66,8 @@ function once<Value>(make: () => Value): () => Value {
   return () => (value ??= make());
 }
 
-const keysOf = ({ otherKey, rungs }: StepTally): number[] => [
-  otherKey,
+const keysOf = ({ keys, rungs }: StepTally): number[] => [
+  keys.other,
   ...Object.values(rungs).map(({ sharedKey }) => sharedKey),
 ];
 
@@ -77,7 +79,9 @@ function askStep(flowRuns: FlowRuns, tally: StepTally, ranks: RankFinder, gather
   const calls = ranks.count(keysOf(tally)) + tally.unmeasured;
   const rungs = Object.values(tally.rungs);
   const latencyMs = askPercentiles(ranks, keysOf(tally));
-  const ttftMs = askPercentiles(ranks, [tally.ttftKey]);
+  const ttftMs = askPercentiles(ranks, [tally.keys.ttft]);
+  const inputTokens = askPercentiles(ranks, [tally.keys.inputTokens]);
+  const outputTokens = askPercentiles(ranks, [tally.keys.outputTokens]);
   const rungsMs = rungs.map(({ sharedKey, ownKey }) => askPercentiles(ranks, [sharedKey, ownKey]));
   const total = (key: 'spentUsd' | 'fellThrough'): number => rungs.reduce((sum, rung) => sum + rung[key], 0);
   const measureRung = (i: number): MeasuredRung => {
@@ -99,6 +103,8 @@ function askStep(flowRuns: FlowRuns, tally: StepTally, ranks: RankFinder, gather
     },
     latencyMs: latencyMs(),
     ttftMs: ttftMs(),
+    inputTokens: inputTokens(),
+    outputTokens: outputTokens(),
     fallThroughMs: roundMs(tally.fallThroughMs / calls),
     handOverMs: tally.handOversMs / (total('fellThrough') || 1),
     costUsd: rows.costUsd && roundUsd(total('spentUsd') / calls),

@@ -39,6 +39,8 @@ export interface FlowAnalysis {
   timeMs: TimeParts | null;
   slowRuns: SlowRuns | null;
   steps: StepFigures[];
+  /** Most used first. Empty if the ledger names no model and counts no tokens. */
+  models: ModelFigures[];
   slo: Slo | null;
   drift: Drift | null;
   ttftSlo: Slo | null;
@@ -134,6 +136,9 @@ export interface StepFigures {
   /** Fall-through included. Null if no call was measured. */
   latencyMs: Percentiles | null;
   ttftMs: Percentiles | null;
+  /** Of the attempts that answered. Null where none has a count. */
+  inputTokens: Percentiles | null;
+  outputTokens: Percentiles | null;
   lineItemMs: number | null;
   /** The mean per call. */
   fallThroughMs: number;
@@ -158,6 +163,27 @@ export interface RungFigures {
   timedOut: number;
   /** The mean per attempt. */
   costUsd: number | null;
+}
+
+/** A call of a model takes base + output ÷ speed + input × rate. A figure that its calls cannot tell is null. */
+export interface ModelFigures {
+  name: string;
+  /** The calls that it answered. */
+  calls: number;
+  baseMs: number | null;
+  outputTokensPerSecond: number | null;
+  msPer1kInputTokens: number | null;
+  /** Whether that rate is for the input that was not cached, rather than for all of it. */
+  isCacheFree: boolean;
+  /** The share of the variance of its calls' latency that tokens explain, from 0 to 1. */
+  explained: number | null;
+  /** The shares of its time that go to writing output and to reading input. */
+  outputShare: number | null;
+  inputShare: number | null;
+  /** The share of its calls that took over twice as long as their tokens explain. */
+  stallShare: number | null;
+  /** About 150 of its calls, for a chart. */
+  points: { outputTokens: number; inputTokens: number | null; latencyMs: number; expectedMs: number | null }[];
 }
 
 export interface TrendPoint {

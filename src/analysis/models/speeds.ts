@@ -1,0 +1,163 @@
+import { isAnswer, Kind, Mark } from '../../core/call-table.js';
+import { roundMs } from '../../core/duration.js';
+import type { ModelFigures } from '../../core/reports/analyze.js';
+import type { RunTable } from '../../core/run-table.js';
+import { answerRowOf } from '../call-tally.js';
+import { byText, type FlowRuns, forCalls } from '../flows.js';
+import { expectedMs, fitSpeed, inputThatCounts, type SpeedFit, type TokenCall } from './fit-speed.js';
+
+/** The calls of one model that a fit looks at. A flow that is a small part of its ledger takes fewer. */
+const [FEWEST_SAMPLED, MOST_SAMPLED, SAMPLED_IN_LEDGER] = [400, 3000, 30_000];
+/** Multiples of this, less their whole part, spread evenly over any pattern that repeats. */
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
+/** A call has stalled if it took twice as long as its tokens explain. */
+const STALL_FACTOR = 2;
+const CHART_POINTS = 150;
+
+export interface ModelSpeed {
+  name: string;
+  /** Its answered calls. */
+  calls: number;
+  /** Null without enough calls that have token counts. */
+  fit: SpeedFit | null;
+  /** The calls that the fit was made from. */
+  sample: TokenCall[];
+}
+
+/** Whether a ledger says anything of models. */
+export const hasModels = ({ rows }: RunTable): boolean => Boolean(rows.model ?? rows.outputTokens ?? rows.inputTokens);
+
+/**
+ * A number for the model that answered a call, or -1 if it is no model call. Where rows name no model, the provider
+ * stands for it, and else the step. `modelNameOf` gives the name.
+ */
+export function modelKeyOf({ rows, calls }: RunTable, call: number, row: number): number {
+  if (calls.kind[call] !== Kind.Model && !(rows.outputTokens && rows.outputTokens[row] > 0)) return -1;
+  if (rows.model?.codes[row]) return 3 * rows.model.codes[row];
+  return rows.provider?.codes[row] ? 3 * rows.provider.codes[row] + 1 : 3 * calls.step[call] + 2;
+}
+
+export function modelNameOf({ rows }: RunTable, key: number): string {
+  return [rows.model, rows.provider, rows.step][key % 3]?.names.nameOf(Math.floor(key / 3)) ?? '';
+}
+
+export function tokenCallOf({ rows }: RunTable, row: number): TokenCall {
+  const at = (column: Float64Array | null): number => column?.[row] ?? Number.NaN;
+  return {
+    latencyMs: rows.latencyMs[row],
+    ttftMs: at(rows.ttftMs),
+    inputTokens: at(rows.inputTokens),
+    cachedTokens: at(rows.cachedTokens),
+    outputTokens: at(rows.outputTokens),
+  };
+}
+
+/** An even sample of rows whose number is not known beforehand. It thins itself out as it fills. */
+class RowSample {
+  seen = 0;
+  kept: { row: number; draw: number }[] = [];
+  private share = 1;
+
+  constructor(private readonly most: number) {}
+
+  add(row: number): void {
+    const turns = this.seen++ * GOLDEN_RATIO;
+    const draw = turns - Math.floor(turns);
+    if (draw >= this.share || this.kept.push({ row, draw }) <= this.most) return;
+    this.share *= 0.75;
+    this.kept = this.kept.filter((item) => item.draw < this.share);
+  }
+}
+
+/** The speed of each model that answers in some flows, by name and most used first. */
+export function fitModels(...flows: FlowRuns[]): Map<string, ModelSpeed> {
+  const [{ runs }] = flows;
+  if (!hasModels(runs)) return new Map();
+  const { rows, calls } = runs;
+  const share = flows.reduce((count, { included }) => count + included.length, 0) / runs.count;
+  const most = Math.max(FEWEST_SAMPLED, Math.min(MOST_SAMPLED, SAMPLED_IN_LEDGER * share));
+  const byName = new Map<string, { calls: number; sample: RowSample }>();
+  const byKey: { calls: number; sample: RowSample }[] = [];
+  const open = (key: number): (typeof byKey)[number] => {
+    const name = modelNameOf(runs, key);
+    byKey[key] = byName.get(name) ?? { calls: 0, sample: new RowSample(most) };
+    byName.set(name, byKey[key]);
+    return byKey[key];
+  };
+  const addCalls = (from: number, to: number): void => {
+    for (let call = from; call < to; call++) {
+      const row = answerRowOf(runs, call);
+      const key = modelKeyOf(runs, call, row);
+      if (key < 0 || !isAnswer(calls.status[call])) continue;
+      const model = byKey[key] ?? open(key);
+      const hasTokens = (rows.outputTokens?.[row] ?? 0) > 0 || (rows.inputTokens?.[row] ?? 0) > 0;
+      model.calls++;
+      if (hasTokens && rows.latencyMs[row] > 0 && !(rows.marks[row] & Mark.CacheHit)) model.sample.add(row);
+    }
+  };
+  for (const flowRuns of flows) forCalls(flowRuns, addCalls);
+  const speeds = Array.from(byName, ([name, model]): ModelSpeed => {
+    const sample = withLikeCounts(model.sample.kept.map(({ row }) => tokenCallOf(runs, row)));
+    return { name, calls: model.calls, fit: fitSpeed(sample), sample };
+  });
+  return new Map(
+    speeds.sort((a, b) => b.calls - a.calls || byText(a.name, b.name)).map((speed) => [speed.name, speed]),
+  );
+}
+
+/** Leaves out the calls that lack a count which most have, and sorts the rest so that the order of rows is not felt. */
+function withLikeCounts(calls: TokenCall[]): TokenCall[] {
+  const common = (['outputTokens', 'inputTokens'] as const).filter(
+    (key) => 2 * calls.filter((call) => call[key] >= 0).length >= calls.length,
+  );
+  return calls
+    .filter((call) => common.every((key) => call[key] >= 0))
+    .sort((a, b) => a.outputTokens - b.outputTokens || a.inputTokens - b.inputTokens || a.latencyMs - b.latencyMs);
+}
+
+const significant = (value: number): number => Number(value.toPrecision(4));
+
+/** A model's speed as a report gives it: with null for what its calls cannot tell. */
+export function modelFigures({ name, calls, fit, sample }: ModelSpeed): ModelFigures {
+  const sum = (of: (call: TokenCall) => number): number => sample.reduce((total, call) => total + of(call), 0);
+  const totalMs = sum(({ latencyMs }) => latencyMs);
+  const shareOf = (of: (call: TokenCall) => number): number => significant(Math.min(1, sum(of) / totalMs));
+  const output = fit?.output.isTold ? fit.output.msPerToken : null;
+  const input = fit?.input.isTold ? fit.input.msPerToken : null;
+  // Output of unknown speed cannot be told from the base. Input of unknown rate is taken as part of it.
+  const hasBase = output !== null || (input !== null && sum(({ outputTokens }) => outputTokens || 0) === 0);
+  const variance = sum(({ latencyMs }) => (latencyMs - totalMs / sample.length) ** 2);
+  const unexplained = fit ? sum((call) => (call.latencyMs - expectedMs(fit, call)) ** 2) : variance;
+  const stalls = fit && hasBase ? sum((call) => Number(call.latencyMs > STALL_FACTOR * expectedMs(fit, call))) : null;
+  return {
+    name,
+    calls,
+    baseMs: fit && hasBase ? roundMs(significant(fit.baseMs)) : null,
+    outputTokensPerSecond: output ? significant(1000 / output) : null,
+    msPer1kInputTokens: input === null ? null : significant(1000 * input),
+    isCacheFree: fit?.isCacheFree ?? false,
+    explained: fit && (variance > 0 ? significant(Math.max(0, 1 - unexplained / variance)) : 0),
+    outputShare: output ? shareOf(({ outputTokens }) => output * (outputTokens || 0)) : null,
+    inputShare:
+      fit && input !== null
+        ? shareOf((call) => input * inputThatCounts(fit.isCacheFree, call.inputTokens, call.cachedTokens))
+        : null,
+    stallShare: stalls && significant(stalls / sample.length),
+    points: chartPoints(sample, hasBase ? fit : null),
+  };
+}
+
+/** Calls spread evenly over the lengths of their answers, and the slowest. */
+function chartPoints(sample: readonly TokenCall[], fit: SpeedFit | null): ModelFigures['points'] {
+  const slowestMs = sample.reduce((most, { latencyMs }) => Math.max(most, latencyMs), 0);
+  const slowest = sample.findIndex(({ latencyMs }) => latencyMs === slowestMs);
+  const stride = Math.ceil(sample.length / CHART_POINTS);
+  return sample
+    .filter(({ outputTokens }, i) => outputTokens >= 0 && (i % stride === 0 || i === slowest))
+    .map((call) => ({
+      outputTokens: call.outputTokens,
+      inputTokens: call.inputTokens >= 0 ? call.inputTokens : null,
+      latencyMs: call.latencyMs,
+      expectedMs: fit && Math.round(expectedMs(fit, call)),
+    }));
+}
