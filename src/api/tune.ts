@@ -1,7 +1,7 @@
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { TuneReport } from '../core/reports/tune.js';
 import { judge } from '../findings/judge.js';
-import { parseChange } from '../tune/changes/syntax.js';
+import { parseChange } from '../tune/changes/text.js';
 import { checkTuning } from '../tune/check-tuning.js';
 import { tuneFlows } from '../tune/tune-flows.js';
 import { loadDesign } from './load-design.js';
@@ -20,7 +20,7 @@ export async function tune(ledgers: readonly string[], options: TuneOptions = {}
   const asked = (options.changes ?? []).map(parseChange);
   const design = await loadDesign(options.design);
   const { runs, flows } = await loadFlows(ledgers, options, design);
-  for (const { type } of asked) if (type === 'parallel' || type === 'cap') requireRuns(runs, `--try ${type}`);
+  for (const { definition } of asked) if (definition.needsRuns) requireRuns(runs, `--try ${definition.verb}`);
   const tuned = tuneFlows(runs, flows, asked);
   if (asked.length === 0 && tuned.every(({ tuning }) => tuning.ladders.length === 0)) {
     requireRuns(runs, 'tuning a ledger without ladders');

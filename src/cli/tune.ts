@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { changesHelp } from '../tune/changes/table.js';
 import {
   budgetOption,
   designOption,
@@ -21,16 +22,6 @@ interface TuneFlags extends ReadingFlags, OutputFlags {
   until?: string;
 }
 
-const CHANGES = `
-Changes:
-  timeout STEP/PROVIDER 800ms  give up on a rung after this long
-  skip STEP/PROVIDER           leave a rung out
-  order STEP a,b,c             try the rungs in this order
-  parallel STEP                make its back-to-back calls at once
-  speedup STEP 30%             take 30% less time
-  cap STEP 3                   make at most 3 calls a run
-`;
-
 export function tuneCommand(program: Command): void {
   const command = program
     .command('tune')
@@ -45,7 +36,7 @@ export function tuneCommand(program: Command): void {
     .addOption(untilOption())
     .addHelpText(
       'after',
-      CHANGES +
+      changesHelp() +
         examples([
           ['What is the least I can change to hold 6 s?', 'tune ledger.jsonl --budget 6s'],
           ['What if the free rung gets 800 ms?', "tune ledger.jsonl --try 'timeout search/free 800ms'"],

@@ -4,7 +4,7 @@ import type { Caveat, Outcome } from '../core/reports/tune.js';
 import { CallLayout } from '../core/run-table.js';
 import type { RecordedFlow } from './replay/recorded-flow.js';
 import type { RecordedRung, RecordedStep } from './replay/recorded-step.js';
-import type { StepPlan } from './replay/step-plan.js';
+import type { RungPlan, StepPlan } from './replay/step-plan.js';
 
 /** Fewer recorded visits than this say little about a rung's tail. */
 const FEW_VISITS = 30;
@@ -15,7 +15,7 @@ const nameOf = ({ name }: RecordedStep, { code, provider }: RecordedRung): strin
 /** What the replay of one step's changes had to assume. */
 export function planCaveats(plan: StepPlan): Caveat[] {
   const { step, isParallel, joined } = plan;
-  const caveats = step.rungs.flatMap((rung) => rungCaveats(plan, rung));
+  const caveats = plan.rungs.flatMap((rung) => rungCaveats(step, rung));
   if (!isParallel) return caveats;
   const parallel: Caveat =
     joined > 0
@@ -30,27 +30,28 @@ export function planCaveats(plan: StepPlan): Caveat[] {
   return [parallel, ...caveats];
 }
 
-function rungCaveats({ step, unknown, borrowed, borrowedRetries }: StepPlan, rung: RecordedRung): Caveat[] {
-  const { index, visits, reachedByFallback, retries } = rung;
+function rungCaveats(step: RecordedStep, plan: RungPlan): Caveat[] {
+  const { recorded: rung, unknownEnds, borrowedVisits, borrowedRetries } = plan;
+  const { visits, reachedByFallback, retries } = rung;
   const name = nameOf(step, rung);
   const caveats: Caveat[] = [];
-  if (unknown[index] > 0) {
+  if (unknownEnds > 0) {
     const message =
-      `${name} timed out ${counted(unknown[index], 'time')}, which says only "at least this long". ` +
+      `${name} timed out ${counted(unknownEnds, 'time')}, which says only "at least this long". ` +
       'The forecast takes those attempts never to answer.';
     caveats.push({ kind: 'timed-out', message });
   }
-  if (borrowed[index] > 0 && 2 * reachedByFallback > visits) {
+  if (borrowedVisits > 0 && 2 * reachedByFallback > visits) {
     const message =
       `${name} was seen ${reachedByFallback === visits ? 'only' : 'mostly'} after another rung missed or failed. ` +
       'If those are the hard calls, it is a biased sample.';
     caveats.push({ kind: 'biased-sample', message });
   }
-  if (borrowed[index] + borrowedRetries[index] > 0 && visits < FEW_VISITS) {
+  if (borrowedVisits + borrowedRetries > 0 && visits < FEW_VISITS) {
     const message = `${name} was seen in only ${counted(visits, 'call')}, too few to show its tail.`;
     caveats.push({ kind: 'small-sample', message });
   }
-  if (borrowedRetries[index] > 0) {
+  if (borrowedRetries > 0) {
     const message =
       `A new timeout of ${name} is taken to be retried, up to ${counted(retries, 'time')}, ` +
       'and a retry to fare like any first try.';

@@ -8,8 +8,8 @@ import type { Forecast, Outcome } from '../core/reports/tune.js';
 import { binValues } from '../stats/histogram.js';
 import { percentileInterval, percentileOf, percentilesOf } from '../stats/percentile.js';
 import { planCaveats } from './caveats.js';
-import type { Catalogue, Change } from './changes/change.js';
-import { writeChange } from './changes/names.js';
+import { type Change, keyOf } from './changes/change.js';
+import { type Catalogue, printChange } from './changes/text.js';
 import { excessFailures } from './failures.js';
 import type { RecordedFlow } from './replay/recorded-flow.js';
 import { type Replay, Replayer } from './replay/replayer.js';
@@ -35,7 +35,7 @@ export class Forecaster {
   }
 
   forecast(changes: readonly Change[]): Forecast {
-    const key = JSON.stringify(changes);
+    const key = changes.map(keyOf).join();
     const forecast = this.known.get(key) ?? this.describe(changes);
     this.known.set(key, forecast);
     return forecast;
@@ -59,7 +59,7 @@ export class Forecaster {
   }
 
   write(changes: readonly Change[]): string[] {
-    return changes.map((change) => writeChange(change, this.catalogue));
+    return changes.map((change) => printChange(change, this.catalogue));
   }
 
   /** The mean cost of a run, if all counted runs together cost `addedUsd` more. */

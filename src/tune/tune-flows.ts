@@ -3,9 +3,8 @@ import type { PromiseResult } from '../core/reports/analyze.js';
 import type { FlowTuning } from '../core/reports/tune.js';
 import type { RunTable } from '../core/run-table.js';
 import { Timeline } from '../runs/timeline.js';
-import { type Catalogue, type Change, providerOf } from './changes/change.js';
-import { resolveChanges } from './changes/names.js';
-import type { ParsedChange } from './changes/syntax.js';
+import type { Change } from './changes/change.js';
+import { type Catalogue, type ParsedChange, resolveChanges } from './changes/text.js';
 import { Forecaster } from './forecaster.js';
 import { RecordedFlow } from './replay/recorded-flow.js';
 import { tuneFlow } from './tune-flow.js';
@@ -37,13 +36,13 @@ function catalogueOf(recordedFlows: readonly RecordedFlow[]): Catalogue {
   for (const { name, rungs } of recordedFlows.flatMap(({ steps }) => [...steps.values()])) {
     catalogue.set(name, [...new Set([...(catalogue.get(name) ?? []), ...rungs.map(({ provider }) => provider)])]);
   }
-  return catalogue;
+  return { providers: catalogue };
 }
 
 /** The changes that name a step, and a provider, that this flow's runs have. */
 function changesIn({ steps }: RecordedFlow, changes: readonly Change[]): Change[] {
   return changes.filter((change) => {
-    const named = change.type === 'order' ? change.providers : [providerOf(change)];
+    const named = change.definition.argument.names === 'providers' ? change.names : [change.provider];
     return steps.get(change.step)?.rungs.some(({ provider }) => named.includes(provider) || named.includes(null));
   });
 }

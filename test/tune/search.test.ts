@@ -60,6 +60,19 @@ describe('the search', () => {
     expect(smallestSet.changes.map((change) => change.split(/[ /]/)[1]).sort()).toEqual(steps);
   });
 
+  it('drops a change that the others have made needless', async () => {
+    // Six ladders hang in turn, and all must be mended. Fetching in parallel helps first, and is not needed in the end.
+    const steps = [...'abcdef'];
+    const rows = times(120, (i) => {
+      const calls = steps.flatMap((step, place) =>
+        (i % 12 === place ? [free(9000, 'error'), paid(100)] : [free(100)]).map((row) => row.with(0, step)),
+      );
+      return sequence(i, ...calls, ['fetch', 2000], ['fetch', 2000]);
+    });
+    const { smallestSet } = await tuned(rows, { budgetMs: 5000 });
+    expect([...new Set(smallestSet.changes.map((change) => change.split(/[ /]/)[1]))].sort()).toEqual(steps);
+  });
+
   it('never offers to buy latency with answers', async () => {
     const rows = times(200, (i) => sequence(i, ...(i % 5 ? [free(100)] : [free(100, 'miss'), paid(1000 + 50 * i)])));
     for (const { after } of (await tuned(rows, { budgetMs: 500 })).suggestions) expect(after.answerRate).toBe(1);

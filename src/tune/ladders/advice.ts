@@ -5,6 +5,8 @@ import { formatMs } from '../../core/format.js';
 import type { Caveat, LadderAdvice, LadderVersion, RungAdvice, TradePoint } from '../../core/reports/tune.js';
 import { percentileOf } from '../../stats/percentile.js';
 import { ceilingCaveats } from '../caveats.js';
+import { changeOf } from '../changes/change.js';
+import { cap } from '../changes/definitions/cap.js';
 import type { Forecaster } from '../forecaster.js';
 import type { RecordedStep } from '../replay/recorded-step.js';
 import { firstNearFastest, type SampledReplay, type Trial } from '../search/sampled-replay.js';
@@ -116,10 +118,7 @@ function pointOf(
   const { flowRuns } = forecaster.recorded;
   const changes = draft ? changesFor(step, draft) : [];
   // A cap that no run reaches changes nothing, and has the step's calls added up.
-  const replay = forecaster.replayer.replay(
-    [...changes, { type: 'cap', step: step.name, calls: step.mostCalls }],
-    true,
-  );
+  const replay = forecaster.replayer.replay([...changes, changeOf(cap, step.name, { amount: step.mostCalls })], true);
   const [{ callsMs, costUsd, answers }] = replay.plans;
   const runUsd = forecaster.costOf(replay.addedUsd);
   const rungs = (draft ?? []).slice(0, -1).map(rungAdvice);

@@ -1,7 +1,10 @@
 import { countAbove } from '../../analysis/promises.js';
 import { EARLY_RUNG_MS, rungWorstCaseMs } from '../../design/ladder.js';
-import type { Change } from '../changes/change.js';
-import { HEADROOM, timeoutFor, timeoutsToTry } from '../changes/timeouts.js';
+import { HEADROOM, timeoutFor, timeoutsToTry } from '../changes/candidates.js';
+import { type Change, changeOf } from '../changes/change.js';
+import { order } from '../changes/definitions/order.js';
+import { skip } from '../changes/definitions/skip.js';
+import { timeout } from '../changes/definitions/timeout.js';
 import type { RecordedRung, RecordedStep } from '../replay/recorded-step.js';
 
 /** A version of a ladder: its rungs in order, each with a timeout. */
@@ -74,8 +77,8 @@ export function changesFor({ name: step, ladder }: RecordedStep, draft: LadderDr
   const skipped = ladder.filter((rung) => !rungs.includes(rung));
   const isReordered = rungs.some((rung, i) => i > 0 && rung.index < rungs[i - 1].index);
   return [
-    ...skipped.map(({ provider }): Change => ({ type: 'skip', step, provider })),
-    ...(isReordered ? [{ type: 'order' as const, step, providers: rungs.map(({ provider }) => provider) }] : []),
-    ...draft.map(({ rung: { provider }, timeoutMs: ms }): Change => ({ type: 'timeout', step, provider, ms })),
+    ...skipped.map(({ provider }) => changeOf(skip, step, { provider })),
+    ...(isReordered ? [changeOf(order, step, { names: rungs.map(({ provider }) => provider) })] : []),
+    ...draft.map(({ rung: { provider }, timeoutMs: amount }) => changeOf(timeout, step, { provider, amount })),
   ];
 }

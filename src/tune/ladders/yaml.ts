@@ -1,40 +1,34 @@
+import { Document, isMap } from 'yaml';
 import { writeDuration } from '../../core/duration.js';
 import { formatShare } from '../../core/format.js';
 import type { LadderVersion, RungAdvice } from '../../core/reports/tune.js';
-import { inQuotes } from '../changes/change.js';
 
 /** The `ladders` section of a design file, with a ladder for each version. */
 export function ladderYaml(name: string, versions: Record<'hurried' | 'patient', LadderVersion>): string {
-  const lines = Object.entries(versions).flatMap(([mode, { rungs }]) => {
+  const document = new Document();
+  const ladders = Object.entries(versions).map(([mode, { rungs }]) => {
     // Where nothing has a price, the ledger does not show which rungs are the free ones.
     const isPriced = rungs.some(({ costUsd }) => costUsd);
-    return [
-      `  ${scalar(`${name}-${mode}`)}:`,
-      `    mode: ${mode}`,
-      '    rungs:',
-      ...rungs.flatMap((rung) => rungLines(rung, isPriced)),
-    ];
+    const nodes = rungs.map((rung) => {
+      const node = document.createNode(keysOf(rung, isPriced), { flow: true });
+      if (isMap(node) && rung.answersCutOff > 0) {
+        node.commentBefore = ` cuts off ${formatShare(rung.answersCutOff / rung.answers)} of its good answers`;
+      }
+      return node;
+    });
+    return [`${name}-${mode}`, { mode, rungs: nodes }];
   });
-  return ['ladders:', ...lines, ''].join('\n');
+  document.set('ladders', document.createNode(Object.fromEntries(ladders)));
+  return document.toString({ lineWidth: 0 });
 }
 
-function rungLines(rung: RungAdvice, isPriced: boolean): string[] {
-  const { provider, timeoutMs, retries, backoffMs, hitRate, costUsd, answers, answersCutOff } = rung;
-  const keys = [
-    `provider: ${scalar(provider)}`,
-    `timeout: ${writeDuration(timeoutMs)}`,
-    retries > 0 && `retries: ${retries}`,
-    retries > 0 && backoffMs > 0 && `backoff: ${writeDuration(backoffMs)}`,
-    hitRate !== null && hitRate < 1 && `hitRate: ${Number(hitRate.toFixed(3))}`,
-    isPriced && costUsd !== null && `cost: ${Number(costUsd.toPrecision(3))}`,
-  ];
-  return [
-    ...(answersCutOff > 0 ? [`      # cuts off ${formatShare(answersCutOff / answers)} of its good answers`] : []),
-    `      - { ${keys.filter(Boolean).join(', ')} }`,
-  ];
-}
-
-/** The yaml package takes longer to load than a search takes, and a name in double quotes is always safe. */
-function scalar(name: string): string {
-  return /^[a-z][\w./-]*$/i.test(name) && !/^(true|false|null|yes|no|on|off|y|n)$/i.test(name) ? name : inQuotes(name);
+function keysOf({ provider, timeoutMs, retries, backoffMs, hitRate, costUsd }: RungAdvice, isPriced: boolean): object {
+  return {
+    provider,
+    timeout: writeDuration(timeoutMs),
+    retries: retries || undefined,
+    backoff: retries > 0 && backoffMs > 0 ? writeDuration(backoffMs) : undefined,
+    hitRate: hitRate !== null && hitRate < 1 ? Number(hitRate.toFixed(3)) : undefined,
+    cost: isPriced && costUsd !== null ? Number(costUsd.toPrecision(3)) : undefined,
+  };
 }

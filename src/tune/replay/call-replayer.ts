@@ -14,6 +14,7 @@ export class CallReplayer {
   ms = 0;
   costUsd = 0;
   isAnswered = false;
+  private readonly remaining: RecordedRung[];
   private call = 0;
   private lastPlayed = NONE;
   private lastStatus: number = Status.Ok;
@@ -24,7 +25,9 @@ export class CallReplayer {
     private readonly table: ReplayTable,
     private readonly plan: StepPlan,
     private readonly pool: () => VisitPool,
-  ) {}
+  ) {
+    this.remaining = plan.remaining().map(({ recorded }) => recorded);
+  }
 
   walk(call: number): void {
     const { table } = this;
@@ -34,13 +37,13 @@ export class CallReplayer {
     this.ms = this.costUsd = 0;
     this.isAnswered = this.isOver = false;
     this.lastPlayed = NONE;
-    if (this.plan.isReordered) this.inNewOrder(from, to);
+    if (this.plan.order) this.inNewOrder(from, to);
     else this.inRecordedOrder(from, to);
     this.ms = Math.max(0, this.ms + table.callMs[call] - table.attemptsMs[call]);
   }
 
   private inNewOrder(from: number, to: number): void {
-    const { remaining } = this.plan;
+    const { remaining } = this;
     for (let i = 0; i < remaining.length && !this.isAnswered; i++) {
       const at = this.find(remaining[i].index, from, to);
       if (at === NONE) this.borrow(remaining[i]);
@@ -50,11 +53,12 @@ export class CallReplayer {
 
   private inRecordedOrder(from: number, to: number): void {
     const { table } = this;
-    const { isSkipped, remaining, step } = this.plan;
-    for (let at = from; at < to && !this.isOver; ) at = isSkipped[table.rung[at]] ? at + 1 : this.visit(at, to);
+    const { step, rungs: plans } = this.plan;
+    const { remaining } = this;
+    for (let at = from; at < to && !this.isOver; ) at = plans[table.rung[at]].isSkipped ? at + 1 : this.visit(at, to);
     const last = table.rung[to - 1];
     // A call that gave up, with rungs to spare, would give up again.
-    if (this.isAnswered || (table.isAnswered[this.call] === 0 && !isSkipped[last])) return;
+    if (this.isAnswered || (table.isAnswered[this.call] === 0 && !plans[last].isSkipped)) return;
     const isUntried = this.lastPlayed === NONE;
     if (!isUntried && !step.ladder.includes(step.rungs[last])) return;
     const rungs = isUntried ? remaining : step.ladder;
@@ -62,7 +66,7 @@ export class CallReplayer {
     const after = isUntried && remaining[remaining.length - 1].index < last ? NONE : last;
     for (let i = 0; i < rungs.length && !this.isAnswered; i++) {
       const { index } = rungs[i];
-      if (index > after && !isSkipped[index] && this.find(index, from, to) === NONE) this.borrow(rungs[i]);
+      if (index > after && !plans[index].isSkipped && this.find(index, from, to) === NONE) this.borrow(rungs[i]);
     }
   }
 
@@ -75,7 +79,7 @@ export class CallReplayer {
     const pool = this.pool();
     const visit = pool.draw(index, this.call, 0);
     if (visit === NONE) return;
-    this.plan.borrowed[index]++;
+    this.plan.rungs[index].borrowedVisits++;
     this.visit(pool.from[visit], pool.to[visit]);
   }
 
@@ -95,7 +99,7 @@ export class CallReplayer {
       const pool = this.pool();
       const visit = pool.draw(index, this.call, turn);
       if (visit === NONE) return;
-      this.plan.borrowedRetries[index]++;
+      this.plan.rungs[index].borrowedRetries++;
       this.play(pool.from[visit], this.ms + backoffMs);
       this.isOver = this.isAnswered;
     }
@@ -114,17 +118,21 @@ export class CallReplayer {
   private play(at: number, startMs: number): void {
     const { table, plan } = this;
     const rung = table.rung[at];
-    const timeoutMs = plan.timeoutMs[rung];
+    const timeoutMs = plan.rungs[rung].timeoutMs;
     let status = table.status[at];
     let ms = table.attemptMs[at];
     if (status === Status.Timeout) {
       // It says only "at least this long", so it is taken never to answer.
-      if (timeoutMs === Infinity ? plan.factor[rung] < 1 : timeoutMs > SAME_TIMEOUT * ms * plan.factor[rung]) {
-        plan.unknown[rung]++;
+      if (
+        timeoutMs === Infinity
+          ? plan.rungs[rung].timeFactor < 1
+          : timeoutMs > SAME_TIMEOUT * ms * plan.rungs[rung].timeFactor
+      ) {
+        plan.rungs[rung].unknownEnds++;
       }
       if (timeoutMs < Infinity) ms = timeoutMs;
     } else {
-      ms *= plan.factor[rung];
+      ms *= plan.rungs[rung].timeFactor;
       if (ms > timeoutMs) {
         ms = timeoutMs;
         status = Status.Timeout;

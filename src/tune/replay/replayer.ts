@@ -1,4 +1,6 @@
 import { roundMs } from '../../core/duration.js';
+import { quote } from '../../core/format.js';
+import { InputError } from '../../core/input-error.js';
 import type { Change } from '../changes/change.js';
 import { CallReplayer } from './call-replayer.js';
 import type { RecordedFlow } from './recorded-flow.js';
@@ -25,6 +27,16 @@ export class Replay {
     /** Of the counted runs, in order. The next replay overwrites it. */
     readonly latenciesMs: Float64Array,
   ) {}
+}
+
+/** A step under those of the changes that name it. */
+export function planOf(step: RecordedStep, changes: readonly Change[]): StepPlan {
+  const plan = new StepPlan(step);
+  const own = changes.filter((change) => change.step === step.name);
+  // A change to one rung comes last, so that it beats a change to the whole step.
+  own.sort((a, b) => Number(a.provider !== null) - Number(b.provider !== null));
+  for (const change of own) change.definition.apply(plan, change);
+  return plan;
 }
 
 /** What a replay has found in a run. */
@@ -67,9 +79,13 @@ export class Replayer {
   replay(changes: readonly Change[], keepCalls = false): Replay {
     const plans = [...new Set(changes.map(({ step }) => step))].flatMap((name) => {
       const step = this.recorded.steps.get(name);
-      const own = changes.filter((change) => change.step === name);
-      return step ? [new StepPlan(step, own)] : [];
+      return step ? [planOf(step, changes)] : [];
     });
+    for (const { step, rungs } of plans) {
+      if (rungs.some(({ isSkipped }) => !isSkipped)) continue;
+      const fix = "Leave one. To see runs without the step, cap it at 0 calls: --try 'cap STEP 0'.";
+      throw new InputError(`--try skips every provider of ${quote(step.name)}`, fix);
+    }
     const replay = new Replay(plans, this.latenciesMs);
     for (const plan of plans) this.applyPlan(plan, replay, keepCalls);
     this.finishRuns();

@@ -1,28 +1,26 @@
 import type { Forecast } from '../../core/reports/tune.js';
 import { leastWhole } from '../../stats/binomial.js';
-import type { Change } from '../changes/change.js';
+import type { Change, Proposal } from '../changes/change.js';
+import { speedup } from '../changes/definitions/speedup.js';
+import { CHANGES } from '../changes/table.js';
 import type { Forecaster } from '../forecaster.js';
-import type { RecordedStep } from '../replay/recorded-step.js';
+import type { RecordedFlow } from '../replay/recorded-flow.js';
 import type { SampledReplay } from './sampled-replay.js';
 
 const MOST_STEPS = 3;
-/** Speed-ups go in steps of this many percent, up to `MOST_PERCENT`. */
-const [PERCENT_STEP, MOST_PERCENT] = [5, 90];
-const EXAMPLE_PERCENT = 30;
 /** Speeding up more steps than this at once is no plan. */
 const MOST_TOGETHER = 8;
 
-const speedup = ({ name }: RecordedStep, percent: number): Change => ({
-  type: 'speedup',
-  step: name,
-  provider: null,
-  percent,
-});
-const cap = ({ name }: RecordedStep, calls: number): Change => ({ type: 'cap', step: name, calls });
+function proposalsOf(recorded: RecordedFlow): Proposal[] {
+  const steps = recorded.heaviestSteps(MOST_STEPS);
+  return CHANGES.filter(({ isFree }) => !isFree).flatMap(({ propose }) =>
+    steps.flatMap((step) => propose(step, recorded)),
+  );
+}
 
 /**
- * The least speed-up, or the loosest cap, of each heavy step that would meet the budget on top of `base`. With
- * `isOnlyWay`, several steps are sped up together if no single one will do.
+ * The gentlest changes that are not free and would meet the budget on top of `base`. With `isOnlyWay`, several steps
+ * are sped up together if no single change will do.
  */
 export function neededChanges(
   base: readonly Change[],
@@ -30,55 +28,38 @@ export function neededChanges(
   sample: SampledReplay,
   forecaster: Forecaster,
 ): Forecast[] {
-  const heaviest = forecaster.recorded.heaviestSteps(MOST_TOGETHER);
-  const least = (most: number, make: (amount: number) => Change[]): Change[][] => {
-    const amount = leastEnough(most, (tried) => [...base, ...make(tried)], sample, forecaster);
-    return amount > most ? [] : [make(amount)];
+  const { recorded } = forecaster;
+  const gentlest = ({ choices }: Proposal): Change[][] => {
+    const index = firstEnough(choices.length, (i) => [...choices[i], ...base], sample, forecaster);
+    return choices.slice(index, index + 1);
   };
-  const leastSpeedup = (steps: RecordedStep[]): Change[][] =>
-    least(MOST_PERCENT / PERCENT_STEP, (amount) => steps.map((step) => speedup(step, amount * PERCENT_STEP)));
-  const steps = heaviest.slice(0, MOST_STEPS);
-  const speedups = steps.flatMap((step) => leastSpeedup([step]));
-  for (let count = 2; isOnlyWay && speedups.length === 0 && count <= heaviest.length; count++) {
-    speedups.push(...leastSpeedup(heaviest.slice(0, count)));
+  const found = proposalsOf(recorded).flatMap(gentlest);
+  const speedups = recorded.heaviestSteps(MOST_TOGETHER).flatMap((step) => speedup.propose(step, recorded));
+  for (let count = 2; isOnlyWay && found.length === 0 && count <= speedups.length; count++) {
+    const together = speedups.slice(0, count);
+    found.push(
+      ...gentlest({ choices: together[0].choices.map((_, i) => together.flatMap(({ choices }) => choices[i])) }),
+    );
   }
-  const caps = steps.flatMap((step) => least(step.mostCalls - 1, (fewer) => [cap(step, step.mostCalls - fewer)]));
-  return [...speedups, ...caps].map((changes) => forecaster.forecast([...changes, ...base]));
+  return found.map((changes) => forecaster.forecast([...changes, ...base]));
 }
 
-/** The least amount from 1 to `most` that meets the budget, or one more than `most`. The sample guesses; all runs decide. */
-function leastEnough(
-  most: number,
-  make: (amount: number) => Change[],
+/** The first of `count` ever stronger sets that meets the budget, or `count`. The sample guesses; all runs decide. */
+function firstEnough(
+  count: number,
+  setAt: (index: number) => Change[],
   sample: SampledReplay,
   forecaster: Forecaster,
 ): number {
   const { budgetMs = 0 } = forecaster.recorded.flowRuns.flow;
-  if (most < 1 || !sample.isPromising(sample.try(make(most)))) return most + 1;
-  const meets = (amount: number): boolean => forecaster.meets(make(amount));
-  const guess = leastWhole(1, most, (amount) => sample.try(make(amount)).ms <= budgetMs);
-  if (!meets(guess)) return leastWhole(guess + 1, most + 1, meets);
-  return guess > 1 && meets(guess - 1) ? leastWhole(1, guess - 1, meets) : guess;
+  if (count === 0 || !sample.isPromising(sample.try(setAt(count - 1)))) return count;
+  const meets = (index: number): boolean => forecaster.meets(setAt(index));
+  const guess = leastWhole(0, count - 1, (index) => sample.try(setAt(index)).ms <= budgetMs);
+  if (!meets(guess)) return leastWhole(guess + 1, count, meets);
+  return guess > 0 && meets(guess - 1) ? leastWhole(0, guess - 1, meets) : guess;
 }
 
-/** With no target to reach: what the same speed-up would buy in each heavy step, and a cap on each loop's longest runs. */
+/** With no target to reach: what a middling choice of each would buy. */
 export function exampleChanges(forecaster: Forecaster): Forecast[] {
-  const { recorded } = forecaster;
-  return recorded
-    .heaviestSteps(MOST_STEPS)
-    .flatMap((step) => {
-      const calls = usualCalls(step, recorded.table.run);
-      return [speedup(step, EXAMPLE_PERCENT), ...(calls < step.mostCalls ? [cap(step, calls)] : [])];
-    })
-    .map((change) => forecaster.forecast([change]));
-}
-
-/** The number of calls that nine in ten of the runs with this step stay within. */
-function usualCalls({ calls, mostCalls }: RecordedStep, runOf: Int32Array): number {
-  const runsReaching = new Int32Array(mostCalls + 2);
-  for (let i = 0, inRun = 0; i < calls.length; i++) {
-    inRun = i > 0 && runOf[calls[i]] === runOf[calls[i - 1]] ? inRun + 1 : 1;
-    runsReaching[inRun]++;
-  }
-  return leastWhole(1, mostCalls, (count) => 10 * runsReaching[count + 1] <= runsReaching[1]);
+  return proposalsOf(forecaster.recorded).flatMap(({ example }) => (example ? [forecaster.forecast(example)] : []));
 }

@@ -1,7 +1,7 @@
 import { percentileOf } from '../../stats/percentile.js';
 import type { Change } from '../changes/change.js';
 import type { Forecaster } from '../forecaster.js';
-import { Replayer } from '../replay/replayer.js';
+import { planOf, Replayer } from '../replay/replayer.js';
 
 /** The sample has about this many calls, but enough runs for a tail where there are that many. */
 const [SAMPLE_CALLS, FEWEST_RUNS, RUNS_IN_TAIL] = [20_000, 30, 150];
@@ -53,10 +53,8 @@ export class SampledReplay {
 
   /** Whether the changes would leave a step without a provider. */
   skipsAll(changes: readonly Change[], step: string): boolean {
-    const skipped = changes.flatMap((change) =>
-      change.type === 'skip' && change.step === step ? [change.provider] : [],
-    );
-    return this.forecaster.recorded.steps.get(step)?.rungs.every(({ provider }) => skipped.includes(provider)) ?? false;
+    const recorded = this.forecaster.recorded.steps.get(step);
+    return recorded !== undefined && planOf(recorded, changes).rungs.every(({ isSkipped }) => isSkipped);
   }
 
   try(changes: Change[]): Trial {

@@ -1,5 +1,7 @@
 import { leastWhole } from '../../stats/binomial.js';
-import { type Change, collide, providerOf } from '../changes/change.js';
+import { type Change, collide, keyOf } from '../changes/change.js';
+import { parallel } from '../changes/definitions/parallel.js';
+import { skip } from '../changes/definitions/skip.js';
 import type { Forecaster } from '../forecaster.js';
 import { byPromise, type SampledReplay, type Trial } from './sampled-replay.js';
 
@@ -46,7 +48,7 @@ function preferred(sets: readonly Trial[], forecaster: Forecaster): Change[] | u
     .filter(({ changes }) => forecaster.meets(changes))
     .map(({ changes }) => {
       const { after, lostAnswers } = forecaster.forecast(changes);
-      const parallels = changes.filter(({ type }) => type === 'parallel').length;
+      const parallels = changes.filter(({ definition }) => definition === parallel).length;
       const rank = [Number(after.verdict !== 'within'), Number(lostAnswers > 0), parallels, after.costUsd ?? 0];
       return { changes, rank };
     });
@@ -59,7 +61,7 @@ function extend(sets: readonly Trial[], options: readonly Trial[], sample: Sampl
   const extended: Trial[] = [];
   for (const set of sets) {
     for (const option of options) {
-      const key = [...set.changes, ...option.changes].map((change) => JSON.stringify(change)).sort();
+      const key = [...set.changes, ...option.changes].map(keyOf).sort();
       if (seen.has(key.join())) continue;
       seen.add(key.join());
       const trial = withOption(set, option, sample);
@@ -96,8 +98,8 @@ function withOption(set: Trial, option: Trial, sample: SampledReplay): Trial | u
 
 /** Nothing else can be done to a rung that is skipped. */
 function clash(a: Change, b: Change): boolean {
-  const isSameRung = a.step === b.step && providerOf(a) === providerOf(b);
-  return collide(a, b) || (isSameRung && (a.type === 'skip' || b.type === 'skip'));
+  const isSameRung = a.step === b.step && a.provider === b.provider;
+  return collide(a, b) || (isSameRung && (a.definition === skip || b.definition === skip));
 }
 
 /** Without each change that the others have made needless. */

@@ -1,5 +1,8 @@
 import { percentileOf } from '../../stats/percentile.js';
-import type { RecordedRung } from '../replay/recorded-step.js';
+import type { RecordedRung, RecordedStep } from '../replay/recorded-step.js';
+import { type Change, type ChangeDefinition, changeOf, type Proposal } from './change.js';
+
+// The values that the search tries, as far as several changes share them.
 
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10];
 /** No timer is worth setting for less. */
@@ -32,4 +35,32 @@ export function timeoutFor(
 export function timeoutsToTry(rung: RecordedRung): number[] {
   const timeoutsMs = [100, 99, 95, 90, 80, 65, 50].map((percentile) => timeoutFor(rung, percentile));
   return [...new Set(timeoutsMs)].filter((ms) => ms < Math.min(rung.longestMs, rung.ceilingMs));
+}
+
+/** The search looks at this many rungs of a step. */
+export const MOST_RUNGS_SEARCHED = 8;
+/** Unasked, no calls are moved to a rung that was seen less often than this. */
+const FEWEST_VISITS = 5;
+
+export const isWellSeen = ({ visits }: RecordedRung): boolean => visits >= FEWEST_VISITS;
+
+/** Whether a rung's failures go on to another rung. */
+export function hasFallback({ ladder }: RecordedStep, rung: RecordedRung): boolean {
+  return ladder.includes(rung) && rung !== ladder.at(-1);
+}
+
+/** A change to one rung. The only rung of a step goes by the step's name. */
+export function rungChange(
+  definition: ChangeDefinition,
+  step: RecordedStep,
+  { provider }: RecordedRung,
+  amount: number,
+): Change {
+  return changeOf(definition, step.name, { provider: step.rungs.length === 1 ? null : provider, amount });
+}
+
+/** Taking from 5% to 90% off a step. */
+export function shareProposal(definition: ChangeDefinition, { name }: RecordedStep): Proposal {
+  const less = (amount: number): Change[] => [changeOf(definition, name, { amount })];
+  return { choices: Array.from({ length: 18 }, (_, i) => less(5 * (i + 1))), example: less(30) };
 }
