@@ -21,11 +21,12 @@ function roundUpMs(ms: number): number {
 
 /** A round timeout that lets through this percentile of a rung's answers, or of its replies if it has no answers. */
 export function timeoutFor(
-  { answersMs, latenciesMs, ceilingMs }: RecordedRung,
+  { attemptTimes, ceilingMs }: RecordedRung,
   percentile: number,
   headroom: number = HEADROOM.tight,
 ): number {
-  const seenMs = answersMs.length > 0 ? answersMs : latenciesMs;
+  const { answersMs, allMs } = attemptTimes();
+  const seenMs = answersMs.length > 0 ? answersMs : allMs;
   const roundedMs = roundUpMs(seenMs.length > 0 ? headroom * percentileOf(seenMs, percentile) : 0);
   // Past its present timeout the ledger knows nothing of a rung.
   return Math.min(roundedMs, Math.ceil(ceilingMs));

@@ -98,12 +98,13 @@ function versionOf(
 }
 
 function rungAdvice({ rung, timeoutMs }: LadderDraft[number]): RungAdvice {
-  const { provider, retries, backoffMs, costUsd, answersMs, latenciesMs, timedOut } = rung;
+  const { provider, retries, backoffMs, costUsd, timedOut } = rung;
+  const { answersMs, allMs } = rung.attemptTimes();
   const answersCutOff = countAbove(answersMs, timeoutMs);
   const answers = answersMs.length;
   // Attempts that already timed out lie at the old timeout, which may be the new one too.
-  const late = Math.max(countAbove(latenciesMs, timeoutMs), answersCutOff + timedOut);
-  const timely = Math.max(latenciesMs.length - late, answers - answersCutOff);
+  const late = Math.max(countAbove(allMs, timeoutMs), answersCutOff + timedOut);
+  const timely = Math.max(allMs.length - late, answers - answersCutOff);
   const hitRate = timely > 0 ? (answers - answersCutOff) / timely : null;
   return { provider, timeoutMs, retries, backoffMs, hitRate, costUsd, answers, answersCutOff };
 }

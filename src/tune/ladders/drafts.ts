@@ -66,8 +66,8 @@ export function fitted(draft: LadderDraft, lineItemMs: number | null): LadderDra
   const { rung, timeoutMs } = draft[draft.length - 1];
   const spareMs = (lineItemMs - worstCaseOf(draft)) / (rung.retries + 1);
   const remainderMs = Math.min(Math.floor(timeoutMs + spareMs), Math.ceil(rung.ceilingMs));
-  const lost = countAbove(rung.answersMs, remainderMs);
-  const isKept = remainderMs > 0 && lost <= (1 - GENEROUS / 100) * rung.answersMs.length;
+  const lost = countAbove(rung.attemptTimes().answersMs, remainderMs);
+  const isKept = remainderMs > 0 && lost <= (1 - GENEROUS / 100) * rung.answers;
   return isKept ? draft.with(-1, { rung, timeoutMs: remainderMs }) : draft;
 }
 

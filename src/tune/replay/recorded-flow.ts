@@ -1,6 +1,6 @@
 import type { FlowRuns } from '../../analysis/flows.js';
+import { matchDesign } from '../../analysis/match-design.js';
 import { measureSteps } from '../../analysis/steps.js';
-import { stepsOf } from '../../core/design.js';
 import { groupByKey } from '../../runs/ordering.js';
 import type { Timeline } from '../../runs/timeline.js';
 import { type RecordedStep, studyStep } from './recorded-step.js';
@@ -22,7 +22,7 @@ export class RecordedFlow {
     timeline: Timeline,
   ) {
     const measured = measureSteps(flowRuns);
-    const designed = new Map(stepsOf(flowRuns.flow.steps).map((step) => [step.name, step]));
+    const { stepOf } = matchDesign(flowRuns.flow, flowRuns.runs.rows);
     this.table = new ReplayTable(flowRuns, measured, timeline);
     this.schedule = new Schedule(this.table, measured.length);
     const { order, bounds } = groupByKey(this.table.step, measured.length);
@@ -30,7 +30,7 @@ export class RecordedFlow {
     this.steps = new Map(
       measured.map((step, i) => {
         const own = calls.subarray(bounds[i], bounds[i + 1]);
-        return [step.name, studyStep(this.table, step, step.rungs, own, designed.get(step.name))];
+        return [step.name, studyStep(this.table, step, own, stepOf(step.code))];
       }),
     );
   }

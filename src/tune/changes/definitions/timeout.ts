@@ -27,7 +27,7 @@ export const timeout: ChangeDefinition = {
 
 /** With nothing to fall back on, a timeout is free only where it cuts off no answer at all. */
 function harmlessTimeouts(rung: RecordedRung): number[] {
-  if (rung.hitRate === 1 || rung.answersMs.length < FEWEST_ANSWERS) return [];
+  if (rung.hitRate === 1 || rung.answers < FEWEST_ANSWERS) return [];
   const ms = timeoutFor(rung, 100, HEADROOM.last);
   return ms < Math.min(rung.longestMs, rung.ceilingMs) ? [ms] : [];
 }
