@@ -33,9 +33,15 @@ rmSync('dist', { recursive: true, force: true });
 
 await build({
   ...shared,
-  input: { index: 'src/index.ts', ...worker },
+  input: { index: 'src/index.ts', runtime: 'src/runtime/index.ts', ...worker },
   external: (id, importer) => importer !== undefined && /^[@a-z]/.test(id) && !isAbsolute(id) && !(id in alias),
-  output: { dir: 'dist', format: 'esm', sourcemap: true, codeSplitting },
+  // The analysis group would take in the design's modules, and the runtime must load those without the analysis.
+  output: {
+    dir: 'dist',
+    format: 'esm',
+    sourcemap: true,
+    codeSplitting: { groups: codeSplitting.groups.filter(({ name }) => name !== 'analysis') },
+  },
 });
 
 const command = await build({

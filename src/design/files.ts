@@ -1,8 +1,10 @@
-import { closeSync, openSync, readSync } from 'node:fs';
 import { aboutFile, InputError } from '../core/input-error.js';
 import { MOST_DESIGN_BYTES } from './limits.js';
 
-export { existsSync as exists } from 'node:fs';
+// With an import statement, a bundler would refuse to build the runtime for a host that has no files.
+const { closeSync, existsSync, openSync, readSync } = process.getBuiltinModule('node:fs');
+
+export const exists: (file: string) => boolean = existsSync;
 
 /** The text of a design file, or of a configuration that it imports. */
 export function readDesignText(file: string): string {

@@ -7,6 +7,7 @@ const LAYERS = [
   'cli',
   'api',
   'report',
+  'runtime',
   'findings',
   'init',
   'tune',
@@ -49,6 +50,11 @@ test('renderers import no layer but core, and core imports nothing', () => {
         (from === 'core' && to !== 'core'),
     ),
   ).toEqual([]);
+});
+
+test('the runtime imports only the design and what that rests on', () => {
+  const allowed = ['runtime', 'design', 'stats', 'core'];
+  expect(where(({ from, to }) => from === 'runtime' && !allowed.includes(to))).toEqual([]);
 });
 
 test('only the ends touch files, and only the ledger starts threads', () => {
