@@ -6,11 +6,11 @@ import { type ChainOptions, chainOf } from '../design/chain.js';
 import { checkCalls } from '../design/limits.js';
 import { judge } from '../findings/judge.js';
 import { checkPlan, provenPlan } from '../plan/check-plan.js';
-import { measureFlows } from '../plan/ledger-flows.js';
+import { modelFlow } from '../plan/model/flow-model.js';
 import { planFlow } from '../plan/plan-flow.js';
-import { settingOf } from '../plan/setting.js';
 import { loadDesign } from './load-design.js';
 import { checkPromises, type DesignOptions, type LedgerOptions, type PromiseOptions, withPromises } from './options.js';
+import { measureFlows } from './plan-ledger.js';
 
 export interface PlanOptions extends DesignOptions, ChainOptions, PromiseOptions, LedgerOptions {
   /** Ledgers to take the latencies of steps from. */
@@ -36,10 +36,10 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
     (await import('./load-flows.js')).requireRuns(runs, 'a promise for a run');
   if (flows.length === 0) throw nothingToPlan(design);
   const planned = flows.map(({ flow, measurements }) => {
-    const setting = settingOf(flow, measurements);
-    const figures = planFlow(setting, measurements);
-    const checks = checkPlan(setting.flow, figures, measurements, options.gate ?? false);
-    return { flow: setting.flow, checks, needsPromise: true, plan: figures };
+    const model = modelFlow(flow, measurements);
+    const figures = planFlow(model, measurements);
+    const checks = checkPlan(model.flow, figures, measurements, options.gate ?? false);
+    return { flow: model.flow, checks, needsPromise: true, plan: figures };
   });
   return {
     version: REPORT_VERSION,

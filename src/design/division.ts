@@ -23,25 +23,25 @@ export function divide({ steps: nodes, budgetMs, overheadMs = 0 }: Flow): Divisi
     const fixed = steps.flatMap((step) => (step.budgetMs === undefined ? [] : [[step, step.budgetMs] as const]));
     return { lineItemsMs: new Map(fixed), perToolCallMs: null };
   }
-  const roomMs = Math.max(0, budgetMs - overheadMs);
-  const shareMs = roundMs(largestThatFits(nodes, roomMs, roomMs, (step, ms) => firstShareMs(step) ?? ms));
-  const items = lineItems(nodes, roomMs, shareMs);
+  const availableMs = Math.max(0, budgetMs - overheadMs);
+  const shareMs = roundMs(largestThatFits(nodes, availableMs, availableMs, (step, ms) => firstShareMs(step) ?? ms));
+  const items = lineItems(nodes, availableMs, shareMs);
   return {
     lineItemsMs: new Map(steps.map((step) => [step, roundMs(items.get(step) ?? 0)])),
     perToolCallMs: steps.some((step) => firstShareMs(step) === undefined) ? shareMs : null,
   };
 }
 
-function lineItems(nodes: readonly DesignNode[], roomMs: number, shareMs: number): LineItems {
-  if (longestPath(nodes, needMs) <= roomMs + SLACK_MS) {
+function lineItems(nodes: readonly DesignNode[], availableMs: number, shareMs: number): LineItems {
+  if (longestPath(nodes, needMs) <= availableMs + SLACK_MS) {
     const needsTime = stepsOf(nodes).some((step) => step.budgetMs === undefined && needMs(step) > 0);
-    return inProportion(nodes, roomMs, needsTime ? needMs : () => 1);
+    return inProportion(nodes, availableMs, needsTime ? needMs : () => 1);
   }
   const items: LineItems =
     shareMs > 0
       ? new Map(stepsOf(nodes).map((step) => [step, firstShareMs(step) ?? 0]))
-      : inProportion(nodes, roomMs, (step) => step.p95Ms ?? 0);
-  topUp(nodes, roomMs, items);
+      : inProportion(nodes, availableMs, (step) => step.p95Ms ?? 0);
+  topUp(nodes, availableMs, items);
   return items;
 }
 
@@ -54,20 +54,20 @@ function needMs(step: Step): number {
   return firstShareMs(step) ?? (step.ladder && worstCaseMs(step.ladder)) ?? step.p95Ms ?? Number.POSITIVE_INFINITY;
 }
 
-/** Stretches or shrinks by one factor all that is not fixed by hand, until the longest path fills the room. */
-function inProportion(nodes: readonly DesignNode[], roomMs: number, weightOf: (step: Step) => number): LineItems {
+/** Stretches or shrinks by one factor all that is not fixed by hand, until the longest path fills the available time. */
+function inProportion(nodes: readonly DesignNode[], availableMs: number, weightOf: (step: Step) => number): LineItems {
   const steps = stepsOf(nodes);
   const itemMs = (step: Step, factor: number): number => step.budgetMs ?? factor * weightOf(step);
   const lightest = steps.reduce((least, step) => Math.min(least, weightOf(step) || 1), 1);
-  const factor = largestThatFits(nodes, roomMs, roomMs / lightest, itemMs);
+  const factor = largestThatFits(nodes, availableMs, availableMs / lightest, itemMs);
   return new Map(steps.map((step) => [step, itemMs(step, factor)]));
 }
 
-/** Raises line items to one level, but none past its need, until the longest path fills the room. */
-function topUp(nodes: readonly DesignNode[], roomMs: number, items: LineItems): void {
+/** Raises line items to one level, but none past its need, until the longest path fills the available time. */
+function topUp(nodes: readonly DesignNode[], availableMs: number, items: LineItems): void {
   const heldMs = (step: Step): number => items.get(step) ?? 0;
   const itemMs = (step: Step, levelMs: number): number => Math.max(heldMs(step), Math.min(levelMs, needMs(step)));
-  const levelMs = largestThatFits(nodes, roomMs, roomMs, itemMs);
+  const levelMs = largestThatFits(nodes, availableMs, availableMs, itemMs);
   for (const step of stepsOf(nodes)) items.set(step, itemMs(step, levelMs));
 
   // The short branches of a parallel group have as long as its longest, at no cost to the run.
@@ -80,14 +80,14 @@ function topUp(nodes: readonly DesignNode[], roomMs: number, items: LineItems): 
   nodes.forEach(visit);
 }
 
-/** The largest value, from 0 to `most`, at which the longest path of `itemMs` stays within the room. */
+/** The largest value, from 0 to `most`, at which the longest path of `itemMs` stays within the available time. */
 function largestThatFits(
   nodes: readonly DesignNode[],
-  roomMs: number,
+  availableMs: number,
   most: number,
   itemMs: (step: Step, value: number) => number,
 ): number {
-  const fits = (value: number): boolean => longestPath(nodes, (step) => itemMs(step, value)) <= roomMs + SLACK_MS;
+  const fits = (value: number): boolean => longestPath(nodes, (step) => itemMs(step, value)) <= availableMs + SLACK_MS;
   if (fits(most)) return most;
   let [low, high] = [0, most];
   for (let i = 0; i < BISECTIONS && high - low > low * 1e-13; i++) {

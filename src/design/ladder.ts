@@ -14,11 +14,11 @@ export const EARLY_RUNG_MS = 800;
 export function suggestedTimeoutsMs({ rungs, mode }: Ladder, lineItemMs: number): number[] | null {
   const attempts = rungs.map(({ retries = 0 }) => retries + 1);
   const allAttempts = attempts.reduce((total, count) => total + count, 0);
-  const roomMs = rungs.reduce((ms, rung) => ms - allBackoffsMs(rung), lineItemMs);
-  const shareMs = Math.floor(roomMs / allAttempts);
+  const availableMs = rungs.reduce((ms, rung) => ms - allBackoffsMs(rung), lineItemMs);
+  const shareMs = Math.floor(availableMs / allAttempts);
   if (shareMs < 1) return null;
   const earlyMs = mode === 'patient' ? shareMs : Math.min(shareMs, EARLY_RUNG_MS);
   const lastAttempts = attempts[attempts.length - 1];
-  const lastMs = Math.floor(roundMs((roomMs - earlyMs * (allAttempts - lastAttempts)) / lastAttempts));
+  const lastMs = Math.floor(roundMs((availableMs - earlyMs * (allAttempts - lastAttempts)) / lastAttempts));
   return [...rungs.slice(1).map(() => earlyMs), lastMs];
 }

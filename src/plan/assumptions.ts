@@ -1,10 +1,10 @@
 import { Status } from '../core/call-table.js';
 import { type Flow, type Step, stepsOf } from '../core/design.js';
 import { counted, formatMs, listed } from '../core/format.js';
-import type { AsRecorded } from './as-recorded.js';
-import { modelIn } from './call-model.js';
-import { overheadOf } from './ledger-design.js';
-import type { Measurements } from './measurements.js';
+import { overheadOf } from '../init/flow-of-ledger.js';
+import type { AsRecorded } from './measured/as-recorded.js';
+import type { Measurements } from './measured/measurements.js';
+import { modelIn } from './model/call-model.js';
 
 /** With fewer calls than this, a step's slowest 5% are a handful. */
 const FEW_CALLS = 60;

@@ -6,8 +6,8 @@ import { type Check, compared, openCheck } from '../checks/check.js';
 import { allowedShare, hold } from '../checks/verdict.js';
 import { type Flow, type Step, stepsOf } from '../core/design.js';
 import type { FlowPlan, PlannedStep } from '../core/reports/plan.js';
-import { modelIn } from './call-model.js';
-import type { Measurements } from './measurements.js';
+import type { Measurements } from './measured/measurements.js';
+import { modelIn } from './model/call-model.js';
 
 /** A share that is simulated from stated figures is known only to about a fiftieth of itself. */
 const SAMPLING_ERROR = 0.02;

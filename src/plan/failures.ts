@@ -2,24 +2,24 @@ import { isFailure } from '../core/call-table.js';
 import { type DesignNode, stepsOf } from '../core/design.js';
 import type { FlowPlan } from '../core/reports/plan.js';
 import { RunOutcome } from '../core/run-table.js';
-import { modelIn } from './call-model.js';
-import type { Measurements } from './measurements.js';
-import { runsFor } from './predict-runs.js';
-import { FEW_RUNS, type Setting } from './setting.js';
-import { Simulation } from './simulation.js';
+import type { Measurements } from './measured/measurements.js';
+import { modelIn } from './model/call-model.js';
+import { FEW_RUNS, type FlowModel } from './model/flow-model.js';
+import { runsFor } from './simulate/predict-runs.js';
+import { Simulation } from './simulate/simulation.js';
 
 type Failures = Pick<FlowPlan, 'failedShare' | 'failingStep'>;
 
 /** The share of runs that would fail. The two counts overlap, so the greater stands. */
-export function predictFailures(setting: Setting, measurements: Measurements | null): Failures {
-  const simulated = measurements?.asRecorded ? null : timeouts(setting);
-  const recorded = measurements && recordedFailures(setting, measurements);
+export function predictFailures(model: FlowModel, measurements: Measurements | null): Failures {
+  const simulated = measurements?.asRecorded ? null : timeouts(model);
+  const recorded = measurements && recordedFailures(model, measurements);
   const worse = (recorded?.failedShare ?? -1) > (simulated?.failedShare ?? -1) ? recorded : simulated;
   return worse ?? { failedShare: null, failingStep: null };
 }
 
 /** Runs in which a call's last attempt times out. */
-function timeouts({ flow, dependence }: Setting): Failures | null {
+function timeouts({ flow, dependence }: FlowModel): Failures | null {
   const nodes = flow.steps.flatMap(limited);
   if (nodes.length === 0) return null;
   const simulation = new Simulation(dependence, Math.min(FEW_RUNS, runsFor(nodes)), 0);
@@ -35,7 +35,7 @@ function limited(node: DesignNode): DesignNode[] {
 }
 
 /** The ledger's failed runs, but for those that failed in a step which the design drops, retries or backs with a ladder. */
-function recordedFailures({ flow }: Setting, { flowRuns, asRecorded }: Measurements): Failures | null {
+function recordedFailures({ flow }: FlowModel, { flowRuns, asRecorded }: Measurements): Failures | null {
   const { runs, included } = flowRuns;
   const unguarded = new Set(
     stepsOf(flow.steps)

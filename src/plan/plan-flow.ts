@@ -10,13 +10,13 @@ import { percentileOf } from '../stats/percentile.js';
 import { percentileForEach, tailCurve, tailProbability } from '../stats/tail.js';
 import { assumptionsOf } from './assumptions.js';
 import { predictFailures } from './failures.js';
-import { countWithin } from './longest-loop.js';
-import type { Measurements } from './measurements.js';
+import type { Measurements } from './measured/measurements.js';
+import { addedUpMs, type FlowModel, unpredictable } from './model/flow-model.js';
 import { planSteps } from './planned-steps.js';
-import { predictRuns } from './predict-runs.js';
 import { predictPromises } from './promises.js';
-import { measureRoom } from './room.js';
-import { addedUpMs, type Setting, unpredictable } from './setting.js';
+import { predictRuns } from './simulate/predict-runs.js';
+import { countWithin } from './ways-out/longest-loop.js';
+import { findWaysOut } from './ways-out/ways-out.js';
 
 const FEW_BINS = 7;
 const HISTOGRAM_RUNS = 1000;
@@ -24,8 +24,8 @@ const HISTOGRAM_RUNS = 1000;
 const isCall = ({ kind }: Step): number => Number(kind !== 'queue');
 
 /** Divides a flow's budget, and predicts its runs where every step has a distribution. */
-export function planFlow(setting: Setting, measurements: Measurements | null): FlowPlan {
-  const { flow, dependence } = setting;
+export function planFlow(model: FlowModel, measurements: Measurements | null): FlowPlan {
+  const { flow, dependence } = model;
   const { name, steps, percentile, budgetMs = null, overheadMs = 0 } = flow;
   const lacking = unpredictable(steps);
   const recorded = measurements?.asRecorded ?? null;
@@ -34,7 +34,7 @@ export function planFlow(setting: Setting, measurements: Measurements | null): F
   const judgedMs = recorded?.judgedMs ?? runsMs;
   const at = (ms: Float64Array, p: number): number => roundMs(percentileOf(ms, p));
   const neededMs = judgedMs ? at(judgedMs, percentile) : addedUpMs(steps, flow);
-  const verdict = verdictOf(setting, neededMs, runsMs !== null);
+  const verdict = verdictOf(model, neededMs, runsMs !== null);
   const { calls, depth } = recorded ?? { calls: overAllCalls(steps, isCall), depth: longestPath(steps, isCall) };
   const { lineItemsMs, perToolCallMs } = divide(flow);
   const headroom =
@@ -56,19 +56,19 @@ export function planFlow(setting: Setting, measurements: Measurements | null): F
     sumP95Ms: hasP95 ? roundMs(longestPath(steps, ({ p95Ms = 0 }) => p95Ms)) : null,
     neededMs,
     perToolCallMs,
-    ...measureRoom(setting, neededMs, depth),
+    ...findWaysOut(model, neededMs, depth),
     predictedMs: runsMs && { p50: at(runsMs, 50), p95: at(runsMs, 95), p99: at(runsMs, 99) },
     withinBudget: judgedMs && budgetMs !== null ? countWithin(judgedMs, budgetMs) / judgedMs.length : null,
-    ...predictFailures(setting, measurements),
+    ...predictFailures(model, measurements),
     ...histogramsOf(runsMs, flow.budgetMs),
     unpredictable: [...new Set(lacking.map((step) => step.name))],
-    ...predictPromises(setting, recorded),
+    ...predictPromises(model, recorded),
     steps: planSteps(flow, lineItemsMs, headroom),
     assumptions: runsMs ? assumptionsOf(flow, measurements) : [],
   };
 }
 
-function verdictOf({ flow }: Setting, neededMs: number, isPredicted: boolean): PlanVerdict | null {
+function verdictOf({ flow }: FlowModel, neededMs: number, isPredicted: boolean): PlanVerdict | null {
   if (flow.budgetMs === undefined) return null;
   if (neededMs > flow.budgetMs) return 'infeasible';
   if (isPredicted) return addedUpMs(flow.steps, flow) > flow.budgetMs ? 'tight' : 'fits';

@@ -3,7 +3,7 @@ import { roundMs } from '../core/duration.js';
 import type { PlannedLadder, PlannedStep } from '../core/reports/plan.js';
 import { rungWorstCaseMs, suggestedTimeoutsMs, worstCaseMs } from '../design/ladder.js';
 import { longestPath, longestTurn } from '../design/path.js';
-import { modelIn } from './call-model.js';
+import { modelIn } from './model/call-model.js';
 
 /** Where a node stands: when it first starts, how much later its last turn does, and how often it is reached. */
 interface Place {

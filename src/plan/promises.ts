@@ -1,20 +1,20 @@
 import { type DesignNode, ONCE, type Step, stepsOf } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
 import type { FlowPlan } from '../core/reports/plan.js';
-import type { AsRecorded } from './as-recorded.js';
-import { type ModelledStep, modelIn, modelOf } from './call-model.js';
-import { costOfRun } from './cost.js';
-import { withTurns } from './longest-loop.js';
-import { neededMs, type Setting } from './setting.js';
+import type { AsRecorded } from './measured/as-recorded.js';
+import { type ModelledStep, modelIn, modelOf } from './model/call-model.js';
+import { costOfRun } from './model/cost.js';
+import { type FlowModel, neededMs } from './model/flow-model.js';
+import { withTurns } from './ways-out/longest-loop.js';
 
 /** The run's cost and time to first token, and how they stand to what is promised. */
 export function predictPromises(
-  setting: Setting,
+  model: FlowModel,
   recorded: AsRecorded | null,
 ): Pick<FlowPlan, 'ttftMs' | 'costUsd' | 'promises'> {
-  const { steps, ttftMs: ttftLimit, costUsd: costLimit } = setting.flow;
+  const { steps, ttftMs: ttftLimit, costUsd: costLimit } = model.flow;
   const costUsd = recorded?.costUsd ?? costOfRun(steps);
-  const ttft = ttftLimit === undefined ? null : { limit: ttftLimit, ...firstToken(setting, recorded) };
+  const ttft = ttftLimit === undefined ? null : { limit: ttftLimit, ...firstToken(model, recorded) };
   const cost =
     costLimit === undefined ? null : { limit: costLimit, expected: costUsd ?? 0, lacks: costLacks(steps, costUsd) };
   return { ttftMs: ttft?.lacks.length === 0 ? ttft.expected : null, costUsd, promises: { ttft, cost } };
@@ -29,13 +29,13 @@ function costLacks(nodes: readonly DesignNode[], costUsd: number | null): string
   );
 }
 
-function firstToken(setting: Setting, recorded: AsRecorded | null): { expected: number; lacks: string[] } {
+function firstToken(model: FlowModel, recorded: AsRecorded | null): { expected: number; lacks: string[] } {
   if (recorded && recorded.ttftMs !== null) return { expected: recorded.ttftMs, lacks: [] };
   const lacks = new Set<string>();
-  const nodes = untilFirstToken(setting.flow.steps, lacks);
+  const nodes = untilFirstToken(model.flow.steps, lacks);
   if (!nodes) return { expected: 0, lacks: ['a model step'] };
   for (const { name, p95Ms } of stepsOf(nodes)) if (p95Ms === undefined) lacks.add(`a \`p95\` on ${name}`);
-  return { expected: roundMs(neededMs(nodes, setting)), lacks: [...lacks] };
+  return { expected: roundMs(neededMs(nodes, model)), lacks: [...lacks] };
 }
 
 /** All that runs before the first token of the last model call. Null if there is no model call. */

@@ -1,7 +1,7 @@
-import { roundUsd } from '../analysis/rungs.js';
-import { isFailure, Status } from '../core/call-table.js';
-import { type DesignNode, stepsOf } from '../core/design.js';
-import { overAllCalls } from '../design/path.js';
+import { roundUsd } from '../../analysis/rungs.js';
+import { isFailure, Status } from '../../core/call-table.js';
+import { type DesignNode, stepsOf } from '../../core/design.js';
+import { overAllCalls } from '../../design/path.js';
 import { modelIn, type RungModel } from './call-model.js';
 import { meanTurns } from './turns.js';
 

@@ -1,11 +1,11 @@
-import { Status } from '../core/call-table.js';
-import type { Attempts, DesignNode, Rung, Step } from '../core/design.js';
-import { type Distribution, LogNormal } from '../stats/distribution.js';
-import type { CallCounts } from './calls-per-run.js';
-import type { StepRecord } from './measurements.js';
+import { Status } from '../../core/call-table.js';
+import type { Attempts, DesignNode, Rung, Step } from '../../core/design.js';
+import { type Distribution, LogNormal } from '../../stats/distribution.js';
+import type { CallCounts } from '../measured/calls-per-run.js';
+import type { StepRecord } from '../measured/measurements.js';
 
 /** One way in which an attempt ends if nothing cuts it off. */
-export interface Ending {
+export interface ReplyKind {
   share: number;
   status: Status;
   latency: Distribution;
@@ -14,7 +14,7 @@ export interface Ending {
 export interface RungModel {
   limits: Attempts;
   /** Their shares add up to 1. Empty if the latency is unknown. */
-  endings: Ending[];
+  endings: ReplyKind[];
   /** Null where neither the design nor the ledger gives one; the rung then answers whenever it is in time. */
   hitRate: number | null;
   costUsd: number | undefined;
@@ -41,7 +41,7 @@ export interface ModelledStep extends Step {
   standsAlone?: boolean;
 }
 
-/** The model of a step that `settingOf` has made ready. */
+/** The model of a step that `modelFlow` has made ready. */
 export const modelIn = (step: Step): CallModel => (step as ModelledStep).model;
 
 /** The ledger's counts for a step whose loop is the very one that was measured. Its real lengths then beat a log-normal. */

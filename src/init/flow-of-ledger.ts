@@ -5,9 +5,9 @@ import { type MeasuredStep, measureSteps } from '../analysis/steps.js';
 import { designOfRun, findTypicalRun } from '../analysis/typical-run.js';
 import { type DesignNode, type Flow, type Ladder, ONCE, type Step, stepsOf } from '../core/design.js';
 import { MOST_RUNGS } from '../design/limits.js';
+import { callsPerRun } from '../plan/measured/calls-per-run.js';
 import { LogNormal } from '../stats/distribution.js';
 import { withAlternatives } from './alternatives.js';
-import { callsPerRun } from './calls-per-run.js';
 import { withLongCallApart } from './long-call.js';
 
 /** Less time than this share of a run between calls is not worth a line. */

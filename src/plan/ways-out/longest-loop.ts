@@ -1,9 +1,9 @@
-import type { DesignNode } from '../core/design.js';
-import { leastWhole } from '../stats/binomial.js';
-import { nearestRank } from '../stats/percentile.js';
-import { attemptsOfRun } from './cost.js';
-import { addedUpMs, FEW_RUNS, type Setting, unpredictable } from './setting.js';
-import { Simulation } from './simulation.js';
+import type { DesignNode } from '../../core/design.js';
+import { leastWhole } from '../../stats/binomial.js';
+import { nearestRank } from '../../stats/percentile.js';
+import { attemptsOfRun } from '../model/cost.js';
+import { addedUpMs, FEW_RUNS, type FlowModel, unpredictable } from '../model/flow-model.js';
+import { Simulation } from '../simulate/simulation.js';
 
 /** Past this many turns a loop is not simulated but extrapolated from the mean and spread of those. */
 const SIMULATED_TURNS = 40;
@@ -16,18 +16,18 @@ export function withTurns(node: DesignNode, p95: number, p50 = p95): DesignNode 
 }
 
 /** The most turns of `loop` that fit the budget beside the `rest` of the run. Null if the rest alone does not fit. */
-export function mostTurns(loop: DesignNode, rest: DesignNode[], setting: Setting, budgetMs: number): number | null {
-  if (unpredictable([loop, ...rest]).length === 0) return predictedTurns(loop, rest, setting, budgetMs);
-  const isOver = (turns: number): boolean => addedUpMs([...rest, withTurns(loop, turns)], setting.flow) > budgetMs;
+export function mostTurns(loop: DesignNode, rest: DesignNode[], model: FlowModel, budgetMs: number): number | null {
+  if (unpredictable([loop, ...rest]).length === 0) return predictedTurns(loop, rest, model, budgetMs);
+  const isOver = (turns: number): boolean => addedUpMs([...rest, withTurns(loop, turns)], model.flow) > budgetMs;
   return isOver(0) ? null : leastWhole(1, MOST_TURNS, isOver) - 1;
 }
 
-function predictedTurns(loop: DesignNode, rest: DesignNode[], setting: Setting, budgetMs: number): number | null {
-  const { percentile, overheadMs = 0 } = setting.flow;
+function predictedTurns(loop: DesignNode, rest: DesignNode[], model: FlowModel, budgetMs: number): number | null {
+  const { percentile, overheadMs = 0 } = model.flow;
   const callsInTurn = attemptsOfRun([withTurns(loop, 1)]);
   const simulated = Math.min(SIMULATED_TURNS, 2 * Math.ceil(1000 / callsInTurn));
   const calls = attemptsOfRun([...rest, withTurns(loop, simulated)]);
-  const simulation = new Simulation(setting.dependence, Math.min(FEW_RUNS, MOST_DRAWS / calls), overheadMs);
+  const simulation = new Simulation(model.dependence, Math.min(FEW_RUNS, MOST_DRAWS / calls), overheadMs);
   const { clockMs } = simulation;
   const isOver = (latenciesMs: Float64Array): boolean =>
     countWithin(latenciesMs, budgetMs) < nearestRank(latenciesMs.length, percentile);

@@ -1,13 +1,13 @@
-import { type DesignNode, type Flow, type Step, stepsOf } from '../core/design.js';
-import { roundMs } from '../core/duration.js';
-import { rungWorstCaseMs } from '../design/ladder.js';
-import { longestPath } from '../design/path.js';
-import { percentileOf } from '../stats/percentile.js';
+import { type DesignNode, type Flow, type Step, stepsOf } from '../../core/design.js';
+import { roundMs } from '../../core/duration.js';
+import { rungWorstCaseMs } from '../../design/ladder.js';
+import { longestPath } from '../../design/path.js';
+import { percentileOf } from '../../stats/percentile.js';
+import type { Dependence } from '../measured/dependence.js';
+import { type Measurements, recordNamed } from '../measured/measurements.js';
+import { predictRuns, simulate } from '../simulate/predict-runs.js';
+import { Simulation } from '../simulate/simulation.js';
 import { type ModelledStep, modelIn, modelOf } from './call-model.js';
-import type { Dependence } from './dependence.js';
-import { type Measurements, recordNamed } from './measurements.js';
-import { predictRuns, simulate } from './predict-runs.js';
-import { Simulation } from './simulation.js';
 
 /** Runs to simulate for a side figure, where the prediction itself takes more. */
 export const FEW_RUNS = 16_381;
@@ -15,12 +15,12 @@ export const FEW_RUNS = 16_381;
 const A_MOMENT_MS = 0.001;
 
 /** A flow made ready to predict. The p50 and p95 of its steps are those of a whole call. */
-export interface Setting {
+export interface FlowModel {
   flow: Flow;
   dependence: Dependence | null;
 }
 
-export function settingOf(flow: Flow, measurements: Measurements | null): Setting {
+export function modelFlow(flow: Flow, measurements: Measurements | null): FlowModel {
   const names = stepsOf(flow.steps).map(({ name }) => name);
   const resolve = (node: DesignNode): DesignNode[] => {
     if (node.times.p95 === 0) return [];
@@ -58,8 +58,8 @@ export function addedUpMs(nodes: readonly DesignNode[], { overheadMs = 0 }: Flow
 }
 
 /** The promised percentile of a run of these steps: predicted if it can be, and else added up. `runs` asks for a quick estimate. */
-export function neededMs(nodes: readonly DesignNode[], setting: Setting, runs?: number): number {
-  const { flow, dependence } = setting;
+export function neededMs(nodes: readonly DesignNode[], model: FlowModel, runs?: number): number {
+  const { flow, dependence } = model;
   if (unpredictable(nodes).length > 0) return addedUpMs(nodes, flow);
   const runsMs = runs === undefined ? predictRuns(nodes, dependence, flow) : simulate(nodes, dependence, flow, runs);
   return roundMs(percentileOf(runsMs, flow.percentile));

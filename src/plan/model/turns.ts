@@ -1,5 +1,5 @@
-import type { DesignNode, Times } from '../core/design.js';
-import { LogNormal } from '../stats/distribution.js';
+import type { DesignNode, Times } from '../../core/design.js';
+import { LogNormal } from '../../stats/distribution.js';
 import { recordedLoop } from './call-model.js';
 
 /** A log-normal has no end and a loop has: it stops at its p99.9, or at this many times its p95. */

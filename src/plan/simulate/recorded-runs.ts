@@ -1,6 +1,6 @@
-import { type Lattice, shareAt } from '../stats/lattice.js';
-import { normalQuantile } from '../stats/normal.js';
-import type { Dependence } from './dependence.js';
+import { type Lattice, shareAt } from '../../stats/lattice.js';
+import { normalQuantile } from '../../stats/normal.js';
+import type { Dependence } from '../measured/dependence.js';
 
 /** Gives each simulated run a recorded one to follow. */
 export class RecordedRuns {

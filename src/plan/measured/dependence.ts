@@ -1,6 +1,6 @@
-import type { FlowRuns } from '../analysis/flows.js';
-import { Status } from '../core/call-table.js';
-import { normalQuantile } from '../stats/normal.js';
+import type { FlowRuns } from '../../analysis/flows.js';
+import { Status } from '../../core/call-table.js';
+import { normalQuantile } from '../../stats/normal.js';
 import type { StepRecord } from './measurements.js';
 import type { Remainder } from './remainder.js';
 

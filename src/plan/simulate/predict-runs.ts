@@ -1,8 +1,8 @@
 import { sampleStandardDeviation } from 'simple-statistics';
-import type { DesignNode, Flow } from '../core/design.js';
-import { percentileOf } from '../stats/percentile.js';
-import { attemptsOfRun } from './cost.js';
-import type { Dependence } from './dependence.js';
+import type { DesignNode, Flow } from '../../core/design.js';
+import { percentileOf } from '../../stats/percentile.js';
+import type { Dependence } from '../measured/dependence.js';
+import { attemptsOfRun } from '../model/cost.js';
 import { Simulation } from './simulation.js';
 
 /** Calls to draw for one batch. A design with more calls gets fewer runs, and needs fewer: its sum varies less. */

@@ -1,7 +1,7 @@
-import type { FlowRuns } from '../analysis/flows.js';
-import type { MeasuredStep } from '../analysis/steps.js';
-import type { Times } from '../core/design.js';
-import { nearestRank } from '../stats/percentile.js';
+import type { FlowRuns } from '../../analysis/flows.js';
+import type { MeasuredStep } from '../../analysis/steps.js';
+import type { Times } from '../../core/design.js';
+import { nearestRank } from '../../stats/percentile.js';
 
 export interface CallCounts extends Times {
   mean: number;

@@ -1,23 +1,23 @@
-import { type DesignNode, type Flow, ONCE, type Step, stepsOf } from '../core/design.js';
-import type { FlowPlan, PlannedLoop, WaysOut } from '../core/reports/plan.js';
-import { longestPath } from '../design/path.js';
-import { leastWhole } from '../stats/binomial.js';
+import { type DesignNode, type Flow, ONCE, type Step, stepsOf } from '../../core/design.js';
+import type { FlowPlan, PlannedLoop, WaysOut } from '../../core/reports/plan.js';
+import { longestPath } from '../../design/path.js';
+import { leastWhole } from '../../stats/binomial.js';
+import { addedUpMs, FEW_RUNS, type FlowModel, neededMs } from '../model/flow-model.js';
+import { runsFor } from '../simulate/predict-runs.js';
 import { mostTurns, withTurns } from './longest-loop.js';
-import { runsFor } from './predict-runs.js';
-import { addedUpMs, FEW_RUNS, neededMs, type Setting } from './setting.js';
 
 const WIDEST = 256;
 /** A loop longer than this is not simulated whole for each width. */
 const LONG_LOOP = 200;
 
-type Room = Pick<FlowPlan, 'loop' | 'maxToolCalls' | 'waysOut'>;
+type Affordable = Pick<FlowPlan, 'loop' | 'maxToolCalls' | 'waysOut'>;
 
 const isTool = ({ kind }: Step): number => Number(kind === 'tool');
 const isKnown = ({ p95Ms }: Step): boolean => p95Ms !== undefined;
 
 /** How long a chain the budget affords, and for one that is too long the ways out. */
-export function measureRoom(setting: Setting, runMs: number, depth: number): Room {
-  const { budgetMs, steps } = setting.flow;
+export function findWaysOut(model: FlowModel, runMs: number, depth: number): Affordable {
+  const { budgetMs, steps } = model.flow;
   const isOver = runMs > (budgetMs ?? runMs);
   if (budgetMs === undefined || !(isOver || stepsOf(steps).every(isKnown))) {
     return { loop: null, maxToolCalls: null, waysOut: null };
@@ -25,19 +25,19 @@ export function measureRoom(setting: Setting, runMs: number, depth: number): Roo
   const nodes = flatten(steps);
   const node = mainLoop(nodes);
   const rest = nodes.filter((other) => other !== node);
-  const loop = node ? loopOf(node, mostTurns(node, rest, setting, budgetMs), isOver) : null;
+  const loop = node ? loopOf(node, mostTurns(node, rest, model, budgetMs), isOver) : null;
   if (!node || !loop || loop.maxTurns === null) {
-    const waysOut = isOver ? shorterChain(setting, budgetMs, runMs, depth) : null;
-    return { loop, maxToolCalls: averageToolCalls(setting, budgetMs), waysOut };
+    const waysOut = isOver ? shorterChain(model, budgetMs, runMs, depth) : null;
+    return { loop, maxToolCalls: averageToolCalls(model, budgetMs), waysOut };
   }
   const count = loop.maxTurns;
   return {
     loop,
     maxToolCalls: stepsOf([node]).some(isTool)
       ? longestPath([...rest, withTurns(node, count)], isTool)
-      : averageToolCalls(setting, budgetMs),
+      : averageToolCalls(model, budgetMs),
     waysOut: isOver
-      ? { count, parallelWidth: leastWidth(node, rest, count, setting, budgetMs), budgetMs: roundUp(runMs) }
+      ? { count, parallelWidth: leastWidth(node, rest, count, model, budgetMs), budgetMs: roundUp(runMs) }
       : null,
   };
 }
@@ -73,7 +73,7 @@ function loopOf(node: DesignNode, turns: number | null, isOver: boolean): Planne
 }
 
 /** How many of the design's average tool calls fit, each at its p95, beside its other steps. */
-function averageToolCalls({ flow }: Setting, budgetMs: number): number | null {
+function averageToolCalls({ flow }: FlowModel, budgetMs: number): number | null {
   const calls = longestPath(flow.steps, isTool);
   const toolsMs = longestPath(flow.steps, (step) => isTool(step) * (step.p95Ms ?? 0));
   if (toolsMs === 0 || stepsOf(flow.steps).some((step) => isTool(step) && !isKnown(step))) return null;
@@ -86,7 +86,7 @@ function leastWidth(
   node: DesignNode,
   rest: DesignNode[],
   count: number,
-  setting: Setting,
+  model: FlowModel,
   budgetMs: number,
 ): number | null {
   if (count === 0) return null;
@@ -95,9 +95,9 @@ function leastWidth(
     const children = Array.from({ length: width }, () => ({ ...node, times: ONCE }));
     const times = { p50: Math.ceil(p50 / width), p95: Math.ceil(p95 / width) };
     const group: DesignNode = { type: 'parallel', times, children };
-    if (p95 > LONG_LOOP) return (mostTurns(group, rest, setting, budgetMs) ?? 0) >= times.p95;
+    if (p95 > LONG_LOOP) return (mostTurns(group, rest, model, budgetMs) ?? 0) >= times.p95;
     const nodes = [...rest, group];
-    return neededMs(nodes, setting, Math.min(FEW_RUNS, runsFor(nodes))) <= budgetMs;
+    return neededMs(nodes, model, Math.min(FEW_RUNS, runsFor(nodes))) <= budgetMs;
   };
   const narrowest = Math.ceil(p95 / count);
   if (fits(narrowest)) return narrowest;
@@ -107,8 +107,8 @@ function leastWidth(
 }
 
 /** Without a loop to cut, the calls that are kept may be the slowest. Those of a very long chain are taken as alike. */
-function shorterChain(setting: Setting, budgetMs: number, runMs: number, depth: number): WaysOut {
-  const { flow } = setting;
+function shorterChain(model: FlowModel, budgetMs: number, runMs: number, depth: number): WaysOut {
+  const { flow } = model;
   const { overheadMs = 0, steps } = flow;
   const share = Math.max(0, budgetMs - overheadMs) / Math.max(runMs - overheadMs, Number.MIN_VALUE);
   const isOneTooSlow = stepsOf(steps).some(({ p95Ms = 0 }) => overheadMs + p95Ms > budgetMs);
@@ -116,7 +116,7 @@ function shorterChain(setting: Setting, budgetMs: number, runMs: number, depth: 
   const chain = longestPath(steps, () => 1) > LONG_LOOP ? [] : stagesOf(steps, flow);
   const slowest = chain.toSorted((a, b) => addedUpMs([b], flow) - addedUpMs([a], flow));
   const fits = (nodes: DesignNode[]): boolean =>
-    nodes.length === 0 || neededMs(nodes, setting, Math.min(FEW_RUNS, runsFor(nodes))) <= budgetMs;
+    nodes.length === 0 || neededMs(nodes, model, Math.min(FEW_RUNS, runsFor(nodes))) <= budgetMs;
   const count = leastWhole(1, most + 1, (calls) => !fits(slowest.slice(0, calls))) - 1;
   const width =
     count === 0 ? depth + 1 : leastWhole(Math.ceil(depth / count), depth + 1, (calls) => fits(atATime(chain, calls)));

@@ -1,9 +1,9 @@
-import { measureChains } from '../analysis/chain.js';
-import { type FlowRuns, valuesOf } from '../analysis/flows.js';
-import { holdTo, meanCostUsd } from '../analysis/promises.js';
-import { type DesignNode, type Flow, stepsOf } from '../core/design.js';
-import { roundMs } from '../core/duration.js';
-import { percentileOf } from '../stats/percentile.js';
+import { measureChains } from '../../analysis/chain.js';
+import { type FlowRuns, valuesOf } from '../../analysis/flows.js';
+import { holdTo, meanCostUsd } from '../../analysis/promises.js';
+import { type DesignNode, type Flow, stepsOf } from '../../core/design.js';
+import { roundMs } from '../../core/duration.js';
+import { percentileOf } from '../../stats/percentile.js';
 
 /** The figures of a flow whose design is the ledger itself. Its runs need no predicting. */
 export interface AsRecorded {

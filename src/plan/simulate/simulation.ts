@@ -1,13 +1,13 @@
-import { Status } from '../core/call-table.js';
-import type { DesignNode, Step } from '../core/design.js';
-import { rungWorstCaseMs } from '../design/ladder.js';
-import type { Distribution } from '../stats/distribution.js';
-import { type Axis, Lattice, shareAt } from '../stats/lattice.js';
-import { normalQuantile, normalShare } from '../stats/normal.js';
-import { modelIn, type RungModel, recordedLoop } from './call-model.js';
-import type { Dependence } from './dependence.js';
+import { Status } from '../../core/call-table.js';
+import type { DesignNode, Step } from '../../core/design.js';
+import { rungWorstCaseMs } from '../../design/ladder.js';
+import type { Distribution } from '../../stats/distribution.js';
+import { type Axis, Lattice, shareAt } from '../../stats/lattice.js';
+import { normalQuantile, normalShare } from '../../stats/normal.js';
+import type { Dependence } from '../measured/dependence.js';
+import { modelIn, type RungModel, recordedLoop } from '../model/call-model.js';
+import { turnsQuantile } from '../model/turns.js';
 import { RecordedRuns } from './recorded-runs.js';
-import { turnsQuantile } from './turns.js';
 
 /** A step's calls are replayed if this share of runs make equally many; else long runs would count for too little. */
 const REGULAR_SHARE = 0.9;

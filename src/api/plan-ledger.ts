@@ -2,8 +2,8 @@ import { type FlowRuns, selectFlows } from '../analysis/flows.js';
 import { KIND_NAMES } from '../core/call-table.js';
 import type { Flow } from '../core/design.js';
 import type { RunTable } from '../core/run-table.js';
-import { flowOfLedger } from './ledger-design.js';
-import { type Measurements, measure } from './measurements.js';
+import { flowOfLedger } from '../init/flow-of-ledger.js';
+import { type Measurements, measure } from '../plan/measured/measurements.js';
 
 export interface MeasuredDesign {
   flow: Flow;

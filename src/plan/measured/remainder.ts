@@ -1,7 +1,7 @@
-import type { FlowRuns } from '../analysis/flows.js';
-import { type Flow, stepsOf } from '../core/design.js';
-import { CallLayout } from '../core/run-table.js';
-import { Timeline } from '../runs/timeline.js';
+import type { FlowRuns } from '../../analysis/flows.js';
+import { type Flow, stepsOf } from '../../core/design.js';
+import { CallLayout } from '../../core/run-table.js';
+import { Timeline } from '../../runs/timeline.js';
 
 /** By run: the time to add to the design's own steps and overhead. */
 export type Remainder = (run: number) => number;

@@ -1,6 +1,6 @@
 import type { FlowRuns } from '../analysis/flows.js';
 import { type DesignNode, ONCE, stepsOf } from '../core/design.js';
-import type { Alternatives } from '../init/write-design.js';
+import type { Alternatives } from './write-design.js';
 
 /** Two nodes are rivals if they share under a fifth of the runs that chance would have them share, and those are a few. */
 const [RIVAL_SHARE, FEWEST_EXPECTED] = [0.2, 2];
