@@ -20,6 +20,8 @@ export enum Mark {
   Aborted = 64,
   /** It failed and says why, in more than a bare `error` or `false`. */
   ErrorReason = 128,
+  /** It is the attempt that answered, from a log that leaves out the attempts before it. */
+  AnswerOnly = 256,
 }
 
 export interface FieldSpec {
@@ -107,6 +109,7 @@ const TABLE = {
   cache_hit: { holds: 'flag', mark: Mark.CacheHit, names: 'cachehit cached fromcache iscached iscachehit' },
   rate_limited: { holds: 'flag', mark: Mark.RateLimited, names: 'ratelimited throttled' },
   trace_cut: { holds: 'flag', mark: Mark.Cut, names: 'tracecut', isAuxiliary: true },
+  answer_only: { holds: 'flag', mark: Mark.AnswerOnly, names: 'answeronly', isAuxiliary: true },
   step_named: { holds: 'flag', mark: Mark.StepNamed, names: 'stepnamed', isAuxiliary: true },
 
   input_tokens: {

@@ -8,6 +8,7 @@ import { findFiles, statsOf } from './sources/files.js';
 import { Loader } from './sources/loader.js';
 import type { RecordSource } from './sources/records.js';
 import { toCallTable } from './table/call-table.js';
+import { nameRungsByDeployment } from './table/deployments.js';
 import { addTally, emptyTally, note } from './table/tally.js';
 import type { LedgerFile } from './threads/jobs.js';
 
@@ -52,7 +53,9 @@ export async function readLedgers(
     firstRow = chunk.count;
   }
   checkColumnsExist(places[0].name, total, options);
-  return toCallTable(chunk, places, total);
+  const table = toCallTable(chunk, places, total);
+  nameRungsByDeployment(table);
+  return table;
 }
 
 function withSize(path: string): LedgerFile {

@@ -1,14 +1,22 @@
 export type JsonObject = Record<string, unknown>;
 
+/** An `agent` is a sub-agent or a graph node, and a `span` is any other span that is no call. */
+export type KindWord = 'model' | 'tool' | 'queue' | 'human' | 'evaluator' | 'run' | 'agent' | 'span';
+
 /** A row under the ledger's own field names. Values are as the source wrote them: the binding reads them. */
 export interface OwnFields {
   run_id?: unknown;
   span_id?: unknown;
   parent_id?: unknown;
-  /** `span` is one that is no call. */
-  kind?: 'model' | 'tool' | 'queue' | 'run' | 'agent' | 'span';
+  kind?: KindWord;
   step?: unknown;
+  /** The user chose the step's name, so the name of a sub-agent around it does not replace it. */
+  step_named?: boolean;
+  /** The innermost sub-agent or graph node that the span knows of, which may be the span itself. */
+  scope?: unknown;
   provider?: unknown;
+  model?: unknown;
+  deployment?: unknown;
   flow?: unknown;
   start?: unknown;
   end?: unknown;
@@ -23,7 +31,18 @@ export interface OwnFields {
   timeout_ms?: unknown;
   status?: unknown;
   error?: unknown;
+  finish_reason?: unknown;
+  rate_limited?: boolean;
+  cache_hit?: unknown;
+  /** The store of traces says that it left out some of this trace's spans. */
+  trace_cut?: boolean;
+  /** The log has no rows for the attempts that failed before this one. */
+  answer_only?: boolean;
   cost_usd?: unknown;
+  input_tokens?: number;
+  output_tokens?: number;
+  cached_tokens?: number;
+  reasoning_tokens?: number;
   /** Which library wrote the span, to tell one call recorded twice from two calls in parallel. */
   instrumentation?: unknown;
 }
@@ -51,12 +70,8 @@ export function isObject(value: unknown): value is JsonObject {
 
 /** An object, or an empty one for anything else. CSV exports hold objects as JSON text. */
 export function objectOf(value: unknown): JsonObject {
-  if (typeof value !== 'string' || !value.startsWith('{')) return isObject(value) ? value : {};
-  try {
-    return JSON.parse(value);
-  } catch {
-    return {};
-  }
+  const object = decoded(value);
+  return isObject(object) ? object : {};
 }
 
 /** The objects in a list; none for anything else. */
@@ -78,15 +93,40 @@ export function hasOwnNames(record: JsonObject): boolean {
   return hasAny(record, 'run_id', 'runId', 'step', 'latency_ms', 'latencyMs', 'cost_usd', 'ttft_ms', 'flow');
 }
 
-/** The value under a key that may hold dots, or else at that dotted path. */
-export function valueAt(holder: JsonObject, path: string): unknown {
-  if (Object.hasOwn(holder, path)) return holder[path];
-  const dot = path.indexOf('.');
-  const head = path.slice(0, dot);
-  return dot > 0 && Object.hasOwn(holder, head) ? valueAt(objectOf(holder[head]), path.slice(dot + 1)) : undefined;
+/** The first of some keys that has a value other than empty text. */
+export function firstOf(holder: JsonObject, keys: readonly string[]): unknown {
+  for (const key of keys) {
+    const value = holder[key];
+    if (value !== undefined && value !== null && value !== '') return value;
+  }
+  return undefined;
 }
 
-/** A parentless span that is no call stands for its run. */
-export function kindOrRoot(kind: OwnFields['kind'], isRoot: boolean): OwnFields['kind'] {
-  return isRoot && (kind === undefined || kind === 'agent') ? 'run' : (kind ?? 'span');
+/** The value that JSON text spells. Other text, and anything that is no text, comes back as it is. */
+export function decoded(value: unknown): unknown {
+  if (typeof value !== 'string' || !/^["[{]/.test(value)) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
+}
+
+/** The value under a key that may hold dots, or else at that dotted path, in which a number is an item of a list. */
+export function valueAt(holder: JsonObject, path: string): unknown {
+  if (Object.hasOwn(holder, path)) return holder[path];
+  for (let dot = path.indexOf('.'); dot > 0; dot = path.indexOf('.', dot + 1)) {
+    const head = path.slice(0, dot);
+    const inner = Object.hasOwn(holder, head) ? decoded(holder[head]) : null;
+    const value = typeof inner === 'object' && inner ? valueAt(inner as JsonObject, path.slice(dot + 1)) : undefined;
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}
+
+/** A lookup from a table of kinds and the words, apart by spaces and in lower case, that a tool has for them. */
+export function kindsByWord(table: Partial<Record<KindWord, string>>): ReadonlyMap<string, KindWord> {
+  return new Map(
+    Object.entries(table).flatMap(([kind, words]) => words.split(/\s+/).map((word) => [word, kind as KindWord])),
+  );
 }

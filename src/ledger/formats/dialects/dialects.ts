@@ -7,12 +7,14 @@ import { openAiAgents } from './openai-agents.js';
 import { report } from './report.js';
 import { flatSpans } from './spans/flat-spans.js';
 import { jaeger } from './spans/jaeger.js';
+import { mlflow } from './spans/mlflow.js';
 import { otlp } from './spans/otlp.js';
 import { zipkin } from './spans/zipkin.js';
 
 const DIALECTS: readonly Dialect[] = [
   otlp,
   jaeger,
+  mlflow,
   langfuse,
   langsmith,
   openAiAgents,

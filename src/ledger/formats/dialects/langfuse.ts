@@ -1,25 +1,27 @@
 import {
   type Dialect,
   type DialectRow,
+  decoded,
   hasAny,
   hasOwnNames,
   type JsonObject,
-  kindOrRoot,
+  kindsByWord,
   type OwnFields,
   objectOf,
   objectsIn,
   textOf,
 } from './dialect.js';
-import { failureOf } from './spans/conventions.js';
+import { addFailure } from './facts/failure.js';
+import { addNames, graphNodeIn } from './facts/names.js';
+import { addTokens, langfuseCounts, type TokenCounts } from './facts/tokens.js';
 
-const KINDS = new Map<string, OwnFields['kind']>([
-  ['GENERATION', 'model'],
-  ['EMBEDDING', 'model'],
-  ['TOOL', 'tool'],
-  ['RETRIEVER', 'tool'],
-  ['AGENT', 'agent'],
-  ['EVENT', 'span'],
-]);
+const KINDS = kindsByWord({
+  model: 'generation embedding',
+  tool: 'tool retriever',
+  agent: 'agent',
+  evaluator: 'evaluator',
+  span: 'event',
+});
 
 const isObservation = (record: JsonObject): boolean =>
   'type' in record &&
@@ -46,7 +48,7 @@ export const langfuse: Dialect = {
         fields: {
           run_id: trace.id,
           kind: 'run',
-          start: trace.timestamp,
+          start: decoded(trace.timestamp),
           latency_s: trace.latency,
           cost_usd: trace.totalCost,
         },
@@ -56,30 +58,50 @@ export const langfuse: Dialect = {
   },
 };
 
-/** The unit of an observation's `latency` depends on how it was exported, so only its start and end are used. */
+/**
+ * The unit of an observation's `latency` depends on how it was exported, so only its start and end are used. The CSV
+ * export has them as JSON text, quotes included.
+ */
 function observationRow(row: JsonObject, trace: JsonObject): DialectRow {
-  const type = textOf(row.type).toUpperCase();
+  const type = textOf(row.type).toLowerCase();
+  const metadata = objectOf(row.metadata);
   const parent = row.parentObservationId ?? row.parent_observation_id;
-  const start = row.startTime ?? row.start_time;
-  const model = row.model ?? row.providedModelName ?? row.provided_model_name;
+  const start = decoded(row.startTime ?? row.start_time);
+  const end = type === 'event' ? start : decoded(row.endTime ?? row.end_time);
+  const firstToken = decoded(row.completionStartTime ?? row.completion_start_time);
+  const model = (row.model ?? row.providedModelName ?? row.provided_model_name) || undefined;
+  const kind = KINDS.get(type) ?? (model ? 'model' : undefined);
+  const fields: OwnFields = {
+    run_id: row.traceId ?? row.trace_id ?? trace.id,
+    span_id: row.id,
+    parent_id: parent,
+    start,
+    end,
+    // A first token at the call's end means that the call did not stream.
+    first_token_time: firstToken === end ? null : firstToken,
+    cost_usd:
+      row.calculatedTotalCost ?? row.totalCost ?? row.total_cost ?? objectOf(row.costDetails ?? row.cost_details).total,
+  };
+  addNames(fields, {
+    kind,
+    isRoot: !parent,
+    name: row.name || model,
+    chosenStep: metadata['budget.step'],
+    node: graphNodeIn(metadata),
+    agent: row.name,
+    model,
+  });
+  if (kind === 'model') addTokens(fields, tokenCountsOf(row));
+  if (row.level === 'ERROR') addFailure(fields, null, row.statusMessage ?? row.status_message);
+  return { fields, attributes: [row, metadata, { trace }] };
+}
+
+function tokenCountsOf(row: JsonObject): TokenCounts {
+  const details = objectOf(row.usageDetails ?? row.usage_details);
+  if (Object.keys(details).length > 0) return langfuseCounts(details);
+  const usage = objectOf(row.usage);
   return {
-    attributes: [row, objectOf(row.metadata), { trace }],
-    fields: {
-      run_id: row.traceId ?? row.trace_id ?? trace.id,
-      span_id: row.id,
-      parent_id: parent,
-      kind: kindOrRoot(KINDS.get(type), !parent),
-      step: row.name || model,
-      provider: model,
-      start,
-      end: type === 'EVENT' ? start : (row.endTime ?? row.end_time),
-      first_token_time: row.completionStartTime ?? row.completion_start_time,
-      cost_usd:
-        row.calculatedTotalCost ??
-        row.totalCost ??
-        row.total_cost ??
-        objectOf(row.costDetails ?? row.cost_details).total,
-      error: row.level === 'ERROR' ? failureOf(row.statusMessage ?? row.status_message) : null,
-    },
+    input: usage.input ?? row.promptTokens ?? row.inputUsage ?? row.inputTokens,
+    output: usage.output ?? row.completionTokens ?? row.outputUsage ?? row.outputTokens,
   };
 }

@@ -1,5 +1,16 @@
-import { type Dialect, type DialectRow, hasAny, hasOwnNames, type OwnFields, objectOf, textOf } from './dialect.js';
-import { failureOf } from './spans/conventions.js';
+import {
+  type Dialect,
+  type DialectRow,
+  hasAny,
+  hasOwnNames,
+  type JsonObject,
+  type OwnFields,
+  objectOf,
+  textOf,
+} from './dialect.js';
+import { addFailure } from './facts/failure.js';
+import { addNames, addressOf } from './facts/names.js';
+import { addTokens, usageCounts } from './facts/tokens.js';
 
 /** LiteLLM's logging payloads and spend logs. `response_time` is left alone: for a stream it is only the first token. */
 export const liteLlm: Dialect = {
@@ -19,19 +30,42 @@ export const liteLlm: Dialect = {
     );
     const fields: OwnFields = {
       run_id: row.trace_id || row.session_id || row.request_id || row.id,
-      kind: /mcp_tool/.test(callType) ? 'tool' : 'model',
-      // A fallback changes the model group, so only the call type keeps its attempts in one step.
-      step: callType || 'completion',
-      provider: row.model || row.model_group,
       start: row.startTime,
       end: row.endTime,
       latency_ms: row.request_duration_ms,
-      first_token_time: row.completionStartTime,
+      // Without streaming, LiteLLM gives the call's end as its first token.
+      first_token_time: row.completionStartTime === row.endTime ? null : row.completionStartTime,
       cost_usd: row.response_cost ?? row.spend,
-      error: /^fail/i.test(textOf(row.status ?? metadata.status))
-        ? failureOf(failure.error_class, row.error_str)
-        : null,
+      cache_hit: /^(true|t|1)$/i.test(String(row.cache_hit)),
+      deployment: deploymentOf(row),
+      answer_only: 'request_id' in row && 'spend' in row,
     };
+    const model = row.model || row.model_group;
+    const own = objectOf(metadata.spend_logs_metadata ?? metadata.requester_metadata);
+    addNames(fields, {
+      kind: /mcp_tool/.test(callType) ? 'tool' : 'model',
+      isRoot: false,
+      // A fallback changes the model group, so only the call type keeps its attempts in one step.
+      name: callType || 'completion',
+      chosenStep: own['budget.step'] ?? metadata['budget.step'],
+      model,
+    });
+    fields.provider = model;
+    const usage = usageCounts(objectOf(metadata.usage_object ?? metadata.additional_usage_values));
+    usage.input = row.prompt_tokens ?? usage.input;
+    usage.output = row.completion_tokens ?? usage.output;
+    usage.isCacheApart = false;
+    addTokens(fields, usage);
+    if (/^fail/i.test(textOf(row.status ?? metadata.status)))
+      addFailure(fields, failure.error_class || failure.error_code, row.error_str ?? failure.error_message);
     return [{ fields, attributes: [row, metadata] }];
   },
 };
+
+/** The id that the user gave the deployment. LiteLLM's own ids are hashes, which only tell like addresses apart. */
+function deploymentOf({ model_id, api_base, model_group }: JsonObject): string {
+  const id = textOf(model_id);
+  if (id === '') return addressOf(api_base);
+  if (!/^[\da-f-]{32,}$/i.test(id)) return id;
+  return `${addressOf(api_base) || textOf(model_group)}#${id.slice(0, 6)}`;
+}

@@ -1,14 +1,9 @@
-import { type Dialect, type DialectRow, kindOrRoot, type OwnFields, objectOf, textOf } from './dialect.js';
-import { failureOf } from './spans/conventions.js';
+import { type Dialect, type DialectRow, kindsByWord, type OwnFields, objectOf, textOf } from './dialect.js';
+import { addFailure } from './facts/failure.js';
+import { addNames, addressOf } from './facts/names.js';
+import { addTokens, usageCounts } from './facts/tokens.js';
 
-const KINDS = new Map<string, OwnFields['kind']>([
-  ['generation', 'model'],
-  ['response', 'model'],
-  ['transcription', 'model'],
-  ['speech', 'model'],
-  ['function', 'tool'],
-  ['agent', 'agent'],
-]);
+const KINDS = kindsByWord({ model: 'generation response transcription speech', tool: 'function', agent: 'agent' });
 
 /** Spans of the OpenAI Agents SDK. Its trace records have no times; after a handoff a trace has several roots. */
 export const openAiAgents: Dialect = {
@@ -16,18 +11,32 @@ export const openAiAgents: Dialect = {
   matches: (record) => 'span_data' in record && 'trace_id' in record,
   rows(span): DialectRow[] {
     const data = objectOf(span.span_data);
-    const error = objectOf(span.error);
+    const kind = KINDS.get(textOf(data.type));
+    const response = objectOf(data.response ?? data._response);
     const fields: OwnFields = {
       run_id: span.trace_id,
       span_id: span.id,
       parent_id: span.parent_id,
-      kind: kindOrRoot(KINDS.get(textOf(data.type)), !span.parent_id),
-      step: data.name ?? data.model ?? data.type,
-      provider: data.model,
       start: span.started_at,
       end: span.ended_at,
-      error: span.error ? failureOf(error.message, objectOf(error.data).error) : null,
     };
+    addNames(fields, {
+      kind,
+      isRoot: !span.parent_id,
+      name: data.name ?? data.model ?? data.type,
+      agent: data.name,
+      model: data.model ?? response.model,
+    });
+    if (kind === 'model') {
+      fields.deployment = addressOf(objectOf(data.model_config).base_url);
+      addTokens(fields, usageCounts(objectOf(data.usage ?? response.usage)));
+    }
+    if (span.error) {
+      const error = objectOf(span.error);
+      const { name, error: cause, message } = objectOf(error.data);
+      // The error's own message only says where it happened. Its data has the cause.
+      addFailure(fields, kind === 'model' ? name : null, cause ?? message ?? error.message);
+    }
     return [{ fields, attributes: [span, data] }];
   },
 };

@@ -1,4 +1,17 @@
-import { type DialectRow, type JsonObject, kindOrRoot, type OwnFields, textOf } from '../dialect.js';
+import {
+  type DialectRow,
+  decoded,
+  firstOf,
+  type JsonObject,
+  type KindWord,
+  type OwnFields,
+  objectOf,
+  textOf,
+} from '../dialect.js';
+import { addFailure, isCancellation } from '../facts/failure.js';
+import { addNames, addressOf, graphNode, graphNodeIn } from '../facts/names.js';
+import { addTokens, langfuseCounts, type TokenCounts, usageCounts } from '../facts/tokens.js';
+import { ATTRIBUTES, KIND_ATTRIBUTES } from './attributes.js';
 
 /** An OpenTelemetry span, whichever file format held it. */
 export interface Span {
@@ -11,114 +24,182 @@ export interface Span {
   statusCode: unknown;
   errorText?: unknown;
   attributes: JsonObject;
+  /** The attributes of the last exception that was recorded as an event. */
+  exception?: JsonObject;
   resource?: JsonObject;
-  scope?: unknown;
+  /** The name of the library that wrote the span. */
+  library?: unknown;
 }
 
-const kinds = (table: Record<string, string>): Map<string, OwnFields['kind']> =>
-  new Map(
-    Object.entries(table).flatMap(([kind, words]) =>
-      words.split(' ').map((word) => [word, kind as OwnFields['kind']] as const),
-    ),
-  );
-
-/** The attribute by which each convention marks a span, and what its values mean. The first that is there decides. */
-const MARKS = Object.entries({
-  'budget.kind': kinds({ model: 'model llm', tool: 'tool', queue: 'queue', run: 'run' }),
-  'ai.operationId': kinds({
-    model:
-      'ai.generatetext.dogenerate ai.streamtext.dostream ai.generateobject.dogenerate ai.streamobject.dostream ai.embed.doembed ai.embedmany.doembed ai.rerank.dorerank',
-    tool: 'ai.toolcall',
-  }),
-  'openinference.span.kind': kinds({ model: 'llm embedding reranker', tool: 'tool retriever', agent: 'agent' }),
-  'gen_ai.operation.name': kinds({
-    model: 'chat text_completion generate_content embeddings',
-    tool: 'execute_tool retrieval search_memory',
-    agent: 'invoke_agent invoke_workflow',
-  }),
-  'traceloop.span.kind': kinds({ tool: 'tool', agent: 'agent workflow' }),
-  'llm.request.type': kinds({ model: 'chat completion embedding rerank unknown' }),
-  'langfuse.observation.type': kinds({ model: 'generation embedding', tool: 'tool retriever', agent: 'agent' }),
-  'mcp.method.name': kinds({ tool: 'tools/call' }),
-});
-
-const MODEL = [
-  'gen_ai.request.model',
-  'llm.model_name',
-  'ai.model.id',
-  'gen_ai.response.model',
-  'embedding.model_name',
-];
-const TOOL = ['gen_ai.tool.name', 'tool.name', 'ai.toolCall.name', 'traceloop.entity.name'];
-const PROVIDER = [
-  'budget.provider',
-  'gen_ai.provider.name',
-  'gen_ai.system',
-  'llm.provider',
-  'llm.system',
-  'ai.model.provider',
-];
-const COST = ['budget.cost_usd', 'llm.cost.total', 'gen_ai.usage.cost', 'gen_ai.cost.total_cost'];
-const TTFT_SECONDS = [
-  'gen_ai.response.time_to_first_chunk',
-  'gen_ai.client.operation.time_to_first_chunk',
-  'gen_ai.client.inference.time_to_first_chunk',
-  'gen_ai.server.time_to_first_token',
-];
 /** A span that is named after the API says less than the model's name does. */
 const API_NAME =
-  /^(chat|text_completion|generate_content|embeddings?)( |$)|^(llm|call_llm|(chat)?completions?|messages?|responses?)$|\./i;
+  /^(chat|text_completion|generate_content|embeddings?|rerank)( |$)|^(llm|call_llm|(chat)?completions?|messages?|responses?|(litellm|raw_gen_ai)_request)$|\./i;
 
-/** Maps a span onto a row by the GenAI, OpenInference, OpenLLMetry, Vercel AI SDK and MCP conventions. */
+/** Maps a span onto a row by the conventions that `attributes.ts` lists. */
 export function spanRow(span: Span): DialectRow {
-  const { attributes, resource = {} } = span;
-  const first = (keys: string[]): unknown => {
-    for (const key of keys) if (attributes[key] !== undefined && textOf(attributes[key]) !== '') return attributes[key];
-    return undefined;
-  };
+  const { resource = {} } = span;
   const name = textOf(span.name);
-  const model = first(MODEL);
-  const [mark, meanings] = MARKS.find(([key]) => textOf(attributes[key]) !== '') ?? [];
-  const kind = mark ? meanings?.get(textOf(attributes[mark]).toLowerCase()) : unmarkedKind(name, model, attributes);
+  const attributes = plainAttributes(name, span.attributes);
+  const model = firstOf(attributes, ATTRIBUTES.model);
+  const { kind, convention } = kindOf(name, model, attributes);
   const parent = idOf(span.parentId);
-  const ttftSeconds = first(TTFT_SECONDS);
-  const isError = /^2$|error$/i.test(textOf(span.statusCode)) || textOf(attributes['error.type']) !== '';
-  const ownName = kind === 'tool' ? (first(TOOL) ?? name.replace(/^(execute_tool|tools\/call) /, '')) : name;
+  const fields: OwnFields = {
+    run_id: idOf(span.traceId),
+    span_id: idOf(span.spanId),
+    // The AI SDK runs tools inside the span of the stream that asked for them, which is a model call all the same.
+    parent_id: attributes['ai.operationId'] === 'ai.toolCall' ? `beside ${parent}` : parent,
+    flow: firstOf(attributes, ATTRIBUTES.flow) ?? firstOf(resource, ATTRIBUTES.flow),
+    timeout_ms: firstOf(attributes, ATTRIBUTES.timeoutMs),
+    cost_usd: firstOf(attributes, ATTRIBUTES.costUsd) ?? totalCostOf(attributes),
+    instrumentation: `${textOf(span.library)} ${convention}`,
+    ...span.times,
+  };
+  addNames(fields, {
+    kind,
+    isRoot: parent === '',
+    name: stepOf(kind, name, model, attributes),
+    chosenStep: firstOf(attributes, ATTRIBUTES.step),
+    node: nodeOf(attributes),
+    agent: kind === 'agent' ? agentOf(name, model, attributes) : undefined,
+    model: kind === 'model' ? requestedModel(model, attributes) : undefined,
+  });
+  fields.provider = firstOf(attributes, ATTRIBUTES.rung) ?? fields.model ?? firstOf(attributes, ATTRIBUTES.provider);
+  addFirstToken(fields, attributes);
+  addOutcome(fields, attributes, span);
+  if (kind === 'model') addModelCall(fields, attributes);
+  return { fields, attributes: [attributes, resource] };
+}
+
+function kindOf(name: string, model: unknown, attributes: JsonObject): { kind?: KindWord; convention: string } {
+  for (const [convention, kinds] of KIND_ATTRIBUTES) {
+    const word = attributes[convention];
+    const kind = typeof word === 'string' ? kinds.get(word.toLowerCase()) : undefined;
+    // The AI SDK wraps every request in a span, which is an agent only if the user gave it a name.
+    const isUnnamed = kind === 'agent' && convention === 'ai.operationId' && !firstOf(attributes, ATTRIBUTES.agent);
+    if (kind) return { kind: isUnnamed ? 'span' : kind, convention };
+  }
+  if ('gen_ai.tool.name' in attributes || name.startsWith('tools/call ')) return { kind: 'tool', convention: '' };
+  return { kind: model === undefined ? undefined : 'model', convention: '' };
+}
+
+function stepOf(kind: KindWord | undefined, name: string, model: unknown, attributes: JsonObject): unknown {
+  if (kind === 'tool') return firstOf(attributes, ATTRIBUTES.tool) ?? name.replace(/^(execute_tool|tools\/call) /, '');
+  if (kind !== 'model' || model === undefined) return name;
+  return API_NAME.test(name) || name === `${attributes['gen_ai.operation.name']} ${model}` ? model : name;
+}
+
+/** An agent without a name has a span that is named after the operation and the model. */
+function agentOf(spanName: string, model: unknown, attributes: JsonObject): unknown {
+  const name = firstOf(attributes, ATTRIBUTES.agent) ?? spanName.replace(/^invoke_(agent|workflow)( |$)/, '');
+  return name === '' || name === model ? undefined : name;
+}
+
+function nodeOf(attributes: JsonObject): string | undefined {
+  const metadata = firstOf(attributes, ATTRIBUTES.metadata);
+  const node = metadata === undefined ? undefined : graphNodeIn(objectOf(metadata));
+  return node ?? graphNode(firstOf(attributes, ATTRIBUTES.node), firstOf(attributes, ATTRIBUTES.nodeNamespace));
+}
+
+/**
+ * OpenInference names the dated model that answered, and for a failure the model that was asked for. The request has
+ * one name for both, which keeps a retry on the rung that failed. It is searched and not parsed, as it holds all tools.
+ */
+function requestedModel(model: unknown, attributes: JsonObject): unknown {
+  const parameters = textOf(firstOf(attributes, ATTRIBUTES.requestParameters));
+  const requested = /"model(?:_name)?":\s*"([^"\\]+)"/.exec(parameters)?.[1];
+  return requested !== undefined && (model === undefined || textOf(model).startsWith(`${requested}-`))
+    ? requested
+    : model;
+}
+
+function totalCostOf(attributes: JsonObject): unknown {
+  const details = firstOf(attributes, ATTRIBUTES.costDetails);
+  if (details === undefined) return undefined;
+  const { total, total_cost, totalCost, ...parts } = objectOf(details);
+  const amounts = Object.values(parts).filter((part) => typeof part === 'number');
+  return (
+    total ?? total_cost ?? totalCost ?? (amounts.length > 0 ? amounts.reduce((sum, part) => sum + part) : undefined)
+  );
+}
+
+function addFirstToken(fields: OwnFields, attributes: JsonObject): void {
+  const seconds = firstOf(attributes, ATTRIBUTES.ttftSeconds);
+  const ms = seconds === undefined ? firstOf(attributes, ATTRIBUTES.ttftMs) : Number(seconds) * 1000;
+  const time = firstOf(attributes, ATTRIBUTES.firstTokenTime);
+  if (ms !== undefined) fields.ttft_ms = ms;
+  else if (time !== undefined) fields.first_token_time = decoded(time);
+}
+
+function addOutcome(fields: OwnFields, attributes: JsonObject, { statusCode, errorText, exception = {} }: Span): void {
+  const code = textOf(statusCode);
+  const isOk = /^1$|ok$/i.test(code);
+  const [finishReason] = [decoded(firstOf(attributes, ATTRIBUTES.finishReason))].flat();
+  const errorType = firstOf(attributes, ATTRIBUTES.errorType);
+  const type = errorType === '_OTHER' ? undefined : errorType;
+  // An exception that was caught and overcome is an event too, so by itself only an abort counts.
+  const isAborted = !finishReason && isCancellation(exception['exception.type'], exception['exception.message']);
+  // OK is final. LiteLLM leaves `error.type` on a span whose retry answered.
+  const isError =
+    /^2$|error$/i.test(code) ||
+    firstOf(attributes, ATTRIBUTES.level) === 'ERROR' ||
+    (!isOk && (errorType !== undefined || finishReason === 'error' || isAborted));
+  fields.status = firstOf(attributes, ATTRIBUTES.status) ?? (isOk && !isError ? 'ok' : null);
+  if (finishReason) fields.finish_reason = finishReason;
+  if (!isError) return;
+  const message = errorText || (exception['exception.message'] ?? firstOf(attributes, ATTRIBUTES.errorMessage));
+  addFailure(fields, type ?? exception['exception.type'], message);
+}
+
+function addModelCall(fields: OwnFields, attributes: JsonObject): void {
+  // The AI SDK adds the API to the provider's name, as in `openai.chat`.
+  const provider = textOf(firstOf(attributes, ATTRIBUTES.provider)).replace(/\.(chat|responses|messages)$/, '');
+  fields.deployment = addressOf(firstOf(attributes, ATTRIBUTES.server)) || provider.toLowerCase();
+  fields.cache_hit = firstOf(attributes, ATTRIBUTES.cacheHit);
+  addTokens(fields, tokenCountsOf(attributes));
+}
+
+function tokenCountsOf(attributes: JsonObject): TokenCounts {
+  const langfuseUsage = firstOf(attributes, ATTRIBUTES.langfuseUsage);
+  if (langfuseUsage !== undefined) return langfuseCounts(objectOf(langfuseUsage));
+  const usage = firstOf(attributes, ATTRIBUTES.usage);
+  if (usage !== undefined) return usageCounts(objectOf(usage));
   return {
-    attributes: [attributes, resource],
-    fields: {
-      run_id: idOf(span.traceId),
-      span_id: idOf(span.spanId),
-      // The AI SDK runs tools inside the span of the stream that asked for them, which is a model call all the same.
-      parent_id: attributes['ai.operationId'] === 'ai.toolCall' ? `beside ${parent}` : parent,
-      kind: kindOrRoot(kind, parent === ''),
-      step: attributes['budget.step'] ?? (kind === 'model' && API_NAME.test(name) ? (model ?? name) : ownName),
-      provider: first(PROVIDER) ?? model,
-      flow: attributes['budget.flow'] ?? resource['budget.flow'],
-      ttft_ms: ttftSeconds === undefined ? attributes['ai.response.msToFirstChunk'] : Number(ttftSeconds) * 1000,
-      timeout_ms: attributes['budget.timeout_ms'],
-      cost_usd: first(COST),
-      status: attributes['budget.status'] ?? (/^1$|ok$/i.test(textOf(span.statusCode)) ? 'ok' : null),
-      error: isError ? failureOf(attributes['error.type'], span.errorText) : null,
-      instrumentation: `${textOf(span.scope)} ${mark}`,
-      ...span.times,
-    },
+    input: firstOf(attributes, ATTRIBUTES.inputTokens),
+    output: firstOf(attributes, ATTRIBUTES.outputTokens),
+    cacheRead: firstOf(attributes, ATTRIBUTES.cacheReadTokens),
+    cacheWrite: firstOf(attributes, ATTRIBUTES.cacheWriteTokens),
+    reasoning: firstOf(attributes, ATTRIBUTES.reasoningTokens),
   };
 }
 
-/** Instrumentations from before `gen_ai.operation.name` name only the model or the tool. */
-function unmarkedKind(name: string, model: unknown, attributes: JsonObject): OwnFields['kind'] {
-  if ('gen_ai.tool.name' in attributes || name.startsWith('tools/call ')) return 'tool';
-  return model === undefined ? undefined : 'model';
+/** Undoes the habits of single tools, so that the rest can read every span alike. */
+function plainAttributes(name: string, attributes: JsonObject): JsonObject {
+  if (name === 'raw_gen_ai_request') return withRawRequest(attributes);
+  if (!textOf(attributes['mlflow.spanType']).startsWith('"')) return attributes;
+  // MLflow writes every value as JSON text. Objects stay text until they are needed, since most are payloads.
+  const entries = Object.entries(attributes).filter(([, value]) => value !== 'null');
+  return Object.fromEntries(
+    entries.map(([key, value]) => [key, textOf(value).startsWith('"') ? decoded(value) : value]),
+  );
 }
 
-/** Text that the binding reads as a failure, and as a timeout or a cancellation if it says so. */
-export function failureOf(...texts: unknown[]): string {
-  const [type, message = ''] = texts
-    .map(textOf)
-    .filter((text) => /\p{L}{3}/u.test(text) && !/^(ok|none|null|false|success)$/i.test(text));
-  if (/^(408|499|504)$/.test(textOf(texts[0]))) return textOf(texts[0]);
-  return /time[ _d-]*out|deadline/i.test(message) ? 'timeout' : (type?.slice(0, 200) ?? 'error');
+/** The attributes of the span that LiteLLM writes for each answer, which have the provider in their names. */
+export const RAW_REQUEST_ATTRIBUTE: RegExp = /^llm\.\w+\.(model|usage)$/;
+
+/**
+ * LiteLLM writes its usual attributes onto the caller's span, where each request replaces those of the one before.
+ * Only its raw spans then show the single requests. Their usage is a dictionary as Python prints it.
+ */
+function withRawRequest(attributes: JsonObject): JsonObject {
+  const raw: JsonObject = {};
+  for (const key in attributes) raw[RAW_REQUEST_ATTRIBUTE.exec(key)?.[1] ?? ''] = attributes[key];
+  const countAfter = (key: RegExp): string | undefined => key.exec(textOf(raw.usage))?.[1];
+  return {
+    'gen_ai.request.model': raw.model,
+    'gen_ai.usage.input_tokens': countAfter(/['"](?:prompt|input)_tokens['"]: (\d+)/),
+    'gen_ai.usage.output_tokens': countAfter(/['"](?:completion|output)_tokens['"]: (\d+)/),
+    ...attributes,
+  };
 }
 
 /** Hex of either case, with or without `0x`, is one id, and all zeros is none. Base64 stays as it is. */
@@ -126,5 +207,6 @@ function idOf(value: unknown): string {
   const id = textOf(value);
   if (/^0*[1-9a-f][\da-f]*$/.test(id)) return id;
   const digits = /^(?:0x)?([\da-f]{16,64})$/i.exec(id)?.[1];
-  return digits === undefined ? id : /^0+$/.test(digits) ? '' : digits.toLowerCase();
+  if (digits === undefined) return id;
+  return /^0+$/.test(digits) ? '' : digits.toLowerCase();
 }

@@ -1,6 +1,15 @@
-import { type Dialect, type DialectRow, hasAny, hasOwnNames, isObject, type JsonObject, objectOf } from '../dialect.js';
+import {
+  type Dialect,
+  type DialectRow,
+  decoded,
+  hasAny,
+  hasOwnNames,
+  isObject,
+  type JsonObject,
+  objectOf,
+} from '../dialect.js';
 import { spanRow } from './conventions.js';
-import { otlpAttributes, otlpSpan } from './otlp.js';
+import { exceptionOf, otlpAttributes, otlpSpan } from './otlp.js';
 
 /** Spans one by one: the Python console exporter, dumps of an SDK's spans, and tables with a column for each attribute. */
 export const flatSpans: Dialect = {
@@ -35,7 +44,8 @@ export const flatSpans: Dialect = {
       errorText: status.message ?? status.description ?? span.status_message,
       attributes: { ...ownWords(span), ...attributesOf(span) },
       resource: isObject(resource.attributes) ? resource.attributes : resource,
-      scope: objectOf(span.scope ?? span.instrumentation_scope ?? span.instrumentationScope).name,
+      exception: exceptionOf(span.events),
+      library: objectOf(span.scope ?? span.instrumentation_scope ?? span.instrumentationScope).name,
     });
     return [row];
   },
@@ -44,7 +54,7 @@ export const flatSpans: Dialect = {
 /** A hand-made span may say in the ledger's own words what it is and how it went. */
 function ownWords({ kind, status }: JsonObject): JsonObject {
   return {
-    'budget.kind': /^(model|llm|tool|queue|run)$/i.test(String(kind)) ? kind : undefined,
+    'budget.kind': /^(model|llm|tool|queue|human|evaluator|run)$/i.test(String(kind)) ? kind : undefined,
     'budget.status': typeof status === 'string' && status !== '' ? status : undefined,
   };
 }
@@ -55,10 +65,10 @@ function instantOf(value: unknown): unknown {
 }
 
 function attributesOf(span: JsonObject): JsonObject {
-  const listed = span.attributes ?? span.span_attributes;
+  const listed = decoded(span.attributes ?? span.span_attributes);
   if (Array.isArray(listed)) return otlpAttributes(listed);
   const columns = Object.entries(span).map(([key, value]) => [key.replace(/^attributes\./, ''), value]);
-  const isPhoenixKind = /^(llm|tool|agent|retriever|embedding|reranker)$/i.test(String(span.span_kind));
+  const isPhoenixKind = /^(llm|tool|agent|retriever|embedding|reranker|evaluator)$/i.test(String(span.span_kind));
   return {
     ...(isPhoenixKind && { 'openinference.span.kind': span.span_kind }),
     ...Object.fromEntries(columns),

@@ -23,7 +23,10 @@ export const jaeger: Dialect = {
         errorText: attributes['otel.status_description'],
         attributes,
         resource: { 'service.name': process.serviceName, ...otlpAttributes(process.tags) },
-        scope: attributes['otel.scope.name'] ?? attributes['otel.library.name'],
+        exception: objectsIn(span.logs)
+          .map(({ fields }) => otlpAttributes(fields))
+          .findLast((event) => 'exception.type' in event || 'exception.message' in event),
+        library: attributes['otel.scope.name'] ?? attributes['otel.library.name'],
       });
     }
   },

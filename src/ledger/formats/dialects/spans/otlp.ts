@@ -1,18 +1,44 @@
-import { type Dialect, type DialectRow, hasAny, isObject, type JsonObject, objectOf, objectsIn } from '../dialect.js';
+import {
+  type Dialect,
+  type DialectRow,
+  decoded,
+  hasAny,
+  isObject,
+  type JsonObject,
+  objectOf,
+  objectsIn,
+} from '../dialect.js';
 import { spanRow } from './conventions.js';
 
 /** OTLP's list of keys and typed values as a plain object. Jaeger's tags, whose values are bare, read the same way. */
 export function otlpAttributes(list: unknown): JsonObject {
   const attributes: JsonObject = {};
   for (const { key, value } of objectsIn(list)) {
-    if (key !== '__proto__')
-      attributes[String(key)] = isObject(value) ? (value.stringValue ?? Object.values(value)[0]) : value;
+    if (key !== '__proto__') attributes[String(key)] = plainValue(value);
   }
   return attributes;
 }
 
+function plainValue(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const plain = value.stringValue ?? Object.values(value).find((one) => one !== null);
+  if (!isObject(plain)) return plain;
+  const items = objectsIn(plain.values);
+  return items.some((item) => 'key' in item) ? otlpAttributes(items) : items.map(plainValue);
+}
+
+function attributesOf({ attributes }: JsonObject): JsonObject {
+  return Array.isArray(attributes) ? otlpAttributes(attributes) : objectOf(attributes);
+}
+
+/** The attributes of the last of a span's events that records an exception. */
+export function exceptionOf(events: unknown): JsonObject | undefined {
+  const event = objectsIn(decoded(events)).findLast(({ name }) => name === 'exception');
+  return event && attributesOf(event);
+}
+
 /** One span of OTLP/JSON, or of a protobuf printer that keeps the snake_case names. */
-export function otlpSpan(span: JsonObject, resource?: JsonObject, scope?: unknown): DialectRow {
+export function otlpSpan(span: JsonObject, resource?: JsonObject, library?: unknown): DialectRow {
   const status = objectOf(span.status);
   const end = span.endTimeUnixNano ?? span.end_time_unix_nano;
   return spanRow({
@@ -27,24 +53,34 @@ export function otlpSpan(span: JsonObject, resource?: JsonObject, scope?: unknow
     },
     statusCode: status.code,
     errorText: status.message,
-    attributes: isObject(span.attributes) ? span.attributes : otlpAttributes(span.attributes),
+    attributes: attributesOf(span),
+    exception: exceptionOf(span.events),
     resource,
-    scope,
+    library,
   });
 }
 
-/** OTLP/JSON from the SDKs and the Collector, and Tempo's `batches` with the older name for scopes. */
+const isTempoAnswer = (record: JsonObject): boolean =>
+  ('batches' in record && Object.keys(record).length <= 2) ||
+  ('batches' in record && Object.keys(record).every((key) => /^(batches|status|message|metrics)$/.test(key))) ||
+  (isObject(record.trace) && hasAny(record.trace, 'resourceSpans', 'resource_spans', 'batches'));
+
+/** OTLP/JSON from the SDKs and the Collector, and Tempo's answers, which may have the older names. */
 export const otlp: Dialect = {
   name: 'OTLP',
-  matches: (record) =>
-    hasAny(record, 'resourceSpans', 'resource_spans', 'scopeSpans') ||
-    (hasAny(record, 'batches') && Object.keys(record).length <= 2),
+  matches: (record) => hasAny(record, 'resourceSpans', 'resource_spans', 'scopeSpans') || isTempoAnswer(record),
   *rows(record): Iterable<DialectRow> {
-    for (const batch of objectsIn(record.resourceSpans ?? record.resource_spans ?? record.batches ?? [record])) {
-      const resource = otlpAttributes(objectOf(batch.resource).attributes);
+    const trace = objectOf(record.trace ?? record);
+    const isCut = record.status === 'PARTIAL' || record.status === 1;
+    for (const batch of objectsIn(trace.resourceSpans ?? trace.resource_spans ?? trace.batches ?? [trace])) {
+      const resource = attributesOf(objectOf(batch.resource));
       for (const group of objectsIn(batch.scopeSpans ?? batch.scope_spans ?? batch.instrumentationLibrarySpans)) {
-        const scope = objectOf(group.scope ?? group.instrumentationLibrary).name;
-        for (const span of objectsIn(group.spans)) yield otlpSpan(span, resource, scope);
+        const library = objectOf(group.scope ?? group.instrumentationLibrary).name;
+        for (const span of objectsIn(group.spans)) {
+          const row = otlpSpan(span, resource, library);
+          if (isCut) row.fields.trace_cut = true;
+          yield row;
+        }
       }
     }
   },

@@ -1,4 +1,13 @@
-import { type Dialect, type DialectRow, hasAny, hasOwnNames, objectOf } from '../dialect.js';
+import {
+  type Dialect,
+  type DialectRow,
+  hasAny,
+  hasOwnNames,
+  type JsonObject,
+  objectOf,
+  objectsIn,
+  textOf,
+} from '../dialect.js';
 import { spanRow } from './conventions.js';
 
 /** Zipkin v2 spans. Times are microseconds, and a tag named `error` marks a failure even when it is empty. */
@@ -20,10 +29,19 @@ export const zipkin: Dialect = {
       times: { start_us: span.timestamp, latency_us: span.duration },
       statusCode: 'error' in attributes ? 'ERROR' : attributes['otel.status_code'],
       errorText: attributes.error,
+      exception: exceptionIn(span.annotations),
       attributes,
       resource: { 'service.name': objectOf(span.localEndpoint).serviceName },
-      scope: attributes['otel.scope.name'],
+      library: attributes['otel.scope.name'],
     });
     return [row];
   },
 };
+
+/** OpenTelemetry's exporters write an event as its name, a colon, and its attributes as JSON. */
+function exceptionIn(annotations: unknown): JsonObject | undefined {
+  const texts = objectsIn(annotations).map(
+    ({ value }) => /^\{?"?exception"?: ?(\{.*?\})\}?$/s.exec(textOf(value))?.[1],
+  );
+  return objectOf(texts.findLast(Boolean));
+}
