@@ -1,7 +1,7 @@
 import { roundMs } from '../core/duration.js';
 import type { FlowAnalysis, StepFigures } from '../core/reports/analyze.js';
-import { percentileOf } from '../stats/percentile.js';
-import { compareWithBaseline } from './baseline.js';
+import { compareWithBaseline } from './baseline/compare.js';
+import { profileRuns } from './causes/slow-runs.js';
 import { measureChains } from './chain.js';
 import { describeRuns, findSlowestRuns } from './examples.js';
 import { type FlowRuns, valuesOf } from './flows.js';
@@ -9,11 +9,10 @@ import { measureGroups } from './groups.js';
 import { lineItemsByName } from './line-items.js';
 import { fitModels, modelFigures } from './models/speeds.js';
 import { type Coverage, measureOverTime } from './over-time.js';
-import { meansOf, type Profile } from './profile.js';
+import { meansOf, timeSharesOf } from './profile.js';
 import { holdCost, holdTo } from './promises.js';
 import { measureRuns } from './run-figures.js';
 import { ladderOf, roundUsd } from './rungs.js';
-import { profileRuns } from './slow-runs.js';
 import { type MeasuredStep, measureCalls } from './steps.js';
 import { designOfRun, findTypicalRun } from './typical-run.js';
 
@@ -30,14 +29,8 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
   const latenciesMs = valuesOf(runs.latencyMs, counted);
   const runFigures = hasRuns ? measureRuns(flowRuns, latenciesMs) : null;
   const latency = holdTo(flowRuns, runs.latencyMs, flow.budgetMs);
-  const time =
-    counted.length > 0
-      ? profileRuns(
-          flowRuns,
-          latenciesMs,
-          (flow.percentile === 95 && runFigures?.latencyMs?.p95) || percentileOf(latenciesMs, flow.percentile),
-        )
-      : null;
+  const time = counted.length > 0 ? profileRuns(flowRuns, latenciesMs, speeds) : null;
+  const timeShares = time && timeSharesOf(time.all);
   const { chain, tail } = measureChains(flowRuns, steps, callMs?.p95 ?? null);
 
   const typical = findTypicalRun(flowRuns);
@@ -66,25 +59,24 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
     division: chain && latency && { perCallMs: { p50: perCallMs(chain.depth.p50), p95: perCallMs(chain.depth.p95) } },
     timeMs: time && meansOf(time.all).timeMs,
     slowRuns: time?.slowRuns ?? null,
-    steps: steps.map((step) => stepFigures(step, lineItems.get(step.name) ?? null, time?.all)),
+    steps: steps.map((step) => stepFigures(step, lineItems.get(step.name) ?? null, timeShares?.get(step.name) ?? null)),
     models: Array.from(speeds.values(), modelFigures),
     ...measureOverTime(flowRuns, runs.latencyMs, flow.budgetMs, coverage),
     ttftSlo: firstToken?.slo ?? null,
     ttftDrift: firstToken?.drift ?? null,
     ttftTrend: firstToken?.trend ?? null,
     groups: runs.rows.group && measureGroups(flowRuns, runs.rows.group),
-    baseline: baseline ? compareWithBaseline(flowRuns, baseline) : null,
+    baseline: baseline ? compareWithBaseline({ flowRuns, steps, speeds }, baseline) : null,
     typicalRun: examples.at(0) ?? null,
     slowestRuns: examples.slice(1),
   };
   return { analysis, steps };
 }
 
-function stepFigures(step: MeasuredStep, lineItemMs: number | null, all?: Profile): StepFigures {
+function stepFigures(step: MeasuredStep, lineItemMs: number | null, timeShare: number | null): StepFigures {
   const { name, kind, calls, failed, latencyMs, ttftMs, fallThroughMs, costUsd, rungs } = step;
   const ladder = ladderOf(rungs);
   const lastRungUsd = ladder.at(-1)?.costUsd;
-  const spentMs = all?.steps.get(name)?.ms;
   return {
     name,
     kind,
@@ -99,7 +91,7 @@ function stepFigures(step: MeasuredStep, lineItemMs: number | null, all?: Profil
     costUsd,
     savedUsd: lastRungUsd ? roundUsd(lastRungUsd - (costUsd ?? 0)) : null,
     isLadder: ladder.length > 0,
-    timeShare: all?.latencyMs && spentMs !== undefined ? Math.round((1e6 * spentMs) / all.latencyMs) / 1e6 : null,
+    timeShare,
     rungs: rungs
       .filter(({ code, attempts }) => code !== 0 || attempts > calls || rungs.length > 1)
       .map(({ provider, attempts, hitRate, latencyMs, timeoutMs, timedOut, costUsd }) => ({

@@ -1,27 +1,51 @@
-import { isAnswer, Kind } from '../core/call-table.js';
+import { Kind, Mark } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
-import type { Cause, TimeParts } from '../core/reports/analyze.js';
+import type { TimeParts } from '../core/reports/analyze.js';
 import { CallLayout, type RunTable } from '../core/run-table.js';
-import { fallThroughOf } from './call-tally.js';
+import { answerRowOf, fallThroughOf } from './call-tally.js';
+import { hasModels, modelKeyOf, modelNameOf } from './models/speeds.js';
 
-const KINDS = 3;
+const RECENT_PARTS = 8;
 
-interface StepTime {
-  calls: number;
-  ms: number;
-  fallThroughMs: number;
+/** Sums over some calls. */
+export class CallTotals {
+  calls = 0;
+  /** The time that runs waited for them, which is less than their own where calls overlap. */
+  awaitedMs = 0;
+  latencyMs = 0;
+  /** The parts of that before the answering attempt: ahead of another try of the same provider, or of the next one. */
+  retryMs = 0;
+  fallThroughMs = 0;
+  retries = 0;
+  fallThroughs = 0;
+  rateLimits = 0;
+  /** Each count is summed over the calls that have it. */
+  ttftCalls = 0;
+  ttftMs = 0;
+  outputCalls = 0;
+  outputTokens = 0;
+  inputCalls = 0;
+  inputTokens = 0;
+  cachedTokens = 0;
 }
 
-const NO_STEP: StepTime = { calls: 0, ms: 0, fallThroughMs: 0 };
+const TOTALS = Object.keys(new CallTotals()) as (keyof CallTotals)[];
 
-/** Where the time of some runs went. Each instant belongs to one call or to none, so the parts add up. */
+/** The calls of one step to one model in one scope. A part of kind Other is time in which no call ran. */
+export interface StepPart {
+  kind: Kind;
+  step: string;
+  /** Empty where there is none. */
+  model: string;
+  scope: string;
+  totals: CallTotals;
+}
+
+/** Where the time of some runs went. Each instant belongs to one part, so the parts add up to `latencyMs`. */
 export interface Profile {
   runs: number;
-  /** Totals over the runs. */
   latencyMs: number;
-  kindMs: Float64Array;
-  /** By step name. A queue wait has time and no calls. */
-  steps: Map<string, StepTime>;
+  parts: StepPart[];
 }
 
 export function profileOf(runs: RunTable, selected: Int32Array): Profile {
@@ -30,147 +54,174 @@ export function profileOf(runs: RunTable, selected: Int32Array): Profile {
   return profiler.finish();
 }
 
+interface OpenPart extends StepPart {
+  modelKey: number;
+  scopeCode: number;
+}
+
 /** Adds runs up one by one. */
 export class Profiler {
   private count = 0;
   private latencyMs = 0;
-  /** By step code × `KINDS` + kind, with holes for the steps of other flows. */
-  private readonly parts: StepTime[] = [];
+  private readonly parts = new Map<string, OpenPart>();
+  /** By step code, with holes: the parts that its last few calls went to, which spares most calls the map. */
+  private readonly recent: OpenPart[][] = [];
+  private readonly hasModels: boolean;
 
-  constructor(private readonly runs: RunTable) {}
-
-  private partOf(call: number): StepTime {
-    const key = KINDS * this.runs.calls.step[call] + this.runs.calls.kind[call];
-    this.parts[key] ??= { ...NO_STEP };
-    return this.parts[key];
+  constructor(private readonly runs: RunTable) {
+    this.hasModels = hasModels(runs);
   }
 
   add(run: number): void {
-    const { latencyMs, layout } = this.runs;
+    const { firstCall, layout, latencyMs, calls } = this.runs;
+    const to = firstCall[run + 1];
+    const isOverlapping = layout[run] === CallLayout.Overlapping;
+    let sumMs = 0;
+    for (let call = firstCall[run]; call < to; call++) sumMs += calls.latencyMs[call] || 0;
+    // Rounded times, or calls without times beside a run's own record, can add up to more than the run.
+    const share = sumMs > latencyMs[run] ? latencyMs[run] / sumMs : 1;
+    for (let call = firstCall[run]; call < to; call++) {
+      const totals = this.totalsOf(call);
+      const ms = calls.latencyMs[call] || 0;
+      totals.calls++;
+      totals.latencyMs += ms;
+      totals.awaitedMs += isOverlapping ? this.awaitedMsOf(call) : share * ms;
+      if (calls.firstAttempt[call + 1] - calls.firstAttempt[call] > 1) this.addLostTime(call, totals);
+      if (this.hasModels) this.addTokens(answerRowOf(this.runs, call), totals);
+    }
     this.count++;
     this.latencyMs += latencyMs[run];
-    if (layout[run] === CallLayout.Overlapping) {
-      this.addCriticalTime(run);
-      return;
-    }
-    const sumMs = this.addCalls(run, 1, 1);
-    // Rounded times, or calls without times beside a run's own record, can add up to more than the run.
-    if (sumMs > latencyMs[run]) this.addCalls(run, 0, latencyMs[run] / sumMs - 1);
   }
 
-  /** Counts each call `times` and adds a `share` of its latency. Gives the sum of the latencies. */
-  private addCalls(run: number, times: number, share: number): number {
+  private awaitedMsOf(call: number): number {
+    const { calls, awaitedMs } = this.runs;
+    let ms = 0;
+    for (let at = calls.firstAttempt[call]; at < calls.firstAttempt[call + 1]; at++)
+      ms += awaitedMs[calls.attemptRows[at]];
+    return ms;
+  }
+
+  private totalsOf(call: number): CallTotals {
     const { runs } = this;
-    const { latencyMs, firstAttempt } = runs.calls;
-    const from = runs.firstCall[run];
-    const to = runs.firstCall[run + 1];
-    let sumMs = 0;
-    for (let call = from, attempt = firstAttempt[from]; call < to; call++) {
-      const part = this.partOf(call);
-      const ms = latencyMs[call];
-      const nextAttempt = firstAttempt[call + 1];
-      part.calls += times;
-      if (ms > 0) {
-        sumMs += ms;
-        part.ms += share * ms;
-        if (nextAttempt - attempt > 1) part.fallThroughMs += share * fallThroughOf(runs, call);
-      }
-      attempt = nextAttempt;
+    const step = runs.calls.step[call];
+    const kind = runs.calls.kind[call];
+    const modelKey = this.hasModels ? modelKeyOf(runs, call, answerRowOf(runs, call)) : -1;
+    const scopeCode = runs.rows.scope ? runs.rows.scope.codes[answerRowOf(runs, call)] : 0;
+    this.recent[step] ??= [];
+    const recent = this.recent[step];
+    for (let i = 0; i < recent.length; i++) {
+      const part = recent[i];
+      if (part.kind === kind && part.modelKey === modelKey && part.scopeCode === scopeCode) return part.totals;
     }
-    return sumMs;
+    const part = this.partOf(step, kind, modelKey, scopeCode);
+    if (recent.unshift(part) > RECENT_PARTS) recent.pop();
+    return part.totals;
   }
 
-  private addCriticalTime(run: number): void {
-    const { calls, rows, firstCall, awaitedMs } = this.runs;
-    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
-      const part = this.partOf(call);
-      const last = calls.firstAttempt[call + 1] - 1;
-      part.calls++;
-      for (let at = calls.firstAttempt[call]; at <= last; at++) {
-        const row = calls.attemptRows[at];
-        part.ms += awaitedMs[row];
-        if (at < last && !isAnswer(rows.status[row])) part.fallThroughMs += awaitedMs[row];
-      }
+  private partOf(step: number, kind: Kind, modelKey: number, scopeCode: number): OpenPart {
+    const { rows } = this.runs;
+    const key = `${step} ${kind} ${modelKey} ${scopeCode}`;
+    const part = this.parts.get(key) ?? {
+      kind,
+      step: rows.step.names.nameOf(step),
+      model: modelKey < 0 ? '' : modelNameOf(this.runs, modelKey),
+      scope: rows.scope?.names.nameOf(scopeCode) ?? '',
+      totals: new CallTotals(),
+      modelKey,
+      scopeCode,
+    };
+    this.parts.set(key, part);
+    return part;
+  }
+
+  /** The time before the answering attempt is shared out among the attempts before it, by their lengths. */
+  private addLostTime(call: number, totals: CallTotals): void {
+    const { calls, rows } = this.runs;
+    const providers = rows.provider?.codes;
+    const answer = answerRowOf(this.runs, call);
+    let retriedMs = 0;
+    let allMs = 0;
+    for (let at = calls.firstAttempt[call]; calls.attemptRows[at] !== answer; at++) {
+      const row = calls.attemptRows[at];
+      // An attempt that failed at once still brought on the wait after it.
+      const ms = Math.max(1, rows.latencyMs[row] || 0);
+      allMs += ms;
+      if (rows.marks[row] & Mark.RateLimited) totals.rateLimits++;
+      if (providers?.[row] === providers?.[calls.attemptRows[at + 1]]) {
+        totals.retries++;
+        retriedMs += ms;
+      } else totals.fallThroughs++;
+    }
+    if (allMs === 0) return;
+    const lostMs = Math.min(fallThroughOf(this.runs, call), calls.latencyMs[call]) || 0;
+    totals.retryMs += (lostMs * retriedMs) / allMs;
+    totals.fallThroughMs += (lostMs * (allMs - retriedMs)) / allMs;
+  }
+
+  private addTokens(row: number, totals: CallTotals): void {
+    const { outputTokens, inputTokens, cachedTokens, ttftMs } = this.runs.rows;
+    if (outputTokens && outputTokens[row] >= 0) {
+      totals.outputCalls++;
+      totals.outputTokens += outputTokens[row];
+    }
+    if (inputTokens && inputTokens[row] >= 0) {
+      totals.inputCalls++;
+      totals.inputTokens += inputTokens[row];
+      totals.cachedTokens += cachedTokens?.[row] || 0;
+    }
+    if (ttftMs && ttftMs[row] >= 0) {
+      totals.ttftCalls++;
+      totals.ttftMs += ttftMs[row];
     }
   }
 
   finish(): Profile {
-    const kindMs = new Float64Array(KINDS);
-    const steps: Profile['steps'] = new Map();
-    for (const [index, { calls, ms, fallThroughMs }] of Object.entries(this.parts)) {
-      const key = Number(index);
-      const name = this.runs.rows.step.names.nameOf(Math.floor(key / KINDS));
-      const part = {
-        calls: key % KINDS === Kind.Queue ? 0 : calls,
-        ms,
-        fallThroughMs,
-      };
-      kindMs[key % KINDS] += part.ms;
-      steps.set(name, sumOf(part, steps.get(name)));
-    }
-    return { runs: this.count, latencyMs: this.latencyMs, kindMs, steps };
+    const parts: StepPart[] = [...this.parts.values()];
+    const rest = gapPart('', this.latencyMs - totalOf(parts).awaitedMs);
+    return { runs: this.count, latencyMs: this.latencyMs, parts: [...parts, rest] };
   }
 }
 
-const sumOf = (a: StepTime = NO_STEP, b: StepTime = NO_STEP): StepTime => ({
-  calls: a.calls + b.calls,
-  ms: a.ms + b.ms,
-  fallThroughMs: a.fallThroughMs + b.fallThroughMs,
-});
+function gapPart(scope: string, awaitedMs: number): StepPart {
+  return { kind: Kind.Other, step: '', model: '', scope, totals: Object.assign(new CallTotals(), { awaitedMs }) };
+}
+
+export function totalOf(parts: readonly StepPart[]): CallTotals {
+  if (parts.length === 1) return parts[0].totals;
+  const total = new CallTotals();
+  for (const { totals } of parts) for (const key of TOTALS) total[key] += totals[key];
+  return total;
+}
+
+export function groupedBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return groups;
+}
 
 export function joinProfiles(a: Profile, b: Profile): Profile {
-  const steps: Profile['steps'] = new Map();
-  for (const name of new Set([...a.steps.keys(), ...b.steps.keys()])) {
-    steps.set(name, sumOf(a.steps.get(name), b.steps.get(name)));
-  }
-  return {
-    runs: a.runs + b.runs,
-    latencyMs: a.latencyMs + b.latencyMs,
-    kindMs: a.kindMs.map((ms, kind) => ms + b.kindMs[kind]),
-    steps,
-  };
+  return { runs: a.runs + b.runs, latencyMs: a.latencyMs + b.latencyMs, parts: [...a.parts, ...b.parts] };
 }
+
+/** A total as a mean per run, to three decimals. */
+export const perRun = (total: number, runs: number): number =>
+  runs > 0 ? Math.round((1000 * total) / runs) / 1000 : 0;
 
 /** The means per run. */
-export function meansOf({ runs, latencyMs, kindMs, steps }: Profile): {
-  latencyMs: number;
-  calls: number;
-  timeMs: TimeParts;
-} {
-  const [model, tool, queue] = Array.from(kindMs, (ms) => roundMs(ms / runs));
-  const overhead = Math.max(0, roundMs((latencyMs - kindMs[0] - kindMs[1] - kindMs[2]) / runs));
-  const calls = [...steps.values()].reduce((total, step) => total + step.calls, 0) / runs;
-  return { latencyMs: roundMs(latencyMs / runs), calls, timeMs: { queue, model, tool, overhead } };
+export function meansOf({ runs, latencyMs, parts }: Profile): { latencyMs: number; calls: number; timeMs: TimeParts } {
+  const [model, tool, queue, gaps] = [Kind.Model, Kind.Tool, Kind.Queue, Kind.Other].map((kind) =>
+    totalOf(parts.filter((part) => part.kind === kind)),
+  );
+  const meanMs = ({ awaitedMs }: CallTotals): number => Math.max(0, roundMs(awaitedMs / runs));
+  return {
+    latencyMs: roundMs(latencyMs / runs),
+    calls: (model.calls + tool.calls) / runs,
+    timeMs: { queue: meanMs(queue), model: meanMs(model), tool: meanMs(tool), overhead: meanMs(gaps) },
+  };
 }
 
-/** Why the mean run of `after` is longer than that of `before`. Causes below a twentieth of the whole are left out. */
-export function explain(before: Profile, after: Profile): Cause[] {
-  const parts: Record<Cause['kind'], [step: string | null, ms: number][]> = {
-    'more-calls': [],
-    'slower-step': [],
-    'fall-through': [],
-    queue: [[null, meansOf(after).timeMs.queue - meansOf(before).timeMs.queue]],
-    gaps: [[null, meansOf(after).timeMs.overhead - meansOf(before).timeMs.overhead]],
-  };
-  for (const name of [...new Set([...before.steps.keys(), ...after.steps.keys()])].sort()) {
-    const now = after.steps.get(name) ?? NO_STEP;
-    const earlier = before.steps.get(name);
-    if ((earlier ?? now).calls === 0) continue;
-    // A step that is new costs what it costs now, and all of that is more calls.
-    const { calls, ms, fallThroughMs } = earlier ?? now;
-    const lostMs = (now.fallThroughMs - (now.calls * fallThroughMs) / calls) / after.runs;
-    parts['more-calls'].push([name, (now.calls / after.runs - (earlier?.calls ?? 0) / before.runs) * (ms / calls)]);
-    parts['fall-through'].push([name, lostMs]);
-    parts['slower-step'].push([name, (now.ms - (now.calls * ms) / calls) / after.runs - lostMs]);
-  }
-  const causes = Object.entries(parts).map(([kind, steps]) => ({
-    kind: kind as Cause['kind'],
-    step: steps.toSorted((a, b) => b[1] - a[1]).at(0)?.[0] ?? null,
-    addedMs: roundMs(steps.reduce((total, [, ms]) => total + ms, 0)),
-  }));
-  const addedMs = causes.reduce((total, cause) => total + Math.max(0, cause.addedMs), 0);
-  return causes
-    .map((cause) => ({ ...cause, share: cause.addedMs / addedMs }))
-    .filter(({ share }) => share >= 0.05)
-    .sort((a, b) => b.addedMs - a.addedMs);
+/** By step name: its share of the time of all the runs. */
+export function timeSharesOf({ parts, latencyMs }: Profile): Map<string, number> {
+  const steps = groupedBy(latencyMs > 0 ? parts.filter(({ kind }) => kind !== Kind.Other) : [], ({ step }) => step);
+  return new Map(Array.from(steps, ([name, own]) => [name, Number((totalOf(own).awaitedMs / latencyMs).toFixed(6))]));
 }

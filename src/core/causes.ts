@@ -1,29 +1,149 @@
-import { formatShare, UNKNOWN } from './format.js';
-import type { Cause } from './reports/analyze.js';
+import { formatCount, formatMs, formatShare, UNKNOWN } from './format.js';
+import type { Cause, CauseKind, Usage } from './reports/analyze.js';
 
-/** A cause of slowness as a phrase, in the same words for findings and reports. */
-export function causeText({ kind, step }: Cause): string {
-  return {
-    'more-calls': `more calls (mostly ${step})`,
-    'slower-step': `slower calls (mostly ${step})`,
-    'fall-through': `more fall-through (mostly ${step})`,
-    queue: 'queue wait',
-    gaps: 'the gaps between calls',
-  }[kind];
+/** Token counts within this share of each other are spoken of as the same. */
+const SAME_TOKENS = 0.25;
+
+/** The words for one kind of cause, the same in findings and reports. `place` is its step and its scope. */
+interface CauseWords {
+  /** Names it in a list. */
+  phrase(place: string): string;
+  /** What the slower runs did, and the figure to set against that. */
+  account(cause: Cause, place: string): [did: string, against: string];
+  fix(cause: Cause, place: string): string;
+}
+
+/** A mean count, with a decimal or two only where it is small. */
+const about = (count: number | null): string =>
+  formatCount(count !== null && count < 10 ? Number(count.toPrecision(2)) : Math.round(count ?? 0));
+const several = (count: number, noun: string, plural = `${noun}s`): string =>
+  `${about(count)} ${about(count) === '1' ? noun : plural}`;
+const perCall = ({ calls }: Usage): string => (calls === 1 ? '' : ' a call');
+const within = (place: string): string => (place ? ` in ${place}` : '');
+
+function hasSameOutput({ before, after }: Cause): boolean {
+  if (!before.outputTokens || !after.outputTokens) return false;
+  return Math.abs(after.outputTokens / before.outputTokens - 1) <= SAME_TOKENS;
+}
+
+/** Whether most of a call's extra time passes before its first token. */
+function waitsForFirstToken({ before, after }: Cause): boolean {
+  if (before.ttftMs === null || after.ttftMs === null) return false;
+  return 2 * (after.ttftMs - before.ttftMs) > (after.callMs ?? 0) - (before.callMs ?? 0);
+}
+
+const isRateLimited = ({ after }: Cause): boolean => 2 * after.rateLimits > after.retries + after.fallThroughs;
+
+function slowerStepFix(cause: Cause, place: string): string {
+  if (cause.after.outputTokens === null) return `Give ${place} a timeout, with a retry or a fallback behind it.`;
+  const limit = waitsForFirstToken(cause) ? 'a first-token timeout' : 'a timeout';
+  return `It is the provider, not the tokens: hedge ${place}, give it ${limit} and a retry, or use another model.`;
+}
+
+const WORDS: Record<CauseKind, CauseWords> = {
+  'more-calls': {
+    phrase: (place) => `more calls of ${place}`,
+    account: ({ before, after }, place) => [`made ${several(after.calls, 'call')} of ${place}`, about(before.calls)],
+    fix: (_, place) => `Make fewer calls of ${place}: cap its loop, or make them in parallel.`,
+  },
+  'more-output': {
+    phrase: (place) => `longer answers in ${place}`,
+    account: ({ before, after }, place) => [
+      `wrote ${about(after.outputTokens)} tokens${perCall(after)} in ${place}`,
+      about(before.outputTokens),
+    ],
+    fix: (_, place) =>
+      `Ask for shorter answers in ${place}, or cap its output tokens. A timeout would only cut them off.`,
+  },
+  'more-input': {
+    phrase: (place) => `longer prompts in ${place}`,
+    account: ({ before, after }, place) => [
+      `read ${about(after.inputTokens)} input tokens${perCall(after)} in ${place}`,
+      about(before.inputTokens),
+    ],
+    fix: (_, place) => `Trim or summarise the context of ${place}, or cache its prompt.`,
+  },
+  retries: {
+    phrase: (place) => `retries of ${place}`,
+    account: (cause, place) => [
+      `made ${several(cause.after.retries, 'retry', 'retries')} of ${place}${isRateLimited(cause) ? ' after rate limits' : ''}`,
+      about(cause.before.retries),
+    ],
+    fix: (cause, place) =>
+      isRateLimited(cause)
+        ? `Raise the rate limit behind ${place}, or fall back to another provider rather than wait to retry.`
+        : `Find why ${place} needs a retry. Until then, retry sooner or fall back to another provider.`,
+  },
+  'fall-through': {
+    phrase: (place) => `fall-through in ${place}`,
+    account: ({ before, after }, place) => [
+      `went on to the next provider ${several(after.fallThroughs, 'time')} in ${place}`,
+      about(before.fallThroughs),
+    ],
+    fix: (_, place) => `Cap or skip the early rungs of ${place}.`,
+  },
+  'other-model': {
+    phrase: (place) => `another model in ${place}`,
+    account: ({ step, before, after }, place) => [
+      `used ${after.model}${step === after.model ? '' : ` in ${place}`}, at ${formatMs(after.callMs)} a call`,
+      `${formatMs(before.callMs)}${before.model && before.model !== after.model ? ` with ${before.model}` : ''}`,
+    ],
+    fix: ({ before, after }) =>
+      `Send fewer calls to ${after.model}${before.model && before.model !== after.model ? `, or go back to ${before.model}` : ''}.`,
+  },
+  'slower-step': {
+    phrase: (place) => `slower calls of ${place}`,
+    account: (cause, place) => {
+      const { before, after } = cause;
+      if (waitsForFirstToken(cause)) {
+        return [`waited ${formatMs(after.ttftMs)} for the first token of ${place}`, formatMs(before.ttftMs)];
+      }
+      const tokens = hasSameOutput(cause) ? ` for much the same ${about(after.outputTokens)} tokens` : '';
+      return [`took ${formatMs(after.callMs)}${perCall(after)} in ${place}${tokens}`, formatMs(before.callMs)];
+    },
+    fix: slowerStepFix,
+  },
+  queue: {
+    phrase: () => 'queue wait',
+    account: ({ before, after }) => [`waited ${formatMs(after.timeMs)} in the queue`, formatMs(before.timeMs)],
+    fix: () => 'Add workers, or turn work away before it queues.',
+  },
+  gaps: {
+    phrase: (place) => `time between calls${within(place)}`,
+    account: ({ before, after }, place) => [
+      `spent ${formatMs(after.timeMs)}${within(place)} with no call running`,
+      formatMs(before.timeMs),
+    ],
+    fix: (_, place) =>
+      place
+        ? `Look into the code of ${place} itself: no model or tool call accounts for that time.`
+        : 'Find what runs between the calls, and log it as a step.',
+  },
+};
+
+function placeOf({ step, scope }: Cause): string {
+  return step && scope && scope !== step ? `${step} (in ${scope})` : (step ?? scope ?? '');
+}
+
+/** A cause as a phrase: `longer answers in write`. */
+export function causeText(cause: Cause): string {
+  const others = cause.steps > 1 ? ` and ${formatCount(cause.steps - 1)} more` : '';
+  return WORDS[cause.kind].phrase(placeOf(cause)) + others;
+}
+
+/** A cause with its numbers: `The slow runs wrote 1,600 tokens in write, against the usual 100.` */
+export function causeSentence(cause: Cause, subject: 'slow runs' | 'baseline' | 'one run'): string {
+  const [did, against] = WORDS[cause.kind].account(cause, placeOf(cause));
+  if (subject === 'baseline') return `The new runs ${did}, against ${against} in the baseline.`;
+  return `${subject === 'one run' ? 'This run' : 'The slow runs'} ${did}, against the usual ${against}.`;
+}
+
+/** What to do about a cause. */
+export function causeFix(cause: Cause): string {
+  return WORDS[cause.kind].fix(cause, placeOf(cause));
 }
 
 /** A relative change with its sign: `+31%`. */
 export function changeText(change: number | null): string {
   return change === null ? UNKNOWN : `${change > 0 ? '+' : ''}${formatShare(change)}`;
-}
-
-/** What to do about a cause. */
-export function causeFix({ kind, step }: Cause): string {
-  return {
-    'more-calls': `Make fewer ${step} calls, or make them in parallel.`,
-    'slower-step': `Look into ${step}: give it a timeout and a fallback, or less to do.`,
-    'fall-through': `Cap or skip the early rungs of ${step}.`,
-    queue: 'Add workers, or turn work away before it queues.',
-    gaps: 'Find what runs between the calls, and log it as a step.',
-  }[kind];
 }

@@ -28,6 +28,14 @@ export function percentileOf(values: Float64Array, percentile: number): number {
   return valuesAtRanks(values, [nearestRank(values.length, percentile)])[0];
 }
 
+/** Several percentiles at the cost of one. */
+export function percentilesAt(values: Float64Array, percentiles: readonly number[]): number[] {
+  return valuesAtRanks(
+    values,
+    percentiles.map((percentile) => nearestRank(values.length, percentile)),
+  );
+}
+
 /** Null without values. */
 export function percentilesOf(values: Float64Array): Percentiles | null {
   return values.length === 0 ? null : named(valuesAtRanks(values, ranksOf(values.length)));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { slowerPart } from '../../src/analysis/regression.js';
+import { slowerPart } from '../../src/analysis/baseline/regression.js';
 import { random } from '../bench/ledgers.js';
 import { analyzed } from '../support/analyze.js';
 import { call, jsonl, span, times } from '../support/ledgers.js';

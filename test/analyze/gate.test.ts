@@ -195,8 +195,8 @@ describe('findings', () => {
   test('slow runs are told apart by whether they make more calls or slower ones', async () => {
     const cause = async (calls, ms) =>
       (await analyzed([...runsOf(95, 100), ...times(calls, () => runsOf(5, ms, {}, 'slow'))])).slowRuns.causes;
-    expect(await cause(10, 100)).toEqual([{ kind: 'more-calls', step: 'x', addedMs: 900, share: 1 }]);
-    expect(await cause(1, 1000)).toEqual([{ kind: 'slower-step', step: 'x', addedMs: 900, share: 1 }]);
+    expect(await cause(10, 100)).toMatchObject([{ kind: 'more-calls', step: 'x', addedMs: 900, share: 1 }]);
+    expect(await cause(1, 1000)).toMatchObject([{ kind: 'slower-step', step: 'x', addedMs: 900, share: 1 }]);
   });
 });
 

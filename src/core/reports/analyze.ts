@@ -105,14 +105,50 @@ export interface TimeParts {
   overhead: number;
 }
 
+/** `slower-step` is what is left of a step's extra time: it was slower for the same tokens, on the same model. */
+export type CauseKind =
+  | 'more-calls'
+  | 'more-output'
+  | 'more-input'
+  | 'retries'
+  | 'fall-through'
+  | 'other-model'
+  | 'slower-step'
+  | 'queue'
+  | 'gaps';
+
 /** One reason why some runs take longer than others, on average. */
 export interface Cause {
-  kind: 'more-calls' | 'slower-step' | 'fall-through' | 'queue' | 'gaps';
-  /** The step that adds the most of it. */
+  kind: CauseKind;
+  /** Null for gaps. */
   step: string | null;
+  /** The sub-agent or graph node in which it adds the most. For gaps, the innermost span that covers them. */
+  scope: string | null;
+  /** Small causes of one kind are listed as one. This counts them, and `step` is that of the largest. */
+  steps: number;
+  /** Negative where it saves time. All causes together add up to the difference between the mean runs. */
   addedMs: number;
   /** Of all the time that the causes add. */
   share: number;
+  /** The step in the usual runs or the baseline, and in the slower runs. */
+  before: Usage;
+  after: Usage;
+}
+
+/** How some runs used a step. */
+export interface Usage {
+  /** Means per run. `rateLimits` counts the attempts that were refused for that reason and followed by another. */
+  timeMs: number;
+  calls: number;
+  retries: number;
+  fallThroughs: number;
+  rateLimits: number;
+  /** Means per call, of the attempt that answered. */
+  callMs: number | null;
+  ttftMs: number | null;
+  inputTokens: number | null;
+  outputTokens: number | null;
+  model: string | null;
 }
 
 /** The runs at or above the promised percentile, against the others. Figures are means. */
@@ -215,6 +251,23 @@ export interface PercentileChange {
   intervalMs: Interval;
 }
 
+/** A step in the baseline and now. On a side that lacks the step, its figures are null and its calls 0. */
+export interface StepChange {
+  name: string;
+  beforeMs: Percentiles | null;
+  afterMs: Percentiles | null;
+  beforeCalls: number;
+  afterCalls: number;
+  beforeCallsPerRun: number;
+  afterCallsPerRun: number;
+  beforeInputTokens: Percentiles | null;
+  afterInputTokens: Percentiles | null;
+  beforeOutputTokens: Percentiles | null;
+  afterOutputTokens: Percentiles | null;
+  /** What it adds to the mean run. */
+  addedMs: number;
+}
+
 export interface Comparison {
   /** `unclear`: no change shows, but the runs are too few to rule out a large one. */
   verdict: 'slower' | 'faster' | 'unchanged' | 'unclear';
@@ -224,7 +277,10 @@ export interface Comparison {
   runs: number;
   successfulOnly: boolean;
   changes: Record<keyof Percentiles, PercentileChange>;
+  /** The mean run's change, and for `slower` the causes that add up to it. */
+  addedMs: number;
   causes: Cause[];
+  steps: StepChange[];
   /** For `unclear`: the runs on each side that would show a slowdown of 30%. */
   runsNeeded: number | null;
   fineHistogram: HistogramBin[];

@@ -1,9 +1,9 @@
 import { sampleStandardDeviation } from 'simple-statistics';
-import type { Comparison } from '../core/reports/analyze.js';
-import { percentileOf } from '../stats/percentile.js';
-import { joined } from '../stats/rank-finder.js';
-import { fisherAtLeast, rankSumZ } from '../stats/two-samples.js';
-import { countAbove } from './promises.js';
+import type { Comparison } from '../../core/reports/analyze.js';
+import { percentileOf } from '../../stats/percentile.js';
+import { joined } from '../../stats/rank-finder.js';
+import { fisherAtLeast, rankSumZ } from '../../stats/two-samples.js';
+import { countAbove } from '../promises.js';
 
 /** A change smaller than this is no regression, however sure. */
 const TOLERANCE = 1.05;
