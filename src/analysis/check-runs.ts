@@ -5,15 +5,18 @@ import { stepsOf } from '../core/design.js';
 import type { Comparison, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
 import type { Verdict } from '../core/reports/common.js';
 import { RunOutcome } from '../core/run-table.js';
-import type { FlowRuns } from './flows.js';
+import { accountText, totalOf } from '../core/unmeasured.js';
+import { accountOf, unmeasuredOf } from './account.js';
+import { byText, type FlowRuns } from './flows.js';
 import { foldName, matchDesign } from './match-design.js';
+import { pricedRuns } from './promises.js';
 
 /** The nearest name is looked for among this many. */
 const MOST_KNOWN_NAMES = 1000;
 
 /**
  * The checks of a flow's promises against its runs, as they were recorded or as a replay has them.
- * `addedFailures` are the runs that would lose an answer in that replay.
+ * `addedFailures` are the runs that would fail in that replay, less those that it mends.
  */
 export function checkRuns(
   flowRuns: FlowRuns,
@@ -32,35 +35,59 @@ export function checkRuns(
       lateCancels: lateCancels(flowRuns, latency),
     },
     timed(open('ttft'), ttft),
-    cost ? { ...open('cost'), ...compared(cost.measuredUsd, cost.limitUsd) } : lacking(open('cost'), flowRuns),
+    cost
+      ? checkCost({ ...open('cost'), ...compared(cost.measuredUsd, cost.limitUsd) }, flowRuns)
+      : lacking(open('cost'), flowRuns),
     checkFailures(flowRuns, source, addedFailures),
   ];
 }
 
 /** All that `analyze` checks: the runs, each step's line item, and the baseline if one was given. */
-export function checkAnalysis(flowRuns: FlowRuns, analysis: FlowAnalysis, hasBaseline: boolean): Check[] {
+export function checkAnalysis(
+  flowRuns: FlowRuns,
+  analysis: FlowAnalysis,
+  hasBaseline: boolean,
+  before?: FlowRuns,
+): Check[] {
   const { promises, slo, drift, ttftSlo, ttftDrift, baseline } = analysis;
   const [latency, ttft, ...others] = checkRuns(flowRuns, promises);
   return [
     { ...latency, slo, drift },
     { ...ttft, slo: ttftSlo, drift: ttftDrift },
     ...others,
-    ...(hasBaseline && hasRows(flowRuns) ? [checkBaseline(flowRuns, baseline)] : []),
-    ...checkLineItems(flowRuns, analysis),
+    ...(hasBaseline && hasRows(flowRuns) ? [checkBaseline(flowRuns, baseline, before)] : []),
+    ...checkLineItems(flowRuns, analysis).map((check) => (check.isAdvisory ? check : withUnmeasured(check, flowRuns))),
   ];
 }
 
 export const hasRows = ({ hasRuns, included }: FlowRuns): boolean => hasRuns || included.length > 0;
 
+/** For a check that counts no runs of its own: it is not proven if more are unmeasured than the percentile has room for. */
+function withUnmeasured(check: Check, flowRuns: FlowRuns, unpriced = 0): Check {
+  const unmeasured = { ...unmeasuredOf(flowRuns), ...(unpriced > 0 && { 'no-price': unpriced }) };
+  if (totalOf(unmeasured) === 0) return check;
+  const unmeasuredRuns = hold(
+    { runs: flowRuns.counted.length - unpriced, over: 0, unmeasured },
+    flowRuns.flow.percentile,
+  );
+  if (!unmeasuredRuns.lacksRoom) return check;
+  return { ...check, unmeasuredRuns, verdict: check.verdict === 'within' ? 'unproven' : check.verdict };
+}
+
+function checkCost(check: Check, flowRuns: FlowRuns): Check {
+  return withUnmeasured(check, flowRuns, flowRuns.counted.length - pricedRuns(flowRuns).length);
+}
+
 /** Says why nothing measures a promise. */
 function lacking(check: Check, flowRuns: FlowRuns): Check {
   if (check.limit === null && check.promise !== 'baseline') return check;
-  const { runs, counted, cancelled, unfinished, failed } = flowRuns;
+  const { runs, counted } = flowRuns;
   if (counted.length > 0) return { ...check, missing: { what: 'values' } };
-  if (hasRows(flowRuns)) {
-    const account = `${cancelled.length} cancelled, ${unfinished} unfinished, ${failed} failed`;
-    return { ...check, missing: { what: 'runs', account } };
-  }
+  if (hasRows(flowRuns))
+    return withUnmeasured(
+      { ...check, missing: { what: 'runs', account: accountText(accountOf(flowRuns)) || 'no row has a run id' } },
+      flowRuns,
+    );
   const names = runs.rows.flow?.names;
   const length = Math.min(MOST_KNOWN_NAMES, (names?.size ?? 1) - 1);
   const known = Array.from({ length }, (_, i) => names?.nameOf(i + 1) ?? '');
@@ -68,11 +95,12 @@ function lacking(check: Check, flowRuns: FlowRuns): Check {
 }
 
 function checkFailures(flowRuns: FlowRuns, source: Check['source'], addedFailures: number): Check {
-  const { flow, failed, runs, included } = flowRuns;
+  const { flow, failed, runs, included, successful, unmeasured } = flowRuns;
   const check = { ...openCheck(flow, 'failures', source), isAdvisory: flow.budgetMs === undefined };
-  const ended = included.length - looseRuns(flowRuns).length;
+  // Health checks are no runs to set the failures against.
+  const ended = successful.length + failed + unmeasured.length;
   if (ended === 0) return check;
-  const evidence = hold({ runs: ended, over: Math.min(ended, failed + addedFailures) }, flow.percentile);
+  const evidence = hold({ runs: ended, over: Math.max(0, Math.min(ended, failed + addedFailures)) }, flow.percentile);
   const checked = { ...check, measured: evidence.over / ended, verdict: evidence.verdict, evidence };
   if (evidence.verdict !== 'over') return checked;
   const failures = new Map<number, number>();
@@ -82,8 +110,8 @@ function checkFailures(flowRuns: FlowRuns, source: Check['source'], addedFailure
       if (isFailure(runs.calls.status[call])) failures.set(step, (failures.get(step) ?? 0) + 1);
     }
   }
-  const [worst] = [...failures].sort((a, b) => b[1] - a[1]);
-  return { ...checked, blamed: worst && runs.rows.step.names.nameOf(worst[0]) };
+  const named = [...failures].map(([step, count]) => ({ name: runs.rows.step.names.nameOf(step), count }));
+  return { ...checked, blamed: named.sort((a, b) => b.count - a.count || byText(a.name, b.name)).at(0)?.name };
 }
 
 function looseRuns({ runs, included, counted }: FlowRuns): Int32Array {
@@ -116,11 +144,14 @@ function lateCancels({ runs, cancelled, flow }: FlowRuns, held: PromiseResult | 
 
 const BASELINE_VERDICTS = { slower: 'over', unclear: 'unproven', unchanged: 'within', faster: 'within' } as const;
 
-function checkBaseline(flowRuns: FlowRuns, comparison: Comparison | null): Check {
+function checkBaseline(flowRuns: FlowRuns, comparison: Comparison | null, before?: FlowRuns): Check {
   const check = openCheck(flowRuns.flow, 'baseline', 'ledger');
   if (!comparison) return lacking(check, flowRuns);
   const { beforeMs, afterMs } = comparison.changes.p95;
-  return { ...check, limit: beforeMs, measured: afterMs, verdict: BASELINE_VERDICTS[comparison.verdict] };
+  const verdict = BASELINE_VERDICTS[comparison.verdict];
+  const checked = withUnmeasured({ ...check, limit: beforeMs, measured: afterMs, verdict }, flowRuns);
+  if (checked.unmeasuredRuns || !before) return checked;
+  return { ...withUnmeasured(checked, before), blamed: 'the baseline' };
 }
 
 function checkLineItems(flowRuns: FlowRuns, { steps }: FlowAnalysis): Check[] {

@@ -2,6 +2,8 @@ import { recode } from '../core/call-table.js';
 import { bareFlow, type Flow } from '../core/design.js';
 import { RunOutcome, type RunTable } from '../core/run-table.js';
 import { type Groups, groupByKey } from '../runs/ordering.js';
+import { Fate, fatesOf } from './fates.js';
+import { runEndMs } from './ledger-end.js';
 import { byName } from './match-design.js';
 
 /** The flow of the runs that name none, where others do. */
@@ -24,8 +26,16 @@ export interface FlowRuns {
   /** Those whose calls are in the figures of steps: the counted, failures without a measurement, and calls without a run. */
   included: Int32Array;
   cancelled: Int32Array;
+  /** Runs that are not known to be in time or late. They count against every promise. */
+  unmeasured: Int32Array;
+  /** Rows that were invalid or dropped. Each may have been part of any run of any flow. */
+  lostRows: number;
   failed: number;
+  /** Runs that never ended, whether they are in flight, late or unmeasured. */
   unfinished: number;
+  inFlight: number;
+  /** Runs that a cache answered, where those are most of the runs and so are left out. */
+  cached: number;
   /** Whether any row of the flow belongs to a run. */
   hasRuns: boolean;
 }
@@ -48,7 +58,11 @@ export function selectFlows(
     ? Int32Array.from({ length: names.size }, (_, code) => indexOf(names.nameOf(code) || NO_FLOW))
     : Int32Array.of(designed.length === 1 ? 0 : indexOf('all'));
   const { order, bounds } = groupByFlow(runs, flowOfCode, flows.length);
-  const selected = flows.map((flow, i) => sortOut(runs, adjust(flow), order, bounds[i], bounds[i + 1], period));
+  const ordered = order ?? runs.flow.subarray(0, runs.count).map((_, run) => run);
+  const selected = flows.map((flow, i) => {
+    const own = ordered.subarray(bounds[i], bounds[i + 1]);
+    return sortOut(runs, adjust(flow), period ? own.filter((run) => isInPeriod(runs, run, period)) : own);
+  });
   const others = selected.slice(designed.length).filter(({ included, hasRuns }) => hasRuns || included.length > 0);
   return [...selected.slice(0, designed.length), ...others.sort((a, b) => byText(a.flow.name, b.flow.name))];
 }
@@ -60,45 +74,29 @@ function groupByFlow({ count, flow }: RunTable, flowOfCode: Int32Array, flowCoun
   return groupByKey(flowOfRun, flowCount);
 }
 
-function sortOut(
-  runs: RunTable,
-  flow: Flow,
-  order: Int32Array | null,
-  from: number,
-  to: number,
-  period?: Period,
-): FlowRuns {
-  const { outcome, latencyMs, startMs } = runs;
-  const { budgetMs = Number.POSITIVE_INFINITY } = flow;
-  const [counted, successful, included, cancelled] = Array.from({ length: 4 }, () => new Int32Array(to - from));
-  let countedRuns = 0;
-  let successfulRuns = 0;
-  let includedRuns = 0;
-  let cancelledRuns = 0;
-  let failed = 0;
-  let unfinished = 0;
-  let hasRuns = false;
-  for (let i = from; i < to; i++) {
-    const run = order === null ? i : order[i];
-    if (outcome[run] !== RunOutcome.Loose) {
-      const endMs = startMs[run] + (latencyMs[run] || 0);
-      if (period && (endMs < period.sinceMs || endMs >= period.untilMs)) continue;
-      hasRuns = true;
+/** A run without a date may be of any period. */
+function isInPeriod(runs: RunTable, run: number, { sinceMs, untilMs }: Period): boolean {
+  const endMs = runEndMs(runs, run);
+  return !(endMs < sinceMs || endMs >= untilMs);
+}
+
+/** Accounts for each of a flow's runs. */
+function sortOut(runs: RunTable, flow: Flow, own: Int32Array): FlowRuns {
+  const fates = fatesOf(runs, own, flow.budgetMs);
+  const [counted, successful, included] = Array.from({ length: 3 }, () => new Int32Array(own.length));
+  const byFate: number[][] = Array.from({ length: Fate.Unmeasured + 1 }, () => []);
+  let [countedRuns, successfulRuns, includedRuns, failed, unfinished, hasRuns] = [0, 0, 0, 0, 0, false];
+  for (let i = 0; i < own.length; i++) {
+    const run = own[i];
+    hasRuns ||= runs.outcome[run] !== RunOutcome.Loose;
+    if (runs.outcome[run] === RunOutcome.Failed) failed++;
+    if (runs.outcome[run] === RunOutcome.Unfinished) unfinished++;
+    if (fates[i] === Fate.Counted) {
+      counted[countedRuns++] = run;
+      if (didWork(runs, run)) successful[successfulRuns++] = run;
     }
-    if (outcome[run] === RunOutcome.Cancelled) {
-      cancelled[cancelledRuns++] = run;
-      continue;
-    }
-    if (outcome[run] === RunOutcome.Failed) failed++;
-    if (outcome[run] === RunOutcome.Unfinished) {
-      unfinished++;
-      // It may yet end in time; once it is late, it is late however it ends.
-      if (!(latencyMs[run] > budgetMs)) continue;
-    }
-    included[includedRuns++] = run;
-    if (!(latencyMs[run] >= 0)) continue;
-    counted[countedRuns++] = run;
-    if (didWork(runs, run)) successful[successfulRuns++] = run;
+    if (fates[i] === Fate.Counted || fates[i] === Fate.CallsOnly) included[includedRuns++] = run;
+    else byFate[fates[i]].push(run);
   }
   const all = counted.subarray(0, countedRuns);
   return {
@@ -107,9 +105,13 @@ function sortOut(
     counted: all,
     successful: successfulRuns === countedRuns ? all : successful.subarray(0, successfulRuns),
     included: included.subarray(0, includedRuns),
-    cancelled: cancelled.subarray(0, cancelledRuns),
+    cancelled: Int32Array.from(byFate[Fate.Cancelled]),
+    unmeasured: Int32Array.from(byFate[Fate.Unmeasured]),
+    lostRows: hasRuns ? (runs.rows.input.skipped.invalid ?? 0) : 0,
     failed,
     unfinished,
+    inFlight: byFate[Fate.InFlight].length,
+    cached: byFate[Fate.Cached].length,
     hasRuns,
   };
 }

@@ -21,6 +21,7 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
     }
     return byCode[code];
   };
+  const codeOf = (run: number): number => codes[runs.record[run] >= 0 ? runs.record[run] : runs.firstRow[run]];
   let [callCount, members] = [0, 0];
   const enter = (run: number, code: number): void => {
     const group = groupOf(code);
@@ -30,7 +31,7 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
     memberRuns[members++] = run;
   };
   for (const run of included) {
-    const ofRun = codes[runs.record[run] >= 0 ? runs.record[run] : runs.firstRow[run]];
+    const ofRun = codeOf(run);
     const before = members;
     for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
       let row = calls.attemptRows[calls.firstAttempt[call + 1] - 1];
@@ -47,16 +48,26 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
   const callsOf = percentilesByKey(callsMs.subarray(0, callCount), callGroups.subarray(0, callCount), groups.length);
   const { order, bounds } = groupByKey(runGroups.subarray(0, members), groups.length);
   const grouped = order ? order.map((i) => memberRuns[i]) : memberRuns;
+  const unmeasured = new Map<number, number[]>();
+  for (const run of flowRuns.unmeasured) {
+    if (!unmeasured.get(codeOf(run))?.push(run)) unmeasured.set(codeOf(run), [run]);
+  }
   const slowness = ({ latencyMs, callLatencyMs }: GroupFigures): number => (latencyMs ?? callLatencyMs)?.p95 ?? 0;
   return callsOf
     .map(({ count, percentiles }, i): GroupFigures => {
       const counted = grouped.subarray(bounds[i], bounds[i + 1]);
       const successful = counted.filter((run) => didWork(runs, run));
+      const own = {
+        ...flowRuns,
+        counted,
+        successful,
+        unmeasured: Int32Array.from(unmeasured.get(groups[i].code) ?? []),
+      };
       return {
         name: names.nameOf(groups[i].code) || '(none)',
         runs: counted.length,
         latencyMs: percentilesOf(valuesOf(runs.latencyMs, counted)),
-        verdict: holdTo({ ...flowRuns, counted, successful }, runs.latencyMs, flow.budgetMs)?.verdict ?? null,
+        verdict: holdTo(own, runs.latencyMs, flow.budgetMs)?.verdict ?? null,
         calls: count,
         callLatencyMs: percentiles,
       };

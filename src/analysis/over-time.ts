@@ -1,15 +1,18 @@
 import { DRIFT, type DriftEvidence, driftOf } from '../checks/drift.js';
 import { BURN_WINDOWS_MS, errorBudget, type WindowCounts } from '../checks/error-budget.js';
 import { allowedShare } from '../checks/verdict.js';
-import { EARLIEST_DATE_MS } from '../core/duration.js';
+import { EARLIEST_DATE_MS, MINUTE_MS } from '../core/duration.js';
 import type { TrendPoint } from '../core/reports/analyze.js';
 import type { Drift, Slo } from '../core/reports/slo.js';
 import { percentileOf, percentilesByKey } from '../stats/percentile.js';
 import type { FlowRuns } from './flows.js';
+import { ledgerEndMs, runEndMs } from './ledger-end.js';
 import { countAbove } from './promises.js';
 
 const MOST_POINTS = 24;
 const RUNS_A_POINT = 20;
+/** A shorter ledger is a test run, which spends no service's error budget. */
+const SHORTEST_SERVICE_MS = MINUTE_MS;
 
 /** From the first start to the last end of the counted runs. Every window ends there, not at the wall clock. */
 export interface Coverage {
@@ -32,11 +35,13 @@ interface Series {
 export function coverageOf(flows: readonly FlowRuns[]): Coverage | null {
   let [fromMs, toMs] = [Number.POSITIVE_INFINITY, 0];
   for (const { runs, counted } of flows) {
+    const lastMs = ledgerEndMs(runs);
     for (let i = 0; i < counted.length; i++) {
       const startMs = runs.startMs[counted[i]];
-      if (!(startMs >= EARLIEST_DATE_MS)) continue;
+      const endMs = runEndMs(runs, counted[i]);
+      if (!(startMs >= EARLIEST_DATE_MS) || endMs > lastMs) continue;
       if (startMs < fromMs) fromMs = startMs;
-      if (startMs + runs.latencyMs[counted[i]] > toMs) toMs = startMs + runs.latencyMs[counted[i]];
+      if (endMs > toMs) toMs = endMs;
     }
   }
   return toMs > 0 ? { fromMs, toMs } : null;
@@ -69,9 +74,10 @@ function seriesOf({ runs, counted }: FlowRuns, column: Float64Array, { toMs }: C
   let count = 0;
   for (let i = 0; i < counted.length; i++) {
     const run = counted[i];
-    if (!(column[run] >= 0 && runs.startMs[run] >= EARLIEST_DATE_MS)) continue;
+    const ageMs = toMs - runEndMs(runs, run);
+    if (!(column[run] >= 0 && runs.startMs[run] >= EARLIEST_DATE_MS && ageMs >= 0)) continue;
     valuesMs[count] = column[run];
-    agesMs[count++] = toMs - (runs.startMs[run] + runs.latencyMs[run]);
+    agesMs[count++] = ageMs;
   }
   return { valuesMs: valuesMs.subarray(0, count), agesMs: agesMs.subarray(0, count) };
 }
@@ -93,6 +99,8 @@ function sloOf(
   windowMs: number,
   coverage: Coverage,
 ): Slo | null {
+  const spanMs = coverage.toMs - coverage.fromMs;
+  if (spanMs < SHORTEST_SERVICE_MS) return null;
   const windowsMs = Float64Array.from([...BURN_WINDOWS_MS, windowMs]).sort();
   const windows = Array.from(windowsMs, (): WindowCounts => ({ runs: 0, over: 0 }));
   for (let i = 0; i < agesMs.length; i++) {
@@ -103,7 +111,6 @@ function sloOf(
   }
   const countsIn = (ms: number): WindowCounts => windows[windowsMs.indexOf(ms)];
   if (countsIn(windowMs).runs === 0) return null;
-  const spanMs = coverage.toMs - coverage.fromMs;
   return errorBudget({
     percentile,
     windowMs,

@@ -1,10 +1,11 @@
 import { mean, sampleStandardDeviation } from 'simple-statistics';
 import { type Counts, hold, worstOf } from '../checks/verdict.js';
 import { Kind } from '../core/call-table.js';
-import type { CostResult, PromiseResult } from '../core/reports/analyze.js';
+import type { CostResult, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
 import { Basis } from '../core/run-table.js';
 import { estimatePercentiles } from '../stats/percentile.js';
-import { type FlowRuns, valuesOf } from './flows.js';
+import { unmeasuredOf } from './account.js';
+import { type FlowRuns, isIdleTrace, valuesOf } from './flows.js';
 import { roundUsd } from './rungs.js';
 
 const Z_95 = 1.645;
@@ -28,16 +29,22 @@ export function isSummed({ runs }: Pick<FlowRuns, 'runs'>, run: number): boolean
   return false;
 }
 
-/** What some runs show of a limit on one of their columns. */
-export function countRuns(flowRuns: FlowRuns, column: Float64Array, selected: Int32Array, limitMs: number): Counts {
-  let [runs, over, summed] = [0, 0, 0];
+/** What some runs show of a limit on their latency or first token. Only a first token can be lacking in such a run. */
+function countRuns(flowRuns: FlowRuns, column: Float64Array, selected: Int32Array, limitMs: number): Counts {
+  let [runs, over, summed, lacking] = [0, 0, 0, 0];
   for (let i = 0; i < selected.length; i++) {
     const ms = column[selected[i]];
     if (ms >= 0) runs++;
+    else if (!isIdleTrace(flowRuns.runs, selected[i])) lacking++;
     if (ms > limitMs) over++;
     else if (ms >= 0 && isSummed(flowRuns, selected[i])) summed++;
   }
-  return { runs, over, summed };
+  return {
+    runs,
+    over,
+    summed,
+    unmeasured: { ...unmeasuredOf(flowRuns), ...(lacking > 0 && { 'no-first-token': lacking }) },
+  };
 }
 
 /** Holds all runs, and the successful ones alone, to a limit, and gives the worse result. Null if nothing was measured. */
@@ -56,10 +63,38 @@ export function holdTo(flowRuns: FlowRuns, column: Float64Array, limitMs: number
   return { limitMs, measuredMs: value, intervalMs: interval, ...worst };
 }
 
-/** The mean cost of a counted run; null if the ledger has no costs. */
-export function meanCostUsd({ runs, counted }: FlowRuns): number | null {
+/** The figures of runs that a replay has changed. The columns are indexed like the run table. */
+export interface ReplayedRuns {
+  latencyMs: Float64Array;
+  ttftMs: Float64Array;
+  /** The mean per run. */
+  costUsd: number | null;
+}
+
+/** Holds a flow's runs, as they were recorded or as a replay has them, to each of its promises. */
+export function holdPromises(flowRuns: FlowRuns, replayed: Partial<ReplayedRuns> = {}): FlowAnalysis['promises'] {
+  const { flow, runs } = flowRuns;
+  const { latencyMs = runs.latencyMs, ttftMs = runs.ttftMs } = replayed;
+  return {
+    latency: holdTo(flowRuns, latencyMs, flow.budgetMs),
+    ttft: holdTo(flowRuns, ttftMs, flow.ttftMs),
+    cost: flow.costUsd === undefined ? null : holdCost(flowRuns, replayed.costUsd ?? meanCostUsd(flowRuns)),
+  };
+}
+
+/** The counted runs that have a price for each model call. A free tool needs none. */
+export function pricedRuns({ runs, counted }: FlowRuns): Int32Array {
+  return counted.filter((run) => runs.costUsd[run] >= 0);
+}
+
+/** The mean cost of a counted run; null if the ledger has no costs. Runs that lack a price do not lower it. */
+export function meanCostUsd(flowRuns: FlowRuns): number | null {
+  const { runs, counted } = flowRuns;
   if (runs.rows.costUsd === null || counted.length === 0) return null;
-  return roundUsd(mean(valuesOf(runs.costUsd, counted) as unknown as number[]));
+  const meanOf = (some: Int32Array): number => mean(valuesOf(runs.costUsd, some) as unknown as number[]);
+  const priced = pricedRuns(flowRuns);
+  const isPartly = priced.length > 0 && priced.length < counted.length;
+  return roundUsd(Math.max(meanOf(counted), isPartly ? meanOf(priced) : 0));
 }
 
 export function holdCost(flowRuns: FlowRuns, measuredUsd: number | null): CostResult | null {

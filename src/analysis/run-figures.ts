@@ -2,6 +2,7 @@ import type { RunFigures } from '../core/reports/analyze.js';
 import { BASIS_NAMES } from '../core/run-table.js';
 import { binValues } from '../stats/histogram.js';
 import { estimatePercentiles, percentilesOf } from '../stats/percentile.js';
+import { accountOf } from './account.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import { meanCostUsd } from './promises.js';
 
@@ -10,15 +11,14 @@ export const MANY_BINS = 40;
 
 /** `latenciesMs` are those of the counted runs. */
 export function measureRuns(flowRuns: FlowRuns, latenciesMs: Float64Array): RunFigures {
-  const { runs, counted, cancelled, failed, unfinished, flow } = flowRuns;
+  const { runs, counted, unfinished, flow } = flowRuns;
   const bases = [0, 0, 0];
   for (let i = 0; i < counted.length; i++) bases[runs.basis[counted[i]]]++;
   const [p50, p95, p99] = counted.length > 0 ? estimatePercentiles(latenciesMs, [50, 95, 99]) : [];
   const latencyMs = p50 ? { p50: p50.value, p95: p95.value, p99: p99.value } : null;
   return {
     count: counted.length,
-    cancelled: cancelled.length,
-    failed,
+    ...accountOf(flowRuns),
     unfinished,
     basis: latencyMs && BASIS_NAMES[bases.lastIndexOf(Math.max(...bases))],
     latencyMs,

@@ -10,6 +10,8 @@ export interface Check extends Omit<CheckResult, 'flow' | 'name'> {
   location?: Location;
   /** The counts behind the verdict. A prediction from stated figures has none. */
   evidence?: Held;
+  /** Where `evidence` does not count runs: those that are unmeasured, if they are too many. */
+  unmeasuredRuns?: Held;
   /** Why there is no verdict, or only part of one. */
   missing?: Missing;
   /** Nobody set the limit, or the figures are guesses, so a fault is only a warning. */

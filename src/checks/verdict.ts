@@ -1,4 +1,5 @@
 import { type Held, VERDICTS, type Verdict } from '../core/reports/common.js';
+import { totalOf, type UnmeasuredCounts } from '../core/unmeasured.js';
 import { binomialAtLeast, binomialAtMost, leastWhole } from '../stats/binomial.js';
 import { nearestRank } from '../stats/percentile.js';
 
@@ -15,35 +16,53 @@ export interface Counts {
   overAtMost?: number;
   /** Runs under the limit that are only their calls added up, and so may really be over it. */
   summed?: number;
+  /** Further runs that have no value, by their reason. Rows that were lost may instead have been part of `runs`. */
+  unmeasured?: UnmeasuredCounts;
 }
 
 /** The one verdict on a promise about a percentile. It is `within` only if it still is with every doubtful run over. */
-export function hold({ runs, over, overAtMost = over, summed = 0 }: Counts, percentile: number): Held {
-  const [best, coarse, worst] = [over, overAtMost, overAtMost + summed].map((n) => verdictOf(n, runs, percentile));
-  const withinChance = best === 'over' ? chanceExplains(over, runs, percentile) : best === 'unproven';
+export function hold(counts: Counts, percentile: number): Held {
+  const { runs, over, overAtMost = over, summed = 0, unmeasured: unmeasuredBy = {} } = counts;
+  const unmeasured = totalOf(unmeasuredBy);
+  const allRuns = runs + unmeasured - (unmeasuredBy['lost-rows'] ?? 0);
+  const withUnmeasured = (late: number): Verdict =>
+    verdictOf(Math.min(allRuns, late + unmeasured), allRuns, percentile);
+  const isOver = runs > 0 && exceeds(over, runs, percentile);
+  const [best, coarse, worst] = [over, overAtMost, overAtMost + summed].map(withUnmeasured);
+  const withinChance = isOver ? chanceExplains(over, runs, percentile) : best === 'unproven';
   const doubts: [Held['doubt'], boolean][] = [
+    ['unmeasured-runs', best === 'over'],
     ['coarse-buckets', best !== coarse],
     ['too-few-runs', best === 'unproven'],
     ['summed-runs', best !== worst],
   ];
-  const doubt = doubts.find(([, applies]) => applies)?.[0] ?? null;
+  const doubt = isOver ? null : (doubts.find(([, applies]) => applies)?.[0] ?? null);
+  const unlessDoubted = doubt ? 'unproven' : 'within';
+  const settling = isOver ? [over, runs] : [over + unmeasured, allRuns];
   return {
     runs,
     over,
     overAtMost,
     summed,
-    verdict: doubt ? 'unproven' : best,
+    unmeasured,
+    unmeasuredBy,
+    lacksRoom: unmeasured > 0 && best === 'over',
+    verdict: isOver ? 'over' : unlessDoubted,
     doubt,
     successfulOnly: false,
     withinChance,
-    runsToSettle: withinChance ? runsToSettle(over, runs, percentile) : null,
+    runsToSettle: withinChance ? runsToSettle(settling[0], settling[1], percentile) : null,
   };
 }
 
+/** From best to worst. Of the results that are unproven, some fail a gate and some only warn. */
+function badness({ verdict, doubt }: Held): number {
+  return 2 * VERDICTS.indexOf(verdict) + Number(doubt === 'unmeasured-runs' || doubt === 'coarse-buckets');
+}
+
 /** The first of the results with the worst verdict. */
-export function worstOf<Result extends { verdict: Verdict }>(results: readonly (Result | null)[]): Result | null {
-  const held = results.filter((result) => result !== null);
-  return held.sort((a, b) => VERDICTS.indexOf(b.verdict) - VERDICTS.indexOf(a.verdict))[0] ?? null;
+export function worstOf<Result extends Held>(results: readonly (Result | null)[]): Result | null {
+  return results.filter((result) => result !== null).sort((a, b) => badness(b) - badness(a))[0] ?? null;
 }
 
 /** The share of runs that a percentile lets be over the budget. */

@@ -12,8 +12,10 @@ import { noData } from './evidence/no-data.js';
 import { summaryNotMergeable } from './evidence/summary-not-mergeable.js';
 import { summedRuns } from './evidence/summed-runs.js';
 import { tooFewRuns } from './evidence/too-few-runs.js';
+import { unmeasuredRuns } from './evidence/unmeasured-runs.js';
 import { ladderMode } from './ladders/ladder-mode.js';
 import { ladderOverBudget } from './ladders/ladder-over-budget.js';
+import { retriesNotEnforced } from './ladders/retries-not-enforced.js';
 import { rungStarvesFallback } from './ladders/rung-starves-fallback.js';
 import { rungWithoutTimeout } from './ladders/rung-without-timeout.js';
 import { timeoutNotEnforced } from './ladders/timeout-not-enforced.js';
@@ -32,6 +34,7 @@ type InputFindingId = 'metric-overflow' | 'high-cardinality' | 'summary-not-merg
 /** One rule for each id, in the order in which a report shows findings of one severity. */
 export const FLOW_RULES: Record<Exclude<FindingId, InputFindingId>, Rule> = {
   'no-data': noData,
+  'unmeasured-runs': unmeasuredRuns,
   'over-budget': overBudget,
   'infeasible-chain': infeasibleChain,
   'tight-chain': tightChain,
@@ -40,6 +43,7 @@ export const FLOW_RULES: Record<Exclude<FindingId, InputFindingId>, Rule> = {
   regression: regression,
   'failed-runs': failedRuns,
   'timeout-not-enforced': timeoutNotEnforced,
+  'retries-not-enforced': retriesNotEnforced,
   'rung-without-timeout': rungWithoutTimeout,
   'queue-wait': queueWait,
   'unexplained-time': unexplainedTime,

@@ -1,7 +1,6 @@
 import { checkRuns } from '../analysis/check-runs.js';
-import type { FlowRuns } from '../analysis/flows.js';
 import { byName, foldName } from '../analysis/match-design.js';
-import { holdCost, holdTo, meanCostUsd } from '../analysis/promises.js';
+import { holdPromises } from '../analysis/promises.js';
 import { type Check, compared, openCheck } from '../checks/check.js';
 import { allowedShare, hold } from '../checks/verdict.js';
 import { type Flow, type Step, stepsOf } from '../core/design.js';
@@ -16,14 +15,14 @@ const SAMPLING_ERROR = 0.02;
 export function checkPlan(flow: Flow, plan: FlowPlan, measurements: Measurements | null, isGate: boolean): Check[] {
   // A design may well be drafted before its figures are known. A ledger or a gate is expected to have them.
   const isDraft = measurements === null && !isGate;
-  const recorded = measurements ? recordedChecks(measurements.flowRuns) : [];
+  const recorded = measurements ? checkRuns(measurements.flowRuns, holdPromises(measurements.flowRuns)) : [];
   const predicted = [
     checkLatency(flow, plan, isDraft),
     ...(['ttft', 'cost'] as const).map((promise) => checkPromise(flow, plan, promise, isDraft)),
   ];
   return [
     ...predicted.map((check, i) => withEvidence(check, recorded.at(i), plan, Boolean(measurements?.asRecorded))),
-    checkFailures(flow, plan, measurements !== null),
+    measurements?.asRecorded ? recorded[recorded.length - 1] : checkFailures(flow, plan, measurements !== null),
     ...stepsOf(flow.steps).flatMap((step, i) => [
       ...checkLineItem(step, plan.steps[i], plan, measurements),
       ...unmeasuredRungs(step),
@@ -33,29 +32,24 @@ export function checkPlan(flow: Flow, plan: FlowPlan, measurements: Measurements
 
 /** The plan, with the verdict `unproven` where its ledger does not show that it holds. */
 export function provenPlan(plan: FlowPlan, [latency]: readonly Check[]): FlowPlan {
-  return latency.evidence && latency.verdict === 'unproven' ? { ...plan, verdict: 'unproven' } : plan;
-}
-
-function recordedChecks(flowRuns: FlowRuns): Check[] {
-  const { flow, runs } = flowRuns;
-  return checkRuns(flowRuns, {
-    latency: holdTo(flowRuns, runs.latencyMs, flow.budgetMs),
-    ttft: holdTo(flowRuns, runs.ttftMs, flow.ttftMs),
-    cost: holdCost(flowRuns, meanCostUsd(flowRuns)),
-  });
+  return latency.evidence && latency.verdict === 'unproven' && plan.verdict !== 'open'
+    ? { ...plan, verdict: 'unproven' }
+    : plan;
 }
 
 /** A prediction from a ledger proves no more than the ledger's runs would if they came out as predicted. */
 function withEvidence(check: Check, recorded: Check | undefined, plan: FlowPlan, isAsRecorded: boolean): Check {
-  if (check.verdict !== 'within' || !recorded?.evidence || !plan.steps.some(({ source }) => source === 'ledger'))
-    return check;
-  const { runs } = recorded.evidence;
+  const isFromLedger = isAsRecorded || plan.steps.some(({ source }) => source === 'ledger');
+  if (!recorded || !isFromLedger || check.verdict === 'over' || check.verdict === null) return check;
+  const { unmeasuredRuns } = recorded;
+  if (!recorded.evidence) return unmeasuredRuns ? { ...check, unmeasuredRuns, verdict: 'unproven' } : check;
+  const { runs, unmeasuredBy: unmeasured } = recorded.evidence;
   const lateShare = check.promise === 'latency' ? 1 - (plan.withinBudget ?? 1) : 0;
   const evidence =
     isAsRecorded && recorded.verdict !== 'over'
       ? recorded.evidence
-      : hold({ runs, over: Math.floor(lateShare * runs) }, plan.percentile);
-  return { ...check, evidence, verdict: evidence.verdict === 'within' ? 'within' : 'unproven' };
+      : hold({ runs, over: Math.floor(lateShare * runs), unmeasured }, plan.percentile);
+  return { ...check, evidence, verdict: evidence.verdict === 'within' ? check.verdict : 'unproven' };
 }
 
 function checkLatency(flow: Flow, { verdict, neededMs, steps, predictedMs }: FlowPlan, isDraft: boolean): Check {

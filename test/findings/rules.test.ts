@@ -56,6 +56,15 @@ const incident = (minutes) =>
   ledger(times(1441, (i) => span(`r${i}`, 'x', 5000 * i - (1440 - i < 12 * minutes ? 1500 : 500), 5000 * i)));
 const varied = (ms) => times(60, (i) => call(`r${i}`, 'x', ms + i));
 const buckets = (runs, budget = '800ms', more = '') => ({ rows: scrape(runs) + more, flow: { budget } });
+/** A hundred runs a minute apart, the first of which never end. */
+const hanging = (count) =>
+  ledger(
+    times(100, (i) => span(`r${i}`, 'x', 60_000 * i, 60_000 * i + 100, i < count ? { kind: 'run', end: null } : {})),
+  );
+const retrying = (retries) => ({
+  rows: [call('r', 'x', 9, { status: 'error' }), call('r', 'x', 9)],
+  ...steps('1s', { tool: 'x', retries }),
+});
 const LEDGER_COMMANDS = 'analyze plan tune';
 
 /** The id, the commands, an input that raises it as an error or a warning, and a near one that does not. */
@@ -229,6 +238,8 @@ const CASES = [
     ledger([...runsOf(60, 100), ...runsOf(9, 1001, { status: 'cancelled' })]),
     ledger([...runsOf(60, 100), ...times(9, (i) => runsOf(1, 100 + 90 * i, { status: 'cancelled' }, `c${i}`))]),
   ],
+  ['unmeasured-runs', LEDGER_COMMANDS, 'error', hanging(6), hanging(5)],
+  ['retries-not-enforced', 'analyze', 'error', retrying(0), retrying(1)],
   ['queue-wait', 'analyze', 'warning', waiting(5000, true), waiting(5000, false)],
   ['unexplained-time', 'analyze', 'warning', waiting(5000, false), waiting(5000, true)],
   [
@@ -261,7 +272,7 @@ const CASES = [
     buckets({ 0.3: 999 }, '800ms', `${RUN}{job="b",quantile="0.95"} 9\n${RUN}_count{job="b"} 1\n`),
     buckets({ 0.3: 999 }),
   ],
-  ['coarse-buckets', 'fleet', 'warning', buckets({ 0.5: 99 }, '600ms'), buckets({ 0.5: 99 })],
+  ['coarse-buckets', 'fleet', 'error', buckets({ 0.5: 99 }, '600ms'), buckets({ 0.5: 99 })],
 ];
 
 test('every rule has a case', () => {

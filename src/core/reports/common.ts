@@ -1,4 +1,5 @@
 import type { Finding } from '../finding.js';
+import type { UnmeasuredCounts } from '../unmeasured.js';
 
 /** The version of the JSON reports' shape. It rises only when a key goes or changes its meaning. */
 export const REPORT_VERSION = 1;
@@ -19,7 +20,7 @@ export type Verdict = 'within' | 'unproven' | 'over';
 export const VERDICTS: readonly Verdict[] = ['within', 'unproven', 'over'];
 
 /** Why a promise that is not missed is not proven either. */
-export type Doubt = 'coarse-buckets' | 'too-few-runs' | 'summed-runs' | 'summary-not-mergeable';
+export type Doubt = 'unmeasured-runs' | 'coarse-buckets' | 'too-few-runs' | 'summed-runs' | 'summary-not-mergeable';
 
 /** A promise on a percentile, held against counts of runs. */
 export interface Held {
@@ -30,6 +31,11 @@ export interface Held {
   overAtMost: number;
   /** Runs under the limit that are only their calls added up. */
   summed: number;
+  /** Runs that count against the promise because nothing measures them, and the same by their reason. */
+  unmeasured: number;
+  unmeasuredBy: UnmeasuredCounts;
+  /** Whether those, with the late runs, are more than the percentile leaves room for. */
+  lacksRoom: boolean;
   verdict: Verdict;
   doubt: Doubt | null;
   /** The figures are those of the successful runs, which did worse than all runs together. */

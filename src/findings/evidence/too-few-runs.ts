@@ -11,12 +11,13 @@ function unprovenPromise({ flow, checks, plan }: CheckedFlow): Remark[] {
     ({ promise, evidence }) => (promise === 'latency' || promise === 'ttft') && evidence?.doubt === 'too-few-runs',
   );
   if (!check?.evidence) return [];
-  const { over, runs, runsToSettle } = check.evidence;
+  const { over, runs, unmeasured, runsToSettle } = check.evidence;
   const message =
-    `${formatCount(over)} of ${counted(runs, 'run')} ${plan ? 'would take' : 'took'} too long, ` +
+    `${formatCount(over)} of ${counted(runs, 'run')} ${plan ? 'would take' : 'took'} too long` +
+    `${unmeasured > 0 ? ` and ${counted(unmeasured, 'is', 'are')} unmeasured` : ''}, ` +
     `which does not yet show at 95% confidence that p${flow.percentile} holds.`;
   const fix = runsToSettle
-    ? `Record about ${counted(runsToSettle - runs, 'more run')} (${formatCount(runsToSettle)} in all).`
+    ? `Record about ${counted(Math.max(1, runsToSettle - runs - unmeasured), 'more run')} (${formatCount(runsToSettle)} in all).`
     : 'It is too near the line for more runs to tell: make the runs faster, or the promise longer.';
   return [{ severity: 'warning', check, message, fix }];
 }

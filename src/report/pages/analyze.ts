@@ -37,7 +37,8 @@ function verdictOf(
     const { label, tone } = VERDICT_LABELS[latency.verdict];
     const text =
       `${subject}p${percentile}${latency.successfulOnly ? ' of successful runs' : ''} is ${formatMsBeside(latency.measuredMs, latency.limitMs)} against ` +
-      `${formatMs(latency.limitMs)}. ${formatCount(latency.over)} of ${counted(latency.runs, 'run')} took longer.`;
+      `${formatMs(latency.limitMs)}. ${formatCount(latency.over)} of ${counted(latency.runs, 'run')} took longer` +
+      (latency.unmeasured > 0 ? `, and ${counted(latency.unmeasured, 'run is', 'runs are')} unmeasured.` : '.');
     return {
       type: 'verdict',
       label,

@@ -1,0 +1,28 @@
+import { RunOutcome } from '../core/run-table.js';
+import type { RunAccount, UnmeasuredCounts } from '../core/unmeasured.js';
+import { reasonOf } from './fates.js';
+import type { FlowRuns } from './flows.js';
+
+/** What counts against every promise of a flow: its unmeasured runs by their reason, and the rows that were lost. */
+export function unmeasuredOf({ runs, unmeasured, lostRows }: FlowRuns): UnmeasuredCounts {
+  const counts: UnmeasuredCounts = lostRows > 0 ? { 'lost-rows': lostRows } : {};
+  for (const run of unmeasured) {
+    const reason = reasonOf(runs, run);
+    counts[reason] = (counts[reason] ?? 0) + 1;
+  }
+  return counts;
+}
+
+export function accountOf(flowRuns: FlowRuns): RunAccount {
+  const { flow, runs, counted, failed, cancelled, inFlight, cached, unmeasured } = flowRuns;
+  const { budgetMs = Number.POSITIVE_INFINITY } = flow;
+  let [inTime, late] = [0, 0];
+  for (let i = 0; i < counted.length; i++) {
+    if (runs.outcome[counted[i]] === RunOutcome.Failed) continue;
+    if (runs.latencyMs[counted[i]] > budgetMs) late++;
+    else inTime++;
+  }
+  const parts = { inTime, late, failed, cancelled: cancelled.length, inFlight, cached, unmeasured: unmeasured.length };
+  const total = Object.values(parts).reduce((sum, count) => sum + count);
+  return { total, ...parts, unmeasuredBy: unmeasuredOf(flowRuns) };
+}

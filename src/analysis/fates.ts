@@ -1,0 +1,54 @@
+import { RunOutcome, type RunTable } from '../core/run-table.js';
+import type { UnmeasuredReason } from '../core/unmeasured.js';
+import { ledgerEndMs } from './ledger-end.js';
+
+/** What a run means for its flow's promises. The run table says how it ended; this adds what depends on the budget. */
+export enum Fate {
+  /** In the percentiles: in time, late, or failed after a known time. */
+  Counted = 0,
+  /** Only its calls count: a failure without a latency, or calls without a run. */
+  CallsOnly = 1,
+  Cancelled = 2,
+  InFlight = 3,
+  Cached = 4,
+  Unmeasured = 5,
+}
+
+/** The fate of each of some runs. */
+export function fatesOf(runs: RunTable, own: Int32Array, budgetMs: number | undefined): Uint8Array {
+  const { outcome, latencyMs } = runs;
+  const limitMs = budgetMs ?? Number.POSITIVE_INFINITY;
+  let flightMs = budgetMs;
+  const isInFlight = (run: number): boolean => {
+    // Without a budget, a run may be in flight for as long as the longest that ended.
+    flightMs ??= own.reduce(
+      (ms, other) => Math.max(ms, (outcome[other] === RunOutcome.Done && latencyMs[other]) || 0),
+      0,
+    );
+    return runs.startMs[run] >= ledgerEndMs(runs) - flightMs;
+  };
+  const fateOf = (run: number): Fate => {
+    const isLate = latencyMs[run] > limitMs;
+    switch (outcome[run]) {
+      case RunOutcome.Done:
+        return latencyMs[run] >= 0 ? Fate.Counted : Fate.Unmeasured;
+      case RunOutcome.Failed:
+        return latencyMs[run] >= 0 ? Fate.Counted : Fate.CallsOnly;
+      case RunOutcome.Loose:
+        return Fate.CallsOnly;
+      case RunOutcome.Cancelled:
+        return Fate.Cancelled;
+      default: {
+        // Its latency is the least that it took. Once that is late, it is late however it ended.
+        if (isLate) return Fate.Counted;
+        return outcome[run] === RunOutcome.Unfinished && isInFlight(run) ? Fate.InFlight : Fate.Unmeasured;
+      }
+    }
+  };
+  return Uint8Array.from(own, fateOf);
+}
+
+/** Why a run whose fate is `Unmeasured` is so. */
+export function reasonOf({ outcome }: RunTable, run: number): UnmeasuredReason {
+  return outcome[run] === RunOutcome.Unfinished ? 'no-end' : 'no-latency';
+}
