@@ -6,15 +6,16 @@ import type { Design } from '../core/design.js';
 import type { AnalyzeReport } from '../core/reports/analyze.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { RunTable } from '../core/run-table.js';
+import { loadDesign } from '../design/load-design.js';
 import { judge } from '../findings/judge.js';
-import { loadDesign } from './load-design.js';
 import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
 import { loadRuns } from './load-runs.js';
 import type { DesignOptions } from './options.js';
+import { type Ledgers, ledgerList } from './options.js';
 
 export interface AnalyzeOptions extends DesignOptions, FlowOptions {
   /** Ledgers from before a change, to compare with. */
-  baseline?: readonly string[];
+  baseline?: Ledgers;
   /** A column to break the figures down by. */
   by?: string;
   /** This guards a pipeline, so checking nothing is an error rather than a warning. */
@@ -22,10 +23,11 @@ export interface AnalyzeOptions extends DesignOptions, FlowOptions {
 }
 
 /** Measures the runs in some ledgers, and holds them against their budget. */
-export async function analyze(ledgers: readonly string[], options: AnalyzeOptions = {}): Promise<AnalyzeReport> {
+export async function analyze(ledgers: Ledgers, options: AnalyzeOptions = {}): Promise<AnalyzeReport> {
   const design = await loadDesign(options.design);
   const { runs, flows } = await loadFlows(ledgers, options, design);
-  const before = options.baseline?.length ? await loadBaseline(options.baseline, runs, options, design) : null;
+  const baseline = ledgerList(options.baseline);
+  const before = baseline.length > 0 ? await loadBaseline(baseline, runs, options, design) : null;
   const baselineFlows = before ? selectFlows(before, design?.flows ?? []) : [];
   const coverage = coverageOf(flows);
   const checked = flows.map((flowRuns) => {
@@ -46,7 +48,7 @@ export async function analyze(ledgers: readonly string[], options: AnalyzeOption
 }
 
 async function loadBaseline(
-  ledgers: readonly string[],
+  ledgers: Ledgers,
   current: RunTable,
   options: AnalyzeOptions,
   design: Design | null,

@@ -2,14 +2,14 @@ import type { FlowRuns } from '../analysis/flows.js';
 import { bareFlow } from '../core/design.js';
 import { counted, listed } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
+import { loadDesign } from '../design/load-design.js';
 import { LABELS } from '../fleet/conventions.js';
 import { ledgerHistograms } from '../fleet/export/histograms.js';
 import { boundaryNotice, watchedPromises } from '../fleet/export/watched.js';
 import { ALL } from '../fleet/measure.js';
 import { type SelectionOptions, selectionOf } from '../fleet/selection.js';
-import { loadDesign } from './load-design.js';
 import { type FlowOptions, loadFlows } from './load-flows.js';
-import { checkPromises, type DesignOptions, type PromiseOptions, withPromises } from './options.js';
+import { checkPromises, type DesignOptions, type Ledgers, type PromiseOptions, withPromises } from './options.js';
 
 export interface Exported {
   text: string;
@@ -50,10 +50,7 @@ export async function exportRules(options: ExportRulesOptions = {}): Promise<Exp
 }
 
 /** A ledger as Prometheus histograms, which `fleet` can merge with those of other ledgers. */
-export async function exportHistograms(
-  ledgers: readonly string[],
-  options: ExportHistogramsOptions = {},
-): Promise<Exported> {
+export async function exportHistograms(ledgers: Ledgers, options: ExportHistogramsOptions = {}): Promise<Exported> {
   const { flowLabel } = selectionOf({ flowLabel: options.flowLabel });
   if (flowLabel !== LABELS.flow && Object.values<string>(LABELS).includes(flowLabel)) {
     throw new InputError(`the label ${flowLabel} has another use`, 'Choose another --flow-label.');

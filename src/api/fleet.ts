@@ -4,6 +4,7 @@ import { listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { FleetReport } from '../core/reports/fleet.js';
+import { loadDesign } from '../design/load-design.js';
 import { judge } from '../findings/judge.js';
 import { checkFleet } from '../fleet/check-fleet.js';
 import { chooseMetrics, requireValues } from '../fleet/choose.js';
@@ -14,7 +15,6 @@ import { ALL, type Measured, measureMetric, type Scope } from '../fleet/measure.
 import type { Reading } from '../fleet/reading.js';
 import { parseLabel, type SelectionOptions, selectionOf } from '../fleet/selection.js';
 import { didYouMean } from '../stats/nearest-name.js';
-import { loadDesign } from './load-design.js';
 import { checkPromises, type DesignOptions, type PromiseOptions, withPromises } from './options.js';
 
 export type { SelectionOptions, ServerOptions };

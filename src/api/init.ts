@@ -1,23 +1,30 @@
 import { bareFlow } from '../core/design.js';
 import { InputError } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
+import { DEFAULT_DESIGN_FILE } from '../design/load-design.js';
 import { readDesign } from '../design/read-design.js';
 import { flowOfLedger } from '../init/flow-of-ledger.js';
 import { writeDesign } from '../init/write-design.js';
-import { DEFAULT_DESIGN_FILE } from './load-design.js';
 import { loadFlows } from './load-flows.js';
-import { checkPromises, type LedgerOptions, type PromiseOptions, withPromises } from './options.js';
+import {
+  checkPromises,
+  type LedgerOptions,
+  type Ledgers,
+  ledgerList,
+  type PromiseOptions,
+  withPromises,
+} from './options.js';
 
 export type InitOptions = LedgerOptions & PromiseOptions;
 
 /** The text of a design file: with the steps of some ledgers, or else with examples. Promises come from the options alone. */
-export async function init(ledgers: readonly string[] = [], options: InitOptions = {}): Promise<string> {
+export async function init(ledgers: Ledgers = [], options: InitOptions = {}): Promise<string> {
   checkPromises(options);
-  const flows =
-    ledgers.length > 0
-      ? (await loadFlows(ledgers, options, null)).flows.map(flowOfLedger)
-      : [withPromises(bareFlow('answer'), options)];
-  const text = writeDesign(flows, readingOf(options), ledgers.length === 0);
+  const isBlank = ledgerList(ledgers).length === 0;
+  const flows = !isBlank
+    ? (await loadFlows(ledgers, options, null)).flows.map(flowOfLedger)
+    : [withPromises(bareFlow('answer'), options)];
+  const text = writeDesign(flows, readingOf(options), isBlank);
   try {
     readDesign(text, DEFAULT_DESIGN_FILE);
   } catch (error) {

@@ -6,7 +6,7 @@ import { InputError } from '../core/input-error.js';
 import { RunOutcome, type RunTable } from '../core/run-table.js';
 import { writtenInstant } from '../ledger/fields/values/dates.js';
 import { loadRuns } from './load-runs.js';
-import { checkPromises, type LedgerOptions, type PromiseOptions, withPromises } from './options.js';
+import { checkPromises, type LedgerOptions, type Ledgers, type PromiseOptions, withPromises } from './options.js';
 
 export interface PeriodOptions {
   /** Only runs that ended from here on: a date and time, or a duration such as `24h` before the ledger's last run. */
@@ -19,7 +19,7 @@ export type FlowOptions = LedgerOptions & PromiseOptions & PeriodOptions & { by?
 
 /** Reads ledgers, and pairs their runs with the promises of the design and the options. */
 export async function loadFlows(
-  ledgers: readonly string[],
+  ledgers: Ledgers,
   options: FlowOptions,
   design: Design | null,
 ): Promise<{ runs: RunTable; flows: FlowRuns[] }> {

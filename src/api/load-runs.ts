@@ -2,14 +2,14 @@ import type { Design } from '../core/design.js';
 import type { RunTable } from '../core/run-table.js';
 import { readLedgers } from '../ledger/read-ledgers.js';
 import { assembleRuns } from '../runs/assemble.js';
-import { type LedgerOptions, mergeReading } from './options.js';
+import { type LedgerOptions, type Ledgers, ledgerList, mergeReading } from './options.js';
 
 /** Reads ledgers and assembles their runs, by the reading options given over those of the design file. */
 export async function loadRuns(
-  ledgers: readonly string[],
+  ledgers: Ledgers,
   options: LedgerOptions & { by?: string },
   design: Design | null,
 ): Promise<RunTable> {
   const { onProgress, ...reading } = mergeReading(design?.reading, options);
-  return assembleRuns(await readLedgers(ledgers, reading, onProgress), reading);
+  return assembleRuns(await readLedgers(ledgerList(ledgers), reading, onProgress), reading);
 }

@@ -1,6 +1,15 @@
 import type { Flow } from '../core/design.js';
 import { InputError } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
+import type { DesignInput } from '../design/load-design.js';
+import type { LedgerSource } from '../ledger/read-ledgers.js';
+
+/** A path, a glob, `{ records }` for rows or spans in memory, or a list of those. */
+export type Ledgers = LedgerSource | readonly LedgerSource[];
+
+export function ledgerList(ledgers: Ledgers = []): LedgerSource[] {
+  return [ledgers].flat();
+}
 
 /** Promises given directly. They beat the design file's, in every flow. */
 export interface PromiseOptions {
@@ -10,8 +19,8 @@ export interface PromiseOptions {
 }
 
 export interface DesignOptions {
-  /** The design file. Without it `./budget.yaml` is used when present; `false` uses none. */
-  design?: string | false;
+  /** The path of a design file, or what one holds. Without it `./budget.yaml` is used when present; `false` uses none. */
+  design?: DesignInput;
 }
 
 export interface LedgerOptions extends ReadingOptions {

@@ -4,17 +4,25 @@ import { REPORT_VERSION } from '../core/reports/common.js';
 import type { PlanReport } from '../core/reports/plan.js';
 import { type ChainOptions, chainOf } from '../design/chain.js';
 import { checkCalls } from '../design/limits.js';
+import { loadDesign } from '../design/load-design.js';
 import { judge } from '../findings/judge.js';
 import { checkPlan, provenPlan } from '../plan/check-plan.js';
 import { modelFlow } from '../plan/model/flow-model.js';
 import { planFlow } from '../plan/plan-flow.js';
-import { loadDesign } from './load-design.js';
-import { checkPromises, type DesignOptions, type LedgerOptions, type PromiseOptions, withPromises } from './options.js';
+import {
+  checkPromises,
+  type DesignOptions,
+  type LedgerOptions,
+  type Ledgers,
+  ledgerList,
+  type PromiseOptions,
+  withPromises,
+} from './options.js';
 import { measureFlows } from './plan-ledger.js';
 
 export interface PlanOptions extends DesignOptions, ChainOptions, PromiseOptions, LedgerOptions {
   /** Ledgers to take the latencies of steps from. */
-  ledger?: readonly string[];
+  ledger?: Ledgers;
   /** This guards a pipeline, so checking nothing is an error rather than a warning. */
   gate?: boolean;
 }
@@ -25,9 +33,8 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
   const chain = chainOf(options);
   const design = await loadDesign(options.design);
   const designed = chain ? [flowOfChain(chain, design, options)] : (design?.flows ?? []);
-  const runs = options.ledger?.length
-    ? await (await import('./load-runs.js')).loadRuns(options.ledger, options, design)
-    : null;
+  const ledgers = ledgerList(options.ledger);
+  const runs = ledgers.length > 0 ? await (await import('./load-runs.js')).loadRuns(ledgers, options, design) : null;
   const promised = (flow: Flow): Flow => withPromises(flow, options);
   const flows = runs
     ? measureFlows(runs, designed, chain !== null, promised)
@@ -53,7 +60,7 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
 
 /** Steps given directly beat the file's. A lone flow in the file still lends its promises. */
 function flowOfChain(steps: Step[], design: Design | null, { design: named }: DesignOptions): Flow {
-  if (named && design && design.flows.length > 1) {
+  if (typeof named === 'string' && design && design.flows.length > 1) {
     const fix = 'Leave out the file, or the flags for calls and ladders.';
     throw new InputError('flags describe one chain, and this design has several flows', fix, { file: named });
   }

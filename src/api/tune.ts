@@ -1,12 +1,12 @@
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { TuneReport } from '../core/reports/tune.js';
+import { loadDesign } from '../design/load-design.js';
 import { judge } from '../findings/judge.js';
 import { parseChange } from '../tune/changes/text.js';
 import { checkTuning } from '../tune/check-tuning.js';
 import { tuneFlows } from '../tune/tune-flows.js';
-import { loadDesign } from './load-design.js';
 import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
-import type { DesignOptions } from './options.js';
+import type { DesignOptions, Ledgers } from './options.js';
 
 export interface TuneOptions extends DesignOptions, Omit<FlowOptions, 'by' | 'ttftMs'> {
   /** Changes to replay together, like `timeout search/free 800ms`. Without any, the best are searched for. */
@@ -16,7 +16,7 @@ export interface TuneOptions extends DesignOptions, Omit<FlowOptions, 'by' | 'tt
 }
 
 /** Replays the runs in some ledgers under changes, and says which to make. */
-export async function tune(ledgers: readonly string[], options: TuneOptions = {}): Promise<TuneReport> {
+export async function tune(ledgers: Ledgers, options: TuneOptions = {}): Promise<TuneReport> {
   const asked = (options.changes ?? []).map(parseChange);
   const design = await loadDesign(options.design);
   const { runs, flows } = await loadFlows(ledgers, options, design);

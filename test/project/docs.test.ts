@@ -51,9 +51,8 @@ test('every design in the docs is accepted', () => {
     expect(budget('export rules', { files: { 'budget.yaml': design } }).status, design).toBe(0);
 });
 
-/** Compiles and runs the first TypeScript example of a page. */
-function runExample(page) {
-  const [code] = blocksOf(page, 'ts');
+/** Compiles and runs a TypeScript example. */
+function runExample(code) {
   const cwd = workspace({ 'example.ts': code });
   const types = ['--types', 'node', '--typeRoots', join(ROOT, 'node_modules/@types'), '--skipLibCheck'];
   execFileSync(
@@ -61,16 +60,16 @@ function runExample(page) {
     ['--strict', '--module', 'nodenext', '--target', 'es2023', ...types, 'example.ts'],
     { cwd },
   );
-  return { code, cwd, printed: execFileSync(process.execPath, ['example.js'], { cwd, encoding: 'utf8' }) };
+  return { cwd, printed: execFileSync(process.execPath, ['example.js'], { cwd, encoding: 'utf8' }) };
 }
 
-test('the library example prints what its comments say', () => {
-  const { code, printed } = runExample('docs/library.md');
+test.each(blocksOf('docs/library.md', 'ts'))('library example %# prints what its comments say', (code) => {
+  const { printed } = runExample(code);
   expect(printed.trimEnd().split('\n')).toEqual(code.match(/(?<=; \/\/ ).*/g));
 });
 
 test('the TypeScript logger writes a ledger', () => {
-  const [flow] = budgetJson('analyze ledger.jsonl', runExample('docs/ledgers.md')).report.flows;
+  const [flow] = budgetJson('analyze ledger.jsonl', runExample(blocksOf('docs/ledgers.md', 'ts')[0])).report.flows;
   expect(flow).toMatchObject({ runs: { count: 1, basis: 'clock', failed: 0 }, steps: [{ name: 'search' }] });
 });
 

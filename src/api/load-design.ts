@@ -1,1 +1,0 @@
-export { DEFAULT_DESIGN_FILE, loadDesign } from '../design/load-design.js';
