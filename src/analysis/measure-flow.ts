@@ -10,7 +10,7 @@ import { lineItemsByName } from './line-items.js';
 import { fitModels, modelFigures } from './models/speeds.js';
 import { type Coverage, measureOverTime } from './over-time.js';
 import { meansOf, timeSharesOf } from './profile.js';
-import { holdCost, holdTo } from './promises.js';
+import { holdPromises } from './promises.js';
 import { measureRuns } from './run-figures.js';
 import { ladderOf, roundUsd } from './rungs.js';
 import { type MeasuredStep, measureCalls } from './steps.js';
@@ -28,7 +28,8 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
   const speeds = fitModels(flowRuns);
   const latenciesMs = valuesOf(runs.latencyMs, counted);
   const runFigures = hasRuns ? measureRuns(flowRuns, latenciesMs) : null;
-  const latency = holdTo(flowRuns, runs.latencyMs, flow.budgetMs);
+  const promises = holdPromises(flowRuns);
+  const { latency } = promises;
   const time = counted.length > 0 ? profileRuns(flowRuns, latenciesMs, speeds) : null;
   const timeShares = time && timeSharesOf(time.all);
   const { chain, tail } = measureChains(flowRuns, steps, callMs?.p95 ?? null);
@@ -48,11 +49,7 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
     budgetMs: flow.budgetMs ?? null,
     percentile: flow.percentile,
     verdict: latency?.verdict ?? null,
-    promises: {
-      latency,
-      ttft: holdTo(flowRuns, runs.ttftMs, flow.ttftMs),
-      cost: holdCost(flowRuns, runFigures?.costUsd ?? null),
-    },
+    promises,
     runs: runFigures,
     chain,
     tail,

@@ -1,5 +1,6 @@
 import { checkAnalysis, hasRows } from '../analysis/check-runs.js';
-import { type FlowRuns, selectFlows } from '../analysis/flows.js';
+import { selectFlows } from '../analysis/flows.js';
+import { byName } from '../analysis/match-design.js';
 import { measureFlow } from '../analysis/measure-flow.js';
 import { coverageOf } from '../analysis/over-time.js';
 import type { Design } from '../core/design.js';
@@ -10,8 +11,8 @@ import { loadDesign } from '../design/load-design.js';
 import { judge } from '../findings/judge.js';
 import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
 import { loadRuns } from './load-runs.js';
-import type { DesignOptions } from './options.js';
-import { type Ledgers, ledgerList } from './options.js';
+
+import { type DesignOptions, type Ledgers, ledgerList, withPromises } from './options.js';
 
 export interface AnalyzeOptions extends DesignOptions, FlowOptions {
   /** Ledgers from before a change, to compare with. */
@@ -26,13 +27,17 @@ export interface AnalyzeOptions extends DesignOptions, FlowOptions {
 export async function analyze(ledgers: Ledgers, options: AnalyzeOptions = {}): Promise<AnalyzeReport> {
   const design = await loadDesign(options.design);
   const { runs, flows } = await loadFlows(ledgers, options, design);
-  const baseline = ledgerList(options.baseline);
-  const before = baseline.length > 0 ? await loadBaseline(baseline, runs, options, design) : null;
-  const baselineFlows = before ? selectFlows(before, design?.flows ?? []) : [];
+  const baselines = ledgerList(options.baseline);
+  const before = baselines.length > 0 ? await loadBaseline(baselines, runs, options, design) : null;
+  const baselineFlows = before ? selectFlows(before, design?.flows ?? [], (flow) => withPromises(flow, options)) : [];
+  const baselineNamed = byName(baselineFlows, ({ flow }) => flow.name);
+  // Where one side names no flows, a lone flow on the other is the same one.
+  const isLone = flows.length === 1 && baselineFlows.length === 1 && !(runs.rows.flow && before?.rows.flow);
   const coverage = coverageOf(flows);
   const checked = flows.map((flowRuns) => {
-    const measured = measureFlow(flowRuns, coverage, counterpart(flowRuns, flows, baselineFlows));
-    const checks = checkAnalysis(flowRuns, measured.analysis, before !== null);
+    const baseline = isLone ? baselineFlows[0] : baselineNamed(flowRuns.flow.name);
+    const measured = measureFlow(flowRuns, coverage, baseline);
+    const checks = checkAnalysis(flowRuns, measured.analysis, before !== null, baseline);
     return { flow: flowRuns.flow, checks, needsPromise: hasRows(flowRuns), measured: { ...measured, flowRuns } };
   });
   return {
@@ -56,14 +61,4 @@ async function loadBaseline(
   const before = await loadRuns(ledgers, { ...options, by: undefined }, design);
   for (const runs of [current, before]) requireRuns(runs, '--baseline');
   return before;
-}
-
-/** The baseline's flow of the same name. Where one side names no flows, a lone flow on the other is the same one. */
-function counterpart(
-  { flow, runs }: FlowRuns,
-  flows: readonly FlowRuns[],
-  baseline: readonly FlowRuns[],
-): FlowRuns | undefined {
-  const isLone = flows.length === 1 && baseline.length === 1 && !(runs.rows.flow && baseline[0].runs.rows.flow);
-  return isLone ? baseline[0] : baseline.find((other) => other.flow.name === flow.name);
 }

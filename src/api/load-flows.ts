@@ -1,4 +1,5 @@
 import { type FlowRuns, isIdleTrace, type Period, selectFlows } from '../analysis/flows.js';
+import { ledgerEndMs } from '../analysis/ledger-end.js';
 import { type Design, hasPromise } from '../core/design.js';
 import { EARLIEST_DATE_MS, readDuration } from '../core/duration.js';
 import { counted, listed, quote } from '../core/format.js';
@@ -45,20 +46,18 @@ export function requireRuns({ count, outcome, rows }: RunTable, what: string): v
 function periodOf(runs: RunTable, { since, until }: PeriodOptions): Period | undefined {
   if (since === undefined && until === undefined) return undefined;
   requireRuns(runs, '--since or --until');
-  let lastMs = 0;
   for (let run = 0; run < runs.count; run++) {
-    if (runs.outcome[run] === RunOutcome.Loose) continue;
+    if (!(runs.latencyMs[run] >= 0)) continue;
     if (!(runs.startMs[run] >= EARLIEST_DATE_MS)) {
       throw new InputError(
         '--since and --until need a date on every run',
         'Log a start on each row, or name its column with --field start=COLUMN.',
       );
     }
-    lastMs = Math.max(lastMs, runs.startMs[run] + (runs.latencyMs[run] || 0));
   }
   const instantOf = (text: string, flag: string): number => {
     const agoMs = readDuration(text);
-    const ms = agoMs === null ? writtenInstant(text.trim(), undefined) : lastMs - agoMs;
+    const ms = agoMs === null ? writtenInstant(text.trim(), undefined) : ledgerEndMs(runs) - agoMs;
     if (!Number.isNaN(ms)) return ms;
     throw new InputError(
       `${flag} ${quote(text)} is neither a date nor a duration`,

@@ -1,5 +1,6 @@
 import type { StepKind } from '../design.js';
 import type { StatusName } from '../reading.js';
+import type { RunAccount } from '../unmeasured.js';
 import type {
   BaseReport,
   Held,
@@ -67,11 +68,10 @@ export interface CostResult {
   runsToSettle: number | null;
 }
 
-export interface RunFigures {
+export interface RunFigures extends RunAccount {
   /** The runs in the percentiles. */
   count: number;
-  cancelled: number;
-  failed: number;
+  /** Runs that never ended. Each is also in flight, late or unmeasured. */
   unfinished: number;
   /** That of most runs. */
   basis: 'record' | 'clock' | 'sum' | null;

@@ -1,6 +1,7 @@
 import { causeText } from '../../core/causes.js';
 import { counted, formatCount, formatMs, formatShare, formatUsd, listed } from '../../core/format.js';
 import type { FlowAnalysis, RunFigures, TimeParts, TrendPoint } from '../../core/reports/analyze.js';
+import { accountText, reasonsText } from '../../core/unmeasured.js';
 import { sparkline } from '../bars.js';
 import { type Block, facts } from '../page.js';
 import { intervalText, percentilesText } from '../wording.js';
@@ -16,7 +17,7 @@ export function runFacts(flow: FlowAnalysis): Block {
   const hasParts = timeMs !== null && flow.steps.length > 0 && Object.values(timeMs).filter(Boolean).length > 1;
   const against = (limit: string | undefined): string => (limit ? `, against ${limit}` : '');
   return facts([
-    ['Runs', runsText(runs)],
+    ['Runs', runsText(runs, flow.budgetMs !== null)],
     ['Latency', runs.count > 1 ? latencyText(runs) : null],
     [
       'TTFT',
@@ -44,14 +45,15 @@ export function runFacts(flow: FlowAnalysis): Block {
   ]);
 }
 
-function runsText({ count, basis, cancelled, failed, unfinished }: RunFigures): string {
-  const others = Object.entries({ failed, 'cancelled and left out': cancelled, unfinished }).filter(
-    ([, runs]) => runs > 0,
-  );
-  return [
-    `${formatCount(count)} measured${basis ? ` (${BASIS_TEXTS[basis]})` : ''}`,
-    ...others.map(([what, runs]) => `${formatCount(runs)} ${what}`),
-  ].join(', ');
+/** The account of all runs, where it has more to say than the verdict. */
+function runsText(runs: RunFigures, hasBudget: boolean): string {
+  const { total, inTime, late, basis, unmeasuredBy } = runs;
+  const how = basis ? ` (${BASIS_TEXTS[basis]})` : '';
+  const account =
+    inTime + late === total
+      ? `${formatCount(total)} measured${how}`
+      : `${formatCount(total)}${how}: ${accountText(runs, hasBudget)}`;
+  return [account, reasonsText(unmeasuredBy)].filter(Boolean).join('. ');
 }
 
 function latencyText({ latencyMs, intervalsMs }: RunFigures): string | null {
