@@ -1,6 +1,6 @@
-import { type CallTable, Clock, isAnswer, isFailure, Kind, Status } from '../core/call-table.js';
+import { type CallTable, Clock, isFailure, Kind, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
-import type { RunTable } from '../core/run-table.js';
+import { answerOf, type RunTable } from '../core/run-table.js';
 import { rungWorstCaseMs } from '../design/ladder.js';
 import { RankFinder } from '../stats/rank-finder.js';
 import { type FlowRuns, forCalls } from './flows.js';
@@ -9,25 +9,6 @@ import { RungTally } from './rungs.js';
 
 /** A cancelled call only shows how long someone waited. */
 export const isMeasured = (latencyMs: number, status: number): boolean => latencyMs >= 0 && status !== Status.Cancelled;
-
-/** The row of the attempt that answered a call, or of its last if none did. */
-export function answerRowOf({ calls, rows }: RunTable, call: number): number {
-  const last = calls.firstAttempt[call + 1] - 1;
-  let at = calls.firstAttempt[call];
-  while (at < last && !isAnswer(rows.status[calls.attemptRows[at]])) at++;
-  return calls.attemptRows[at];
-}
-
-/** The time that a call spent on attempts other than the one that answered, or the last if none did. */
-export function fallThroughOf(runs: RunTable, call: number): number {
-  const { calls, rows } = runs;
-  const answer = answerRowOf(runs, call);
-  let lostMs = 0;
-  for (let at = calls.firstAttempt[call]; at < calls.firstAttempt[call + 1]; at++) {
-    if (calls.attemptRows[at] !== answer) lostMs += rows.latencyMs[calls.attemptRows[at]] || 0;
-  }
-  return lostMs;
-}
 
 /** The wait between two attempts; 0 where their times are missing or too coarse to show it. */
 function waitBetween({ startMs, latencyMs, clock }: CallTable, earlier: number, row: number): number {
@@ -97,7 +78,7 @@ export class CallTally {
       if (kind[call] < tally.kind) tally.kind = kind[call];
       if (this.hasTokens) this.addTokens(call, tally);
       const isOneAnswer =
-        status[call] === Status.Ok && firstAttempt[call + 1] - attempt === 1 && rows.kind[row] !== Kind.Attempt;
+        status[call] === Status.Ok && firstAttempt[call + 1] - attempt === 1 && rows.latencyMs[row] === latencyMs[call];
       if (isOneAnswer) {
         keys[this.listed] = this.addAttempt(tally, row, latencyMs[call]).sharedKey;
         values[this.listed++] = latencyMs[call];
@@ -117,7 +98,7 @@ export class CallTally {
     const { calls, rows } = this.runs;
     if (isFailure(calls.status[call])) tally.failed++;
     if (!this.list(tally.keys.other, calls.latencyMs[call], calls.status[call])) tally.unmeasured++;
-    tally.fallThroughMs += fallThroughOf(this.runs, call);
+    tally.fallThroughMs += this.runs.calls.fallThroughMs[call];
     let previous: RungTally | null = null;
     for (let at = calls.firstAttempt[call], place = 0, retry = 0; at < calls.firstAttempt[call + 1]; at++) {
       const row = calls.attemptRows[at];
@@ -144,9 +125,10 @@ export class CallTally {
   /** The first token is timed from the call's start, fall-through included. */
   private addTokens(call: number, { keys }: StepTally): void {
     const { ttftMs, inputTokens, outputTokens } = this.runs.rows;
-    const row = answerRowOf(this.runs, call);
+    const row = answerOf(this.runs, call);
     const status = this.runs.calls.status[call];
-    if (ttftMs && ttftMs[row] >= 0) this.list(keys.ttft, roundMs(ttftMs[row] + fallThroughOf(this.runs, call)), status);
+    if (ttftMs && ttftMs[row] >= 0)
+      this.list(keys.ttft, roundMs(ttftMs[row] + this.runs.calls.fallThroughMs[call]), status);
     if (isFailure(status)) return;
     if (inputTokens) this.list(keys.inputTokens, inputTokens[row], status);
     if (outputTokens) this.list(keys.outputTokens, outputTokens[row], status);

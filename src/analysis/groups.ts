@@ -8,7 +8,7 @@ import { holdTo } from './promises.js';
 /** The figures of `--by`, slowest first. A run whose rows differ in the field counts under each of its values. */
 export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn): GroupFigures[] {
   const { runs, included, flow } = flowRuns;
-  const { firstCall, calls, rows } = runs;
+  const { firstCall, calls } = runs;
   const mostCalls = included.reduce((total, run) => total + firstCall[run + 1] - firstCall[run], 0);
   const [callGroups, callsMs] = [new Int32Array(mostCalls), new Float64Array(mostCalls)];
   const [runGroups, memberRuns] = [0, 1].map(() => new Int32Array(mostCalls + included.length));
@@ -34,8 +34,7 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
     const ofRun = codeOf(run);
     const before = members;
     for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
-      let row = calls.attemptRows[calls.firstAttempt[call + 1] - 1];
-      while (codes[row] === 0 && rows.kind[row] === Kind.Attempt) row--;
+      const row = calls.attemptRows[calls.firstAttempt[call + 1] - 1];
       const code = codes[row] || (runs.record[run] >= 0 ? ofRun : 0);
       if (code !== 0) enter(run, code);
       if (calls.kind[call] === Kind.Queue || !(calls.latencyMs[call] >= 0) || calls.status[call] === Status.Cancelled)

@@ -1,8 +1,7 @@
 import { Kind, Mark } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import type { TimeParts } from '../core/reports/analyze.js';
-import { CallLayout, type RunTable } from '../core/run-table.js';
-import { answerRowOf, fallThroughOf } from './call-tally.js';
+import { answerOf, CallLayout, type RunTable } from '../core/run-table.js';
 import { hasModels, modelKeyOf, modelNameOf } from './models/speeds.js';
 
 const RECENT_PARTS = 8;
@@ -85,28 +84,20 @@ export class Profiler {
       const ms = calls.latencyMs[call] || 0;
       totals.calls++;
       totals.latencyMs += ms;
-      totals.awaitedMs += isOverlapping ? this.awaitedMsOf(call) : share * ms;
+      totals.awaitedMs += isOverlapping ? calls.awaitedMs[call] : share * ms;
       if (calls.firstAttempt[call + 1] - calls.firstAttempt[call] > 1) this.addLostTime(call, totals);
-      if (this.hasModels) this.addTokens(answerRowOf(this.runs, call), totals);
+      if (this.hasModels) this.addTokens(answerOf(this.runs, call), totals);
     }
     this.count++;
     this.latencyMs += latencyMs[run];
-  }
-
-  private awaitedMsOf(call: number): number {
-    const { calls, awaitedMs } = this.runs;
-    let ms = 0;
-    for (let at = calls.firstAttempt[call]; at < calls.firstAttempt[call + 1]; at++)
-      ms += awaitedMs[calls.attemptRows[at]];
-    return ms;
   }
 
   private totalsOf(call: number): CallTotals {
     const { runs } = this;
     const step = runs.calls.step[call];
     const kind = runs.calls.kind[call];
-    const modelKey = this.hasModels ? modelKeyOf(runs, call, answerRowOf(runs, call)) : -1;
-    const scopeCode = runs.rows.scope ? runs.rows.scope.codes[answerRowOf(runs, call)] : 0;
+    const modelKey = this.hasModels ? modelKeyOf(runs, call, answerOf(runs, call)) : -1;
+    const scopeCode = runs.rows.scope ? runs.rows.scope.codes[answerOf(runs, call)] : 0;
     this.recent[step] ??= [];
     const recent = this.recent[step];
     for (let i = 0; i < recent.length; i++) {
@@ -138,7 +129,7 @@ export class Profiler {
   private addLostTime(call: number, totals: CallTotals): void {
     const { calls, rows } = this.runs;
     const providers = rows.provider?.codes;
-    const answer = answerRowOf(this.runs, call);
+    const answer = answerOf(this.runs, call);
     let retriedMs = 0;
     let allMs = 0;
     for (let at = calls.firstAttempt[call]; calls.attemptRows[at] !== answer; at++) {
@@ -153,7 +144,7 @@ export class Profiler {
       } else totals.fallThroughs++;
     }
     if (allMs === 0) return;
-    const lostMs = Math.min(fallThroughOf(this.runs, call), calls.latencyMs[call]) || 0;
+    const lostMs = calls.fallThroughMs[call];
     totals.retryMs += (lostMs * retriedMs) / allMs;
     totals.fallThroughMs += (lostMs * (allMs - retriedMs)) / allMs;
   }

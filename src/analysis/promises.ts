@@ -1,8 +1,7 @@
 import { mean, sampleStandardDeviation } from 'simple-statistics';
 import { type Counts, hold, worstOf } from '../checks/verdict.js';
-import { Kind } from '../core/call-table.js';
 import type { CostResult, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
-import { Basis } from '../core/run-table.js';
+import { RunMark } from '../core/run-table.js';
 import { estimatePercentiles } from '../stats/percentile.js';
 import { unmeasuredOf } from './account.js';
 import { type FlowRuns, isIdleTrace, valuesOf } from './flows.js';
@@ -18,15 +17,7 @@ export function countAbove(values: Float64Array, limit: number): number {
 
 /** Whether a run's latency is a sum that misses something: the gaps between calls, or an attempt of unknown length. */
 export function isSummed({ runs }: Pick<FlowRuns, 'runs'>, run: number): boolean {
-  if (runs.basis[run] !== Basis.Sum) return false;
-  const { firstAttempt, attemptRows } = runs.calls;
-  const call = runs.firstCall[run];
-  if (runs.firstCall[run + 1] - call !== 1) return runs.firstCall[run + 1] > call;
-  for (let at = firstAttempt[call]; at < firstAttempt[call + 1]; at++) {
-    const row = attemptRows[at];
-    if (runs.rows.kind[row] !== Kind.Attempt && Number.isNaN(runs.rows.latencyMs[row])) return true;
-  }
-  return false;
+  return (runs.marks[run] & RunMark.Summed) !== 0;
 }
 
 /** What some runs show of a limit on their latency or first token. Only a first token can be lacking in such a run. */

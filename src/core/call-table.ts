@@ -14,12 +14,14 @@ export enum Kind {
   Agent = 4,
   /** An HTTP or framework span, or half of a span that does not say what it is. */
   Other = 5,
-  /** An entry of `attempts[]`. It follows the row that held it. */
+  /** An entry of `attempts[]`. It follows the row that held it, and takes that row's kind once runs are assembled. */
   Attempt = 6,
   /** A wait for a person, which is no latency. */
   Human = 7,
   /** A judge of the run's answer, which is no part of the run. */
   Evaluator = 8,
+  /** It is no part of its run, as when it was merged into another row. */
+  Ignored = 9,
 }
 
 export const KIND_NAMES = ['model', 'tool', 'queue'] as const;
@@ -45,6 +47,10 @@ export enum Clock {
   End = 2,
   /** Cut to whole seconds. */
   Coarse = 4,
+  /** Written without a time zone. */
+  Zoneless = 8,
+  /** When the row was logged, which dates its run and says nothing of the call. */
+  Written = 16,
 }
 
 /** Interned text. Code 0 is the empty text, which stands for "none". */

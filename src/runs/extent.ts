@@ -1,127 +1,165 @@
-import { type CallTable, Clock, Kind, Status } from '../core/call-table.js';
+import { type CallTable, Clock, isAnswer, Kind, Mark, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import { Basis } from '../core/run-table.js';
-import { discount } from './repeats.js';
+import { discount } from './rows/repeats.js';
+import { endOf, startOf } from './rows/timestamps.js';
+import { RunRecords } from './run-records.js';
 
-/** When one run began and ended, and what its own record says. It holds one run at a time. */
+/** When one run began and ended. It holds one run at a time. */
 export class Extent {
   basis: Basis = Basis.Sum;
-  startMs = Number.NaN;
-  latencyMs = Number.NaN;
-  isUnfinished = false;
-  /** The record that speaks for the run: the last to end, or else the longest. -1 if there is none. */
-  record = -1;
-  /** The agent span that ends last, if any. */
-  agent = -1;
-  /** Whether some call has no time at all, and whether the calls' times can show overlap. */
-  hasUntimedCalls = false;
+  /** NaN without times. */
+  startMs = 0;
+  /** NaN if nothing was measured. */
+  latencyMs = 0;
+  readonly records: RunRecords;
+  /** The agent span that ends last; -1 without one. */
+  lastAgent = -1;
+  /** The length of its longest row. */
+  longestMs = 0;
+  /** Whether the calls' times are there, and fine enough to show overlap. */
   isTimed = false;
-  /** Whether the calls, as they stand, each start once the one before has ended, and whether all of them answered. */
+  /** Whether the calls, as they stand, each start once the one before has ended. */
   isInOrder = false;
+  /** Whether every call has a latency, and whether every one has an answer too. */
+  isAllMeasured = false;
   isAllAnswered = false;
-  private recordMs = Number.NaN;
-  /** Where a record with an inexact time puts the start. */
-  private roughStartMs = Number.NaN;
-  private hasOpenRecord = false;
-  private hasClosingRecord = false;
 
-  constructor(
-    private readonly rows: CallTable,
-    private readonly members: Int32Array,
-  ) {}
+  private hasOpenCall = false;
+  /** Its calls that have a latency, and those of them that have no time or one in whole seconds. */
+  private measuredCalls = 0;
+  private untimedCalls = 0;
+  private coarseCalls = 0;
+  private sumMs = 0;
+  private firstMs = 0;
+  private lastMs = 0;
 
-  /** Measures the run whose rows stand in `members`. Leaves its calls and queue waits there, and gives their number. */
-  readonly measure = (count: number): number => {
-    const { members } = this;
-    const { kind, clock, status, startMs, endMs, latencyMs } = this.rows;
-    this.record = this.agent = -1;
-    this.recordMs = this.roughStartMs = Number.NaN;
-    this.hasOpenRecord = this.hasClosingRecord = false;
-    let kept = 0;
-    let worst: number = Status.Unstated;
-    let isInOrder = true;
-    let freeFromMs = Number.NEGATIVE_INFINITY;
-    let measured = 0;
-    let untimed = 0;
-    let coarse = 0;
-    let sumMs = 0;
-    let longestMs = 0;
-    let firstMs = Number.POSITIVE_INFINITY;
-    let lastMs = Number.NEGATIVE_INFINITY;
-    for (let i = 0; i < count; i++) {
-      const row = members[i];
-      const ms = latencyMs[row];
-      let fromMs = startMs === null ? Number.NaN : startMs[row];
-      if (clock[row] & Clock.End && ms >= 0) fromMs -= ms;
-      if (kind[row] > Kind.Queue) {
-        if (kind[row] === Kind.Agent && (this.agent < 0 || this.endOf(row) > this.endOf(this.agent))) this.agent = row;
-        if (kind[row] !== Kind.Attempt && ms > longestMs) longestMs = ms;
-        if (kind[row] === Kind.Attempt || (kind[row] === Kind.Run && !this.addRecord(row, fromMs))) continue;
-      } else if (ms >= 0) {
-        members[kept++] = row;
-        measured++;
-        if (status[row] > worst) worst = status[row];
-        if (!(fromMs >= freeFromMs)) isInOrder = false;
-        freeFromMs = fromMs + ms;
-        sumMs += ms;
-        if (ms > longestMs) longestMs = ms;
-        if (Number.isNaN(fromMs)) untimed++;
-        else if (clock[row] & Clock.Coarse) coarse++;
-      } else if (status[row] >= Status.Error) members[kept++] = row;
-      else discount(this.rows, 'no-latency');
-      const toMs = endMs !== null && endMs[row] >= 0 ? endMs[row] : ms >= 0 ? fromMs + ms : fromMs;
-      if (fromMs < firstMs) firstMs = fromMs;
-      if (toMs > lastMs) lastMs = toMs;
-    }
-
-    const clockMs = lastMs >= firstMs ? lastMs - firstMs : 0;
-    const isPrecise = coarse < measured || measured === 0;
-    const isBracketed = this.hasOpenRecord && this.hasClosingRecord;
-    const isRecorded = this.recordMs >= 0 || isBracketed;
-    this.hasUntimedCalls = untimed > 0;
-    this.isInOrder = isInOrder && kept === measured && coarse === 0;
-    this.isAllAnswered = worst <= Status.Ok && kept === measured;
-    this.isTimed = untimed === 0 && isPrecise && lastMs >= firstMs;
-    this.isUnfinished = this.hasOpenRecord && !isRecorded && status[this.record] < Status.Error;
-    this.basis = isRecorded || this.isUnfinished ? Basis.Record : untimed > 0 ? Basis.Sum : Basis.Clock;
-    let runMs = this.isTimed ? clockMs : Math.max(sumMs, clockMs, longestMs);
-    if (isRecorded) runMs = Math.max(this.recordMs || 0, longestMs, isPrecise || isBracketed ? clockMs : 0);
-    else if (measured === 0 && runMs === 0 && !this.isUnfinished) runMs = Number.NaN;
-    this.latencyMs = roundMs(runMs);
-    if (!(lastMs >= firstMs)) this.startMs = this.roughStartMs;
-    else if (isRecorded && this.roughStartMs >= 0)
-      this.startMs = Math.min(firstMs, Math.max(this.roughStartMs, lastMs - runMs));
-    else this.startMs = firstMs;
-    return kept;
-  };
-
-  /** NaN without a start or a latency. */
-  endOf(row: number): number {
-    const { startMs, latencyMs } = this.rows;
-    return startMs === null ? Number.NaN : startMs[row] + latencyMs[row];
+  constructor(private readonly rows: CallTable) {
+    this.records = new RunRecords(rows);
   }
 
-  /** False if its time is too inexact to stretch the run by. */
-  private addRecord(row: number, fromMs: number): boolean {
-    const { clock, latencyMs, status } = this.rows;
-    const ms = latencyMs[row];
-    const earlier = this.record;
-    const isLongest = ms >= 0 && !(this.recordMs >= ms);
-    const laterMs = earlier < 0 ? 1 : this.endOf(row) - this.endOf(earlier);
-    if (isLongest) this.recordMs = ms;
-    if (laterMs > 0 || (isLongest && !(laterMs < 0))) this.record = row;
-    // A record without a latency may be there only to say how the run ended.
-    const other = this.record === row ? earlier : row;
-    if (other >= 0 && Number.isNaN(latencyMs[other]))
-      status[this.record] = Math.max(status[this.record], status[other]);
-    if (clock[row] & Clock.Lone || (ms >= 0 && clock[row] & Clock.Coarse)) {
-      if (!(this.roughStartMs < fromMs)) this.roughStartMs = fromMs;
+  get hasUntimedCalls(): boolean {
+    return this.untimedCalls > 0;
+  }
+
+  /** Whether the run, or without a record of its end its last call, started and never ended. */
+  get isUnfinished(): boolean {
+    return this.records.isOpen || (this.hasOpenCall && !this.records.hasEnded);
+  }
+
+  /** Measures the run whose rows stand in `members`. Leaves its calls and queue waits there, and gives their number. */
+  measure(members: Int32Array, count: number): number {
+    const { kind, latencyMs, marks } = this.rows;
+    this.clear();
+    let calls = 0;
+    for (let i = 0; i < count; i++) {
+      const row = members[i];
+      if (kind[row] > Kind.Queue) this.addFrame(row);
+      else if (marks[row] & Mark.Running) this.addOpen(row);
+      else if (latencyMs[row] >= 0) {
+        this.addMeasuredCall(row);
+        members[calls++] = row;
+      } else if (this.addUnmeasuredCall(row)) members[calls++] = row;
+    }
+    this.conclude();
+    return calls;
+  }
+
+  private clear(): void {
+    this.records.clear();
+    this.lastAgent = -1;
+    this.isInOrder = true;
+    this.isAllMeasured = true;
+    this.isAllAnswered = true;
+    this.hasOpenCall = false;
+    this.measuredCalls = 0;
+    this.untimedCalls = 0;
+    this.coarseCalls = 0;
+    this.sumMs = 0;
+    this.longestMs = 0;
+    this.firstMs = Number.POSITIVE_INFINITY;
+    this.lastMs = Number.NEGATIVE_INFINITY;
+  }
+
+  private addMeasuredCall(row: number): void {
+    const { latencyMs, status, clock } = this.rows;
+    const fromMs = startOf(this.rows, row);
+    this.measuredCalls++;
+    this.sumMs += latencyMs[row];
+    if (!isAnswer(status[row])) this.isAllAnswered = false;
+    if (Number.isNaN(fromMs) || clock[row] & Clock.Written) this.untimedCalls++;
+    else if (clock[row] & Clock.Coarse) this.coarseCalls++;
+    else if (fromMs < this.lastMs) this.isInOrder = false;
+    this.stretchOver(row, fromMs);
+  }
+
+  /** Without a latency, only a failure counts as a call. */
+  private addUnmeasuredCall(row: number): boolean {
+    this.stretchOver(row, startOf(this.rows, row));
+    if (this.rows.status[row] < Status.Error) {
+      discount(this.rows, 'no-latency');
       return false;
     }
-    if (Number.isNaN(ms) && !Number.isNaN(fromMs)) {
-      if (clock[row] & Clock.End) this.hasClosingRecord = true;
-      else this.hasOpenRecord = true;
-    }
+    this.isInOrder = false;
+    this.isAllMeasured = false;
+    this.isAllAnswered = false;
     return true;
+  }
+
+  private addOpen(row: number): void {
+    this.hasOpenCall = true;
+    this.stretchOver(row, startOf(this.rows, row));
+  }
+
+  private addFrame(row: number): void {
+    const { rows } = this;
+    switch (rows.kind[row]) {
+      case Kind.Run:
+        if (this.records.add(row)) this.stretchOver(row, startOf(rows, row));
+        else if (rows.latencyMs[row] > this.longestMs) this.longestMs = rows.latencyMs[row];
+        break;
+      case Kind.Agent:
+        if (rows.marks[row] & Mark.Running) this.hasOpenCall = true;
+        if (this.lastAgent < 0 || endOf(rows, row) > endOf(rows, this.lastAgent)) this.lastAgent = row;
+        this.stretchOver(row, startOf(rows, row));
+        break;
+      case Kind.Other:
+        this.stretchOver(row, startOf(rows, row));
+    }
+  }
+
+  /** Makes the run last at least as long as a row, and cover its times if it has any. */
+  private stretchOver(row: number, fromMs: number): void {
+    const { endMs, latencyMs } = this.rows;
+    const lengthMs = latencyMs[row] || 0;
+    if (lengthMs > this.longestMs) this.longestMs = lengthMs;
+    if (Number.isNaN(fromMs)) return;
+    const toMs = endMs === null || Number.isNaN(endMs[row]) ? fromMs + lengthMs : endMs[row];
+    if (fromMs < this.firstMs) this.firstMs = fromMs;
+    if (toMs > this.lastMs) this.lastMs = toMs;
+  }
+
+  private conclude(): void {
+    const { records } = this;
+    const hasTimes = this.firstMs <= this.lastMs;
+    const clockMs = hasTimes ? this.lastMs - this.firstMs : 0;
+    const isPrecise = this.measuredCalls === 0 || this.coarseCalls < this.measuredCalls;
+    this.isTimed = hasTimes && isPrecise && !this.hasUntimedCalls;
+    if (this.untimedCalls + this.coarseCalls > 0) this.isInOrder = false;
+    this.startMs = hasTimes ? this.firstMs : records.roughStartMs;
+    if (records.givesLength) {
+      this.basis = Basis.Record;
+      this.latencyMs = roundMs(Math.max(this.longestMs, isPrecise || records.hasBothEnds ? clockMs : 0));
+      // A record's inexact time may still show that the run began before its first call.
+      if (hasTimes && records.roughStartMs < this.firstMs) {
+        this.startMs = Math.min(this.firstMs, Math.max(records.roughStartMs, this.lastMs - this.latencyMs));
+      }
+      return;
+    }
+    if (records.isOpen) this.basis = Basis.Record;
+    else this.basis = this.hasUntimedCalls ? Basis.Sum : Basis.Clock;
+    const lengthMs = this.isTimed ? clockMs : Math.max(this.sumMs, clockMs, this.longestMs);
+    const isMeasured = lengthMs > 0 || this.measuredCalls > 0 || this.isUnfinished;
+    this.latencyMs = isMeasured ? roundMs(lengthMs) : Number.NaN;
   }
 }

@@ -1,4 +1,3 @@
-import { Kind } from '../core/call-table.js';
 import { CallLayout, type RunTable } from '../core/run-table.js';
 import type { Spans } from './critical-path.js';
 import { sortItems } from './ordering.js';
@@ -34,10 +33,9 @@ export class Timeline {
     this.attempts = { ...spans(), row: new Int32Array(this.capacity), call: new Int32Array(this.capacity) };
   }
 
-  readonly load = (run: number): void => {
+  load(run: number): void {
     const { runs, calls, attempts } = this;
-    const { firstAttempt, attemptRows } = runs.calls;
-    const { kind, latencyMs } = runs.rows;
+    const { firstAttempt, attemptRows, latencyMs } = runs.calls;
     const rowStartMs = runs.layout[run] === CallLayout.Assumed ? null : runs.rows.startMs;
     this.firstCall = runs.firstCall[run];
     calls.count = runs.firstCall[run + 1] - this.firstCall;
@@ -45,33 +43,27 @@ export class Timeline {
     let nowMs = 0;
     let isOrdered = true;
     for (let i = 0; i < calls.count; i++) {
-      const first = attempts.count;
-      let wholeEndMs = 0;
-      calls.endMs[i] = 0;
-      for (let at = firstAttempt[this.firstCall + i]; at < firstAttempt[this.firstCall + i + 1]; at++) {
+      const call = this.firstCall + i;
+      if (rowStartMs !== null) nowMs = rowStartMs[attemptRows[firstAttempt[call]]] - runs.startMs[run];
+      const callEndMs = nowMs + (latencyMs[call] || 0);
+      calls.startMs[i] = nowMs;
+      calls.endMs[i] = callEndMs;
+      for (let at = firstAttempt[call]; at < firstAttempt[call + 1]; at++) {
         const row = attemptRows[at];
-        const isHeld = kind[row] === Kind.Attempt;
-        // Attempts held in a row lie back to back inside it, and the last takes what is left of it.
-        if (!isHeld || kind[row - 1] !== Kind.Attempt) {
-          const whole = isHeld ? row - 1 : row;
-          if (rowStartMs !== null) nowMs = rowStartMs[whole] - runs.startMs[run];
-          wholeEndMs = nowMs + (latencyMs[whole] || 0);
-        }
         const next = attempts.count++;
+        if (rowStartMs !== null) nowMs = rowStartMs[row] - runs.startMs[run];
         if (next > 0 && nowMs < attempts.startMs[next - 1]) isOrdered = false;
         attempts.row[next] = row;
         attempts.call[next] = i;
         attempts.startMs[next] = nowMs;
-        nowMs =
-          isHeld && kind[row + 1] === Kind.Attempt ? Math.min(wholeEndMs, nowMs + (latencyMs[row] || 0)) : wholeEndMs;
+        nowMs = Math.min(callEndMs, nowMs + (runs.rows.latencyMs[row] || 0));
         attempts.endMs[next] = nowMs;
-        if (nowMs > calls.endMs[i]) calls.endMs[i] = nowMs;
       }
-      calls.startMs[i] = attempts.startMs[first];
+      nowMs = callEndMs;
     }
     if (!isOrdered) this.sortAttempts();
     if (rowStartMs === null && nowMs > runs.latencyMs[run]) this.squeeze(runs.latencyMs[run] / nowMs);
-  };
+  }
 
   private sortAttempts(): void {
     const { count, startMs, endMs, row, call } = this.attempts;

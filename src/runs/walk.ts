@@ -1,6 +1,6 @@
 import { Kind } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
-import { CallLayout, RunOutcome, type RunTable } from '../core/run-table.js';
+import { answerOf, CallLayout, RunOutcome, type RunTable } from '../core/run-table.js';
 import { CriticalPath } from './critical-path.js';
 import { Timeline } from './timeline.js';
 
@@ -13,51 +13,47 @@ export function walkRuns(runs: RunTable): void {
 
 class Walker {
   private readonly timeline: Timeline;
-  private readonly callPath: CriticalPath;
-  private readonly attemptPath: CriticalPath;
+  private readonly path: CriticalPath;
   private readonly weights: Float64Array;
 
   constructor(private readonly runs: RunTable) {
     this.timeline = new Timeline(runs);
-    this.callPath = new CriticalPath(this.timeline.calls, this.timeline.capacity);
-    this.attemptPath = new CriticalPath(this.timeline.attempts, this.timeline.capacity);
+    this.path = new CriticalPath(this.timeline.calls, this.timeline.capacity);
     this.weights = new Float64Array(this.timeline.capacity);
   }
 
-  readonly walk = (run: number): void => {
+  walk(run: number): void {
     const { runs } = this;
     const { ttftMs } = runs.rows;
     if (runs.outcome[run] === RunOutcome.Loose) return;
     const isOverlapping = runs.layout[run] === CallLayout.Overlapping;
-    const lacksFirstToken = ttftMs !== null && !(runs.ttftMs[run] >= 0);
+    const lacksFirstToken = ttftMs !== null && Number.isNaN(runs.ttftMs[run]);
     if (isOverlapping || lacksFirstToken) this.timeline.load(run);
     if (lacksFirstToken) runs.ttftMs[run] = this.firstTokenMs(ttftMs);
-    if (!isOverlapping) return;
-    runs.depth[run] = this.depth();
-    this.attribute();
-  };
+    if (isOverlapping) this.followPath(run);
+  }
 
   /** Where a run's record gives no TTFT, it is the time from the run's start to the first token of its last model call. */
   private firstTokenMs(ttftMs: Float64Array): number {
-    const { attempts, firstCall } = this.timeline;
-    let last = attempts.count - 1;
-    while (last >= 0 && this.runs.calls.kind[firstCall + attempts.call[last]] !== Kind.Model) last--;
-    return last < 0 ? Number.NaN : roundMs(attempts.startMs[last] + ttftMs[attempts.row[last]]);
+    const { calls, firstCall } = this.timeline;
+    const { kind, fallThroughMs } = this.runs.calls;
+    let last = calls.count - 1;
+    while (last >= 0 && kind[firstCall + last] !== Kind.Model) last--;
+    if (last < 0) return Number.NaN;
+    const call = firstCall + last;
+    return roundMs(calls.startMs[last] + fallThroughMs[call] + ttftMs[answerOf(this.runs, call)]);
   }
 
-  private readonly depth = (): number => {
-    const { timeline, callPath, weights } = this;
-    const { kind } = this.runs.calls;
-    for (let i = 0; i < timeline.calls.count; i++) weights[i] = kind[timeline.firstCall + i] === Kind.Queue ? 0 : 1;
-    callPath.link();
-    return callPath.heaviestChain(weights);
-  };
-
-  private readonly attribute = (): void => {
-    const { attemptPath } = this;
-    const { attempts } = this.timeline;
-    attemptPath.link();
-    attemptPath.attribute();
-    for (let i = 0; i < attempts.count; i++) this.runs.awaitedMs[attempts.row[i]] = attemptPath.givenMs[i];
-  };
+  private followPath(run: number): void {
+    const { path, weights } = this;
+    const { calls, firstCall } = this.timeline;
+    const { kind, awaitedMs } = this.runs.calls;
+    path.link();
+    path.attribute();
+    for (let i = 0; i < calls.count; i++) {
+      weights[i] = kind[firstCall + i] === Kind.Queue ? 0 : 1;
+      awaitedMs[firstCall + i] = path.givenMs[i];
+    }
+    this.runs.depth[run] = path.heaviestChain(weights);
+  }
 }

@@ -1,8 +1,7 @@
 import { isAnswer, Kind, Mark } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
 import type { ModelFigures } from '../../core/reports/analyze.js';
-import type { RunTable } from '../../core/run-table.js';
-import { answerRowOf } from '../call-tally.js';
+import { answerOf, type RunTable } from '../../core/run-table.js';
 import { byText, type FlowRuns, forCalls } from '../flows.js';
 import { expectedMs, fitSpeed, inputThatCounts, type SpeedFit, type TokenCall } from './fit-speed.js';
 
@@ -86,7 +85,7 @@ export function fitModels(...flows: FlowRuns[]): Map<string, ModelSpeed> {
   };
   const addCalls = (from: number, to: number): void => {
     for (let call = from; call < to; call++) {
-      const row = answerRowOf(runs, call);
+      const row = answerOf(runs, call);
       const key = modelKeyOf(runs, call, row);
       if (key < 0 || !isAnswer(calls.status[call])) continue;
       const model = byKey[key] ?? open(key);

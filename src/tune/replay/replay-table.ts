@@ -1,6 +1,6 @@
 import type { FlowRuns } from '../../analysis/flows.js';
 import type { MeasuredRung } from '../../analysis/rungs.js';
-import { isAnswer, Kind, Status } from '../../core/call-table.js';
+import { isAnswer, Kind } from '../../core/call-table.js';
 import { CallLayout, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { CriticalPath } from '../../runs/critical-path.js';
 import type { Timeline } from '../../runs/timeline.js';
@@ -59,12 +59,10 @@ export class ReplayTable {
   private readonly rungOfCode: number[][];
   /** By call of the run at hand: where its next attempt goes. */
   private readonly filled: Int32Array;
-  private readonly hasHolders: boolean;
 
   constructor({ runs: runTable, counted, included }: FlowRuns, steps: readonly StepCodes[], timeline: Timeline) {
     const { runs, calls, attempts, longest } = sizesOf(runTable, included);
     this.runTable = runTable;
-    this.hasHolders = runTable.rows.kind.includes(Kind.Attempt);
     this.countedRuns = counted.length;
     this.firstCall = new Int32Array(runs + 1);
     this.runMs = new Float64Array(runs);
@@ -107,7 +105,6 @@ export class ReplayTable {
     const scale = runTable.layout[source] === CallLayout.Assumed ? squeezeOf(runTable, source) : 1;
     this.addCalls(timeline, scale);
     this.addAttempts(timeline, first, scale);
-    if (this.hasHolders) for (let call = first; call < this.callCount; call++) this.reconcile(call);
     if (runTable.outcome[source] === RunOutcome.Loose) {
       for (let call = first; call < this.callCount; call++) this.closeRun(call + 1, Number.NaN);
       return;
@@ -155,18 +152,6 @@ export class ReplayTable {
       this.status[at] = status[row];
       if (costUsd !== null && costUsd[row] > 0) this.costUsd[at] = costUsd[row];
     }
-  }
-
-  /** A row that holds its attempts has the last word on whether the call was answered. */
-  private reconcile(call: number): void {
-    const { status, firstAttempt, isAnswered } = this;
-    let answers = 0;
-    for (let at = firstAttempt[call]; at < firstAttempt[call + 1]; at++) {
-      if (!isAnswer(status[at])) continue;
-      if (isAnswered[call]) answers++;
-      else status[at] = Status.Miss;
-    }
-    if (isAnswered[call] && answers === 0) status[firstAttempt[call + 1] - 1] = Status.Ok;
   }
 
   private closeRun(toCall: number, latencyMs: number): void {

@@ -1,19 +1,27 @@
-import { type CallTable, Clock, Kind } from '../core/call-table.js';
-import type { Groups } from './ordering.js';
+import { type CallTable, Clock, Kind } from '../../core/call-table.js';
+import type { Groups } from '../ordering.js';
 
 const MOST_SAMPLED_CALLS = 20_000;
 const NEIGHBOURS = 32;
 
-/**
- * Settles whether lone timestamps are starts or ends, then makes every precise `startMs` a start.
- * Gives the reading that was taken, or null if there was nothing to settle.
- */
-export function settleTimestamps(rows: CallTable, groups: Groups): 'start' | 'end' | null {
+/** When a row started; NaN without a time. */
+export function startOf({ startMs, clock, latencyMs }: CallTable, row: number): number {
+  if (startMs === null) return Number.NaN;
+  return clock[row] & Clock.End ? startMs[row] - (latencyMs[row] || 0) : startMs[row];
+}
+
+/** When a row ended; NaN without a time or a latency. */
+export function endOf(rows: CallTable, row: number): number {
+  return startOf(rows, row) + rows.latencyMs[row];
+}
+
+/** Settles whether lone timestamps are starts or ends, then makes every precise `startMs` a start. */
+export function settleTimestamps(rows: CallTable, groups: Groups): void {
   const { clock, startMs, latencyMs, count } = rows;
-  if (startMs === null) return null;
+  if (startMs === null) return;
   let flags = 0;
   for (let row = 0; row < count; row++) if (clock[row] !== 0 && latencyMs[row] >= 0) flags |= clock[row];
-  if ((flags & (Clock.Lone | Clock.End)) === 0) return null;
+  if ((flags & (Clock.Lone | Clock.End)) === 0) return;
   const reading = flags & Clock.Lone ? likelierReading(rows, startMs, groups) : null;
   for (let row = 0; row < count; row++) {
     if (!(latencyMs[row] >= 0)) continue;
@@ -23,7 +31,9 @@ export function settleTimestamps(rows: CallTable, groups: Groups): 'start' | 'en
     startMs[row] -= latencyMs[row];
     clock[row] &= ~Clock.End;
   }
-  return reading;
+  if (reading === null) return;
+  const other = reading === 'end' ? 'start' : 'end';
+  rows.input.notes.push(`Each timestamp is taken as its call's ${reading}; if not, add --timestamp ${other}.`);
 }
 
 /** The reading under which calls start nearer to another's end. */

@@ -1,7 +1,7 @@
-import { type CallTable, Clock, Kind, locationOf, NUMBER_COLUMNS, TEXT_COLUMNS } from '../core/call-table.js';
-import { roundMs } from '../core/duration.js';
-import { InputError } from '../core/input-error.js';
-import type { SkipReason } from '../core/reports/common.js';
+import { type CallTable, Clock, Kind, locationOf, Mark, NUMBER_COLUMNS, TEXT_COLUMNS } from '../../core/call-table.js';
+import { roundMs } from '../../core/duration.js';
+import { InputError } from '../../core/input-error.js';
+import type { SkipReason } from '../../core/reports/common.js';
 
 /** Finds the row of each span id within the run at hand, and merges rows that share one. */
 export class SpanIndex {
@@ -29,6 +29,7 @@ export class SpanIndex {
       const span = rows.kind[row] === Kind.Attempt ? 0 : spans[row];
       if (span !== 0 && runOfSpan[span] === run) {
         merge(rows, rowOfSpan[span], row);
+        ignore(rows, row, 'duplicate');
         continue;
       }
       runOfSpan[span] = run;
@@ -46,7 +47,7 @@ export class SpanIndex {
 
 /** Two copies of a span, or its start and its end, become the row `into`. */
 function merge(rows: CallTable, into: number, from: number): void {
-  const { kind, status, clock, latencyMs, startMs, step } = rows;
+  const { kind, status, clock, latencyMs, startMs, step, marks } = rows;
   const isBareEnd = (row: number): boolean => Number.isNaN(latencyMs[row]) && (clock[row] & Clock.End) !== 0;
   const hasStart = (row: number): boolean => startMs !== null && !Number.isNaN(startMs[row]) && !isBareEnd(row);
   const [opening, closing] = hasStart(from) && !hasStart(into) ? [from, into] : [into, from];
@@ -80,7 +81,14 @@ function merge(rows: CallTable, into: number, from: number): void {
     const codes = rows[name]?.codes;
     if (codes) codes[into] ||= codes[from];
   }
-  discount(rows, 'duplicate');
+  const isRunning = marks[into] & marks[from] & Mark.Running;
+  marks[into] = ((marks[into] | marks[from]) & ~Mark.Running) | isRunning;
+}
+
+/** Takes a row out of its run. */
+export function ignore(rows: CallTable, row: number, reason: SkipReason): void {
+  rows.kind[row] = Kind.Ignored;
+  discount(rows, reason);
 }
 
 /** Counts a row as skipped that the reader had to keep, since it might have been half of a span. */

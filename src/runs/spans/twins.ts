@@ -1,5 +1,5 @@
-import { type CallTable, Kind, type TextColumn } from '../core/call-table.js';
-import { roundMs } from '../core/duration.js';
+import { type CallTable, Kind, type TextColumn } from '../../core/call-table.js';
+import { roundMs } from '../../core/duration.js';
 
 const LOOK_AHEAD = 32;
 /** How much longer the outer of two records of one call may be: a tenth, or 20 ms. */

@@ -1,13 +1,33 @@
-import { type CallTable, Kind } from '../core/call-table.js';
-import { leastWhole } from '../stats/binomial.js';
-import type { SpanIndex } from './repeats.js';
-import { inherit } from './twins.js';
+import { type CallTable, Kind } from '../../core/call-table.js';
+import { leastWhole } from '../../stats/binomial.js';
+import { copyGroup, type Groups, largestGroup, sortItems } from '../ordering.js';
+import { hasKind } from '../rows/columns.js';
+import { SpanIndex } from '../rows/repeats.js';
+import { dropTwins, inherit } from './twins.js';
 
 const NONE = -1;
 const SEVERAL = -2;
 const [UNSEEN, ON_PATH, SEEN] = [0, 1, 2];
 
 const isCall = (kind: number): boolean => kind <= Kind.Tool;
+
+export function readSpanTrees(rows: CallTable, groups: Groups): void {
+  const { span, parent, kind, startMs } = rows;
+  if (span === null && rows.source === null && !hasKind(rows, Kind.Agent)) return;
+  const members = new Int32Array(largestGroup(groups.bounds));
+  const spans = span && new SpanIndex(rows, span.codes, span.names.size);
+  const nesting = spans && parent && new Nesting(rows, spans, parent.codes);
+  for (let group = 0; group < groups.bounds.length - 1; group++) {
+    let count = copyGroup(groups, group, members);
+    if (spans) count = spans.load(members, count);
+    nesting?.unwrap(members, count);
+    unwrapDelegations(rows, members, count);
+    if (rows.source === null || startMs === null) continue;
+    const calls = members.subarray(0, count).filter((row) => isCall(kind[row]) && startMs[row] >= 0);
+    sortItems(calls, calls.length, (a, b) => startMs[a] - startMs[b]);
+    dropTwins(rows, calls, calls.length);
+  }
+}
 
 /** Tells calls from the spans that only wrap them. A wrapper's kind becomes `Other`, or `Run` if it is the run's one root. */
 export class Nesting {

@@ -1,7 +1,7 @@
-import { type CallTable, Clock, Kind, locationOf, type TextColumn } from '../core/call-table.js';
-import { InputError } from '../core/input-error.js';
-import type { ReadingOptions } from '../core/reading.js';
-import { copyGroup, type Groups, groupByKey, largestGroup, sortItems } from './ordering.js';
+import { type CallTable, Clock, Kind, locationOf, type TextColumn } from '../../core/call-table.js';
+import { InputError } from '../../core/input-error.js';
+import type { ReadingOptions } from '../../core/reading.js';
+import { copyGroup, type Groups, groupByKey, largestGroup, sortItems } from '../ordering.js';
 
 /** Rows by run. The first `looseGroups` groups hold the rows that have no run, a group for each flow. */
 export interface RunGroups extends Groups {

@@ -1,0 +1,72 @@
+import { isFailure, type Kind, Mark, Status } from '../../core/call-table.js';
+import { answerOf, CallLayout, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
+import type { Extent } from '../extent.js';
+import { endOf } from '../rows/timestamps.js';
+
+/** A call that is cancelled this soon after another one ends lost a race to it. */
+export const RACE_MS = 50;
+/** Spans that end together may be a rounding apart. */
+const ROUNDING_MS = 1;
+
+/** Says what became of the run that `extent` has just measured, as far as its own rows tell. */
+export function settleEnding(runs: RunTable, run: number, extent: Extent): void {
+  const { status, marks } = runs.rows;
+  if (extent.isUnfinished) {
+    runs.outcome[run] = RunOutcome.Unfinished;
+    return;
+  }
+  const row = decidingRow(runs, run, extent);
+  const ending = row < 0 ? Status.Unstated : status[row];
+  if (isFailure(ending)) runs.outcome[run] = RunOutcome.Failed;
+  else if (ending === Status.Cancelled) {
+    runs.outcome[run] = RunOutcome.Cancelled;
+    if (marks[row] & Mark.Aborted) runs.marks[run] |= RunMark.Aborted;
+  } else if (Number.isNaN(extent.latencyMs)) setUnmeasured(runs, run, Lack.Latency);
+}
+
+export function setUnmeasured(runs: RunTable, run: number, lack: Lack): void {
+  runs.outcome[run] = RunOutcome.Unmeasured;
+  runs.reason[run] = lack;
+}
+
+/** The row whose status is the run's: its record, else an agent span that outlasts every call, else its last call. */
+function decidingRow(runs: RunTable, run: number, { records, lastAgent, isAllAnswered }: Extent): number {
+  const { status } = runs.rows;
+  const { statusRow } = records;
+  if (statusRow >= 0 && status[statusRow] !== Status.Unstated) return statusRow;
+  if (lastAgent >= 0 && status[lastAgent] !== Status.Unstated && outlastsCalls(runs, run, lastAgent)) return lastAgent;
+  if (isAllAnswered) return -1;
+  const last = lastCallOf(runs, run);
+  return last < 0 ? -1 : answerOf(runs, last);
+}
+
+function outlastsCalls(runs: RunTable, run: number, row: number): boolean {
+  const limitMs = endOf(runs.rows, row) + ROUNDING_MS;
+  for (let call = runs.firstCall[run]; call < runs.firstCall[run + 1]; call++) {
+    if (callEndMs(runs, call) > limitMs) return false;
+  }
+  return true;
+}
+
+/** NaN without times. */
+function callEndMs({ calls, rows: { startMs } }: RunTable, call: number): number {
+  if (startMs === null) return Number.NaN;
+  return startMs[calls.attemptRows[calls.firstAttempt[call]]] + (calls.latencyMs[call] || 0);
+}
+
+/** The call that ended last, of one kind if that is given; -1 if there is none. The loser of a race is not the last. */
+export function lastCallOf(runs: RunTable, run: number, kind?: Kind): number {
+  const { firstCall, calls, layout } = runs;
+  let last = -1;
+  let lastMs = Number.NEGATIVE_INFINITY;
+  for (let call = firstCall[run + 1] - 1; call >= firstCall[run]; call--) {
+    if (kind !== undefined && calls.kind[call] !== kind) continue;
+    if (layout[run] !== CallLayout.Overlapping) return call;
+    const endMs = callEndMs(runs, call) - (calls.status[call] === Status.Cancelled ? RACE_MS : 0);
+    if (endMs > lastMs || (endMs === lastMs && calls.status[call] > calls.status[last])) {
+      last = call;
+      lastMs = endMs;
+    }
+  }
+  return last;
+}
