@@ -1,5 +1,5 @@
 import type { CallTable, Names } from '../core/call-table.js';
-import { type Attempts, type Flow, type Step, stepsOf } from '../core/design.js';
+import { type Attempts, type Flow, type Ladder, type Rung, type Step, stepsOf } from '../core/design.js';
 
 /** A name as it is compared: a design's `Search` is a ledger's `search`. */
 export const foldName = (name: string): string => name.trim().normalize('NFC').toLowerCase();
@@ -65,5 +65,15 @@ export function matchDesign(flow: Flow, { step, provider }: Pick<CallTable, 'ste
 
 /** What a step says of the attempts of a provider, named as the ledger names it. */
 export function attemptsNamed(step: Step | undefined, provider: string): Attempts | undefined {
-  return step?.ladder ? byName(step.ladder.rungs, (rung) => rung.provider)(provider) : step;
+  return step?.ladder ? rungNamed(step.ladder, provider) : step;
+}
+
+/** The rung that a ledger's provider stands for: by its own name, by a model of its group, or without the `@deployment`. */
+export function rungNamed({ rungs }: Ladder, provider: string): Rung | undefined {
+  const names = [
+    ...rungs.map((rung) => ({ name: rung.provider, rung })),
+    ...rungs.flatMap((rung) => (rung.aliases ?? []).map((name) => ({ name, rung }))),
+  ];
+  const find = byName(names, ({ name }) => name);
+  return (find(provider) ?? find(provider.replace(/@[^@]*$/, '')))?.rung;
 }

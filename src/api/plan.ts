@@ -31,9 +31,9 @@ export interface PlanOptions extends DesignOptions, ChainOptions, PromiseOptions
 export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
   checkPromises(options);
   const chain = chainOf(options);
-  const design = await loadDesign(options.design);
-  const designed = chain ? [flowOfChain(chain, design, options)] : (design?.flows ?? []);
   const ledgers = ledgerList(options.ledger);
+  const design = await loadDesign(options.design, { takesGateway: !chain && ledgers.length === 0 });
+  const designed = chain ? [flowOfChain(chain, design, options)] : (design?.flows ?? []);
   const runs = ledgers.length > 0 ? await (await import('./load-runs.js')).loadRuns(ledgers, options, design) : null;
   const promised = (flow: Flow): Flow => withPromises(flow, options);
   const flows = runs

@@ -15,10 +15,48 @@ export interface Times {
 
 export const ONCE: Times = { p50: 1, p95: 1 };
 
+/** The percentiles of a figure that varies. */
+export interface Spread {
+  p50: number;
+  p95: number;
+  p99?: number;
+}
+
+/** A model call's time in tokens: `baseMs` and then the time to write them. */
+export interface Writing {
+  tokens: Spread;
+  tokensPerSecond: number;
+  baseMs?: Spread;
+}
+
+/** The keys and list indexes that lead to a value in a file. */
+export type DataPath = readonly PropertyKey[];
+
+/** The mappings that hold some settings, so that they can be written back. A LiteLLM group has one for each deployment. */
+export interface Origin {
+  format: 'design' | 'litellm';
+  places: { file: string; path: DataPath }[];
+}
+
+/** A part of an imported configuration that was not understood. */
+export interface UnreadPart {
+  problem: string;
+  fix: string;
+  location: Location;
+  /** Whether a ladder may take longer than it seems to without this part. */
+  hidesTime: boolean;
+}
+
 /** What a step and a rung both say about their attempts. */
 export interface Attempts {
   p50Ms?: number;
   p95Ms?: number;
+  p99Ms?: number;
+  /** The share of attempts that hang, and for how long. The other figures are of those that do not. */
+  hangs?: { share: number; ms: Spread };
+  /** A model call's time to first token. */
+  ttftMs?: Partial<Spread> & { p95: number };
+  writing?: Writing;
   timeoutMs?: number;
   /** An attempt with no first token, and no reply, by then times out. */
   firstTokenTimeoutMs?: number;
@@ -29,13 +67,19 @@ export interface Attempts {
   backoffMs?: number;
   backoffFactor?: number;
   backoffMaxMs?: number;
+  /** A gateway's least wait, and the most that it adds to each wait by chance. */
+  backoffMinMs?: number;
+  backoffJitterMs?: number;
   /** The price of one attempt. */
   costUsd?: number;
   location?: Location;
+  origin?: Origin;
 }
 
 export interface Rung extends Attempts {
   provider: string;
+  /** Other names under which a ledger may have it: the models of a gateway's group. */
+  aliases?: string[];
   hitRate?: number;
 }
 
@@ -44,6 +88,9 @@ export interface Ladder {
   mode?: 'hurried' | 'patient';
   rungs: Rung[];
   location?: Location;
+  origin?: Origin;
+  /** Present on a ladder from a gateway's configuration. */
+  unread?: UnreadPart[];
 }
 
 export interface Step extends Attempts {
@@ -53,17 +100,26 @@ export interface Step extends Attempts {
   times: Times;
   /** A line item fixed by hand, for one call. */
   budgetMs?: number;
-  /** A model step's time to first token, at p95. */
-  ttftMs?: number;
   ladder?: Ladder;
   /** Whether a tool may be called twice for one purpose, because it has no side effects. */
   repeatable?: boolean;
+  /** It stands for a whole scope, whose calls the design does not list. */
+  isScope?: boolean;
+}
+
+/** A sub-agent or graph node, named as in the ledger. */
+export interface DesignScope {
+  name: string;
+  /** A line item fixed by hand, for one pass through it. */
+  budgetMs?: number;
+  location?: Location;
 }
 
 export interface Group {
   type: 'sequence' | 'parallel';
   times: Times;
   children: DesignNode[];
+  scope?: DesignScope;
 }
 
 export type DesignNode = Step | Group;
@@ -89,6 +145,8 @@ export interface Flow {
 export interface Design {
   /** Null for a design that an object or flags describe. */
   file: string | null;
+  /** The file is a gateway's configuration, and each flow is one call to a model group. */
+  isGateway?: boolean;
   flows: Flow[];
   reading: ReadingOptions;
   rules: RuleSettings;
@@ -109,7 +167,10 @@ export function stepsOf(nodes: readonly DesignNode[]): Step[] {
   return nodes.flatMap((node) => (node.type === 'step' ? [node] : stepsOf(node.children)));
 }
 
-/** What a design says of one provider's attempts in a step: its rung's, or without a ladder the step's own. */
-export function attemptsOf(step: Step | undefined, provider: string | undefined): Attempts | undefined {
-  return step?.ladder ? step.ladder.rungs.find((rung) => rung.provider === provider) : step;
+/** Every scope that a design names, in reading order. */
+export function scopesOf(nodes: readonly DesignNode[]): DesignScope[] {
+  return nodes.flatMap((node) => {
+    if (node.type === 'step') return node.isScope ? [node] : [];
+    return [...(node.scope ? [node.scope] : []), ...scopesOf(node.children)];
+  });
 }

@@ -1,7 +1,8 @@
-import { type DesignNode, type Flow, type Step, stepsOf } from '../core/design.js';
+import { type DesignNode, type Flow, type Group, ONCE, type Step, stepsOf } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
-import { worstCaseMs } from './ladder.js';
+import { rulesOf, worstCaseMs } from './ladder-rules.js';
 import { longestPath, longestTurn } from './path.js';
+import { usualP95Ms } from './stated-latency.js';
 
 export interface Division {
   /** For one call of each step. Without a budget, only the line items that are fixed by hand. */
@@ -17,13 +18,34 @@ const SLACK_MS = 1e-5;
 const BISECTIONS = 80;
 
 /** Divides a flow's budget into a line item for each step. Those on the longest path add up to the budget. */
-export function divide({ steps: nodes, budgetMs, overheadMs = 0 }: Flow): Division {
+export function divide({ steps, budgetMs, overheadMs = 0 }: Flow): Division {
+  return divideAmong(steps, budgetMs === undefined ? undefined : Math.max(0, budgetMs - overheadMs));
+}
+
+function divideAmong(designed: readonly DesignNode[], availableMs: number | undefined): Division {
+  // A scope with a line item of its own counts as one fixed step, and its steps then divide that line item.
+  const scopes = new Map<Step, Group>();
+  const closed = (node: DesignNode): DesignNode => {
+    if (node.type === 'step') return node;
+    if (node.scope?.budgetMs === undefined) return { ...node, children: node.children.map(closed) };
+    const step: Step = { type: 'step', kind: 'tool', times: node.times, ...node.scope };
+    scopes.set(step, { ...node, times: ONCE, scope: undefined });
+    return step;
+  };
+  const division = divideSteps(designed.map(closed), availableMs);
+  for (const [step, group] of scopes) {
+    division.lineItemsMs.delete(step);
+    for (const [inner, ms] of divideAmong([group], step.budgetMs).lineItemsMs) division.lineItemsMs.set(inner, ms);
+  }
+  return division;
+}
+
+function divideSteps(nodes: readonly DesignNode[], availableMs: number | undefined): Division {
   const steps = stepsOf(nodes);
-  if (budgetMs === undefined) {
+  if (availableMs === undefined) {
     const fixed = steps.flatMap((step) => (step.budgetMs === undefined ? [] : [[step, step.budgetMs] as const]));
     return { lineItemsMs: new Map(fixed), perToolCallMs: null };
   }
-  const availableMs = Math.max(0, budgetMs - overheadMs);
   const shareMs = roundMs(largestThatFits(nodes, availableMs, availableMs, (step, ms) => firstShareMs(step) ?? ms));
   const items = lineItems(nodes, availableMs, shareMs);
   return {
@@ -40,18 +62,20 @@ function lineItems(nodes: readonly DesignNode[], availableMs: number, shareMs: n
   const items: LineItems =
     shareMs > 0
       ? new Map(stepsOf(nodes).map((step) => [step, firstShareMs(step) ?? 0]))
-      : inProportion(nodes, availableMs, (step) => step.p95Ms ?? 0);
+      : inProportion(nodes, availableMs, (step) => usualP95Ms(step) ?? 0);
   topUp(nodes, availableMs, items);
   return items;
 }
 
 /** What a step takes before the rest is shared; undefined for a step that shares the rest. */
-function firstShareMs({ budgetMs, kind, p95Ms }: Step): number | undefined {
-  return budgetMs ?? (kind === 'tool' ? undefined : p95Ms);
+function firstShareMs(step: Step): number | undefined {
+  return step.budgetMs ?? (step.kind === 'tool' ? undefined : usualP95Ms(step));
 }
 
 function needMs(step: Step): number {
-  return firstShareMs(step) ?? (step.ladder && worstCaseMs(step.ladder)) ?? step.p95Ms ?? Number.POSITIVE_INFINITY;
+  return (
+    firstShareMs(step) ?? (step.ladder && worstCaseMs(rulesOf(step))) ?? usualP95Ms(step) ?? Number.POSITIVE_INFINITY
+  );
 }
 
 /** Stretches or shrinks by one factor all that is not fixed by hand, until the longest path fills the available time. */

@@ -3,6 +3,12 @@ import { MOST_DESIGN_BYTES } from './limits.js';
 
 // With an import statement, a bundler would refuse to build the runtime for a host that has no files.
 const { closeSync, existsSync, openSync, readSync } = process.getBuiltinModule('node:fs');
+const { dirname, isAbsolute, join } = process.getBuiltinModule('node:path');
+
+/** A file that another names is found from that one's folder. */
+export function pathBeside(name: string, namedIn: string | null): string {
+  return namedIn === null || isAbsolute(name) ? name : join(dirname(namedIn), name);
+}
 
 export const exists: (file: string) => boolean = existsSync;
 

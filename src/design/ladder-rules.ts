@@ -12,7 +12,15 @@ export type Ending = 'answer' | 'miss' | 'error' | 'timeout';
 /** The keys of a step or rung that bound or repeat its attempts. */
 export type Limits = Pick<
   Attempts,
-  'timeoutMs' | 'firstTokenTimeoutMs' | 'hedgeMs' | 'retries' | 'backoffMs' | 'backoffFactor' | 'backoffMaxMs'
+  | 'timeoutMs'
+  | 'firstTokenTimeoutMs'
+  | 'hedgeMs'
+  | 'retries'
+  | 'backoffMs'
+  | 'backoffFactor'
+  | 'backoffMaxMs'
+  | 'backoffMinMs'
+  | 'backoffJitterMs'
 >;
 
 /** The limits of one call of a step, each where it holds. */
@@ -48,10 +56,11 @@ export function isRetried(ending: Ending, { retries = 0 }: Limits, retriesMade: 
   return (ending === 'error' || ending === 'timeout') && retriesMade < retries;
 }
 
-/** The wait before a retry; the first retry is number 1. Nothing waits between one rung and the next. */
+/** The wait before a retry, with all its jitter; the first retry is number 1. Nothing waits between one rung and the next. */
 export function backoffBeforeMs(limits: Limits, retry: number): number {
   const { backoffMs = 0, backoffFactor = 1, backoffMaxMs = Number.POSITIVE_INFINITY } = limits;
-  return Math.min(backoffMs * backoffFactor ** (retry - 1), backoffMaxMs);
+  const grownMs = Math.max(backoffMs * backoffFactor ** (retry - 1), limits.backoffMinMs ?? 0);
+  return Math.min(grownMs, backoffMaxMs) + (limits.backoffJitterMs ?? 0);
 }
 
 /** The waits before all the retries. */

@@ -1,82 +1,87 @@
 import {
-  type Attempts,
   bareFlow,
   type Design,
   type DesignNode,
   type Flow,
+  type Group,
   type Ladder,
   ONCE,
+  type Step,
   stepsOf,
   type Times,
 } from '../core/design.js';
-import { parseDuration } from '../core/duration.js';
-import { formatCount, formatMs, listed, quote } from '../core/format.js';
-import { InputError, type Location } from '../core/input-error.js';
+import { formatCount, listed, quote } from '../core/format.js';
+import { InputError } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
 import { didYouMean } from '../stats/nearest-name.js';
-import { checkCalls, checkLatency, LONGEST_MS, MOST_STEPS } from './limits.js';
-import type { RawAttempts, RawFlow, RawLadder, RawLedger, RawNode } from './schema.js';
-import { type Path, readSource, type Source, sourceOfObject } from './source.js';
+import { checkCalls, MOST_STEPS } from './limits.js';
+import { laddersOfConfig } from './litellm/ladders.js';
+import { isLiteLlmConfig, type OpenBeside, readConfig } from './litellm/read-config.js';
+import { DesignPlace } from './place.js';
+import { toAttempts } from './read-attempts.js';
+import type { RawFlow, RawLadder, RawLedger, RawNode } from './schema.js';
+import { type DesignSource, readSource, sourceOfObject } from './source.js';
 import { validate } from './validate.js';
 
-const NODE_KEYS = ['model', 'tool', 'queue', 'parallel', 'sequence'] as const;
-/** Zero for one of these is a slip: often it is meant as "no limit". */
-const NEVER_ZERO = new Set(['budget', 'timeout', 'window', 'runGap', 'ttft', 'firstTokenTimeout', 'hedge', 'deadline']);
+const NODE_KEYS = ['model', 'tool', 'queue', 'parallel', 'sequence', 'scope'] as const;
 
-/** A value's place in the file. */
-class Place {
-  constructor(
-    private readonly source: Source,
-    private readonly path: Path = [],
-  ) {}
+type Ladders = Map<string, Ladder>;
 
-  at(...parts: PropertyKey[]): Place {
-    return new Place(this.source, [...this.path, ...parts]);
-  }
-
-  /** For findings, which point only at files. */
-  get location(): Location | undefined {
-    return this.source.file === null ? undefined : this.errorLocation;
-  }
-
-  get errorLocation(): Location {
-    return this.source.locate(this.path);
-  }
-
-  refuse(problem: string, fix: string): never {
-    throw new InputError(problem, fix, this.errorLocation);
-  }
-
-  /** The duration under `key` of the mapping that stands here. */
-  ms<Key extends string>(raw: Partial<Record<Key, string>>, key: Key): number | undefined {
-    const text = raw[key];
-    if (text === undefined) return undefined;
-    const place = this.at(key);
-    const ms = parseDuration(text, key, place.errorLocation);
-    if (ms === 0 && NEVER_ZERO.has(key))
-      place.refuse(`${key} cannot be ${text}`, 'Give a time above zero, or leave it out.');
-    if (ms > LONGEST_MS)
-      place.refuse(`${key} ${quote(text)} is longer than ${formatMs(LONGEST_MS)}`, 'Check its unit.');
-    return ms;
-  }
-}
-
-/** The text of a design file as a design. */
+/** The text of a design file that imports nothing, as a design. */
 export function readDesign(text: string, file: string): Design {
   return toDesign(readSource(text, file));
 }
 
 /** What a design file would hold, as a design. */
-export function designOfObject(object: object): Design {
-  return toDesign(sourceOfObject(object));
+export function designOfObject(object: object, openBeside?: OpenBeside): Design {
+  return toDesign(sourceOfObject(object), openBeside);
 }
 
-function toDesign(source: Source): Design {
+/** A file that may be a design or, with `takesGateway`, a LiteLLM configuration. */
+export function designOfSource(source: DesignSource, openBeside: OpenBeside, takesGateway: boolean): Design {
+  if (!isLiteLlmConfig(source)) return toDesign(source, openBeside);
+  const { file } = source.locate([]);
+  if (!takesGateway) {
+    const fix = `Write a design with \`import: [${file}]\`, and give its model step the \`ladder\` of a model group.`;
+    throw new InputError('this is a LiteLLM configuration, which does not say what a run does', fix, { file });
+  }
+  const config = readConfig(source, openBeside);
+  const flows = laddersOfConfig(config).map((ladder): Flow => {
+    const { name, location } = ladder;
+    const step: Step = { type: 'step', kind: 'model', name, times: ONCE, ladder, location };
+    return { ...bareFlow(name), steps: [step], locations: { flow: location } };
+  });
+  if (flows.length === 0) {
+    const {
+      problem = 'the configuration has no models',
+      fix = 'List them under model_list.',
+      location = { file },
+    } = config.unread.at(0) ?? {};
+    throw new InputError(problem, fix, location);
+  }
+  return { file, isGateway: true, flows, reading: {}, rules: {} };
+}
+
+function toDesign(source: DesignSource, openBeside?: OpenBeside): Design {
   const raw = validate(source);
-  const top = new Place(source);
-  const ladders = Object.entries(raw.ladders ?? {}).map(([name, ladder]) =>
+  const top = new DesignPlace(source);
+  const imported = [raw.import ?? []]
+    .flat()
+    .flatMap((name) => (openBeside ? laddersOfConfig(readConfig(openBeside(name, source.file), openBeside)) : []));
+  const own = Object.entries(raw.ladders ?? {}).map(([name, ladder]) =>
     toLadder(name, ladder, top.at('ladders', name)),
   );
+  const ladders: Ladders = new Map();
+  for (const ladder of [...own, ...imported]) {
+    const { name, location } = ladder;
+    if (ladders.has(name))
+      throw new InputError(
+        `there are two ladders named ${quote(name)}`,
+        "Rename the design's, or import only one file that has it.",
+        location,
+      );
+    ladders.set(name, ladder);
+  }
   const flows = Object.entries(raw.flows ?? {}).map(([name, flow]) =>
     toFlow(name, flow ?? {}, top.at('flows', name), ladders),
   );
@@ -88,7 +93,7 @@ function toDesign(source: Source): Design {
   return { file: source.file, flows, reading: toReading(raw.ledger ?? {}, top.at('ledger')), rules: raw.rules ?? {} };
 }
 
-function toFlow(name: string, raw: RawFlow, place: Place, ladders: Ladder[]): Flow {
+function toFlow(name: string, raw: RawFlow, place: DesignPlace, ladders: Ladders): Flow {
   const defaults = bareFlow(name);
   const promises = (['budget', 'ttft', 'cost', 'deadline'] as const).filter((key) => raw[key] !== undefined);
   const flow: Flow = {
@@ -107,73 +112,57 @@ function toFlow(name: string, raw: RawFlow, place: Place, ladders: Ladder[]): Fl
   return flow;
 }
 
-function toNode(raw: RawNode, place: Place, ladders: Ladder[]): DesignNode {
+function toNode(raw: RawNode, place: DesignPlace, ladders: Ladders): DesignNode {
   const [type, ...others] = NODE_KEYS.filter((key) => raw[key] !== undefined);
   if (!type)
     place.refuse('this step does not say what it is', `Give it one of ${listed(NODE_KEYS)}, like tool: search.`);
-  if (others.length > 0)
-    place.refuse(`this step is both ${type} and ${others[0]}`, 'Start each step with its own "- ".');
-  const times = toTimes(raw, place.at('times'));
-  if (type === 'parallel' || type === 'sequence') {
-    const stray = Object.keys(raw).find((key) => key !== type && key !== 'times');
-    if (stray) place.at(stray).refuse(`a ${type} group takes no ${stray}`, 'Put it on the steps inside the group.');
-    const children = (raw[type] ?? []).map((child, i) => toNode(child, place.at(type, i), ladders));
-    if (children.length === 0) place.refuse(`this ${type} group is empty`, 'List its steps, or remove it.');
-    return { type, times, children };
-  }
-  const ladder = ladders.find(({ name }) => name === raw.ladder);
+  const isGroup = type === 'parallel' || type === 'sequence';
+  const other = others.find((key) => !(isGroup && key === 'scope'));
+  if (other) place.refuse(`this step is both ${type} and ${other}`, 'Start each step with its own "- ".');
+  if (isGroup) return toGroup(type, raw, place, ladders);
+  const ladder = raw.ladder === undefined ? undefined : ladders.get(raw.ladder);
   if (raw.ladder !== undefined && !ladder) {
-    const names = ladders.map(({ name }) => name);
+    const names = [...ladders.keys()];
     const fix = names.length > 0 ? didYouMean(raw.ladder, names) : 'Describe it under `ladders:`, at the top level.';
     place.at('ladder').refuse(`there is no ladder ${quote(raw.ladder)}`, fix);
   }
-  const [budgetMs, ttftMs] = [place.ms(raw, 'budget'), place.ms(raw, 'ttft')];
   return {
     type: 'step',
-    kind: type,
+    kind: type === 'scope' ? 'tool' : type,
     name: raw[type] ?? '',
-    times,
+    times: toTimes(raw, place.at('times')),
     ...toAttempts(raw, place),
-    budgetMs,
-    ttftMs,
+    budgetMs: place.ms(raw, 'budget'),
     ladder,
     repeatable: raw.repeatable,
+    isScope: type === 'scope',
   };
 }
 
-function toTimes({ times = ONCE }: RawNode, place: Place): Times {
+function toGroup(type: Group['type'], raw: RawNode, place: DesignPlace, ladders: Ladders): Group {
+  const allowed = [type, 'times', ...(raw.scope === undefined ? [] : ['scope', 'budget'])];
+  const stray = Object.keys(raw).find((key) => !allowed.includes(key));
+  if (stray) {
+    const fix = stray === 'budget' ? 'Name the group with `scope`, or put' : 'Put';
+    place.at(stray).refuse(`a ${type} group takes no ${stray}`, `${fix} it on the steps inside the group.`);
+  }
+  const children = (raw[type] ?? []).map((child, i) => toNode(child, place.at(type, i), ladders));
+  if (children.length === 0) place.refuse(`this ${type} group is empty`, 'List its steps, or remove it.');
+  const scope =
+    raw.scope === undefined
+      ? undefined
+      : { name: raw.scope, budgetMs: place.ms(raw, 'budget'), location: place.location };
+  return { type, times: toTimes(raw, place.at('times')), children, scope };
+}
+
+function toTimes({ times = ONCE }: RawNode, place: DesignPlace): Times {
   if (typeof times === 'number') return { p50: times, p95: times };
   if (times.p50 > times.p95)
     place.refuse(`times has a p50 of ${times.p50}, above its p95 of ${times.p95}`, 'Swap them.');
   return times;
 }
 
-function toAttempts(raw: RawAttempts, place: Place): Attempts {
-  const attempts = {
-    p50Ms: place.ms(raw, 'p50'),
-    p95Ms: place.ms(raw, 'p95'),
-    timeoutMs: place.ms(raw, 'timeout'),
-    firstTokenTimeoutMs: place.ms(raw, 'firstTokenTimeout'),
-    hedgeMs: place.ms(raw, 'hedge'),
-    retries: raw.retries,
-    ...toBackoff(raw, place),
-    costUsd: raw.cost,
-    location: place.location,
-  };
-  checkLatency(attempts, '', place.at('p50').errorLocation);
-  return attempts;
-}
-
-function toBackoff({ backoff }: RawAttempts, place: Place): Attempts {
-  if (typeof backoff !== 'object') return { backoffMs: place.ms({ backoff }, 'backoff') };
-  const here = place.at('backoff');
-  const [backoffMs = 0, backoffMaxMs] = [here.ms(backoff, 'initial'), here.ms(backoff, 'max')];
-  if (backoffMaxMs !== undefined && backoffMaxMs < backoffMs)
-    here.refuse(`backoff has a max of ${backoff.max}, below its initial ${backoff.initial}`, 'Swap them.');
-  return { backoffMs, backoffFactor: backoff.factor ?? 2, backoffMaxMs };
-}
-
-function toLadder(name: string, { mode, rungs }: RawLadder, place: Place): Ladder {
+function toLadder(name: string, { mode, rungs }: RawLadder, place: DesignPlace): Ladder {
   return {
     name,
     mode,
@@ -183,10 +172,11 @@ function toLadder(name: string, { mode, rungs }: RawLadder, place: Place): Ladde
       ...toAttempts(raw, place.at('rungs', i)),
     })),
     location: place.location,
+    origin: place.origin,
   };
 }
 
-function toReading(raw: RawLedger, place: Place): ReadingOptions {
+function toReading(raw: RawLedger, place: DesignPlace): ReadingOptions {
   const { runGap, ...same } = raw;
   if (runGap !== undefined && raw.runPerRow)
     place.at('runGap').refuse('runGap and runPerRow exclude each other', 'Keep one.');

@@ -38,6 +38,12 @@ const name = z.string('a name').check(z.minLength(1));
 const usd = number('a number of US dollars, like 0.002', z.gte(0));
 const flag = z.boolean('true or false');
 
+interface RawSpread<Value> {
+  p50: Value;
+  p95: Value;
+  p99?: Value;
+}
+
 const growingBackoff = keys(
   {
     initial: duration.check(z.describe('The wait before the first retry.')),
@@ -54,9 +60,33 @@ const backoff = z.union(
   'a duration, like 100ms, or { initial: 500ms, factor: 2, max: 8s }',
 );
 
+const spreadOf = <Value>(schema: z.ZodMiniType<Value>, example: string): z.ZodMiniType<Value | RawSpread<Value>> =>
+  z.union(
+    [schema, keys({ p50: schema, p95: schema, p99: z.optional(schema) }, example)],
+    `one value, or percentiles like ${example}`,
+  );
+const timeSpread = spreadOf(duration, '{ p50: 400ms, p95: 900ms }');
+const share = number('a share from 0 to 1, like 0.02', z.gte(0), z.lte(1));
+const hangs = z.union(
+  [share, keys({ share, p50: z.optional(duration), p95: z.optional(duration) }, '{ share: 0.02, p50: 30s }')],
+  'a share like 0.02, or { share: 0.02, p50: 30s }',
+);
+
 const attempts = {
   p50: about('The median latency of one attempt. With p95 it defines a log-normal.', duration),
   p95: about('The 95th percentile of one attempt.', duration),
+  p99: about('The 99th percentile of one attempt, where it was measured.', duration),
+  hangs: about(
+    'The share of attempts that hang, and for how long; 10m unless said. Other figures are of the rest.',
+    hangs,
+  ),
+  ttft: about("A model call's time to first token: its p95, or percentiles.", timeSpread),
+  outputTokens: about(
+    'The tokens that a model call writes.',
+    spreadOf(number('a number of tokens', z.gte(0), z.lte(1e9)), '{ p50: 300, p95: 900 }'),
+  ),
+  tokensPerSecond: about('How fast the model writes.', number('a number above zero, like 60', z.gte(0.001))),
+  base: about('The time of a model call apart from writing; its ttft unless said.', timeSpread),
   timeout: about('When an attempt is given up.', duration),
   firstTokenTimeout: about('When an attempt that has given no first token is given up.', duration),
   hedge: about('If an attempt has given nothing by then, a second starts. The first to give something wins.', duration),
@@ -75,6 +105,7 @@ const node = keys(
     model: about('The name of a model call.', name),
     tool: about('The name of a tool call.', name),
     queue: about('The name of a wait in a queue.', name),
+    scope: about('The name of a sub-agent or graph node. It may stand alone, or name a group.', name),
     get parallel() {
       return about('Steps that run at the same time.', nodes);
     },
@@ -84,7 +115,6 @@ const node = keys(
     times: about('How often it runs, one after another: a number, or a loop like { p50: 3, p95: 8 }.', times),
     ...attempts,
     budget: about('A line item fixed by hand, for one call.', duration),
-    ttft: about("A model call's time to first token, at p95.", duration),
     ladder: about('The ladder of providers that each call walks.', name),
     repeatable: about('The tool has no side effects, so it is safe to retry or hedge.', flag),
   },
@@ -165,6 +195,10 @@ const byName = <Schema extends z.ZodMiniType>(
 export const designSchema = keys(
   {
     $schema: z.optional(z.string()),
+    import: about(
+      'LiteLLM configurations, each of whose model groups becomes a ladder.',
+      z.union([name, z.array(name)], 'a list of files, like [config.yaml]'),
+    ),
     flows: about(
       "The kinds of run, named as in the ledger's flow field.",
       byName(z.nullable(flow), 'answer: { budget: 10s }'),
@@ -187,11 +221,11 @@ export interface RawNode extends RawAttempts {
   model?: string;
   tool?: string;
   queue?: string;
+  scope?: string;
   parallel?: RawNode[];
   sequence?: RawNode[];
   times?: z.infer<typeof times>;
   budget?: string;
-  ttft?: string;
   ladder?: string;
   repeatable?: boolean;
 }

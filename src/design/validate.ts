@@ -4,12 +4,12 @@ import { clip, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { didYouMean } from '../stats/nearest-name.js';
 import { designSchema } from './schema.js';
-import type { Source } from './source.js';
+import type { DesignSource } from './source.js';
 
 type Issue = z.core.$ZodIssue;
 
 /** The data if it has the shape of a design; else an input error about its first fault. */
-export function validate({ data, locate }: Source): z.infer<typeof designSchema> {
+export function validate({ data, locate }: DesignSource): z.infer<typeof designSchema> {
   if (data === null || typeof data !== 'object' || Array.isArray(data)) {
     const problem = data === null ? 'the design file is empty' : 'this is not a design file';
     throw new InputError(problem, 'A design starts with `flows:`; `budget init` writes one.', locate([]));
@@ -30,7 +30,7 @@ function unwrapUnion(issue: Issue): Issue[] {
   return meant?.map((fault) => ({ ...fault, path: [...issue.path, ...fault.path] })) ?? [issue];
 }
 
-function explain(issue: Issue, locate: Source['locate']): InputError {
+function explain(issue: Issue, locate: DesignSource['locate']): InputError {
   const { path, input, message } = issue;
   if (issue.code === 'unrecognized_keys') {
     return new InputError(`unknown key ${quote(issue.keys[0])}`, message, locate([...path, issue.keys[0]]));

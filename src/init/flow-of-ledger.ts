@@ -52,7 +52,7 @@ function figuresOf(step: MeasuredStep, rungs: MeasuredRung[]): Partial<Step> {
   const ladder = ladderFor(step.name, ladderOf(rungs).slice(0, MOST_RUNGS));
   return {
     ...latencyOf(step),
-    ttftMs: (step.kind === 'model' && step.ttftMs?.p95) || undefined,
+    ttftMs: step.kind === 'model' && step.ttftMs?.p95 ? { p95: step.ttftMs.p95 } : undefined,
     costUsd: usd > 0 ? usd / step.calls : undefined,
     ladder,
   };

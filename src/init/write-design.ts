@@ -104,7 +104,7 @@ function nodeLines(nodes: readonly DesignNode[], indent: number, ladderNames: Ma
           [node.kind]: scalar(node.name),
           times: timesOf(node.times),
           ...figures,
-          ttft: measured(node.ttftMs),
+          ttft: measured(node.ttftMs?.p95),
         }),
     ];
   });

@@ -57,7 +57,7 @@ function untilFirstToken(nodes: readonly DesignNode[], lacks: Set<string>): Desi
 function waitForToken(step: Step, lacks: Set<string>): ModelledStep {
   const measured = modelIn(step).record?.ttftMs;
   if (!measured && step.ttftMs === undefined) lacks.add(`a \`ttft\` on ${step.name}`);
-  const p95Ms = measured?.p95 ?? step.ttftMs ?? 0;
+  const p95Ms = measured?.p95 ?? step.ttftMs?.p95 ?? 0;
   const p50Ms = measured?.p50 || (step.p50Ms && step.p95Ms ? (p95Ms * step.p50Ms) / step.p95Ms : p95Ms);
   const wait: Step = { type: 'step', kind: 'model', name: step.name, times: ONCE, p50Ms, p95Ms };
   return { ...wait, model: modelOf(wait, undefined) };
