@@ -8,7 +8,7 @@ import { loadDesign } from '../design/load-design.js';
 import { judge } from '../findings/judge.js';
 import { checkFleet } from '../fleet/check-fleet.js';
 import { chooseMetrics, requireValues } from '../fleet/choose.js';
-import { familyOf, RUN_FIRST_TOKEN } from '../fleet/conventions.js';
+import { familyOf, ONE_ATTEMPT, RUN_FIRST_TOKEN, timesOneAttempt } from '../fleet/conventions.js';
 import { readHistogramFiles } from '../fleet/files/read-files.js';
 import type { ServerOptions } from '../fleet/live/client.js';
 import { ALL, type Measured, measureMetric, type Scope } from '../fleet/measure.js';
@@ -39,7 +39,12 @@ export async function fleet(histograms: readonly string[], options: FleetOptions
   requireValues(reading, scope);
   const measured = chooseMetrics(reading.families, scope).flatMap((chosen) => measureMetric(chosen, scope));
   requireFigures(measured, scope);
-  const families = [...reading.families.values()].sort((a, b) => byText(a.name, b.name));
+  const families = [...reading.families.values()]
+    .map((family) => ({
+      ...family,
+      isPromised: measured.some(({ metric }) => metric.name === family.name && metric.budgetMs !== null),
+    }))
+    .sort((a, b) => byText(a.name, b.name));
   return {
     version: REPORT_VERSION,
     command: 'fleet',
@@ -108,6 +113,7 @@ function notesOn({ metric: { name, role, promise }, layouts }: Measured): string
   const isPerCall = role === 'first-token' && promise && familyOf(name) !== RUN_FIRST_TOKEN.names[0];
   return [
     ...(layouts > 1 ? [`${name} has ${layouts} sets of boundaries, and was merged at those that all share.`] : []),
+    ...(timesOneAttempt(name) ? [ONE_ATTEMPT] : []),
     ...(isPerCall
       ? ['A first token is timed from the start of its call; a user also waits for the steps before it.']
       : []),

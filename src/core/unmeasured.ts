@@ -32,6 +32,10 @@ export const UNMEASURED_REASONS = {
     what: 'had a model call without a price',
     fix: 'Log cost_usd on every model call, as 0 if it is free.',
   },
+  'no-labels': {
+    what: 'may be late, and lost their labels in otel.metric.overflow',
+    fix: 'Drop the labels that carry ids, so that the metric does not run out of series.',
+  },
 } as const;
 
 export type UnmeasuredReason = keyof typeof UNMEASURED_REASONS;

@@ -4,6 +4,7 @@ import { hold, worstOf } from '../checks/verdict.js';
 import { bareFlow, DEFAULT_PERCENTILE, type Flow, stepsOf } from '../core/design.js';
 import { counted } from '../core/format.js';
 import type { BucketPromise } from '../core/reports/fleet.js';
+import { metricTitle } from '../core/reports/fleet.js';
 import { bucketOf } from '../stats/buckets.js';
 import { hasFailed, holdBuckets, merge, wholeAndAgents } from './hold.js';
 import { ALL, flowNameOf, type Measured, type Scope, stepOf } from './measure.js';
@@ -44,9 +45,14 @@ const figuresOf = (held: BucketPromise | null): Pick<Check, 'measured' | 'verdic
   evidence: held ?? undefined,
 });
 
-function checkMetric(flow: Flow, { metric, series, unmeasured, lateCancels }: Measured, judged: Measured[]): Check[] {
-  const { name, role, promise, slo, drift, groups } = metric;
-  const isOneOfSeveral = judged.some((other) => other.metric.role === role && other.metric.name !== name);
+function checkMetric(
+  flow: Flow,
+  { metric, series, failures: untimed, lateCancels }: Measured,
+  judged: Measured[],
+): Check[] {
+  const name = metricTitle(metric);
+  const { role, promise, slo, drift, groups } = metric;
+  const isOneOfSeveral = judged.some((other) => other.metric.role === role && metricTitle(other.metric) !== name);
   const bucket = promise?.doubt === 'coarse-buckets' ? bucketOf(merge(series).buckets, promise.limitMs) : undefined;
   const timed: Check = {
     ...openCheck(flow, role === 'run' ? 'latency' : 'ttft', 'histograms'),
@@ -59,7 +65,7 @@ function checkMetric(flow: Flow, { metric, series, unmeasured, lateCancels }: Me
   };
   if (role !== 'run') return [timed];
   const failures = worstOf(
-    wholeAndAgents([...series, ...unmeasured]).map(({ agent, series: own }) => {
+    wholeAndAgents([...series, ...untimed]).map(({ agent, series: own }) => {
       const [over, runs] = [own.filter(hasFailed), own].map((some) => Math.round(merge(some).count));
       return runs > 0 ? { ...hold({ runs, over }, flow.percentile), agent } : null;
     }),

@@ -13,6 +13,8 @@ export const LABELS = {
   step: 'step',
   /** `sum` on runs whose latency is their calls added up. */
   basis: 'basis',
+  /** Why the runs that a counter counts are unmeasured. */
+  reason: 'unmeasured',
 } as const;
 
 /** Nested agents each record their own runs, under this label. */
@@ -26,6 +28,16 @@ export const ONE_ATTEMPT =
 
 /** Counts the failed runs that have no latency, and so are missing from the histogram of `AGENT`. */
 export const UNMEASURED_FAILURES = 'budget_unmeasured_failed_runs_total';
+
+/** Counts the runs that are not known to be in time or late, by their reason. */
+export const UNMEASURED_RUNS = 'budget_unmeasured_runs_total';
+
+/** What `export histograms` writes beside its histograms. Each series is read as one bucket without bounds. */
+export const COUNTERS: readonly string[] = [UNMEASURED_FAILURES, UNMEASURED_RUNS];
+
+/** The histograms that those counters complete. */
+export const isCountedBeside = (family: string): boolean =>
+  [AGENT, RUN_FIRST_TOKEN].some(({ names }) => names[0] === family);
 
 /** The attribute sets that an OpenTelemetry SDK keeps apart in one metric, unless told otherwise. */
 export const SERIES_LIMIT = 2000;

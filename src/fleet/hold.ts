@@ -2,6 +2,7 @@ import { byText } from '../analysis/flows.js';
 import { hold, worstOf } from '../checks/verdict.js';
 import { roundMs } from '../core/duration.js';
 import type { BoundsMs, BucketFigures, BucketPromise } from '../core/reports/fleet.js';
+import type { UnmeasuredCounts } from '../core/unmeasured.js';
 import { type Buckets, bucketAt, bucketQuantile } from '../stats/buckets.js';
 import { type Merged, mergeHistograms } from '../stats/merge-buckets.js';
 import { AGENT_LABEL, LABELS } from './conventions.js';
@@ -44,24 +45,43 @@ export function wholeAndAgents(series: readonly Series[]): { agent: string | nul
 }
 
 /** Holds all values, and the successful ones alone, to a limit, and gives the worse result. Null without a value. */
-export function holdBuckets(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
+export function holdBuckets(
+  series: readonly Series[],
+  limitMs: number,
+  percentile: number,
+  unmeasured?: UnmeasuredCounts,
+): BucketPromise | null {
   const successful = series.filter((one) => !hasFailed(one));
-  const ofSuccessful = successful.length < series.length ? holdMerged(successful, limitMs, percentile) : null;
-  return worstOf([holdMerged(series, limitMs, percentile), ofSuccessful && { ...ofSuccessful, successfulOnly: true }]);
+  const ofSuccessful =
+    successful.length < series.length ? holdMerged(successful, limitMs, percentile, unmeasured) : null;
+  return worstOf([
+    holdMerged(series, limitMs, percentile, unmeasured),
+    ofSuccessful && { ...ofSuccessful, successfulOnly: true },
+  ]);
 }
 
 /** As `holdBuckets`, for each agent as well. */
-export function holdRuns(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
+export function holdRuns(
+  series: readonly Series[],
+  limitMs: number,
+  percentile: number,
+  unmeasured?: UnmeasuredCounts,
+): BucketPromise | null {
   return worstOf(
     wholeAndAgents(series).map(({ agent, series: own }) => {
-      const held = holdBuckets(own, limitMs, percentile);
+      const held = holdBuckets(own, limitMs, percentile, agent === null ? unmeasured : undefined);
       return held && { ...held, agent };
     }),
   );
 }
 
 /** Judges by the counts alone. The estimate of the percentile is shown, and decides nothing. */
-function holdMerged(series: readonly Series[], limitMs: number, percentile: number): BucketPromise | null {
+function holdMerged(
+  series: readonly Series[],
+  limitMs: number,
+  percentile: number,
+  unmeasured?: UnmeasuredCounts,
+): BucketPromise | null {
   const merged = merge(series);
   const runs = Math.round(merged.count);
   if (runs === 0) return null;
@@ -73,7 +93,7 @@ function holdMerged(series: readonly Series[], limitMs: number, percentile: numb
     limitMs,
     measuredMs: measured?.ms ?? null,
     boundsMs: measured?.boundsMs ?? null,
-    ...hold({ runs, over, overAtMost, summed: unsure }, percentile),
+    ...hold({ runs, over, overAtMost, summed: unsure, unmeasured }, percentile),
     agent: null,
   };
 }

@@ -1,8 +1,10 @@
 import { byText, NO_FLOW } from '../analysis/flows.js';
 import { exceeds } from '../checks/verdict.js';
 import { bareFlow, type Flow } from '../core/design.js';
-import type { BucketPromise, FleetGroup, FleetMetric } from '../core/reports/fleet.js';
+import type { BucketPromise, FleetGroup, FleetMetric, MetricRole } from '../core/reports/fleet.js';
+import { UNMEASURED_REASONS, type UnmeasuredCounts } from '../core/unmeasured.js';
 import { binsOf } from '../stats/buckets.js';
+import { sortOutCancels } from './cancels.js';
 import type { Chosen } from './choose.js';
 import { LABELS } from './conventions.js';
 import { agentOf, figuresOf, hasFailed, holdBuckets, holdRuns, merge } from './hold.js';
@@ -28,7 +30,7 @@ export interface Measured {
   /** Those that are counted. */
   series: Series[];
   /** Of the failed runs that have no latency. */
-  unmeasured: Series[];
+  failures: Series[];
   /** How many different sets of boundaries they have. */
   layouts: number;
   /** Runs that were cancelled when already over the budget, if counting them would change the verdict. */
@@ -56,39 +58,66 @@ export function measureMetric(chosen: Chosen, scope: Scope): Measured[] {
   );
 }
 
-function measure({ family, role, takes }: Chosen, flow: Flow | null, scope: Scope): Measured {
+function measure({ family, role, operation, takes }: Chosen, flow: Flow | null, scope: Scope): Measured {
   const matchesCancelled = scope.cancelled && predicateOf(scope.cancelled);
-  const isCancelled = ({ labels }: Series): boolean => matchesCancelled?.(labels) ?? false;
+  const isStopped = ({ labels }: Series): boolean => matchesCancelled?.(labels) ?? false;
   const isOwn = (series: Series): boolean => takes(series) && (!flow || flowNameOf(series, scope) === flow.name);
-  const counts = (series: Series): boolean => isOwn(series) && !isCancelled(series);
-  const own = ((flow && family.history?.whole.get(flow.windowMs)) ?? family.series).filter(isOwn);
-  const series = own.filter(counts);
-  const unmeasured = ((flow && family.unmeasured?.(flow.windowMs)) ?? []).filter(counts);
-  const [merged, cancelled] = [merge(series), own.filter(isCancelled)];
+  const counts = (series: Series): boolean => isOwn(series) && !isStopped(series);
   const limitMs = (role === 'run' ? flow?.budgetMs : flow?.ttftMs) ?? null;
   const { percentile } = flow ?? scope.adjust(bareFlow(ALL));
-  const judge = (some: Series[]): BucketPromise | null =>
-    limitMs === null ? null : (role === 'run' ? holdRuns : holdBuckets)(some, limitMs, percentile);
-  const promise = family.summaries > 0 ? withUnseenReplicas(judge(series)) : judge(series);
+  const own = ((flow && family.history?.whole.get(flow.windowMs)) ?? family.series).filter(isOwn);
+  const ended = own.filter(counts);
+  const { cancelled, counted } = sortOutCancels(
+    own.filter(isStopped),
+    scope.excused,
+    merge(ended).count,
+    limitMs,
+    percentile,
+  );
+  const series = [...ended, ...counted];
+  const merged = merge(series);
+  const outside = ((flow && family.unmeasured?.(flow.windowMs)) ?? []).filter(counts);
+  const failures = role === 'run' ? outside.filter(hasFailed) : [];
+  const unmeasured = unmeasuredOf(outside, role);
+  if (limitMs !== null && !own.some(({ labels }) => labels.has(LABELS.overflow))) {
+    unmeasured['no-labels'] = Math.round(merge(family.overflow).over(limitMs)[1]);
+  }
+  const judge = (some: Series[], beside?: UnmeasuredCounts): BucketPromise | null =>
+    limitMs === null ? null : (role === 'run' ? holdRuns : holdBuckets)(some, limitMs, percentile, beside);
+  const held = judge(series, unmeasured);
+  const promise = family.summaries > 0 ? withUnseenReplicas(held) : held;
+  // The error budget is that of the agent that decides, since agents are never pooled.
+  const decides = (one: Series): boolean => (promise?.agent ?? null) === null || agentOf(one) === promise?.agent;
+  const watched = (one: Series): boolean => counts(one) && decides(one);
   const metric: FleetMetric = {
     name: family.name,
+    operation,
     role,
     flow: flow?.name ?? ALL,
     ...figuresOf(merged),
     cancelled: Math.round(merge(cancelled).count),
     failed: Math.round(merge(series.filter(hasFailed)).count),
-    failedUnmeasured: Math.round(merge(unmeasured).count),
+    failedUnmeasured: Math.round(merge(failures).count),
     histogram: binsOf(merged.buckets).map((bin) => ({ ...bin, count: Math.round(bin.count) })),
     budgetMs: limitMs,
     percentile,
     verdict: promise?.verdict ?? null,
     promise,
-    slo: flow && limitMs !== null ? sloOf(merged, limitMs, flow, family.history, counts) : null,
-    drift: flow && driftIn(family.history, counts),
+    slo: flow && limitMs !== null ? sloOf(merge(series.filter(decides)), limitMs, flow, family.history, watched) : null,
+    drift: flow && driftIn(family.history, watched),
     groups: groupsOf(series, scope.by, role === 'operation', judge),
   };
   const lateCancels = promise ? decidingCancels(promise, cancelled, percentile) : 0;
-  return { metric, flow, series, unmeasured, layouts: merged.layouts, lateCancels };
+  return { metric, flow, series, failures, layouts: merged.layouts, lateCancels };
+}
+
+/** What the counters of `export histograms` say of the runs that are in no bucket. */
+function unmeasuredOf(counters: readonly Series[], role: MetricRole): UnmeasuredCounts {
+  const byReason = groupBy(counters, ({ labels }) => labels.get(LABELS.reason));
+  // A run without a first token still has its latency.
+  if (role === 'run') byReason.delete('no-first-token');
+  const reasons = Object.keys(UNMEASURED_REASONS).filter((reason) => byReason.has(reason));
+  return Object.fromEntries(reasons.map((reason) => [reason, Math.round(merge(byReason.get(reason) ?? []).count)]));
 }
 
 function decidingCancels(promise: BucketPromise, cancelled: Series[], percentile: number): number {

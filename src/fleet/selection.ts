@@ -22,15 +22,17 @@ export interface SelectionOptions {
 export interface Selection extends Pick<SelectionOptions, 'metric' | 'ttftMetric' | 'unit'> {
   match: Matcher[];
   cancelled: Matcher | null;
+  /** Those of the cancelled runs that are left out even when they were late. */
+  excused: Matcher | null;
   flowLabel: string;
 }
 
 /** The conventions have no word for a cancellation, so this takes the unmistakable ones. */
-const CANCELLED: Matcher = {
-  label: LABELS.error,
-  operator: '=~',
-  value: '(?i)(user.|context.)?cancell?ed|aborted|.*(cancell?ed|abort)(error|exception)',
-};
+const CANCELLED_WORDS = '(user.|context.)?cancell?ed|aborted';
+/** These errors say that a run was stopped, but not by whom. */
+const ABORT_ERRORS = '.*(cancell?ed|abort)(error|exception)';
+
+const errorLike = (pattern: string): Matcher => ({ label: LABELS.error, operator: '=~', value: `(?i)${pattern}` });
 
 export function selectionOf(options: SelectionOptions): Selection {
   const { metric, ttftMetric, unit, match = [], cancelled, flowLabel = LABELS.flow } = options;
@@ -40,13 +42,14 @@ export function selectionOf(options: SelectionOptions): Selection {
       throw new InputError(`${quote(name)} is not the name of a metric`, fix);
     }
   }
+  const named = cancelled === undefined || cancelled === 'none' ? null : parseMatcher(cancelled, '--cancelled');
   return {
     metric,
     ttftMetric,
     unit,
     match: match.map((text) => parseMatcher(text, '--match')),
-    cancelled:
-      cancelled === undefined ? CANCELLED : cancelled === 'none' ? null : parseMatcher(cancelled, '--cancelled'),
+    cancelled: cancelled === undefined ? errorLike(`${CANCELLED_WORDS}|${ABORT_ERRORS}`) : named,
+    excused: cancelled === undefined ? errorLike(CANCELLED_WORDS) : named,
     flowLabel: parseLabel(flowLabel, '--flow-label'),
   };
 }

@@ -28,12 +28,14 @@ export interface Family {
   series: Series[];
   /** How many series were summaries. */
   summaries: number;
-  /** How many values went to the overflow series. */
-  overflowed: number;
+  /** The values that lost their labels because a process ran out of series. */
+  overflow: Series[];
   /** The most series that one process has of it. */
   mostSeries: number;
+  /** Whether a promise is held against it. */
+  isPromised?: boolean;
   history?: History;
-  /** The failed runs of a window that have no latency. Each series is one bucket without bounds. */
+  /** The runs of a window that are in no bucket: failures without a latency, and unmeasured runs. Each series is one bucket without bounds. */
   unmeasured?(windowMs: number): Series[];
 }
 

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { bucketValues, countOverBySum } from '../../src/stats/buckets.js';
 import { budget, budgetJson } from '../support/cli.js';
+import { call, iso, jsonl, times } from '../support/ledgers.js';
 import { RUN, scrape } from './support.js';
 
 const totals = (sum, count) => `${RUN}_sum ${sum}\n${RUN}_count ${count}\n`;
@@ -82,4 +83,52 @@ test('an empty scrape among others is no pass', () => {
     status: 2,
     stderr: expect.stringContaining('b.prom'),
   });
+});
+
+const withError = (runs, error) => scrape(runs, { labels: `error_type="${error}"` });
+
+test('aborts past the budget are late runs, and those within it are left out', () => {
+  const { status, report } = fleet(
+    scrape({ 1: 100 }) + withError({ 0.5: 5, 2: 5, 20: 4, 60: 4 }, 'AbortError'),
+    '--budget 6.4s',
+  );
+  expect([status, report.metrics[0]]).toMatchObject([
+    1,
+    { count: 108, cancelled: 10, failed: 0, promise: { over: 8 } },
+  ]);
+});
+
+test("aborts that pile up in one bucket are the agent's own deadline", () => {
+  const { ids, report } = fleet(scrape({ 0.5: 143 }) + withError({ 0.9: 57 }, 'CancelledError'), '--budget 6.4s');
+  expect([ids, report.metrics[0].failed]).toEqual([['failed-runs'], 57]);
+});
+
+test('late values in the overflow series count against a flow that they may belong to', () => {
+  const own = scrape({ 1: 100 }, { labels: 'team="a"' });
+  const overflow = (seconds) => scrape({ [seconds]: 30 }, { labels: 'otel_metric_overflow="true"' });
+  expect(fleet(own + overflow(20), '--budget 6.4s --match team=a').ids).toContain('unmeasured-runs');
+  expect(fleet(own + overflow(1), '--budget 6.4s --match team=a').status).toBe(0);
+});
+
+test('unmeasured runs survive an export', () => {
+  const record = (i, end) => ({
+    run_id: `r${i}`,
+    kind: 'run',
+    start: iso(60_000 * i),
+    end: end && iso(60_000 * i + end),
+  });
+  const exported = (rows, flags) => budget(`export histograms - ${flags}`, { stdin: jsonl(rows) }).stdout;
+  const hanging = exported(
+    times(100, (i) => record(i, i < 30 ? null : 1000)),
+    '--budget 5s',
+  );
+  const { status, ids, report } = fleet(hanging, '--budget 5s');
+  expect([status, ids, report.metrics[0].promise.unmeasuredBy['no-end']]).toEqual([1, ['unmeasured-runs'], 30]);
+
+  const silent = exported(
+    times(100, (i) => call(`r${i}`, 'a', 900, { kind: 'model', ttft_ms: i < 30 ? null : 100 })),
+    '--budget 5s --ttft 1s',
+  );
+  expect(fleet(silent, '--ttft 1s').ids).toContain('unmeasured-runs');
+  expect(fleet(silent, '--budget 5s').status).toBe(0);
 });

@@ -103,7 +103,7 @@ test('text is read with quoted names, escapes, exemplars, CRLF and a byte order 
 
 test('cancelled runs are left out, and fast failures buy no pass', () => {
   const of = (runs, type) => scrape(runs, { labels: `error_type="${type}"` });
-  const cancelled = fleet([scrape({ 1: 100 }), of({ 30: 50 }, 'asyncio.CancelledError')], '--budget 6.4s');
+  const cancelled = fleet([scrape({ 1: 100 }), of({ 30: 50 }, 'user_cancelled')], '--budget 6.4s');
   expect(cancelled).toMatchObject({ run: { count: 100, cancelled: 50, verdict: 'within' }, ids: ['late-cancels'] });
   const failing = fleet([scrape({ 1: 90, 30: 10 }), of({ 0.1: 900 }, 'ECONNABORTED')], '--budget 6.4s');
   expect(failing).toMatchObject({

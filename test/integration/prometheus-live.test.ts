@@ -27,7 +27,7 @@ async function replica(id, slowestSeconds) {
     .getMeter('agent')
     .createHistogram('gen_ai.invoke_agent.duration', { unit: 's', advice: { explicitBucketBoundaries: BOUNDS } });
   for (let i = 1; i <= 200; i++) histogram.record((slowestSeconds * i) / 200, { 'gen_ai.agent.name': 'helper' });
-  for (let i = 0; i < 30; i++) histogram.record(300, { 'gen_ai.agent.name': 'helper', 'error.type': 'AbortError' });
+  for (let i = 0; i < 30; i++) histogram.record(300, { 'gen_ai.agent.name': 'helper', 'error.type': 'cancelled' });
   const server = createServer((request, response) => exporter.getMetricsRequestHandler(request, response)).listen(
     0,
     '127.0.0.1',

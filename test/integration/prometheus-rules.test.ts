@@ -147,3 +147,12 @@ test.each(['16000000', '16000000.0', '1.6e+07', '1.6E7'])('a large boundary is f
   const input = series(() => ({ 20000000: 100 }), { name: 'chat_microseconds', bounds: [le] });
   expectFiring(exportRules(answer('16s'), '--metric chat_microseconds'), input, { 60: ALL_BURNS });
 });
+
+test('aborts burn only if they come after the budget', () => {
+  const aborts = (seconds) => [
+    ...series(healthy),
+    ...series(() => ({ [seconds]: 100 }), { labels: 'error_type="AbortError"' }),
+  ];
+  expectFiring(exportRules(answer('6.4s')), aborts(1), { 60: [] });
+  expectFiring(exportRules(answer('6.4s')), aborts(20), { 60: ALL_BURNS });
+});

@@ -34,6 +34,8 @@ export interface FleetGroup extends BucketFigures {
 /** One histogram over all replicas, for one flow. */
 export interface FleetMetric extends BucketFigures {
   name: string;
+  /** Where one metric holds both workflows and their agents: which of the two these are. */
+  operation: string | null;
   role: MetricRole;
   /** `all` where the series are not split by flow. */
   flow: string;
@@ -55,6 +57,10 @@ export interface FleetMetric extends BucketFigures {
   drift: Drift | null;
   /** By the label of `--by`; without it, operations are grouped by their name. */
   groups: FleetGroup[];
+}
+
+export function metricTitle({ name, operation }: FleetMetric): string {
+  return operation ? `${name} (${operation})` : name;
 }
 
 export interface FleetSource {

@@ -1,14 +1,16 @@
 import { counted, formatCount } from '../../core/format.js';
 import { SERIES_LIMIT } from '../../fleet/conventions.js';
+import { merge } from '../../fleet/hold.js';
 import type { CheckedInput, Remark } from '../rule.js';
 
 export function metricOverflow({ families = [] }: CheckedInput): Remark[] {
   return families
-    .filter(({ overflowed }) => Math.round(overflowed) > 0)
+    .map(({ name, overflow }) => ({ name, overflowed: Math.round(merge(overflow).count) }))
+    .filter(({ overflowed }) => overflowed > 0)
     .map(({ name, overflowed }) => ({
       severity: 'warning',
       message:
-        `${name} ran out of series, and otel.metric.overflow holds ${counted(Math.round(overflowed), 'value')} without their labels. ` +
+        `${name} ran out of series, and otel.metric.overflow holds ${counted(overflowed, 'value')} without their labels. ` +
         'Totals are right; whatever is filtered or grouped by a label misses them.',
       fix: `Drop the labels that carry ids with a view, or raise the SDK's limit of ${formatCount(SERIES_LIMIT)} series.`,
     }));

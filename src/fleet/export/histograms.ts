@@ -1,9 +1,20 @@
-import { type FlowRuns, NO_FLOW, valuesOf } from '../../analysis/flows.js';
+import { unmeasuredOf } from '../../analysis/account.js';
+import { type FlowRuns, isIdleTrace, NO_FLOW, valuesOf } from '../../analysis/flows.js';
 import { isSummed } from '../../analysis/promises.js';
 import { measureSteps } from '../../analysis/steps.js';
 import { stepsOf } from '../../core/design.js';
 import { RunOutcome } from '../../core/run-table.js';
-import { AGENT, FIRST_CHUNK, LABELS, OPERATION, RUN_FIRST_TOKEN, TOOL, UNMEASURED_FAILURES } from '../conventions.js';
+import { reasonsOf } from '../../core/unmeasured.js';
+import {
+  AGENT,
+  FIRST_CHUNK,
+  LABELS,
+  OPERATION,
+  RUN_FIRST_TOKEN,
+  TOOL,
+  UNMEASURED_FAILURES,
+  UNMEASURED_RUNS,
+} from '../conventions.js';
 import { ALL } from '../measure.js';
 import { counterText, histogramText, type Observed } from './exposition.js';
 
@@ -38,13 +49,20 @@ export function ledgerHistograms(flows: readonly FlowRuns[], flowLabel: string):
       valuesMs: latenciesMs,
     }));
   const firstChunks = flows.map((flowRuns) => ({ labels: labelOf(flowRuns), valuesMs: callFirstTokens(flowRuns) }));
-  const unmeasured = flows.map((flowRuns) => ({
+  const failures = flows.map((flowRuns) => ({
     labels: { ...labelOf(flowRuns), [LABELS.error]: FAILED },
-    count: flowRuns.failed - (flowRuns.counted.length - flowRuns.successful.length),
+    count: flowRuns.failed - flowRuns.counted.filter((run) => flowRuns.runs.outcome[run] === RunOutcome.Failed).length,
   }));
+  const unmeasured = flows.flatMap((flowRuns) =>
+    reasonsOf({ ...unmeasuredOf(flowRuns), 'no-first-token': lackingFirstToken(flowRuns) }).map(([reason, count]) => ({
+      labels: { ...labelOf(flowRuns), [LABELS.reason]: reason },
+      count,
+    })),
+  );
   return [
     histogramText(AGENT, 'Duration of an agent run.', budgetsMs, ofRuns('latencyMs')),
-    counterText(UNMEASURED_FAILURES, 'Failed runs without a latency, which no bucket can hold.', unmeasured),
+    counterText(UNMEASURED_FAILURES, 'Failed runs without a latency, which no bucket can hold.', failures),
+    counterText(UNMEASURED_RUNS, 'Runs that are not known to be in time or late.', unmeasured),
     histogramText(
       RUN_FIRST_TOKEN,
       'Time from the start of a run to the first token of its answer.',
@@ -71,6 +89,12 @@ function runSeries(flowRuns: FlowRuns, column: Float64Array, labels: Record<stri
       ),
     })),
   );
+}
+
+/** None where a ledger has no first tokens and promises none. */
+function lackingFirstToken({ flow, runs, counted }: FlowRuns): number {
+  if (!runs.rows.ttftMs && flow.ttftMs === undefined) return 0;
+  return counted.filter((run) => Number.isNaN(runs.ttftMs[run]) && !isIdleTrace(runs, run)).length;
 }
 
 /** Of every attempt that had one. */

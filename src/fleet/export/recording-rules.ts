@@ -55,7 +55,7 @@ const rateOf = (buckets: string): string => `sum without (le) (rate(${buckets}[$
  * and so does one that has only just gained it, whose rate there would be too low.
  */
 function overRate(metric: WatchedMetric, limitMs: number): string {
-  const [every, exact] = [everyValue(metric), metric.buckets(limitMs)];
+  const [every, exact] = [Number.POSITIVE_INFINITY, limitMs].map(metric.withAborts);
   const { aboveMs } = metric.neighbours;
   return [
     `clamp_min(${rateOf(every)} - (`,
@@ -64,7 +64,7 @@ function overRate(metric: WatchedMetric, limitMs: number): string {
     `    ${every} offset ${RECENT}`,
     `    unless ignoring (le) ${exact} offset ${RECENT}`,
     '  )',
-    ...(aboveMs === undefined ? [] : [`  or ${rateOf(metric.buckets(aboveMs))}`]),
+    ...(aboveMs === undefined ? [] : [`  or ${rateOf(metric.withAborts(aboveMs))}`]),
     '), 0)',
   ].join('\n');
 }

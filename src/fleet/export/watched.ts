@@ -27,6 +27,8 @@ export interface WatchedMetric {
   isBoundary: boolean;
   /** A selector for the flow's buckets, without those of cancelled runs: all of them, or those at one boundary. */
   buckets(boundMs?: number): string;
+  /** The same with the aborted runs, which are late if they outlast the limit. */
+  withAborts(boundMs: number): string;
 }
 
 /** One promise of one flow, and the histograms that may measure it, the usual one first. */
@@ -45,7 +47,6 @@ export function watchedPromises(flows: readonly Flow[], selection: Selection): W
     given ? [storedName(given)] : usual.flatMap(({ names }) => names.map((name) => `${name}_seconds`));
   return flows.flatMap((flow) => {
     const matchers = [...selection.match, ...flowMatchers(flow, flows, selection.flowLabel)];
-    if (selection.cancelled) matchers.push(opposite(selection.cancelled));
     const watch = (promise: Watched['promise'], limitMs: number | undefined, names: string[]): Watched[] =>
       limitMs === undefined
         ? []
@@ -57,18 +58,29 @@ export function watchedPromises(flows: readonly Flow[], selection: Selection): W
   });
 }
 
-function watchedMetric(name: string, limitMs: number, matchers: Matcher[], { unit }: Selection): WatchedMetric {
+function watchedMetric(
+  name: string,
+  limitMs: number,
+  matchers: Matcher[],
+  { unit, cancelled, excused }: Selection,
+): WatchedMetric {
   const boundsMs = conventionOf(name)?.boundsMs ?? [];
   const isBoundary = boundsMs.includes(limitMs);
   const [belowMs, aboveMs] = [boundsMs.findLast((ms) => ms < limitMs), boundsMs.find((ms) => ms > limitMs)];
   const unitMs = unitMsOf(name, undefined, unit);
+  const bucketsWithout = (leftOut: Matcher | null, boundMs?: number): string =>
+    selector(`${name}_bucket`, [
+      ...matchers,
+      ...(leftOut ? [opposite(leftOut)] : []),
+      ...(boundMs === undefined ? [] : [boundMatcher(boundMs / unitMs)]),
+    ]);
   return {
     name,
     unitMs,
     isBoundary,
     neighbours: isBoundary ? {} : { belowMs, aboveMs },
-    buckets: (boundMs) =>
-      selector(`${name}_bucket`, boundMs === undefined ? matchers : [...matchers, boundMatcher(boundMs / unitMs)]),
+    buckets: (boundMs) => bucketsWithout(cancelled, boundMs),
+    withAborts: (boundMs) => bucketsWithout(excused, boundMs),
   };
 }
 

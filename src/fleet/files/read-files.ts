@@ -3,8 +3,7 @@ import { InputError } from '../../core/input-error.js';
 import { readJsonRecords } from '../../ledger/formats/json-records.js';
 import { displayName, openBytes, peek } from '../../ledger/sources/bytes.js';
 import { findFiles } from '../../ledger/sources/files.js';
-import { AGENT, UNMEASURED_FAILURES } from '../conventions.js';
-import { merge } from '../hold.js';
+import { COUNTERS, isCountedBeside } from '../conventions.js';
 import { type Matcher, predicateOf } from '../matcher.js';
 import type { Reading } from '../reading.js';
 import { overflowMatchers, type Selection } from '../selection.js';
@@ -34,12 +33,12 @@ export async function readHistogramFiles(patterns: readonly string[], selection:
   }
   const families = snapshots.finish();
   for (const family of families.values()) {
-    family.overflowed = merge(matching(family.series, overflowMatchers(selection.match))).count;
+    family.overflow = matching(family.series, overflowMatchers(selection.match));
     family.series = matching(family.series, selection.match);
   }
-  const [runs, failures] = [families.get(AGENT.names[0]), families.get(UNMEASURED_FAILURES)];
-  families.delete(UNMEASURED_FAILURES);
-  if (runs && failures) runs.unmeasured = () => failures.series;
+  const counts = COUNTERS.flatMap((name) => families.get(name)?.series ?? []);
+  for (const name of COUNTERS) families.delete(name);
+  for (const [key, family] of families) if (isCountedBeside(key)) family.unmeasured = () => counts;
   const { superseded } = snapshots;
   const notes = superseded > 0 ? [`Left out ${counted(superseded, 'earlier snapshot')} of the same series.`] : [];
   const source = { files, formats: [...formats].sort(), prometheus: null, window: null, notes };

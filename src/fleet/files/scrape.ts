@@ -2,7 +2,7 @@ import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { MIB } from '../../ledger/limits.js';
 import { fromRunningTotals, tidyBound, withSum } from '../../stats/buckets.js';
-import { UNMEASURED_FAILURES } from '../conventions.js';
+import { COUNTERS } from '../conventions.js';
 import { type Labels, labelsKey } from '../series.js';
 import { parseBound, parseLabels, parseSample, type Sample, unquoted } from './sample.js';
 import type { Snapshots } from './snapshots.js';
@@ -78,13 +78,13 @@ class ScrapeReader {
     const [, stem, suffix] = /^(.*)_(bucket|created|count|sum)$/s.exec(sample.name) ?? [];
     const name = stem ?? sample.name;
     if (suffix === 'bucket') this.snapshots.names.add(name);
-    if (name !== UNMEASURED_FAILURES && !this.snapshots.wants(name)) return;
+    if (!COUNTERS.includes(name) && !this.snapshots.wants(name)) return;
     const labels = parseLabels(sample.labelText) ?? this.refuse(`the labels ${quote(sample.labelText)} cannot be read`);
     const le = labels.get('le');
     labels.delete('le');
     const isSummary = labels.delete('quantile') || this.types.get(name) === 'summary';
     if (suffix === 'bucket') this.addBucket(name, labels, le ?? '', sample);
-    else if (name === UNMEASURED_FAILURES) this.addBucket(name, labels, '+Inf', sample);
+    else if (COUNTERS.includes(name)) this.addBucket(name, labels, '+Inf', sample);
     else if (suffix === 'created') this.series(name, labels).created = String(Number(sample.valueText));
     else if (isSummary) this.series(name, labels).isSummary = true;
     else if (suffix === 'sum' || suffix === 'count') this.addTotal(name, labels, suffix, sample);
@@ -129,7 +129,7 @@ class ScrapeReader {
     // A federated page holds many processes.
     const process = `${scrape}\0${labels.get('job')}\0${labels.get('instance')}`;
     for (const [time, totals] of points) {
-      const unitMs = name === UNMEASURED_FAILURES ? 1 : this.snapshots.unitMs(name, this.units.get(name));
+      const unitMs = COUNTERS.includes(name) ? 1 : this.snapshots.unitMs(name, this.units.get(name));
       const pairs = [...totals].map(([le, total]) => [tidyBound(parseBound(le) * unitMs), total] as const);
       if (pairs.every(([boundMs]) => Number.isFinite(boundMs))) {
         const fix = 'The scrape is probably cut short: take it again.';

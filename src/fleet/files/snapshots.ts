@@ -96,7 +96,7 @@ export class Snapshots {
       name,
       series: [],
       summaries: 0,
-      overflowed: 0,
+      overflow: [],
       mostSeries: 0,
       streams: new Map(),
     };

@@ -3,8 +3,7 @@ import { BURN_WINDOWS_MS } from '../../checks/error-budget.js';
 import { SECOND_MS, writeDuration } from '../../core/duration.js';
 import { InputError } from '../../core/input-error.js';
 import { chooseMetrics } from '../choose.js';
-import { AGENT, AGENT_LABEL, familyOf, LABELS, UNMEASURED_FAILURES, underscored, unitMsOf } from '../conventions.js';
-import { merge } from '../hold.js';
+import { AGENT_LABEL, COUNTERS, familyOf, isCountedBeside, LABELS, underscored, unitMsOf } from '../conventions.js';
 import type { Matcher } from '../matcher.js';
 import type { Scope } from '../measure.js';
 import { promDuration, selector } from '../promql.js';
@@ -53,18 +52,19 @@ export async function readServer(options: ServerOptions, scope: Scope, windowsMs
         match,
         longestMs,
       ),
-      overflowed: merge(await gather(overflows, (remote) => remote.whole(longestMs))).count,
+      overflow: await gather(overflows, (remote) => remote.whole(longestMs)),
       mostSeries: Math.max(0, ...(await Promise.all(spellings.map((remote) => remote.mostSeries())))),
     };
     families.set(key, family);
     remotes.set(key, spellings);
   }
-  const runs = families.get(AGENT.names[0]);
-  if (runs && metrics.includes(UNMEASURED_FAILURES)) {
-    const failures = new Map<number, Series[]>();
-    for (const ms of new Set(windowsMs))
-      failures.set(ms, await countedIn(server, selector(UNMEASURED_FAILURES, match), by, ms));
-    runs.unmeasured = (ms) => failures.get(ms) ?? failures.get(longestMs) ?? [];
+  const counts = new Map<number, Series[]>();
+  for (const ms of new Set(windowsMs)) {
+    const stored = COUNTERS.filter((name) => metrics.includes(name));
+    counts.set(ms, (await Promise.all(stored.map((name) => countedIn(server, selector(name, match), by, ms)))).flat());
+  }
+  for (const [key, family] of families) {
+    if (isCountedBeside(key)) family.unmeasured = (ms) => counts.get(ms) ?? counts.get(longestMs) ?? [];
   }
   for (const { key, family, isJudged } of chooseMetrics(families, scope)) {
     if (isJudged) family.history ??= await historyOf(remotes.get(key) ?? [], windowsMs);

@@ -1,6 +1,6 @@
 import { formatMs } from '../../core/format.js';
 import type { FlowAnalysis } from '../../core/reports/analyze.js';
-import type { FleetMetric } from '../../core/reports/fleet.js';
+import { type FleetMetric, metricTitle } from '../../core/reports/fleet.js';
 import type { FlowPlan } from '../../core/reports/plan.js';
 import type { Report } from '../../core/reports/report.js';
 import type { FlowTuning } from '../../core/reports/tune.js';
@@ -107,7 +107,8 @@ function tuningFigures(flow: FlowTuning): Figure[] {
 }
 
 function metricFigures(metric: FleetMetric): Figure[] {
-  const { name, flow, histogram, latencyMs, budgetMs, percentile, promise } = metric;
+  const name = metricTitle(metric);
+  const { flow, histogram, latencyMs, budgetMs, percentile, promise } = metric;
   const estimates = new Map([
     [50, { ms: latencyMs?.p50, boundsMs: metric.p50BoundsMs }],
     [95, { ms: latencyMs?.p95, boundsMs: metric.p95BoundsMs }],

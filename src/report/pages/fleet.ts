@@ -1,6 +1,7 @@
 import { counted, formatCount, formatMs, formatMsBeside, listed, quote } from '../../core/format.js';
 import { type HistogramBin, VERDICTS } from '../../core/reports/common.js';
 import type { BoundsMs, BucketFigures, FleetMetric, FleetReport } from '../../core/reports/fleet.js';
+import { metricTitle } from '../../core/reports/fleet.js';
 import { type Block, type Cell, facts, type Page, table } from '../page.js';
 import { VERDICT_LABELS } from '../wording.js';
 import { driftText, sloText } from './slo.js';
@@ -49,7 +50,7 @@ function estimateText(ms: number | null | undefined, boundsMs: BoundsMs | null, 
 
 function verdictOf(metric: FleetMetric, { findings }: FleetReport): Block {
   const { flow, role, promise, percentile, count, latencyMs, p95BoundsMs } = metric;
-  const subject = `${flow === 'all' ? '' : `${flow}: `}${role === 'run' ? '' : `${NOUNS[role]} `}`;
+  const subject = `${flow === 'all' ? '' : `${flow}: `}${role === 'run' ? '' : `${NOUNS[role]} `}${metric.operation ? `${metric.operation} ` : ''}`;
   if (count === 0) return { type: 'verdict', label: 'NO DATA', tone: 'bad', text: `${subject}nothing to measure.` };
   const errors = findings.filter(({ severity }) => severity === 'error');
   if (!promise) {
@@ -64,11 +65,19 @@ function verdictOf(metric: FleetMetric, { findings }: FleetReport): Block {
   const { label, tone } = VERDICT_LABELS[verdict];
   const late = over === overAtMost ? formatCount(over) : `${formatCount(over)} to ${formatCount(overAtMost)}`;
   // A green label must not stand alone above a gate that fails for another reason.
-  const fails = verdict !== 'over' && errors.some((finding) => finding.flow === flow);
+  const [error] = errors.filter(
+    (finding) => finding.flow === flow && (finding.promise === 'ttft') === (role !== 'run'),
+  );
   const text =
     `${subject}p${percentile}${successfulOnly ? ' of successful runs' : ''}${whose} is ${estimateText(measuredMs, boundsMs, limitMs)} ` +
     `against ${formatMs(limitMs)}. ${late} of ${counted(runs, NOUNS[role])} took longer.`;
-  return { type: 'verdict', label, tone: fails ? 'warn' : tone, text: fails ? `${text} See the errors below.` : text };
+  const lead = error && [
+    facts([
+      ['Why', /^(ttft-)?over-budget$/.test(error.id) ? null : error.message],
+      ['Change', error.fix],
+    ]),
+  ];
+  return { type: 'verdict', label, tone: error && verdict !== 'over' ? 'warn' : tone, text, lead };
 }
 
 /** Exponential buckets are too many to draw, so neighbours on one side of the budget share a bar. */
@@ -94,16 +103,17 @@ function estimates({ latencyMs, p50BoundsMs, p95BoundsMs, p99BoundsMs }: BucketF
 }
 
 function factsOf(metric: FleetMetric): Block {
-  const { name, failed, failedUnmeasured, cancelled, slo, drift, promise } = metric;
+  const { failed, failedUnmeasured, cancelled, slo, drift, promise } = metric;
   const [p50, p95, p99] = estimates(metric);
   const outcomes = [
     failed > 0 && `${formatCount(failed)} failed (counted)`,
     failedUnmeasured > 0 && `${formatCount(failedUnmeasured)} failed without a latency`,
+    !!promise?.unmeasured && `${formatCount(promise.unmeasured)} unmeasured`,
     cancelled > 0 && `${formatCount(cancelled)} cancelled (left out)`,
   ];
   const atLeast = promise && promise.over < promise.overAtMost ? 'at least ' : '';
   return facts([
-    ['Metric', name],
+    ['Metric', metricTitle(metric)],
     ['Latency', metric.latencyMs && `p50 ${p50}, p95 ${p95}, p99 ${p99}`],
     ['Outcomes', outcomes.filter(Boolean).join(', ')],
     ['SLO', slo && atLeast + sloText(slo)],
