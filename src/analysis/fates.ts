@@ -1,4 +1,4 @@
-import { RunOutcome, type RunTable } from '../core/run-table.js';
+import { Lack, RunMark, RunOutcome, type RunTable } from '../core/run-table.js';
 import type { UnmeasuredReason } from '../core/unmeasured.js';
 import { ledgerEndMs } from './ledger-end.js';
 
@@ -16,7 +16,7 @@ export enum Fate {
 
 /** The fate of each of some runs. */
 export function fatesOf(runs: RunTable, own: Int32Array, budgetMs: number | undefined): Uint8Array {
-  const { outcome, latencyMs } = runs;
+  const { outcome, latencyMs, marks } = runs;
   const limitMs = budgetMs ?? Number.POSITIVE_INFINITY;
   let flightMs = budgetMs;
   const isInFlight = (run: number): boolean => {
@@ -37,7 +37,8 @@ export function fatesOf(runs: RunTable, own: Int32Array, budgetMs: number | unde
       case RunOutcome.Loose:
         return Fate.CallsOnly;
       case RunOutcome.Cancelled:
-        return Fate.Cancelled;
+        // A deadline raises the same error as a user who leaves, so an abort is the user's only within the budget.
+        return isLate && marks[run] & RunMark.Aborted ? Fate.Counted : Fate.Cancelled;
       default: {
         // Its latency is the least that it took. Once that is late, it is late however it ended.
         if (isLate) return Fate.Counted;
@@ -45,10 +46,31 @@ export function fatesOf(runs: RunTable, own: Int32Array, budgetMs: number | unde
       }
     }
   };
-  return Uint8Array.from(own, fateOf);
+  const fates = new Uint8Array(own.length);
+  const cached: number[] = [];
+  let counted = 0;
+  for (let i = 0; i < own.length; i++) {
+    const run = own[i];
+    fates[i] = fateOf(run);
+    if (fates[i] !== Fate.Counted) continue;
+    counted++;
+    if (marks[run] & RunMark.Cached && outcome[run] === RunOutcome.Done && latencyMs[run] <= limitMs) cached.push(i);
+  }
+  // Some hits are part of what users get. A ledger of little else, as from a test that repeats itself, proves nothing.
+  if (2 * cached.length > counted) for (const i of cached) fates[i] = Fate.Cached;
+  return fates;
 }
 
+const REASONS: Record<Lack, UnmeasuredReason> = {
+  [Lack.Nothing]: 'no-end',
+  [Lack.Root]: 'no-root',
+  [Lack.Spans]: 'cut-trace',
+  [Lack.RunId]: 'no-run-id',
+  [Lack.Length]: 'no-length',
+  [Lack.Latency]: 'no-latency',
+};
+
 /** Why a run whose fate is `Unmeasured` is so. */
-export function reasonOf({ outcome }: RunTable, run: number): UnmeasuredReason {
-  return outcome[run] === RunOutcome.Unfinished ? 'no-end' : 'no-latency';
+export function reasonOf({ outcome, reason }: RunTable, run: number): UnmeasuredReason {
+  return outcome[run] === RunOutcome.Done ? 'no-latency' : REASONS[reason[run] as Lack];
 }

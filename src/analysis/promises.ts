@@ -75,7 +75,7 @@ export function holdPromises(flowRuns: FlowRuns, replayed: Partial<ReplayedRuns>
 
 /** The counted runs that have a price for each model call. A free tool needs none. */
 export function pricedRuns({ runs, counted }: FlowRuns): Int32Array {
-  return counted.filter((run) => runs.costUsd[run] >= 0);
+  return counted.filter((run) => !(runs.marks[run] & RunMark.Unpriced));
 }
 
 /** The mean cost of a counted run; null if the ledger has no costs. Runs that lack a price do not lower it. */
