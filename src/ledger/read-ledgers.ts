@@ -9,7 +9,7 @@ import { Loader } from './sources/loader.js';
 import type { RecordSource } from './sources/records.js';
 import { toCallTable } from './table/call-table.js';
 import { nameRungsByDeployment } from './table/deployments.js';
-import { addTally, emptyTally, note } from './table/tally.js';
+import { addLog, emptyLog, note } from './table/read-log.js';
 import type { LedgerFile } from './threads/jobs.js';
 
 const EXTENSIONS = [
@@ -42,14 +42,14 @@ export async function readLedgers(
   ];
   const loader = new Loader(files, options, onProgress);
   const { chunk } = loader;
-  const total = emptyTally();
+  const total = emptyLog();
   if (passedOver.length > 0) note(total, 'passed over', `Not read, for their extension: ${listed(passedOver, 3)}.`);
   const places: CallTable['files'] = [];
   let firstRow = 0;
   for await (const name of loader.readAll()) {
     places.push({ name, firstRow });
-    checkFileHadCalls(name, chunk.tally, options, files.length === 1);
-    addTally(total, chunk.tally);
+    checkFileHadCalls(name, chunk.log, options, files.length === 1);
+    addLog(total, chunk.log);
     firstRow = chunk.count;
   }
   checkColumnsExist(places[0].name, total, options);

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { writtenInstant } from '../../src/ledger/fields/values/dates.js';
 import { cells } from '../../src/ledger/scan/cells.js';
+import { NamePool } from '../../src/ledger/scan/name-pool.js';
 import { Decoding, decodingOfInstants, plainValueOf } from '../../src/ledger/scan/plain.js';
-import { NamePool } from '../../src/ledger/table/name-pool.js';
 
 /** The value that is decoded straight from the bytes; null if the text is left to the slow way. */
 function decoded(text, decoding, mark = '.') {

@@ -1,9 +1,9 @@
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { RowWriter } from '../../src/ledger/fields/row-writer.js';
-import { findLayout, openReader } from '../../src/ledger/formats/layout.js';
-import { Feed } from '../../src/ledger/sources/feed.js';
+import { TableWriter } from '../../src/ledger/fields/table-writer.js';
+import { findFormat, openReader } from '../../src/ledger/formats/file-format.js';
+import { Feed } from '../../src/ledger/scan/feed.js';
 import { toCallTable } from '../../src/ledger/table/call-table.js';
 import { csv } from '../support/analyze.js';
 import { iso, jsonl } from '../support/ledgers.js';
@@ -13,11 +13,11 @@ const OPTIONS = { skipInvalid: true };
 /** The rows that a file gives when its bytes arrive cut at the given places. */
 async function read(text, { cuts = [], scans = true } = {}) {
   const bytes = Buffer.from(text);
-  const writer = new RowWriter(OPTIONS);
+  const writer = new TableWriter(OPTIONS);
   if (!scans) writer.shapes.learn = () => {};
-  const layout = findLayout(bytes, 'ledger', OPTIONS);
-  const feed = new Feed(openReader(layout, writer, true));
-  const body = bytes.subarray(layout.bytesAbove);
+  const format = findFormat(bytes, 'ledger', OPTIONS);
+  const feed = new Feed(openReader(format, writer, true));
+  const body = bytes.subarray(format.bytesAbove);
   const ends = [...cuts.map((cut) => cut % (body.length + 1)).sort((a, b) => a - b), body.length];
   for (const [i, end] of ends.entries()) feed.push(body.subarray(ends[i - 1] ?? 0, end));
   feed.drain(true);
@@ -25,8 +25,8 @@ async function read(text, { cuts = [], scans = true } = {}) {
 }
 
 function tableOf(chunk) {
-  if (chunk.count === 0) return { rows: [], skipped: chunk.tally.skipped };
-  const table = toCallTable(chunk, [], chunk.tally);
+  if (chunk.count === 0) return { rows: [], skipped: chunk.log.skipped };
+  const table = toCallTable(chunk, [], chunk.log);
   const rows = Array.from({ length: table.count }, (_, row) => ({
     line: table.line[row],
     values: [
@@ -39,8 +39,8 @@ function tableOf(chunk) {
   return { rows, skipped: table.input.skipped };
 }
 
-const outcome = (reading) =>
-  reading.catch((error) => (error.name === 'InputError' ? error.message : Promise.reject(error)));
+const outcome = (result) =>
+  result.catch((error) => (error.name === 'InputError' ? error.message : Promise.reject(error)));
 
 const text = fc.oneof(
   fc.constantFrom('a', 'search', ' x ', 'None', 'say "hi"', 'a,b', 'two\nlines', 'back\\slash', 'é日本😀'),

@@ -1,29 +1,29 @@
 import { counted, listed, quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { didYouMean } from '../../stats/nearest-name.js';
-import { note, type Tally } from '../table/tally.js';
+import { note, type ReadLog } from '../table/read-log.js';
 import { type ColumnOptions, findColumn, hasTiming, NO_COLUMN, resolveColumns, splitUnit } from './field-names.js';
 
 const LATENCY_LIKE = /laten|durat|elaps|took|time(?!stamp)|sec|milli/i;
 
 /** A file that gave nothing must not go unnoticed. Among others it is only noted, unless it seems to hold durations. */
-export function checkFileHadCalls(file: string, tally: Tally, options: ColumnOptions, isOnlyFile: boolean): void {
-  if (tally.used > 0 && tally.isTimed) return;
-  const columns = [...tally.columns];
-  const rows = Object.values(tally.skipped).reduce((total, count) => total + count, tally.used);
+export function checkFileHadCalls(file: string, log: ReadLog, options: ColumnOptions, isOnlyFile: boolean): void {
+  if (log.used > 0 && log.isTimed) return;
+  const columns = [...log.columns];
+  const rows = Object.values(log.skipped).reduce((total, count) => total + count, log.used);
   const durations = columns.filter((column) => splitUnit(column).unitMs > 0);
   const isUnderstood = hasTiming(resolveColumns(columns, options));
   if (
     !isOnlyFile &&
     (isUnderstood || !columns.some((column) => LATENCY_LIKE.test(column) || durations.includes(column)))
   ) {
-    note(tally, 'empty', `${file} has no calls.`);
+    note(log, 'empty', `${file} has no calls.`);
     return;
   }
   if (columns.length > 0 && (options.stepColumns || options.fields?.latency))
-    checkColumnsExist(file, tally, options, true);
+    checkColumnsExist(file, log, options, true);
   if (isUnderstood || columns.length === 0) {
-    const reasons = Object.entries(tally.skipped).map(([reason, count]) => `${count} ${reason}`);
+    const reasons = Object.entries(log.skipped).map(([reason, count]) => `${count} ${reason}`);
     const problem = rows === 0 ? 'has no rows' : `has no call in its ${counted(rows, 'row')} (${listed(reasons)})`;
     throw new InputError(problem, 'Check that the agent wrote it: each row needs a latency_ms.', { file });
   }
@@ -44,12 +44,12 @@ export function checkFileHadCalls(file: string, tally: Tally, options: ColumnOpt
 }
 
 /** A misspelt column would otherwise be read as one that no row has. */
-export function checkColumnsExist(file: string, tally: Tally, options: ColumnOptions, onlyLatency = false): void {
+export function checkColumnsExist(file: string, log: ReadLog, options: ColumnOptions, onlyLatency = false): void {
   const { fields = {}, stepColumns = [], by } = options;
-  const columns = [...tally.columns];
+  const columns = [...log.columns];
   const named = onlyLatency ? [fields.latency] : [...Object.values(fields), by];
   const missing = [...stepColumns, ...named].find(
-    (name) => name && name !== NO_COLUMN && !findColumn([...tally.namedColumns, ...columns], name),
+    (name) => name && name !== NO_COLUMN && !findColumn([...log.namedColumns, ...columns], name),
   );
   if (missing === undefined) return;
   const fix = columns.length > 0 ? didYouMean(missing, columns) : 'Name an attribute that the spans have.';

@@ -1,8 +1,8 @@
 import { FIELDS, type Field, fieldsWhere, type NumberColumnName } from '../../core/fields.js';
-import { cells } from '../scan/cells.js';
+import type { Row } from '../scan/row.js';
 import type { NumberColumn } from '../table/columns.js';
-import { type Choice, choicesOf, pickAmount } from './choices.js';
-import type { Column, Columns } from './field-names.js';
+import { type ColumnChoice, choicesOf } from './choices.js';
+import type { FieldColumns, SourceColumn } from './field-names.js';
 import { tidyNumbers } from './values/numbers.js';
 import { plainWord } from './values/words.js';
 
@@ -19,21 +19,21 @@ const PARTIAL_TOTALS = [
 /** A count of the call table, and the cells that make it up. */
 export interface CountColumn {
   into: NumberColumn;
-  choice: Choice;
+  choice: ColumnChoice;
   /** The parts that this ledger's total leaves out. */
-  leftOut: Choice[];
+  leftOut: ColumnChoice[];
   /** A part that the total should include. */
-  part: Choice | null;
+  part: ColumnChoice | null;
 }
 
-export function countColumnsOf(columns: Columns, numbers: Record<NumberColumnName, NumberColumn>): CountColumn[] {
+export function countColumnsOf(columns: FieldColumns, numbers: Record<NumberColumnName, NumberColumn>): CountColumn[] {
   return COUNTS.flatMap((field) => {
     const { column, includes } = FIELDS[field];
     const choice = choicesOf(columns[field]);
     if (!choice) return [];
     const parts = includes ? columns[includes as Field] : [];
     const rule = PARTIAL_TOTALS.find(({ total }) => total.test(plainWord(choice.name)));
-    const isLeftOut = ({ name }: Column): boolean => rule?.part.test(plainWord(name)) ?? false;
+    const isLeftOut = ({ name }: SourceColumn): boolean => rule?.part.test(plainWord(name)) ?? false;
     const leftOut = (includes ? [parts, columns.cacheWrites] : []).flatMap(
       (some) => choicesOf(some.filter(isLeftOut)) ?? [],
     );
@@ -42,23 +42,22 @@ export function countColumnsOf(columns: Columns, numbers: Record<NumberColumnNam
 }
 
 /** A row can do without a count, so anything that is none gives NaN. */
-export function countOf(first: Choice): number {
-  const choice = pickAmount(first);
+export function countOf(row: Row, first: ColumnChoice): number {
+  const choice = first.pick(row);
   if (choice === null) return Number.NaN;
   if (Number.isInteger(choice.plain)) return choice.plain;
   // A count is whole, so a mark before three digits can only part the thousands.
-  const text = tidyNumbers(cells.text(choice.cell)).replace(/[.,](?=\d{3}([.,]|$))/g, '');
+  const text = tidyNumbers(row.text(choice.cell)).replace(/[.,](?=\d{3}([.,]|$))/g, '');
   const count = Number(text.replace(',', '.'));
   return count >= 0 && Number.isFinite(count) ? Math.round(count) : Number.NaN;
 }
 
-export function writeCounts(counts: readonly CountColumn[], row: number): void {
-  for (const { into, choice, leftOut, part } of counts) {
-    let count = countOf(choice);
-    if (Number.isNaN(count)) continue;
-    for (const other of leftOut) count += countOf(other) || 0;
-    // A total that is less than its part must have left it out.
-    const partCount = part === null ? 0 : countOf(part);
-    into.set(row, partCount > count ? count + partCount : count);
-  }
+/** A count with the parts that the ledger's own figure leaves out. */
+export function totalOf(row: Row, { choice, leftOut, part }: CountColumn): number {
+  let count = countOf(row, choice);
+  if (Number.isNaN(count)) return count;
+  for (let i = 0; i < leftOut.length; i++) count += countOf(row, leftOut[i]) || 0;
+  // A total that is less than its part must have left it out.
+  const partCount = part === null ? 0 : countOf(row, part);
+  return partCount > count ? count + partCount : count;
 }

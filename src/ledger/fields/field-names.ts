@@ -26,7 +26,7 @@ for (const field of ALL_FIELDS) {
 /** `--field status=none` reads the ledger as if it had no such field. */
 export const NO_COLUMN = 'none';
 
-export interface Column {
+export interface SourceColumn {
   cell: number;
   name: string;
   /** Milliseconds in the unit that the name gives; 0 if it gives none. */
@@ -36,7 +36,7 @@ export interface Column {
 }
 
 /** The columns that can fill each field, best first. */
-export type Columns = Record<Field, Column[]>;
+export type FieldColumns = Record<Field, SourceColumn[]>;
 
 export interface ColumnOptions extends ReadingOptions {
   /** The column of `--by`. */
@@ -65,7 +65,7 @@ export function splitUnit(name: string): { stem: string; unitMs: number } {
 }
 
 /** The column that a user means by `name`: the one spelled just so, else the same words, else the same without a unit. */
-export function findColumn(keys: readonly string[], name: string): Column | undefined {
+export function findColumn(keys: readonly string[], name: string): SourceColumn | undefined {
   const plain = plainWord(name);
   const tests: ((key: string) => boolean)[] = [
     (key) => key === name,
@@ -78,7 +78,7 @@ export function findColumn(keys: readonly string[], name: string): Column | unde
     : { cell, name: keys[cell], unitMs: splitUnit(keys[cell]).unitMs, isMapped: true };
 }
 
-interface Match extends Column {
+interface Match extends SourceColumn {
   field: Field;
   rank: number;
   stem: string;
@@ -130,8 +130,11 @@ function inReach(matches: Match[]): Match[] {
 }
 
 /** Resolves a header or a key set, once. Nested keys are dotted paths. */
-export function resolveColumns(keys: readonly string[], { fields = {}, stepColumns = [], by }: ColumnOptions): Columns {
-  const mapped = new Map<Field, Column | undefined>(
+export function resolveColumns(
+  keys: readonly string[],
+  { fields = {}, stepColumns = [], by }: ColumnOptions,
+): FieldColumns {
+  const mapped = new Map<Field, SourceColumn | undefined>(
     Object.entries({ ...fields, group: by }).map(([field, name]) => [
       field as Field,
       name ? findColumn(keys, name) : undefined,
@@ -145,8 +148,8 @@ export function resolveColumns(keys: readonly string[], { fields = {}, stepColum
   const matches = keys.flatMap((key, cell) => (taken.has(cell) ? [] : matchesOf(key, cell))).sort(byMerit);
   const usable = inReach(matches);
   const columns = Object.fromEntries(
-    ALL_FIELDS.map((field): [Field, Column[]] => [field, usable.filter((match) => match.field === field)]),
-  ) as Columns;
+    ALL_FIELDS.map((field): [Field, SourceColumn[]] => [field, usable.filter((match) => match.field === field)]),
+  ) as FieldColumns;
   if (fields.latency) columns.latency = [];
   for (const [field, column] of mapped) if (column) columns[field] = [column];
   for (const [field, name] of Object.entries(fields)) if (name === NO_COLUMN) columns[field as Field] = [];
@@ -160,6 +163,6 @@ export function resolveColumns(keys: readonly string[], { fields = {}, stepColum
 }
 
 /** Whether rows with these columns can have a latency. */
-export function hasTiming({ latency, start, end }: Columns): boolean {
+export function hasTiming({ latency, start, end }: FieldColumns): boolean {
   return latency.length > 0 || (start.length > 0 && end.length > 0);
 }

@@ -3,87 +3,88 @@ import { formatMs, quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import { LIMITS } from '../limits.js';
-import { cells } from '../scan/cells.js';
-import { Decoding, plainValueOf } from '../scan/plain.js';
-import type { Column } from './field-names.js';
+import type { Row } from '../scan/row.js';
+import type { ColumnChoice } from './choices.js';
+import type { SourceColumn } from './field-names.js';
 import { RowError } from './row-error.js';
-import { type WrittenDuration, writtenDuration } from './values/durations.js';
+import { writtenDuration } from './values/durations.js';
 import { otherInstant } from './values/instants.js';
-import { kindReader } from './values/kinds.js';
 import { writtenUsd } from './values/numbers.js';
-import { statusReaders } from './values/statuses.js';
-import { UNKNOWN_WORD, type WordReader } from './values/words.js';
-
-const NO_UNIT = -1;
 
 /** Names so common that a value which is no instant shows the column to be something else. */
 const DOUBTFUL_INSTANT = /(^|\.)(time|started|ended|begin)$/i;
 
-const shown = ({ cell, name }: Column): string => `${name} ${quote(cells.text(cell))}`;
+const shown = (row: Row, { cell, name }: SourceColumn): string => `${name} ${quote(row.text(cell))}`;
 
-/** Reads the values that are more than plain digits in a known unit, and words the error where one cannot be read. */
+/** Reads the duration, instant or price in a column that has been picked, and words the error where it cannot. */
 export class ValueReader {
-  readonly kinds: WordReader = kindReader();
-  readonly statuses: Record<string, WordReader>;
   /** Milliseconds in `--unit`; 0 without it. */
-  readonly givenUnitMs: number;
+  private readonly givenUnitMs: number;
 
   constructor(options: ReadingOptions) {
-    this.statuses = statusReaders(options);
     this.givenUnitMs = UNITS_MS.get(options.unit ?? '') ?? 0;
   }
 
   /** A number whose unit nobody gave yields to `betweenMs` (end − start), where that is known. */
-  latency(column: Column, betweenMs: number): number {
-    const ms = durationMs(column, this.givenUnitMs);
-    if (ms !== NO_UNIT) return ms;
+  latency(row: Row, column: ColumnChoice, betweenMs: number): number {
+    const ms = this.duration(row, column);
+    if (ms >= 0) return ms;
     if (betweenMs >= 0) return betweenMs;
-    throw new InputError(`${shown(column)} has no unit`, 'Say which it is in: --unit ms, s, us or ns.');
+    throw new InputError(`${shown(row, column)} has no unit`, 'Say which it is in: --unit ms, s, us or ns.');
   }
 
-  /** Negative where it has no unit. */
-  firstToken(column: Column): number {
-    return durationMs(column, this.givenUnitMs);
+  /** NaN for a number whose unit nobody gave. */
+  duration(row: Row, column: ColumnChoice): number {
+    const ms = column.plain * (column.unitMs || this.givenUnitMs);
+    return ms > 0 && ms <= LIMITS.durationMs ? roundMs(ms) : this.otherDuration(row, column);
   }
 
   /** A duration that a row can do without: NaN where it is not usable, as with a `timeout` of -1 for "none". */
-  limit(column: Column): number {
-    const { amount, unitMs } = amountOf(column);
-    const ms = amount * (unitMs ?? (column.unitMs || this.givenUnitMs));
+  limit(row: Row, column: ColumnChoice): number {
+    const { amount, unitMs } = this.amountOf(row, column);
+    const ms = amount * unitMs;
     return ms > 0 && ms <= LIMITS.durationMs ? roundMs(ms) : Number.NaN;
   }
 
-  /** A number that is no date may be an offset, if `--unit` says of what. */
-  instant(column: Column): number {
-    const isDoubtful = !column.isMapped && DOUBTFUL_INSTANT.test(column.name);
-    const ms = otherInstant(cells.text(column.cell), cells.notation, column.unitMs, isDoubtful ? 0 : this.givenUnitMs);
-    if (isDoubtful || !Number.isNaN(ms)) return ms;
-    const fix =
-      'Write it like 2026-06-01T12:00:00.250Z or as an epoch number in the unit that its column names; an offset needs --unit.';
-    throw new RowError(`${shown(column)} is not a date and time`, fix);
+  instant(row: Row, column: ColumnChoice): number {
+    return column.plain >= 0 ? column.plain : this.otherInstant(row, column);
   }
 
-  usd(column: Column): number {
-    const usd = writtenUsd(cells.text(column.cell), cells.notation);
+  usd(row: Row, column: ColumnChoice): number {
+    if (column.plain >= 0) return column.plain;
+    const usd = writtenUsd(row.text(column.cell), row.notation());
     if (usd >= 0 && usd < Number.POSITIVE_INFINITY) return usd;
     throw new RowError(
-      `${shown(column)} is not a price in US dollars`,
+      `${shown(row, column)} is not a price in US dollars`,
       'Correct the row, or leave the column out with --field cost=none.',
     );
   }
-}
 
-function amountOf({ cell }: Column): WrittenDuration {
-  const amount = plainValueOf(Decoding.Number, cell);
-  return Number.isNaN(amount) ? writtenDuration(cells.text(cell), cells.notation) : { amount, unitMs: null };
-}
+  private otherDuration(row: Row, column: ColumnChoice): number {
+    const { amount, unitMs } = this.amountOf(row, column);
+    if (!(amount >= 0 && amount * unitMs <= LIMITS.durationMs))
+      throw badDuration(shown(row, column), amount * (unitMs || 1));
+    return unitMs === 0 ? Number.NaN : roundMs(amount * unitMs);
+  }
 
-/** Milliseconds, or `NO_UNIT`. A unit in the cell beats the column's, which beats `otherwiseUnitMs`. */
-function durationMs(column: Column, otherwiseUnitMs: number): number {
-  const { amount, unitMs } = amountOf(column);
-  const factor = unitMs ?? (column.unitMs || otherwiseUnitMs);
-  if (amount >= 0 && amount * factor <= LIMITS.durationMs) return factor === 0 ? NO_UNIT : roundMs(amount * factor);
-  throw badDuration(shown(column), amount * (factor || 1));
+  /** A unit in the cell beats the column's, which beats that of `--unit`. Without any it is 0. */
+  private amountOf(row: Row, column: ColumnChoice): { amount: number; unitMs: number } {
+    const { amount, unitMs } =
+      column.plain >= 0
+        ? { amount: column.plain, unitMs: null }
+        : writtenDuration(row.text(column.cell), row.notation());
+    return { amount, unitMs: unitMs ?? (column.unitMs || this.givenUnitMs) };
+  }
+
+  /** A number that is no date may be an offset, if `--unit` says of what. */
+  private otherInstant(row: Row, column: ColumnChoice): number {
+    const isDoubtful = !column.isMapped && DOUBTFUL_INSTANT.test(column.name);
+    const ms = otherInstant(row.text(column.cell), row.notation(), column.unitMs, isDoubtful ? 0 : this.givenUnitMs);
+    if (isDoubtful || !Number.isNaN(ms)) return ms;
+    const fix =
+      'Write it like 2026-06-01T12:00:00.250Z or as an epoch number in the unit that its column names; an offset needs --unit.';
+    throw new RowError(`${shown(row, column)} is not a date and time`, fix);
+  }
 }
 
 export function badDuration(what: string, ms: number): RowError {
@@ -93,28 +94,4 @@ export function badDuration(what: string, ms: number): RowError {
     `${what} is over the limit of ${formatMs(LIMITS.durationMs)}`,
     'Check the unit, and that it is no instant.',
   );
-}
-
-/** A column that tells how a call went. */
-export class StatusColumn {
-  private readonly cell: number;
-
-  constructor(
-    private readonly column: Column,
-    private readonly words: WordReader,
-  ) {
-    this.cell = column.cell;
-  }
-
-  /** A word that is not known is an error on a call, and nothing on other events. */
-  read(isCall: boolean): number {
-    const status = this.words.read(this.cell);
-    if (status === UNKNOWN_WORD && isCall) throw unknownStatus(this.column.name, cells.text(this.cell).trim());
-    return Math.max(status, 0);
-  }
-}
-
-function unknownStatus(column: string, word: string): InputError {
-  const fix = `Say what it means, like --status ${word.length <= 60 ? word : 'WORD'}=ok (or miss, error, timeout, cancelled).`;
-  return new InputError(`${column} ${quote(word)} is not a known status`, fix);
 }

@@ -1,9 +1,8 @@
 import { InputError } from '../../core/input-error.js';
-import type { RowError } from '../fields/row-error.js';
-import { UNSURE } from '../scan/tokens.js';
-import { Feed } from '../sources/feed.js';
+import { Feed } from '../scan/feed.js';
+import { JsonScanner } from '../scan/json-scanner.js';
 import type { JsonObject } from './dialects/dialect.js';
-import { JsonSplitter } from './json/splitter.js';
+import { jsonNotation } from './record-reader.js';
 
 /** Calls `onRecord` with each top-level object of any JSON file that is not a ledger. A half-written last line is passed over. */
 export async function readJsonRecords(
@@ -11,19 +10,20 @@ export async function readJsonRecords(
   file: string,
   onRecord: (record: JsonObject, line: number) => void,
 ): Promise<void> {
-  class Records extends JsonSplitter {
-    protected scan(): number {
-      return UNSURE;
-    }
-    protected take(record: JsonObject): void {
-      onRecord(record, this.line);
-    }
-    protected skip(): void {}
-    protected reject({ problem }: RowError): void {
-      throw new InputError(problem, 'Copy or export the file again.', { file, line: this.line });
-    }
-  }
-  const feed = new Feed(new Records(file, true));
+  const scanner = new JsonScanner(
+    { file, notation: jsonNotation({}), isFileStart: true },
+    {
+      record(record, line) {
+        onRecord(record, line);
+        return null;
+      },
+      skip() {},
+      reject(problem, line) {
+        throw new InputError(problem, 'Copy or export the file again.', { file, line });
+      },
+    },
+  );
+  const feed = new Feed(scanner);
   for await (const block of blocks) feed.push(block);
   feed.drain(true);
 }

@@ -1,7 +1,7 @@
 import type { ReadingOptions } from '../../core/reading.js';
 import { MIB } from '../limits.js';
-import { grown, PADDING, viewOf } from '../table/memory.js';
 import { Ascii } from './ascii.js';
+import { grown, PADDING, viewOf } from './memory.js';
 
 /** What a mark before exactly three digits means in this file; null where the file does not show. */
 export type MarkMeaning = 'decimal' | 'thousands' | null;
@@ -14,7 +14,7 @@ export interface Notation {
 }
 
 const LONGEST_UNUSED = 100;
-/** Room for a block of a file and the values of a parsed row. Only a longer record makes it grow. */
+/** Enough for a block of a file and the values of a parsed row. Only a longer record makes it grow. */
 const USUAL_BYTES = 4 * MIB;
 
 /** Up to four ASCII letters as one number, whatever their case. */
@@ -22,7 +22,7 @@ const packed = (word: string): number => [...word].reduce((all, letter) => (all 
 const NULL_WORDS = new Set(['null', 'none', 'nan', 'na', 'n/a', 'nat', '-', '\\n'].map(packed));
 
 /**
- * A stretch of a file, and the values of one row as places in it. The scanners point cells at the file's bytes; a row
+ * A block of a file, and the values of one row as places in it. The scanners point cells at the file's bytes; a row
  * that went through `JSON.parse` or csv-parse is copied in behind them. So the same code reads a value either way.
  */
 class Cells {
@@ -60,7 +60,7 @@ class Cells {
     this.decimalMark = notation.point === 'decimal' ? Ascii.Point : notation.comma === 'decimal' ? Ascii.Comma : -1;
   }
 
-  makeRoom(count: number): void {
+  reserve(count: number): void {
     if (count <= this.from.length) return;
     this.from = new Int32Array(count);
     this.to = new Int32Array(count);
@@ -90,7 +90,7 @@ class Cells {
 
   /** Copies parsed values into the cells. Of a list, only whether it is empty. Long text is copied only where it is `wanted`. */
   fill(values: readonly unknown[], wanted: ReadonlySet<number>): void {
-    this.makeRoom(values.length);
+    this.reserve(values.length);
     this.parsedTo = this.parsedFrom;
     for (let cell = 0; cell < values.length; cell++) {
       const value = values[cell] ?? '';
@@ -99,13 +99,10 @@ class Cells {
     }
   }
 
-  /** Undoes the escapes in those cells, up to `count`, whose bit `cell % 32` is set and which hold a JSON string. */
-  unescape(count: number, mask: number): void {
+  /** Undoes the escapes in some cells that hold JSON strings. */
+  unescape(escaped: readonly number[]): void {
     this.parsedTo = this.parsedFrom;
-    for (let cell = 0; cell < count; cell++) {
-      if (mask & (1 << cell) && this.bytes[this.from[cell] - 1] === Ascii.Quote)
-        this.put(cell, JSON.parse(`"${this.text(cell)}"`));
-    }
+    for (const cell of escaped) this.put(cell, JSON.parse(`"${this.text(cell)}"`));
   }
 
   private put(cell: number, text: string): void {

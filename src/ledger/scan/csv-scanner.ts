@@ -1,9 +1,15 @@
-import { firstMarked } from '../table/memory.js';
-import { Ascii } from './ascii.js';
+import { Ascii, isDigit } from './ascii.js';
 import { cells } from './cells.js';
+import { firstMarked } from './memory.js';
 import { Decoding, readPlain } from './plain.js';
 
+import { type CellUses, currentRow, type Row } from './row.js';
+
 const QUOTES = 0x22222222;
+/** The first three letters of the words that head a row of totals. */
+const TOTAL_STARTS = new Set(
+  ['tot', 'gra', 'sub', 'sum', 'ges', 'ave', 'mea'].map((start) => Buffer.from(`${start}\0`).readInt32LE()),
+);
 
 /** The next line feed, or byte that `repeated` holds four times. */
 function nextOf(from: number, repeated: number): number {
@@ -17,19 +23,48 @@ function nextOf(from: number, repeated: number): number {
 
 /** Finds the fields of CSV records in the bytes, and says where csv-parse has to look instead. */
 export class CsvScanner {
-  /** Of the last record: its fields, the line breaks inside them, and whether `cells` can be taken as it is. */
+  /** The values of the last record. */
+  readonly row: Row = currentRow;
+  /** Of the last record: its fields, the line breaks inside them, and whether `row` can be taken as it is. */
   fields = 0;
   lineFeeds = 0;
   isPlain = true;
   /** A quote was still open at the end of the data, or closed on a later line in the middle of a field. */
   isQuoteOpen = false;
 
+  private readonly decodings: readonly Decoding[];
+  private readonly wanted: ReadonlySet<number>;
+
   constructor(
     private readonly delimiter: number,
-    private readonly decodings: readonly Decoding[],
-    private readonly wanted: ReadonlySet<number>,
+    { decodings, wanted }: Omit<CellUses, 'wantedAsText'>,
   ) {
-    cells.makeRoom(decodings.length);
+    this.decodings = decodings;
+    this.wanted = wanted;
+    cells.reserve(decodings.length);
+  }
+
+  /** For a file whose lines end in a carriage return alone. */
+  replaceReturns(end: number): void {
+    const { bytes } = cells;
+    for (let at = 0; at < end; at++) if (bytes[at] === Ascii.Return) bytes[at] = Ascii.LineFeed;
+  }
+
+  textBetween(from: number, to: number): string {
+    return cells.bytes.toString('utf8', from, to);
+  }
+
+  /** Whether the last record's first bytes show that it is no title, total or empty row. */
+  startsLikeData(): boolean {
+    const width = this.decodings.length;
+    if (width > 0 && cells.to[0] > cells.from[0] && isDigit(cells.bytes[cells.from[0]])) return true;
+    let cell = 0;
+    while (cell < width && !cells.trim(cell)) cell++;
+    if (cell === width) return false;
+    const start = cells.view.getInt32(cells.from[cell], true);
+    // Most ids have a digit or a dash early on, and are let through without a look at the set.
+    const isWord = (start & 0xff) > 0x40 && (start & 0xff00) > 0x4000 && (start & 0xff0000) > 0x400000;
+    return isWord ? !TOTAL_STARTS.has((start | 0x202020) & 0xffffff) : width > 1 || (start & 0xff) > Ascii.Dash;
   }
 
   /** Points the cells at the record at `from`, and gives the offset of the line feed that ends it: `end` or more if there is none. */

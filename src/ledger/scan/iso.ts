@@ -1,7 +1,7 @@
 import { DAY_MS } from '../../core/duration.js';
-import { POWERS_OF_TEN } from '../fields/values/numbers.js';
 import { Ascii, isDigit } from './ascii.js';
 import { cells } from './cells.js';
+import { POWERS_OF_TEN } from './numbers.js';
 
 const DAYS_TO_2000 = 10_957;
 /** By month, in a common year. February 29 is left to the slow way. */

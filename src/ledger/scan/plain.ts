@@ -1,8 +1,7 @@
-import { EPOCH_UNITS_MS, readEpoch } from '../fields/values/instants.js';
-import { readExponent, readNumber } from '../fields/values/numbers.js';
 import { Ascii } from './ascii.js';
 import { cells } from './cells.js';
 import { readIso } from './iso.js';
+import { EPOCH_UNITS_MS, readEpoch, readExponent, readNumber } from './numbers.js';
 
 /** How the plain values of a column are decoded. After `Instant` comes one for each of the epoch units. */
 export enum Decoding {
@@ -28,7 +27,10 @@ export function readPlain(decoding: Decoding, from: number, cell: number, decima
   return (isIso ? readIso(from, cell) : readEpoch(from, cell, decoding - Decoding.Instant - 1)) | 0;
 }
 
-/** The same for a whole cell, where a number may also have an exponent; NaN if it holds anything else. It leaves nothing behind, since two roles may share a cell. */
+/**
+ * The same for a whole cell, where a number may also have an exponent; NaN if it holds anything else. The value is not
+ * kept in the cell, because two fields may decode one cell in different ways.
+ */
 export function plainValueOf(decoding: Decoding, cell: number): number {
   const from = cells.from[cell];
   let at = readPlain(decoding, from, cell, cells.decimalMark);

@@ -1,58 +1,79 @@
-import { ATTEMPTS } from '../formats/records.js';
-import { countLines } from '../sources/feed.js';
 import { Ascii, isDigit } from './ascii.js';
 import { cells } from './cells.js';
+import { countLines } from './feed.js';
+import { FixedText, matchAt } from './fixed-text.js';
 import { Decoding, readPlain } from './plain.js';
-import { matchAt, type Outline, Shape, Stretch } from './stretches.js';
+import type { CellUses } from './row.js';
 import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole, UNSURE } from './tokens.js';
 
 const MOST_SHAPES = 4096;
-const MOST_CELLS = 256;
+const MOST_CELLS = 1000;
+
+enum ValueUse {
+  Wanted = 1,
+  AsText = 2,
+  /** If it is a list, it may hold further rows. */
+  HoldsRows = 4,
+}
+
+/** The keys of a record's values, and its rows: its own, then one for each entry of its attempts. */
+export interface Outline<Binding extends CellUses> {
+  keys: readonly string[];
+  rows: Binding[];
+  /** The key of the attempts and the cell of their first value, if they are rows. */
+  attempts?: { key: string; cell: number };
+  /** The cells that may hold further rows. */
+  listCells: number[];
+}
+
+/** A key set with its spacing. */
+export interface Shape<Binding> {
+  rows: Binding[];
+  lineFeeds: number;
+}
 
 /**
  * Finds the values of a record whose fixed text it has seen before, without parsing. It learns each shape from a record
  * that `JSON.parse` accepted, and leaves to `JSON.parse` every record that it is not sure of.
  */
-export class ShapeScanner {
+export class ShapeScanner<Binding extends CellUses> {
   /** The offset after the record that was last scanned. */
   end = 0;
   /** Whether that record had a known shape, even if one of its values needs the parser. */
   wasKnown = false;
-  private readonly root = new Stretch(Buffer.alloc(0));
+  private readonly root = new FixedText<Shape<Binding>>(Buffer.alloc(0));
   private shapes = 0;
 
   /** Points the cells at the values of the record at `from`, and gives its shape; null if unsure. `| 0` keeps offsets unboxed. */
-  scan(from: number, end: number): Shape | null {
+  scan(from: number, end: number): Shape<Binding> | null {
     const { bytes, view, from: starts, to: ends, plain } = cells;
-    let escaped = 0;
-    let notWhole = 0;
-    let lists = 0;
+    let escaped: number[] | null = null;
+    let needsParser = false;
     let choices = this.root.next;
     this.wasKnown = false;
     for (let at = from | 0, cell = 0; ; cell++) {
-      const stretch = matchAt(choices, at, end);
-      if (stretch === null) return null;
-      at = (at + stretch.length) | 0;
-      const { shape } = stretch;
+      const fixed = matchAt(choices, at, end);
+      if (fixed === null) return null;
+      at = (at + fixed.length) | 0;
+      const { shape } = fixed;
       if (shape !== null) {
         if (at > end) return null;
         this.end = at;
         this.wasKnown = true;
-        // `7.0` and a list read differently once parsed, which matters only where they are used.
-        if (((notWhole & shape.textMask) | (lists & shape.listMask)) !== 0) return null;
-        if ((escaped & shape.wantedMask) !== 0) cells.unescape(cell, escaped & shape.wantedMask);
+        if (needsParser) return null;
+        if (escaped !== null) cells.unescape(escaped);
         return shape;
       }
-      choices = stretch.next;
+      choices = fixed.next;
       const isString = bytes[at] === Ascii.Quote;
       const start = isString ? at + 1 : at;
-      const decodedTo = readPlain(stretch.decoding, start, cell, Ascii.Point) | 0;
+      const decodedTo = readPlain(fixed.decoding, start, cell, Ascii.Point) | 0;
       let stop = decodedTo;
       if (isString) {
         if (bytes[stop] !== Ascii.Quote) stop = nextSpecial(stop) | 0;
         if (bytes[stop] !== Ascii.Quote) {
           stop = (skipString(stop) - 1) | 0;
-          escaped |= 1 << cell;
+          if (fixed.uses & ValueUse.Wanted) escaped = [...(escaped ?? []), cell];
         }
         at = stop + 1;
       } else if (isNumber(start, decodedTo)) at = decodedTo;
@@ -60,8 +81,9 @@ export class ShapeScanner {
         if (bytes[at] === Ascii.OpenObject) return null;
         const whole = skipWhole(at) | 0;
         at = (whole === UNSURE ? skipValue(at) : skipFraction(whole)) | 0;
-        if (whole !== UNSURE && at !== whole) notWhole |= 1 << cell;
-        if (bytes[start] === Ascii.OpenList || bytes[start] === Ascii.Dash) lists |= 1 << cell;
+        // `7.0` and a list read differently once parsed, which matters only where they are used.
+        if (whole !== UNSURE && at !== whole && fixed.uses & ValueUse.AsText) needsParser = true;
+        if ((bytes[start] === Ascii.OpenList || bytes[start] === Ascii.Dash) && fixed.uses !== 0) needsParser = true;
         stop = view.getInt32(start, true) === NULL_WORD ? start : at;
       }
       starts[cell] = start;
@@ -72,23 +94,26 @@ export class ShapeScanner {
   }
 
   /** Learns the shape of the valid record from `from` to `to`. */
-  learn(from: number, to: number, outline: Outline): void {
-    const { keys, binding, attempts } = outline;
+  learn(from: number, to: number, outline: Outline<Binding>): void {
+    const { keys, rows, listCells } = outline;
     const texts = this.shapes < MOST_SHAPES && keys.length <= MOST_CELLS && this.fixedTexts(from, to, outline);
     if (!texts) return;
-    const rows = [binding, ...attempts];
-    let last: Stretch | null = this.root;
+    let last: FixedText<Shape<Binding>> | null = this.root;
     for (const [cell, text] of texts.entries()) {
       const decoding = rows.map(({ decodings }) => decodings[cell]).find(Boolean);
-      last = last?.follower(text, decoding ?? Decoding.None) ?? null;
+      last = last.follower(text, decoding ?? Decoding.None);
+      if (!last) return;
+      if (rows.some(({ wanted }) => wanted.has(cell))) last.uses |= ValueUse.Wanted;
+      if (rows.some(({ wantedAsText }) => wantedAsText.has(cell))) last.uses |= ValueUse.AsText;
+      if (listCells.includes(cell)) last.uses |= ValueUse.HoldsRows;
     }
-    if (!last || last.shape) return;
+    if (last.shape) return;
     this.shapes++;
-    last.shape = new Shape(outline, countLines(cells.bytes, from, to));
+    last.shape = { rows, lineFeeds: countLines(cells.bytes, from, to) };
   }
 
   /** The text around each value; null unless the values stand in the order of `keys`, which a repeated key upsets. */
-  private fixedTexts(from: number, to: number, { keys, attemptsCell }: Outline): Buffer[] | null {
+  private fixedTexts(from: number, to: number, { keys, attempts }: Outline<Binding>): Buffer[] | null {
     const { bytes } = cells;
     const texts: Buffer[] = [];
     let textFrom = from;
@@ -99,7 +124,7 @@ export class ShapeScanner {
       at = keyEnd;
       while (bytes[at] <= Ascii.Space || bytes[at] === Ascii.Colon) at++;
       if (/^\d+$/.test(key)) return null;
-      const opensAttempts = texts.length === attemptsCell && bytes[at] === Ascii.OpenList && ATTEMPTS.test(key);
+      const opensAttempts = texts.length === attempts?.cell && bytes[at] === Ascii.OpenList && key === attempts.key;
       if (bytes[at] === Ascii.OpenObject || opensAttempts) continue;
       if (!`.${keys[texts.length]}`.endsWith(`.${key}`)) return null;
       texts.push(bytes.subarray(textFrom, at));

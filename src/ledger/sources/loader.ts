@@ -1,14 +1,14 @@
 import type { ColumnOptions } from '../fields/field-names.js';
-import { RowWriter } from '../fields/row-writer.js';
-import { HEAD_BYTES } from '../formats/layout.js';
+import { TableWriter } from '../fields/table-writer.js';
+import { HEAD_BYTES } from '../formats/file-format.js';
 import { LIMITS, MIB } from '../limits.js';
 import type { Chunk } from '../table/chunk.js';
-import { emptyTally } from '../table/tally.js';
-import type { Job, LedgerFile, Reading } from '../threads/jobs.js';
+import { emptyLog } from '../table/read-log.js';
+import type { JobResult, LedgerFile, ReadJob } from '../threads/jobs.js';
 import type { Threads } from '../threads/threads.js';
 import { displayName } from './bytes.js';
 import { STDIN } from './files.js';
-import { FileReader, type Helpers } from './read-file.js';
+import { FileReader, type ReadAhead } from './read-file.js';
 import { type RecordSource, readRecords } from './records.js';
 
 /** Below this size, of all files or of one stream, threads cost more than they save. */
@@ -17,7 +17,7 @@ const THREADED_BYTES = 24 * MIB;
 const SMALL_FILE_BYTES = 2 * MIB;
 
 /** Reads files into one chunk, in order, and starts threads where they pay. */
-export class Loader implements Helpers {
+export class Loader implements ReadAhead {
   readonly chunk: Chunk;
   private readonly reader: FileReader;
   private readonly totalBytes: number;
@@ -30,22 +30,22 @@ export class Loader implements Helpers {
     private readonly onProgress?: (share: number | null) => void,
   ) {
     this.totalBytes = files.reduce((total, file) => total + ('size' in file ? file.size : 0), 0);
-    this.reader = new FileReader(new RowWriter(options), this, (bytes) => this.onRead(bytes));
+    this.reader = new FileReader(new TableWriter(options), this, (bytes) => this.onRead(bytes));
     this.chunk = this.reader.writer.chunk;
   }
 
-  /** Gives the name of each file once its rows are in the chunk, whose tally is then that file's. */
+  /** Gives the name of each file once its rows are in the chunk, whose log is then that file's. */
   async *readAll(): AsyncGenerator<string> {
     try {
       // Threads take a while to start, so they do that while the first block is read.
       if (this.totalBytes > THREADED_BYTES) await this.start();
-      for await (const [file, reading] of this.filesInTurn()) {
-        this.chunk.tally = emptyTally();
+      for await (const [file, result] of this.filesInTurn()) {
+        this.chunk.log = emptyLog();
         if ('records' in file) {
-          this.chunk.tally.formats.add('records');
+          this.chunk.log.formats.add('records');
           await readRecords(file.records, file.name, this.reader.writer);
-        } else if (reading) {
-          this.chunk.append(reading.chunk, 0);
+        } else if (result) {
+          this.chunk.append(result.chunk, 0);
           this.onRead(file.size);
         } else await this.reader.read(file);
         yield 'records' in file ? file.name : displayName(file.path);
@@ -60,7 +60,9 @@ export class Loader implements Helpers {
     return this.threads ? bytes > SMALL_FILE_BYTES && !this.threads.isBusy : bytes > THREADED_BYTES;
   }
 
-  async *inTurn<Some extends Job>(jobs: AsyncIterable<Some> | Iterable<Some>): AsyncGenerator<[Some, Reading | null]> {
+  async *inTurn<Some extends ReadJob>(
+    jobs: AsyncIterable<Some> | Iterable<Some>,
+  ): AsyncGenerator<[Some, JobResult | null]> {
     yield* (await this.start()).inTurn(jobs);
   }
 
@@ -73,7 +75,7 @@ export class Loader implements Helpers {
     return this.threads;
   }
 
-  private async *filesInTurn(): AsyncGenerator<[LedgerFile | Required<RecordSource>, Reading | null]> {
+  private async *filesInTurn(): AsyncGenerator<[LedgerFile | Required<RecordSource>, JobResult | null]> {
     let small: LedgerFile[] = [];
     for (const file of this.files) {
       if (this.threads && 'size' in file && file.size <= SMALL_FILE_BYTES && file.path !== STDIN) small.push(file);
@@ -89,7 +91,8 @@ export class Loader implements Helpers {
   private onRead(bytes: number): void {
     this.readBytes += bytes;
     const share = this.readBytes / this.totalBytes;
-    if (this.readBytes >= HEAD_BYTES) this.chunk.expectedRows = Math.min(this.chunk.count / share, LIMITS.rows) | 0;
+    if (this.readBytes >= HEAD_BYTES)
+      this.chunk.expectedRows = Math.floor(Math.min(this.chunk.count / share || 0, LIMITS.rows));
     this.onProgress?.(Number.isNaN(share) ? null : Math.min(1, share));
   }
 }

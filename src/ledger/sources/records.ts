@@ -1,9 +1,8 @@
 import { RowError } from '../fields/row-error.js';
-import type { RowWriter } from '../fields/row-writer.js';
+import type { TableWriter } from '../fields/table-writer.js';
 import { isObject, type JsonObject } from '../formats/dialects/dialect.js';
-import { RecordWriter } from '../formats/records.js';
+import { jsonNotation, RecordReader } from '../formats/record-reader.js';
 import { LIMITS } from '../limits.js';
-import { cells } from '../scan/cells.js';
 
 /** Rows, spans or whole traces that are already objects. */
 export type Records = Iterable<unknown> | AsyncIterable<unknown>;
@@ -15,16 +14,13 @@ export interface RecordSource {
 }
 
 /** Reads records from memory or from a binary file. A record's number stands in for its line. */
-export async function readRecords(records: Records, name: string, writer: RowWriter): Promise<void> {
-  const { decimal, dateOrder } = writer.options;
-  const comma = decimal && (decimal === 'comma' ? 'decimal' : 'thousands');
-  const recordWriter = new RecordWriter(writer, name);
+export async function readRecords(records: Records, name: string, writer: TableWriter): Promise<void> {
+  const reader = new RecordReader(writer, name, jsonNotation(writer.options));
   let line = 0;
   const read = (item: unknown): void => {
     line++;
-    cells.useNotation({ point: 'decimal', comma: comma ?? null, dateOrder });
     const record = asJson(item, []);
-    if (isObject(record)) recordWriter.write(record, line);
+    if (isObject(record)) reader.read(record, line);
     else writer.reject(new RowError('this record is not an object', 'Give rows or spans.'), { file: name, line });
   };
   if (Symbol.asyncIterator in records) for await (const item of records) read(item);

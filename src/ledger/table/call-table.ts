@@ -11,16 +11,15 @@ import {
 import { FIELDS, type Field, fieldsWhere } from '../../core/fields.js';
 import { formatCount, listed } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
-import { shareWithAttempts } from '../held-attempts.js';
 import { LIMITS } from '../limits.js';
 import type { Chunk } from './chunk.js';
 import { foldIds, joinSpellings, rename, withoutUnnamedRuns } from './labels.js';
-import type { Tally } from './tally.js';
+import type { ReadLog } from './read-log.js';
 
 const LABELS = fieldsWhere(({ holds, column }) => holds === 'label' && column);
 
 /** The finished table of all that was read. */
-export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tally): CallTable {
+export function toCallTable(chunk: Chunk, files: CallTable['files'], log: ReadLog): CallTable {
   const { count } = chunk;
   const names = files.map(({ name }) => name);
   if (count === 0)
@@ -49,8 +48,8 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
     const column = texts[name];
     if (column) texts[name] = tidy(column, field);
   }
-  const skippedRows = Object.values(tally.skipped).reduce((total, rows) => total + rows, 0);
-  const table: CallTable = {
+  const skippedRows = Object.values(log.skipped).reduce((total, rows) => total + rows, 0);
+  return {
     ...numbers,
     ...texts,
     count,
@@ -66,16 +65,14 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], tally: Tall
     foldedSteps,
     input: {
       files: names,
-      rows: tally.used + skippedRows,
-      used: tally.used,
-      skipped: tally.skipped,
-      formats: [...tally.formats],
-      fields: [...tally.fields.values()],
-      notes: [...tally.notes.values()].filter(Boolean),
+      rows: log.used + skippedRows,
+      used: log.used,
+      skipped: log.skipped,
+      formats: [...log.formats],
+      fields: [...log.fields.values()],
+      notes: [...log.notes.values()].filter(Boolean),
     },
   };
-  shareWithAttempts(table);
-  return table;
 }
 
 function inSpanCodes({ codes }: TextColumn, { texts: { span, parent } }: Chunk): TextColumn {

@@ -8,11 +8,11 @@ import {
 import { formatCount } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { LIMITS } from '../limits.js';
-import { Parcels, release } from '../threads/parcels.js';
+import { grown } from '../scan/memory.js';
+import { NamePool, type PackedNames } from '../scan/name-pool.js';
 import { CodeColumn, NumberColumn } from './columns.js';
-import { grown } from './memory.js';
-import { NamePool, type PackedNames } from './name-pool.js';
-import { addTally, emptyTally, type Tally } from './tally.js';
+import { addLog, emptyLog, type ReadLog } from './read-log.js';
+import { release, SharedBufferPool } from './shared-buffers.js';
 
 const FEW_NAMES = 50;
 
@@ -20,7 +20,7 @@ const FEW_NAMES = 50;
 export interface PackedChunk {
   count: number;
   /** For `release`, once the columns have been copied. */
-  receipt: Int32Array;
+  inUse: Int32Array;
   kind: Uint8Array;
   status: Uint8Array;
   clock: Uint8Array;
@@ -31,13 +31,13 @@ export interface PackedChunk {
   line: Uint32Array;
   numbers: Map<NumberColumnName, Float64Array>;
   texts: Map<TextColumnName, { codes: Int32Array; names: PackedNames }>;
-  tally: Tally;
+  log: ReadLog;
 }
 
-const byName = <Name extends string, Column>(
+const byName = <Name extends string, Values>(
   names: readonly Name[],
-  make: (name: Name) => Column,
-): Record<Name, Column> => Object.fromEntries(names.map((name) => [name, make(name)])) as Record<Name, Column>;
+  make: (name: Name) => Values,
+): Record<Name, Values> => Object.fromEntries(names.map((name) => [name, make(name)])) as Record<Name, Values>;
 
 /** Rows being read, as growing columns. The whole call table is one chunk to which the others are appended. */
 export class Chunk {
@@ -57,16 +57,16 @@ export class Chunk {
     TEXT_COLUMNS,
     (name) => new CodeColumn(this, new NamePool(name === 'group')),
   );
-  tally: Tally = emptyTally();
-  private readonly parcels = new Parcels();
+  log: ReadLog = emptyLog();
+  private readonly bufferPool = new SharedBufferPool();
 
+  /** Adds a row whose other columns are unknown until they are set, and gives its number. */
   addRow(line: number, kind: number, status: number, clock: number, latencyMs: number): number {
-    if (this.count === this.capacity) this.makeRoom(1);
+    if (this.count === this.capacity) this.reserve(1);
     const row = this.count++;
-    // Without `| 0`, V8 stores each by way of a double.
-    this.line[row] = line | 0;
-    this.kind[row] = kind | 0;
-    this.status[row] = status | 0;
+    this.line[row] = line;
+    this.kind[row] = kind;
+    this.status[row] = status;
     this.clock[row] = clock;
     this.latencyMs[row] = latencyMs;
     return row;
@@ -86,35 +86,35 @@ export class Chunk {
     this.count = count;
   }
 
-  /** Hands the rows over in shared memory, with the tally, and has no rows again. */
+  /** Hands the rows over in shared memory, with the log, and has no rows again. */
   take(): PackedChunk {
-    const { count, tally } = this;
+    const { count, log } = this;
     const numbers = NUMBER_COLUMNS.filter((name) => this.numbers[name].isUsed);
     const texts = TEXT_COLUMNS.filter((name) => this.texts[name].pool.size > 1);
     const namesBytes = texts.reduce((bytes, name) => bytes + this.texts[name].pool.packedBytes, 0);
-    const parcel = this.parcels.open(count * (17 + 8 * numbers.length + 4 * texts.length) + namesBytes);
+    const shared = this.bufferPool.open(count * (17 + 8 * numbers.length + 4 * texts.length) + namesBytes);
     const packed: PackedChunk = {
       count,
-      tally,
-      receipt: parcel.receipt,
-      kind: parcel.add(this.kind.subarray(0, count)),
-      status: parcel.add(this.status.subarray(0, count)),
-      clock: parcel.add(this.clock.subarray(0, count)),
-      marks: parcel.add(this.marks.subarray(0, this.anyMarks === 0 ? 0 : count)),
+      log,
+      inUse: shared.inUse,
+      kind: shared.add(this.kind.subarray(0, count)),
+      status: shared.add(this.status.subarray(0, count)),
+      clock: shared.add(this.clock.subarray(0, count)),
+      marks: shared.add(this.marks.subarray(0, this.anyMarks === 0 ? 0 : count)),
       anyMarks: this.anyMarks,
-      latencyMs: parcel.add(this.latencyMs.subarray(0, count)),
-      line: parcel.add(this.line.subarray(0, count)),
+      latencyMs: shared.add(this.latencyMs.subarray(0, count)),
+      line: shared.add(this.line.subarray(0, count)),
       numbers: new Map(),
       texts: new Map(),
     };
-    for (const name of numbers) packed.numbers.set(name, parcel.add(this.numbers[name].upTo(count)));
+    for (const name of numbers) packed.numbers.set(name, shared.add(this.numbers[name].upTo(count)));
     for (const name of texts) {
       const column = this.texts[name];
       const codes = column.fit().subarray(0, count);
       const { bytes, ends, hashes } = column.pool.pack();
       packed.texts.set(name, {
-        codes: parcel.add(codes),
-        names: { bytes: parcel.add(bytes), ends: parcel.add(ends), hashes: parcel.add(hashes) },
+        codes: shared.add(codes),
+        names: { bytes: shared.add(bytes), ends: shared.add(ends), hashes: shared.add(hashes) },
       });
       column.pool.clear();
     }
@@ -125,7 +125,7 @@ export class Chunk {
   /** Adds rows whose line numbers started afresh after `linesBefore` lines of their file. */
   append(part: PackedChunk, linesBefore: number): void {
     const at = this.count;
-    this.makeRoom(part.count);
+    this.reserve(part.count);
     this.count += part.count;
     this.kind.set(part.kind, at);
     this.status.set(part.status, at);
@@ -138,14 +138,14 @@ export class Chunk {
     for (const [name, text] of part.texts) {
       const column = this.texts[name];
       recode(text.codes, column.pool.internAll(text.names), column.fit().subarray(at));
-      // Ids grow with the rows. Making room for them at once saves moving each several times.
+      // Ids grow with the rows. Growing the pool at once saves moving each several times.
       if (text.names.ends.length > FEW_NAMES) column.pool.reserve((1.05 * this.expectedRows) / this.count);
     }
-    addTally(this.tally, part.tally);
-    release(part.receipt);
+    addLog(this.log, part.log);
+    release(part.inUse);
   }
 
-  private makeRoom(rows: number): void {
+  private reserve(rows: number): void {
     const { count } = this;
     const needed = count + rows;
     if (needed > LIMITS.rows) {
@@ -153,9 +153,9 @@ export class Chunk {
       throw new InputError(problem, 'Read a shorter period, or use `budget export histograms` and `budget fleet`.');
     }
     if (needed <= this.capacity) return;
-    // Room that is never written to takes no memory.
+    // Capacity that is never written to takes no memory.
     const wanted = Math.max(1.5 * this.expectedRows, 2 * needed);
-    const capacity = Math.min(wanted + 1024, LIMITS.rows) | 0;
+    const capacity = Math.floor(Math.min(wanted + 1024, LIMITS.rows));
     this.capacity = capacity;
     this.kind = grown(this.kind.subarray(0, count), new Uint8Array(capacity));
     this.status = grown(this.status.subarray(0, count), new Uint8Array(capacity));

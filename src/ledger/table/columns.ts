@@ -1,10 +1,10 @@
-import { grown } from './memory.js';
-import type { NamePool } from './name-pool.js';
+import { grown } from '../scan/memory.js';
+import type { NamePool } from '../scan/name-pool.js';
 
 const FILLED_AHEAD = 256;
 
-/** The rows that a column's chunk has, and has room for. */
-interface Size {
+/** The rows that a column's chunk has, and can take. */
+interface ChunkSize {
   readonly count: number;
   readonly capacity: number;
 }
@@ -16,7 +16,7 @@ export class NumberColumn {
   /** Up to here, a row that was not set is NaN. */
   private filled = 0;
 
-  constructor(private readonly chunk: Size) {}
+  constructor(private readonly chunk: ChunkSize) {}
 
   set(row: number, value: number): void {
     if (row >= this.filled) this.upTo(Math.min(row + FILLED_AHEAD, this.chunk.capacity));
@@ -52,7 +52,7 @@ export class CodeColumn {
   isUsed = false;
 
   constructor(
-    private readonly chunk: Size,
+    private readonly chunk: ChunkSize,
     readonly pool: NamePool,
   ) {}
 

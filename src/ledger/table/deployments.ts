@@ -1,5 +1,5 @@
 import { type CallTable, Kind } from '../../core/call-table.js';
-import { NamePool } from './name-pool.js';
+import { NamePool } from '../scan/name-pool.js';
 
 /**
  * Where one model is served from several deployments, each becomes a rung of its own, named `model@deployment`.

@@ -1,5 +1,5 @@
 import { type CallTable, recode, type TextColumn } from '../../core/call-table.js';
-import { NamePool } from './name-pool.js';
+import { NamePool } from '../scan/name-pool.js';
 
 /** The id that is made up for a run without one starts so. It depends on the thread, so no report may show it. */
 export const UNNAMED_RUN = '(unnamed run) ';

@@ -1,4 +1,4 @@
-import type { Layout } from '../formats/layout.js';
+import type { FileFormat } from '../formats/file-format.js';
 import type { PackedChunk } from '../table/chunk.js';
 
 // What passes between threads. It is all plain data.
@@ -10,18 +10,18 @@ export interface LedgerFile {
 }
 
 /** Some bytes of a large ledger, cut anywhere. */
-export interface Part {
-  layout: Layout;
+export interface FilePart {
+  format: FileFormat;
   length: number;
-  /** A place in an open file, or the bytes themselves in a parcel. */
-  source: { descriptor: number; offset: number } | { bytes: Uint8Array; receipt: Int32Array };
+  /** A place in an open file, or the bytes themselves in shared memory. */
+  source: { descriptor: number; offset: number } | { bytes: Uint8Array; inUse: Int32Array };
 }
 
 /** What a thread may read before its turn: a part of a large file, or a whole small one. */
-export type Job = Part | LedgerFile;
+export type ReadJob = FilePart | LedgerFile;
 
 /** The rows of a job. Of a part, they lie between the offsets `from` and `to`, and hold `lines` line feeds. */
-export interface Reading {
+export interface JobResult {
   chunk: PackedChunk;
   from: number;
   to: number;
@@ -29,7 +29,7 @@ export interface Reading {
 }
 
 /** Every thread is offered every job, in order. The first to claim it reads it. */
-export interface Offer<Some extends Job = Job> {
+export interface Offer<Some extends ReadJob = ReadJob> {
   id: number;
   job: Some;
 }

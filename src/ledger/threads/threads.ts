@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { ColumnOptions } from '../fields/field-names.js';
-import { RowWriter } from '../fields/row-writer.js';
+import { TableWriter } from '../fields/table-writer.js';
 import { FileReader } from '../sources/read-file.js';
-import { claim, type Job, type Offer, type Reading } from './jobs.js';
+import { claim, type JobResult, type Offer, type ReadJob } from './jobs.js';
 import { readAhead } from './read-ahead.js';
 
 /** Past this, the one thread that joins the chunks cannot keep up. */
@@ -23,7 +23,7 @@ export class Threads {
   private readonly workers: Worker[];
   private readonly reader: FileReader;
   private readonly unclaimed = new Int32Array(new SharedArrayBuffer(4));
-  private readonly readings = new Map<number, Reading | null>();
+  private readonly results = new Map<number, JobResult | null>();
   private nextId = 0;
   private failure: unknown;
   private wake = (): void => {};
@@ -32,8 +32,8 @@ export class Threads {
     const threads = WORKER_FILE && existsSync(WORKER_FILE) ? Math.min(availableParallelism(), MOST_THREADS) : 1;
     this.workers = Array.from({ length: threads - 1 }, () =>
       new Worker(WORKER_FILE, { workerData: { options, unclaimed: this.unclaimed }, execArgv: [] })
-        .on('message', ({ id, reading }) => {
-          this.readings.set(id, reading);
+        .on('message', ({ id, result }) => {
+          this.results.set(id, result);
           this.wake();
         })
         .on('error', (error) => {
@@ -41,11 +41,13 @@ export class Threads {
           this.wake();
         }),
     );
-    this.reader = new FileReader(new RowWriter(options, 'main'));
+    this.reader = new FileReader(new TableWriter(options, 'main'));
   }
 
-  /** Each job in its turn, with its reading; with null where the caller has to read it. */
-  async *inTurn<Some extends Job>(jobs: AsyncIterable<Some> | Iterable<Some>): AsyncGenerator<[Some, Reading | null]> {
+  /** Each job in its turn, with its result; with null where the caller has to read it. */
+  async *inTurn<Some extends ReadJob>(
+    jobs: AsyncIterable<Some> | Iterable<Some>,
+  ): AsyncGenerator<[Some, JobResult | null]> {
     const offers: Offer<Some>[] = [];
     this.isBusy = true;
     try {
@@ -69,19 +71,19 @@ export class Threads {
   }
 
   /** Rather than wait for the first job, this thread reads a later one. */
-  private async takeFirst<Some extends Job>(offers: Offer<Some>[]): Promise<[Some, Reading | null]> {
+  private async takeFirst<Some extends ReadJob>(offers: Offer<Some>[]): Promise<[Some, JobResult | null]> {
     const [{ id, job }] = offers.splice(0, 1);
     if (claim(this.unclaimed, id)) return [job, null];
     for (;;) {
-      if (!this.readings.has(id)) await setImmediate();
+      if (!this.results.has(id)) await setImmediate();
       if (this.failure) throw this.failure;
-      const reading = this.readings.get(id);
-      if (reading !== undefined) {
-        this.readings.delete(id);
-        return [job, reading];
+      const result = this.results.get(id);
+      if (result !== undefined) {
+        this.results.delete(id);
+        return [job, result];
       }
       const later = offers.find((offer) => claim(this.unclaimed, offer.id));
-      if (later) this.readings.set(later.id, await readAhead(later.job, this.reader));
+      if (later) this.results.set(later.id, await readAhead(later.job, this.reader));
       else await new Promise<void>((resolve) => (this.wake = resolve));
     }
   }

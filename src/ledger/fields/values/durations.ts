@@ -1,5 +1,5 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS, UNITS_MS } from '../../../core/duration.js';
-import type { Notation } from '../../scan/cells.js';
+import type { Notation } from '../../scan/row.js';
 import { tidyNumbers, writtenNumber } from './numbers.js';
 
 /** A cell's number, and the milliseconds in its unit if the cell gave one. */

@@ -1,38 +1,6 @@
 import { quote } from '../../../core/format.js';
 import { InputError } from '../../../core/input-error.js';
-import { Ascii, isDigit } from '../../scan/ascii.js';
-import { cells, type Notation } from '../../scan/cells.js';
-
-const EXACT_DIGITS = 15;
-export const POWERS_OF_TEN: Float64Array = Float64Array.from({ length: 100 }, (_, power) => Number(`1e${power}`));
-
-/** Reads digits with at most one decimal mark into `cells.plain`. Gives the offset after them. */
-export function readNumber(from: number, cell: number, decimalMark: number): number {
-  const { bytes, plain } = cells;
-  let digits = 0;
-  let at = from;
-  for (; isDigit(bytes[at]); at++) digits = digits * 10 + (bytes[at] - Ascii.Zero);
-  if (at === from || at - from > EXACT_DIGITS) return from;
-  plain[cell] = digits;
-  if (bytes[at] !== decimalMark) return at;
-  const decimalsFrom = ++at;
-  for (; at <= from + EXACT_DIGITS && isDigit(bytes[at]); at++) digits = digits * 10 + (bytes[at] - Ascii.Zero);
-  plain[cell] = digits / POWERS_OF_TEN[at - decimalsFrom];
-  // Later decimals are far below a microsecond, or a trillionth of a dollar.
-  while (isDigit(bytes[at])) at++;
-  return at;
-}
-
-/** Scales the number in `cells.plain` by a negative exponent, as Python writes a small price: `2e-05`. Gives the offset after it. */
-export function readExponent(from: number, cell: number): number {
-  const { bytes, plain } = cells;
-  if ((bytes[from] | Ascii.Space) !== Ascii.LowerE || bytes[from + 1] !== Ascii.Dash || !isDigit(bytes[from + 2]))
-    return from;
-  const isLong = isDigit(bytes[from + 3]);
-  const first = bytes[from + 2] - Ascii.Zero;
-  plain[cell] /= POWERS_OF_TEN[isLong ? 10 * first + bytes[from + 3] - Ascii.Zero : first];
-  return from + (isLong ? 4 : 3);
-}
+import type { Notation } from '../../scan/row.js';
 
 /** Thousands, or a decimal: the number alone does not say. */
 export const AMBIGUOUS_NUMBER = /^[1-9]\d{0,2}[.,]\d{3}$/;

@@ -114,11 +114,10 @@ for (const field of fieldsWhere(({ holds }) => holds === 'flag')) {
   MEANINGS[field] = (text) => (isSet(text) ? marked(FIELDS[field].mark as Mark) : 0);
 }
 
-export const STATUS_FIELDS = Object.keys(MEANINGS) as readonly Field[];
 /** The fields whose words `--status` may explain. */
 const EXPLAINED: readonly string[] = ['status', 'success', 'error', 'timedOut', 'timeoutFlag', 'cancelled'];
 
-/** A reader for each of the `STATUS_FIELDS`. The user's own words come first. */
+/** A reader for each field that tells how a call went. The user's own words come first. */
 export function statusReaders({ status = {} }: ReadingOptions): Record<string, WordReader> {
   const own = new Map(Object.entries(status).map(([word, name]) => [plainWord(word) || word, STATUS_OF[name]]));
   const readers = Object.entries(MEANINGS).map(([field, meaningOf]) => {

@@ -1,5 +1,5 @@
-import { cells } from '../../scan/cells.js';
-import { NamePool } from '../../table/name-pool.js';
+import { NamePool } from '../../scan/name-pool.js';
+import type { Row } from '../../scan/row.js';
 
 export const UNKNOWN_WORD = -1;
 
@@ -28,14 +28,14 @@ export class WordReader {
     this.meanings[0] = blank;
   }
 
-  read(cell: number): number {
+  read(row: Row, cell: number): number {
     const knownWords = this.pool.size;
-    const code = this.pool.internCommon(cell);
-    return code < knownWords ? this.meanings[code] : this.learn(code, cell);
+    const code = row.labelCode(cell, this.pool);
+    return code < knownWords ? this.meanings[code] : this.learn(code, row.text(cell));
   }
 
-  private learn(code: number, cell: number): number {
-    this.meanings[code] = this.meaningOf(cells.text(cell));
+  private learn(code: number, text: string): number {
+    this.meanings[code] = this.meaningOf(text);
     if (this.pool.size === MOST_REMEMBERED) this.pool.clear();
     return this.meanings[code];
   }

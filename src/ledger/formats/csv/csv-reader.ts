@@ -2,27 +2,21 @@ import { InputError } from '../../../core/input-error.js';
 import type { SkipReason } from '../../../core/reports/common.js';
 import type { Binding } from '../../fields/binding.js';
 import { RowError } from '../../fields/row-error.js';
-import type { RowWriter } from '../../fields/row-writer.js';
+import type { TableWriter } from '../../fields/table-writer.js';
 import { plainWord } from '../../fields/values/words.js';
 import { LIMITS } from '../../limits.js';
-import { Ascii, isDigit } from '../../scan/ascii.js';
-import { cells, type Notation } from '../../scan/cells.js';
 import { CsvScanner } from '../../scan/csv-scanner.js';
-import type { BlockReader } from '../../sources/feed.js';
-import { skip } from '../../table/tally.js';
+import type { BlockReader } from '../../scan/feed.js';
+import { type Notation, parsedRow } from '../../scan/row.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import { dialectOf } from '../dialects/dialects.js';
-import { ATTEMPTS, RecordWriter } from '../records.js';
+import { ATTEMPTS, RecordReader } from '../record-reader.js';
 import { headerScore } from './header.js';
 import { parseCsv } from './parse.js';
 
 const TOTAL = /^((grand |sub)?totals?|sum|summe|gesamt|average|mean):?$/i;
-/** The first three letters of those words, to keep the pattern away from ordinary rows. */
-const TOTAL_STARTS = new Set(
-  ['tot', 'gra', 'sub', 'sum', 'ges', 'ave', 'mea'].map((start) => Buffer.from(`${start}\0`).readInt32LE()),
-);
 
-export interface CsvLayout {
+export interface CsvFormat {
   keys: string[];
   delimiter: string;
   /** Lines end in a carriage return alone. */
@@ -35,40 +29,41 @@ export class CsvReader implements BlockReader {
   line = 1;
   private readonly binding: Binding;
   private readonly scanner: CsvScanner;
-  /** For an export of a tracing tool, whose rows go through its dialect. */
-  private readonly records: RecordWriter | null;
+  private readonly records: RecordReader;
+  /** Whether it is the export of a tracing tool, whose rows go through its dialect. */
+  private readonly isTranslated: boolean;
   /** The column that may hold a call's attempts as JSON text, or -1. */
   private readonly attemptsCell: number;
 
   constructor(
     readonly file: string,
-    private readonly layout: CsvLayout,
-    private readonly notation: Notation,
-    private readonly writer: RowWriter,
+    private readonly format: CsvFormat,
+    readonly notation: Notation,
+    private readonly writer: TableWriter,
   ) {
-    const { keys, delimiter } = layout;
+    const { keys, delimiter } = format;
     const dialect = dialectOf(Object.fromEntries(keys.map((key) => [key, ''])));
-    this.records = dialect?.rows ? new RecordWriter(writer, file) : null;
+    this.records = new RecordReader(writer, file, notation);
+    this.isTranslated = dialect?.rows !== undefined;
     this.binding = writer.bindingFor(keys, dialect?.rows ? undefined : dialect);
     this.attemptsCell = keys.findIndex((key) => ATTEMPTS.test(key));
-    this.scanner = new CsvScanner(
-      delimiter.charCodeAt(0),
-      this.binding.decodings,
-      this.records || this.attemptsCell >= 0 ? new Set(keys.keys()) : this.binding.wanted,
-    );
+    const { decodings, wanted } = this.binding;
+    const wantsAll = this.isTranslated || this.attemptsCell >= 0;
+    this.scanner = new CsvScanner(delimiter.charCodeAt(0), {
+      decodings,
+      wanted: wantsAll ? new Set(keys.keys()) : wanted,
+    });
   }
 
   read(end: number, isLast: boolean): number {
     const { scanner, binding, writer } = this;
-    const { bytes } = cells;
-    if (this.layout.usesCr) for (let at = 0; at < end; at++) if (bytes[at] === Ascii.Return) bytes[at] = Ascii.LineFeed;
-    cells.useNotation(this.notation);
+    if (this.format.usesCr) scanner.replaceReturns(end);
     let at = 0;
     while (at < end) {
       const lineEnd = scanner.scan(at, end);
       if (lineEnd >= end && !isLast) break;
       try {
-        if (lineEnd < end && this.isOrdinary()) writer.write(binding, this.line);
+        if (lineEnd < end && this.isOrdinary()) writer.write(scanner.row, binding, this.line);
         else this.readOdd(at, Math.min(lineEnd, end), lineEnd >= end);
       } catch (error) {
         this.reject(error);
@@ -81,24 +76,12 @@ export class CsvReader implements BlockReader {
 
   /** Whether the scanned record is surely a row of values, with nothing for a closer look to find. */
   private isOrdinary(): boolean {
-    const { isPlain, fields } = this.scanner;
-    const width = this.binding.keys.length;
-    if (
-      !isPlain ||
-      this.records !== null ||
-      (fields < width && (fields === 1 || !this.writer.chunk.tally.hasShortRows))
-    )
-      return false;
-    if (this.attemptsCell >= 0 && cells.text(this.attemptsCell).includes('{')) return false;
-    // A row that starts with a digit, as ids and dates do, is no title, total or empty row.
-    if (width > 0 && cells.to[0] > cells.from[0] && isDigit(cells.bytes[cells.from[0]])) return true;
-    let cell = 0;
-    while (cell < width && !cells.trim(cell)) cell++;
-    if (cell === width) return false;
-    const start = cells.view.getInt32(cells.from[cell], true);
-    // Most ids have a digit or a dash early on, and are let through without a look at the set.
-    const isWord = (start & 0xff) > 0x40 && (start & 0xff00) > 0x4000 && (start & 0xff0000) > 0x400000;
-    return isWord ? !TOTAL_STARTS.has((start | 0x202020) & 0xffffff) : width > 1 || (start & 0xff) > Ascii.Dash;
+    const { scanner, attemptsCell } = this;
+    if (!scanner.isPlain || this.isTranslated) return false;
+    const isShort = scanner.fields < this.binding.keys.length;
+    if (isShort && (scanner.fields === 1 || !this.writer.chunk.log.hasShortRows)) return false;
+    if (attemptsCell >= 0 && scanner.row.text(attemptsCell).includes('{')) return false;
+    return scanner.startsLikeData();
   }
 
   private readOdd(from: number, to: number, isUnended: boolean): void {
@@ -110,16 +93,14 @@ export class CsvReader implements BlockReader {
         'Close it; a quote inside a field is written twice.',
       );
     }
-    const texts =
-      scanner.isPlain || scanner.isQuoteOpen ? this.texts() : this.parse(cells.bytes.toString('utf8', from, to));
-    const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.writer.chunk.tally.hasShortRows));
+    const texts = scanner.isPlain || scanner.isQuoteOpen ? this.texts() : this.parse(scanner.textBetween(from, to));
+    const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.writer.chunk.log.hasShortRows));
     const reason = this.reasonToSkip(texts) ?? (isCut ? 'half-written' : null);
     const attempts = this.attemptsIn(texts);
-    if (reason) skip(writer.chunk.tally, reason);
-    else if (records || attempts)
-      (records ?? new RecordWriter(writer, this.file)).write({ ...this.recordOf(texts), ...attempts }, line);
-    else writer.writeParsed(binding, texts, line);
-    this.writer.chunk.tally.hasShortRows ||= isShort && !reason;
+    if (reason) writer.skip(reason);
+    else if (this.isTranslated || attempts) records.read({ ...this.recordOf(texts), ...attempts }, line);
+    else writer.write(parsedRow(texts, binding, this.notation), binding, line);
+    this.writer.chunk.log.hasShortRows ||= isShort && !reason;
   }
 
   private recordOf(texts: string[]): JsonObject {
@@ -142,7 +123,7 @@ export class CsvReader implements BlockReader {
   private reject(error: unknown): void {
     const { writer, file, line } = this;
     const texts = this.texts();
-    if (this.isHeader(texts)) skip(writer.chunk.tally, 'repeated-header');
+    if (this.isHeader(texts)) writer.skip('repeated-header');
     else if (texts.some((text) => /\d/.test(text)) || headerScore(texts, writer.options) < 2)
       writer.reject(error, { file, line });
     else
@@ -163,7 +144,7 @@ export class CsvReader implements BlockReader {
   }
 
   private parse(text: string): string[] {
-    const { keys, delimiter } = this.layout;
+    const { keys, delimiter } = this.format;
     const [fields] = parseCsv(text.replace(/\r$/, ''), delimiter);
     if (!fields)
       throw new RowError('the quotes in this row do not pair up', 'A quote inside a field is written twice.');
@@ -178,7 +159,7 @@ export class CsvReader implements BlockReader {
   }
 
   private texts(): string[] {
-    return this.binding.keys.map((_, cell) => cells.text(cell).trim());
+    return this.binding.keys.map((_, cell) => this.scanner.row.text(cell).trim());
   }
 
   private isHeader(texts: string[]): boolean {

@@ -6,7 +6,7 @@ import { parseCsv } from './parse.js';
 const DELIMITERS = [',', ';', '\t', '|'];
 const MOST_TITLE_LINES = 100;
 
-export interface Header {
+export interface CsvHeader {
   keys: string[];
   delimiter: string;
   /** The lines above the data, the header's own among them. */
@@ -39,7 +39,7 @@ export function headerScore(keys: readonly string[], options: ColumnOptions): nu
 }
 
 /** Finds the header below any titles, export details or row of group names, and with it the delimiter. */
-export function findHeader(head: string, options: ColumnOptions): Header {
+export function findHeader(head: string, options: ColumnOptions): CsvHeader {
   const lines = head.split('\n', MOST_TITLE_LINES);
   const candidates: Candidate[] = [];
   let best: Candidate | undefined;

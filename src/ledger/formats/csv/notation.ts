@@ -1,7 +1,7 @@
 import { type ColumnOptions, findColumn, resolveColumns } from '../../fields/field-names.js';
 import { AMBIGUOUS_NUMBER, decimalMarkOf, tidyNumbers } from '../../fields/values/numbers.js';
-import type { Notation } from '../../scan/cells.js';
-import type { Header } from './header.js';
+import type { Notation } from '../../scan/row.js';
+import type { CsvHeader } from './header.js';
 import { parseCsv } from './parse.js';
 
 type Marks = Pick<Notation, 'point' | 'comma'>;
@@ -12,7 +12,7 @@ const MARKS: Record<string, Marks> = {
 };
 
 /** What `1,234` and `1.234` mean in this file, from the other numbers in its first rows. */
-export function findMarks(sample: string, { keys, delimiter }: Header, options: ColumnOptions): Marks {
+export function findMarks(sample: string, { keys, delimiter }: CsvHeader, options: ColumnOptions): Marks {
   if (options.decimal) return MARKS[options.decimal];
   const commaCannotOccur = delimiter === ',' && !/"[^"\n]{0,4}\d,\d/.test(sample);
   if (commaCannotOccur) return { point: 'decimal', comma: null };
@@ -23,7 +23,7 @@ export function findMarks(sample: string, { keys, delimiter }: Header, options: 
   const columns = [...latency, ...steps, ...ttft, ...timeout, ...cost].map(({ cell }) =>
     rows.flatMap((row) => tidyNumbers(row[cell] ?? '').match(/\d[\d.,]*/) ?? []),
   );
-  // Columns can be formatted one by one, so a doubtful number is settled by its own column where that can be done.
+  // FieldColumns can be formatted one by one, so a doubtful number is settled by its own column where that can be done.
   const doubtful = columns.filter((numbers) => numbers.some((number) => AMBIGUOUS_NUMBER.test(number)));
   const shown = [...doubtful, ...columns].flat().map(decimalMarkOf).find(Boolean);
   if (shown) return MARKS[shown === '.' ? 'point' : 'comma'];

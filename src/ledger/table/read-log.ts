@@ -3,7 +3,7 @@ import type { InputSummary, SkipReason } from '../../core/reports/common.js';
 const MOST_COLUMNS = 200;
 
 /** What became of the rows, and what the readers learned about the files. Plain data, so that a thread can send it. */
-export interface Tally {
+export interface ReadLog {
   used: number;
   skipped: Partial<Record<SkipReason, number>>;
   formats: Set<string>;
@@ -20,7 +20,7 @@ export interface Tally {
   namedColumns: Set<string>;
 }
 
-export function emptyTally(): Tally {
+export function emptyLog(): ReadLog {
   return {
     used: 0,
     skipped: {},
@@ -34,19 +34,19 @@ export function emptyTally(): Tally {
   };
 }
 
-export function skip({ skipped }: Pick<Tally, 'skipped'>, reason: SkipReason, rows = 1): void {
+export function skip({ skipped }: Pick<ReadLog, 'skipped'>, reason: SkipReason, rows = 1): void {
   if (rows > 0) skipped[reason] = (skipped[reason] ?? 0) + rows;
 }
 
-export function note({ notes }: Tally, topic: string, text: string): void {
+export function note({ notes }: ReadLog, topic: string, text: string): void {
   if (!notes.has(topic)) notes.set(topic, text);
 }
 
-export function noteColumns(tally: Tally, columns: Iterable<string>): void {
-  for (const column of columns) if (column && tally.columns.size < MOST_COLUMNS) tally.columns.add(column);
+export function noteColumns(log: ReadLog, columns: Iterable<string>): void {
+  for (const column of columns) if (column && log.columns.size < MOST_COLUMNS) log.columns.add(column);
 }
 
-export function addTally(total: Tally, part: Tally): void {
+export function addLog(total: ReadLog, part: ReadLog): void {
   total.used += part.used;
   for (const [reason, rows] of Object.entries(part.skipped)) skip(total, reason as SkipReason, rows);
   for (const format of part.formats) total.formats.add(format);

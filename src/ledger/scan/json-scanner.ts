@@ -1,41 +1,59 @@
-import { InputError } from '../../../core/input-error.js';
-import type { SkipReason } from '../../../core/reports/common.js';
-import { RowError } from '../../fields/row-error.js';
-import { LIMITS } from '../../limits.js';
-import { Ascii } from '../../scan/ascii.js';
-import { cells } from '../../scan/cells.js';
-import { nextSpecial, UNSURE } from '../../scan/tokens.js';
-import { type BlockReader, countLines } from '../../sources/feed.js';
-import type { JsonObject } from '../dialects/dialect.js';
+import { InputError } from '../../core/input-error.js';
+import type { SkipReason } from '../../core/reports/common.js';
+import { LIMITS } from '../limits.js';
+import { Ascii } from './ascii.js';
+import { cells, type Notation } from './cells.js';
+import { type BlockReader, countLines } from './feed.js';
+import { type CellUses, currentRow, type Row } from './row.js';
+import type { Outline, ShapeScanner } from './shapes.js';
+import { nextSpecial, UNSURE } from './tokens.js';
+
+type ParsedRecord = Record<string, unknown>;
 
 const UNFINISHED = -2;
 const BROKEN = -3;
 
-/**
- * Cuts JSON into its top-level objects, whether they stand one a line, back to back over many lines, or in a list.
- * A subclass says what becomes of them.
- */
-export abstract class JsonSplitter implements BlockReader {
+export interface JsonFile {
+  file: string;
+  notation: Notation;
+  /** Text above a file's first record is a title; further down it is damage. */
+  isFileStart: boolean;
+  /** A log in which records follow other text on their line, and other lines are other events. */
+  isPrefixed?: boolean;
+}
+
+/** What becomes of the things that a JSON file holds. */
+export interface JsonHandler<Binding extends CellUses> {
+  /** Takes a record that was parsed. It may give an outline by which the next of its shape is scanned instead. */
+  record(record: ParsedRecord, line: number): Outline<Binding> | null;
+  /** Takes a record that was scanned in place. */
+  scanned?: { shapes: ShapeScanner<Binding>; write(row: Row, bindings: Binding[], line: number): void };
+  skip(reason: SkipReason): void;
+  reject(problem: string, line: number, fix?: string): void;
+}
+
+/** Cuts JSON into its top-level objects, whether they stand one a line, back to back over many lines, or in a list. */
+export class JsonScanner<Binding extends CellUses> implements BlockReader {
+  readonly file: string;
+  readonly notation: Notation;
   readonly mostRecordBytes: number = LIMITS.jsonRecordBytes;
   line = 1;
+  private readonly isPrefixed: boolean;
+  private isAboveRecords: boolean;
   private isLineBlank = true;
   private isInList = false;
   /** The spaces that the bytes before this block ended in. */
   private spacesBefore = 0;
 
   constructor(
-    readonly file: string,
-    /** Text above the first record is a title; further down it is damage. */
-    protected isAboveRecords: boolean,
-    /** A log in which records follow other text on their line, and other lines are other events. */
-    private readonly isPrefixed = false,
-  ) {}
-
-  /** A chance to take the record at `at` without parsing it: the offset after it, or `UNSURE`. */
-  protected abstract scan(at: number, end: number): number;
-  protected abstract take(record: JsonObject, from: number, to: number): void;
-  protected abstract skip(reason: SkipReason): void;
-  protected abstract reject(error: RowError): void;
+    { file, notation, isFileStart, isPrefixed = false }: JsonFile,
+    private readonly handler: JsonHandler<Binding>,
+  ) {
+    this.file = file;
+    this.notation = notation;
+    this.isAboveRecords = isFileStart;
+    this.isPrefixed = isPrefixed;
+  }
 
   read(end: number, isLast: boolean): number {
     const { bytes } = cells;
@@ -43,7 +61,7 @@ export abstract class JsonSplitter implements BlockReader {
     while (at < end) {
       const byte = bytes[at];
       if (byte === Ascii.LineFeed) {
-        if (this.isLineBlank) this.skip('blank');
+        if (this.isLineBlank) this.handler.skip('blank');
         this.isLineBlank = true;
         this.line++;
         at++;
@@ -60,6 +78,25 @@ export abstract class JsonSplitter implements BlockReader {
     return at;
   }
 
+  /** Takes the record at `at` without parsing it, and gives the offset after it; `UNSURE` if its shape is not known. */
+  private scan(at: number, end: number): number {
+    const { scanned } = this.handler;
+    // A file's first record is always parsed: that is where its title ends.
+    if (scanned === undefined || this.isAboveRecords) return UNSURE;
+    const shape = scanned.shapes.scan(at, end);
+    if (shape === null) return UNSURE;
+    scanned.write(currentRow, shape.rows, this.line);
+    this.line += shape.lineFeeds;
+    return scanned.shapes.end;
+  }
+
+  private take(record: ParsedRecord, from: number, to: number): void {
+    const outline = this.handler.record(record, this.line);
+    const shapes = this.handler.scanned?.shapes;
+    // A shape that is known with its attempts as one value has yet to be learned with the values inside.
+    if (outline && shapes && (!shapes.wasKnown || outline.attempts)) shapes.learn(from, to, outline);
+  }
+
   private parse(bytes: Buffer, from: number, end: number, isLast: boolean): number {
     const byte = bytes[from];
     this.isInList ||= byte === Ascii.OpenList;
@@ -73,10 +110,11 @@ export abstract class JsonSplitter implements BlockReader {
     this.isAboveRecords = false;
     if (record) this.take(record, from, to);
     else if (to < 0 && next === end && bytes.subarray(from, end).toString().trim().indexOf('\n') < 0)
-      this.skip('half-written');
-    else if (to < 0) this.reject(new RowError('the JSON that starts here is cut short', 'Copy or export it again.'));
+      this.handler.skip('half-written');
+    else if (to < 0)
+      this.handler.reject('the JSON that starts here is cut short', this.line, 'Copy or export it again.');
     // The text is not shown, because it may hold a prompt.
-    else this.reject(new RowError('the record that starts here is not valid JSON'));
+    else this.handler.reject('the record that starts here is not valid JSON', this.line);
     this.line += countLines(bytes, from, next);
     return next;
   }
@@ -88,9 +126,9 @@ export abstract class JsonSplitter implements BlockReader {
     if (start === '\ufeff') return from + 3;
     const brace = this.isPrefixed ? bytes.subarray(from, lineEnd).indexOf('{"') : -1;
     if (brace >= 0) return from + brace;
-    if (this.isPrefixed) this.skip('no-latency');
-    else if (this.isAboveRecords || /^(#|\/\/|```)/.test(start)) this.skip('title');
-    else this.reject(new RowError('this line is not a JSON object'));
+    if (this.isPrefixed) this.handler.skip('no-latency');
+    else if (this.isAboveRecords || /^(#|\/\/|```)/.test(start)) this.handler.skip('title');
+    else this.handler.reject('this line is not a JSON object', this.line);
     return Math.min(lineEnd, end);
   }
 
@@ -145,12 +183,12 @@ const LONG_INTEGER = /(?<!\\)("\s*:\s*)(-?[1-9]\d{15,})(?=\s*[,}])/g;
 const PYTHON_NUMBER = /(?<!\\)("\s*:\s*)(NaN|-?Infinity)(?=\s*[,}])/g;
 
 /** Integers that a double cannot hold, such as ids and nanoseconds, and Python's NaN become strings. Null if invalid. */
-function parseRecord(text: string): JsonObject | null {
+function parseRecord(text: string): ParsedRecord | null {
   const quoted = /[-:\s]\d{16}/.test(text) ? text.replace(LONG_INTEGER, '$1"$2"') : text;
   return tryParse(quoted) ?? tryParse(quoted.replace(PYTHON_NUMBER, '$1"$2"')) ?? tryParse(text);
 }
 
-function tryParse(text: string): JsonObject | null {
+function tryParse(text: string): ParsedRecord | null {
   try {
     return JSON.parse(text);
   } catch {

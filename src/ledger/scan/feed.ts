@@ -1,8 +1,8 @@
 import { InputError } from '../../core/input-error.js';
 import { MIB } from '../limits.js';
-import { Ascii } from '../scan/ascii.js';
-import { cells } from '../scan/cells.js';
-import { grown } from '../table/memory.js';
+import { Ascii } from './ascii.js';
+import { cells, type Notation } from './cells.js';
+import { grown } from './memory.js';
 
 /** Small enough to stay in the processor's cache between being copied and being scanned. */
 const BLOCK_BYTES = MIB / 4;
@@ -16,6 +16,7 @@ const LONGEST_CUT_LINE = 4096;
 /** Reads the records of one container format. */
 export interface BlockReader {
   readonly file: string;
+  readonly notation: Notation;
   readonly mostRecordBytes: number;
   /** The line on which the next record starts. */
   line: number;
@@ -72,6 +73,7 @@ export class Feed {
   private read(bytes: Buffer, end: number, isLast: boolean): void {
     const { reader } = this;
     cells.endAt(bytes.length);
+    cells.useNotation(reader.notation);
     const used = reader.read(end, isLast);
     this.pending = bytes.length - used;
     if (this.pending > reader.mostRecordBytes) {
@@ -94,8 +96,8 @@ function lastLineEnd(bytes: Buffer): number {
 }
 
 export function countLines(bytes: Buffer, from: number, to: number): number {
-  const stretch = bytes.subarray(from, to);
+  const range = bytes.subarray(from, to);
   let lines = 0;
-  for (let at = stretch.indexOf(Ascii.LineFeed); at >= 0; at = stretch.indexOf(Ascii.LineFeed, at + 1)) lines++;
+  for (let at = range.indexOf(Ascii.LineFeed); at >= 0; at = range.indexOf(Ascii.LineFeed, at + 1)) lines++;
   return lines;
 }

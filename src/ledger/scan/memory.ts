@@ -7,10 +7,10 @@ KEPT_BYTES.set([0xff, 0xffff, 0xffffff], 13);
 
 export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 
-export function grown<Column extends { set(values: ArrayLike<number>): void }>(
+export function grown<TypedArray extends { set(values: ArrayLike<number>): void }>(
   old: ArrayLike<number>,
-  larger: Column,
-): Column {
+  larger: TypedArray,
+): TypedArray {
   larger.set(old);
   return larger;
 }

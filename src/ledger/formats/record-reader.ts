@@ -1,9 +1,10 @@
 import { Kind } from '../../core/call-table.js';
 import { fieldsWhere } from '../../core/fields.js';
+import type { ReadingOptions } from '../../core/reading.js';
 import type { Binding } from '../fields/binding.js';
-import { Infer } from '../fields/call-writer.js';
 import { hasTiming } from '../fields/field-names.js';
-import type { RowWriter } from '../fields/row-writer.js';
+import type { TableWriter } from '../fields/table-writer.js';
+import { type Notation, parsedRow } from '../scan/row.js';
 import { type Dialect, type DialectRow, isObject, type JsonObject, objectsIn, valueAt } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { type FlatRecord, flatten } from './flatten.js';
@@ -39,33 +40,40 @@ function findListCells({ keys, columns }: Binding): number[] {
   );
 }
 
-/** Writes parsed records: rows, documents of a known dialect, and objects that wrap a list of either. */
-export class RecordWriter {
+/** JSON writes its own numbers with a point. What a comma in a string means, only the user can say. */
+export function jsonNotation({ decimal, dateOrder }: ReadingOptions): Notation {
+  const comma = decimal && (decimal === 'comma' ? 'decimal' : 'thousands');
+  return { point: 'decimal', comma: comma ?? null, dateOrder };
+}
+
+/** Finds the rows in parsed records: rows, documents of a known dialect, and objects that wrap a list of either. */
+export class RecordReader {
   private readonly askedNames: string[];
 
   constructor(
-    private readonly writer: RowWriter,
+    private readonly writer: TableWriter,
     private readonly file: string,
+    private readonly notation: Notation,
   ) {
     const { fields = {}, by } = writer.options;
     this.askedNames = [...Object.values(fields), ...(by ? [by] : [])];
   }
 
   /** Gives the record's binding if it was a plain row, so that the next of its shape can skip the parser. */
-  write(record: JsonObject, line: number, inherited?: JsonObject): Binding | null {
+  read(record: JsonObject, line: number, inherited?: JsonObject): Binding | null {
     const dialect = dialectOf(record);
     if (dialect?.rows) {
-      this.writeTranslated(dialect.rows(record), line, dialect);
+      this.readTranslated(dialect.rows(record), line, dialect);
       return null;
     }
     const entries = dialect ? null : this.rowsById(record);
-    for (const entry of entries ?? []) this.write(entry, line, inherited);
-    return entries ? null : this.writeFlat(flatten(inherited ? { ...inherited, ...record } : record), line, dialect);
+    for (const entry of entries ?? []) this.read(entry, line, inherited);
+    return entries ? null : this.readFlat(flatten(inherited ? { ...inherited, ...record } : record), line, dialect);
   }
 
-  private writeTranslated(rows: Iterable<DialectRow>, line: number, dialect: Dialect): void {
+  private readTranslated(rows: Iterable<DialectRow>, line: number, dialect: Dialect): void {
     for (const { fields, attributes } of rows)
-      this.writeFlat(flatten(Object.assign(fields, this.askedFor(attributes)) as JsonObject), line, dialect);
+      this.readFlat(flatten(Object.assign(fields, this.askedFor(attributes)) as JsonObject), line, dialect);
   }
 
   /** The rows of an object that holds nothing but rows, each under its id. */
@@ -94,16 +102,16 @@ export class RecordWriter {
     return Object.fromEntries(found.filter(([, value]) => value !== undefined));
   }
 
-  private writeFlat(flat: FlatRecord, line: number, dialect?: Dialect): Binding | null {
+  private readFlat(flat: FlatRecord, line: number, dialect?: Dialect): Binding | null {
     const { writer } = this;
     const binding = writer.bindingFor(flat.keys, dialect);
     const lists = flat.values.some(Array.isArray) ? this.listsOfRows(flat, binding) : [];
     const attempts = lists.find(({ key }) => ATTEMPTS.test(key));
     const calls = lists.filter((list) => list !== attempts);
     try {
-      if (calls.length > 0) this.writeHolder(flat, binding, calls, line);
-      else if (attempts && !writer.options.stepColumns) this.writeLadder(flat, binding, attempts.rows, line);
-      else writer.writeParsed(binding, flat.values, line);
+      if (calls.length > 0) this.readHolder(flat, binding, calls, line);
+      else if (attempts && !writer.options.stepColumns) this.readLadder(flat, binding, attempts.rows, line);
+      else writer.write(parsedRow(flat.values, binding, this.notation), binding, line);
     } catch (error) {
       writer.reject(error, { file: this.file, line });
     }
@@ -122,7 +130,7 @@ export class RecordWriter {
   }
 
   /** An export's envelope, or a run with its calls inside. The calls take the run's id and flow. */
-  private writeHolder(flat: FlatRecord, binding: Binding, lists: RowList[], line: number): void {
+  private readHolder(flat: FlatRecord, binding: Binding, lists: RowList[], line: number): void {
     const { run, status, success } = binding.columns;
     const passedOn = PASSED_ON.flatMap((field) => binding.columns[field]).filter(
       ({ cell }) => !Array.isArray(flat.values[cell]),
@@ -134,21 +142,17 @@ export class RecordWriter {
     if (isRun) {
       const id = run.length > 0 ? {} : { run_id: this.writer.newRunId() };
       const record = flatten(id, '', { keys: [...flat.keys], values: [...flat.values] });
-      this.writer.writeParsed(this.writer.bindingFor(record.keys), record.values, line, Kind.Run);
+      const own = this.writer.bindingFor(record.keys);
+      this.writer.write(parsedRow(record.values, own, this.notation), own, line, Kind.Run);
       Object.assign(inherited, id);
     }
-    for (const { rows } of lists) for (const row of rows) this.write(row, line, inherited);
+    for (const { rows } of lists) for (const row of rows) this.read(row, line, inherited);
   }
 
   /** A call, then its attempts. */
-  private writeLadder(flat: FlatRecord, binding: Binding, attempts: JsonObject[], line: number): void {
-    const { writer } = this;
-    writer.writeLadder(() => {
-      writer.writeParsed(binding, flat.values, line, Infer.AndKeep);
-      for (const attempt of attempts) {
-        const { keys, values } = flatten(attempt);
-        writer.writeParsed(writer.bindingFor(keys), values, line, Kind.Attempt);
-      }
-    });
+  private readLadder(flat: FlatRecord, binding: Binding, attempts: JsonObject[], line: number): void {
+    const rows = [flat, ...attempts.map((attempt) => flatten(attempt))];
+    const bindings = rows.map(({ keys }, i) => (i === 0 ? binding : this.writer.bindingFor(keys)));
+    this.writer.writeLadder(bindings, (i) => parsedRow(rows[i].values, bindings[i], this.notation), line);
   }
 }

@@ -1,40 +1,41 @@
 import { InputError } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
 import type { ColumnOptions } from '../fields/field-names.js';
-import type { RowWriter } from '../fields/row-writer.js';
+import type { TableWriter } from '../fields/table-writer.js';
 import { dateOrderOf } from '../fields/values/dates.js';
 import { MIB } from '../limits.js';
 import { Ascii } from '../scan/ascii.js';
-import type { Notation } from '../scan/cells.js';
-import type { BlockReader } from '../sources/feed.js';
-import { type CsvLayout, CsvReader } from './csv/csv-reader.js';
+import type { BlockReader } from '../scan/feed.js';
+import type { Notation } from '../scan/row.js';
+import { type CsvFormat, CsvReader } from './csv/csv-reader.js';
 import { findHeader } from './csv/header.js';
 import { findMarks } from './csv/notation.js';
-import { JsonReader } from './json/json-reader.js';
+import { openJsonReader } from './json-reader.js';
+import { jsonNotation } from './record-reader.js';
 
-/** How much of a file is looked at to tell its layout. */
+/** How much of a file is looked at to tell its format. */
 export const HEAD_BYTES: number = MIB / 4;
 
 const START_BYTES = 16_384;
 
 /** Bytes, as Latin-1, that nearly always mark the start of a record, `offset` bytes after their own. */
-export interface Seam {
+export interface RecordBoundary {
   text: string;
   offset: number;
 }
 
-const LINE_SEAM: Seam = { text: '\n', offset: 1 };
+const LINE_BOUNDARY: RecordBoundary = { text: '\n', offset: 1 };
 
 /** How a file is laid out, whatever its extension. Plain data, so that a thread can be told. */
-export interface Layout {
+export interface FileFormat {
   file: string;
-  format: 'JSON' | 'JSONL' | 'CSV';
-  csv: CsvLayout | null;
+  container: 'JSON' | 'JSONL' | 'CSV';
+  csv: CsvFormat | null;
   /** Each record follows a logger's own words on its line, such as a time and a level. */
   isPrefixed?: boolean;
   notation: Notation;
   /** Null if threads cannot share the file. */
-  seam: Seam | null;
+  boundary: RecordBoundary | null;
   /** The bytes and lines above the first row, and why each line that is not the header is skipped. */
   bytesAbove: number;
   linesAbove: number;
@@ -46,7 +47,7 @@ const PREFIXED_JSON = /^[^{"\n]{1,200}[ :]\{".*\}\r?$/m;
 /** Spreadsheets, databases and UTF-16 are full of zero bytes. A rotated log may only start with them. */
 const NOT_TEXT = /^\0*([^\0]{1,100}\0+){6}/;
 
-export function findLayout(head: Buffer, file: string, options: ColumnOptions): Layout {
+export function findFormat(head: Buffer, file: string, options: ColumnOptions): FileFormat {
   // The marks that tell the formats apart are ASCII, and nearly always right at the start.
   const text = head.toString('latin1', 0, head[0] === Ascii.OpenObject ? START_BYTES : HEAD_BYTES);
   if (NOT_TEXT.test(text)) {
@@ -58,15 +59,14 @@ export function findLayout(head: Buffer, file: string, options: ColumnOptions): 
   const title = opening ? text.slice(0, opening.index) : '';
   // In CSV, JSON can start a line only inside a quoted field.
   if (opening && title.split('"').length % 2 === 1 && title.split('\n').length <= 100) {
-    const comma = options.decimal && (options.decimal === 'comma' ? 'decimal' : 'thousands');
     const isLines = !bare || isRecordLine(head, opening.index);
     return {
       file,
-      format: isLines ? 'JSONL' : 'JSON',
+      container: isLines ? 'JSONL' : 'JSON',
       csv: null,
       isPrefixed: !bare,
-      notation: { point: 'decimal', comma: comma ?? null, dateOrder },
-      seam: isLines ? LINE_SEAM : recordSeam(text.slice(opening.index)),
+      notation: { ...jsonNotation(options), dateOrder },
+      boundary: isLines ? LINE_BOUNDARY : recordBoundary(text.slice(opening.index)),
       bytesAbove: 0,
       linesAbove: 0,
       skippedAbove: [],
@@ -85,10 +85,10 @@ export function findLayout(head: Buffer, file: string, options: ColumnOptions): 
     bytesAbove = head.indexOf(usesCr ? Ascii.Return : Ascii.LineFeed, bytesAbove) + 1 || head.length;
   return {
     file,
-    format: 'CSV',
+    container: 'CSV',
     csv: { keys: header.keys, delimiter: header.delimiter, usesCr },
     notation: { ...findMarks(sample.slice(0, 32_768), header, options), dateOrder },
-    seam: usesCr ? null : LINE_SEAM,
+    boundary: usesCr ? null : LINE_BOUNDARY,
     bytesAbove,
     linesAbove: header.lines.length,
     skippedAbove: header.otherLines.map((line) => (/^[\s,;|]*$/.test(line) ? 'blank' : 'title')),
@@ -101,14 +101,14 @@ function isRecordLine(head: Buffer, from: number): boolean {
 }
 
 /** The records of a list, or those that follow each other over many lines, tend to open as the first does. */
-function recordSeam(text: string): Seam | null {
+function recordBoundary(text: string): RecordBoundary | null {
   const [opening] = /\{\s*"[^"]*"/.exec(text) ?? [];
   return opening ? { text: opening, offset: 0 } : null;
 }
 
-/** A reader for the rows of a file, from the first or from a seam. */
-export function openReader(layout: Layout, writer: RowWriter, isFileStart: boolean): BlockReader {
-  const { file, csv, notation } = layout;
-  if (!csv) return new JsonReader(file, isFileStart, layout.isPrefixed ?? false, notation, writer);
+/** A reader for the rows of a file, from the first or from a boundary. */
+export function openReader(format: FileFormat, writer: TableWriter, isFileStart: boolean): BlockReader {
+  const { file, csv, notation } = format;
+  if (!csv) return openJsonReader({ file, notation, isFileStart, isPrefixed: format.isPrefixed }, writer);
   return new CsvReader(file, csv, notation, writer);
 }

@@ -1,5 +1,5 @@
 import type { Names } from '../../core/call-table.js';
-import { cells } from '../scan/cells.js';
+import { cells } from './cells.js';
 import { grown, KEPT_BYTES, PADDING, sameBytes, viewOf } from './memory.js';
 
 /** A pool's names as they cross between threads: name `code` is `bytes` from `ends[code - 1]` to `ends[code]`. */
@@ -17,7 +17,7 @@ const remember = (at: number, ...entry: number[]): void => recent.set(entry, at)
 const guesses = new Int32Array(1024);
 
 let lastMark = 0;
-/** Tells a pool's entries in `recent` from others, and from its own before it was cleared. It leaves room for a length. */
+/** Tells a pool's entries in `recent` from others, and from its own before it was cleared. Its low bits stay free for a length. */
 const newMark = (): number => (lastMark = (lastMark + 2 * PADDING) | 0);
 
 /**
@@ -110,7 +110,7 @@ export class NamePool implements Names {
     return this.ends[this.size - 1] + PADDING + 8 * this.size;
   }
 
-  /** Makes room for `factor` times the names that it has, unless it has room for most of them. */
+  /** Grows to hold `factor` times the names that it has, unless most of them already fit. */
   reserve(factor: number): void {
     if (this.ends.length < 0.9 * factor * this.size) this.grow(factor, 0);
   }
