@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { AnalyzeOptions } from '../api/analyze.js';
 import {
   budgetOption,
   designOption,
@@ -13,7 +14,7 @@ import { addOutputFlags, emit, isGate, type OutputFlags } from './output.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { withProgress } from './terminal.js';
 
-interface AnalyzeFlags extends ReadingFlags, OutputFlags {
+export interface AnalyzeFlags extends ReadingFlags, OutputFlags {
   budget?: number;
   percentile?: number;
   ttft?: number;
@@ -30,14 +31,6 @@ export function analyzeCommand(program: Command): void {
     .summary('measure real runs against the budget, and gate CI')
     .description('Measure the runs in ledgers or traces, and hold them against the budget.')
     .argument('<ledger...>', 'files, folders, globs, or - for standard input')
-    .addOption(budgetOption())
-    .addOption(percentileOption())
-    .addOption(durationOption('--ttft', 'the promise for the first token'))
-    .addOption(designOption())
-    .addOption(repeatedOption('--baseline <ledger>', 'runs from before a change, to compare with'))
-    .option('--by <field>', 'break the figures down by a column')
-    .addOption(sinceOption())
-    .addOption(untilOption())
     .addHelpText(
       'after',
       examples([
@@ -47,14 +40,28 @@ export function analyzeCommand(program: Command): void {
         ['Read columns with names of your own', 'analyze calls.csv --field run=job --field latency=secs --unit s'],
       ]),
     )
-    .action(run);
+    .action(analyzeAndEmit);
+  addAnalyzeFlags(command);
+}
+
+/** The flags that `analyze` and `record` share. */
+export function addAnalyzeFlags(command: Command): void {
+  command
+    .addOption(budgetOption())
+    .addOption(percentileOption())
+    .addOption(durationOption('--ttft', 'the promise for the first token'))
+    .addOption(designOption())
+    .addOption(repeatedOption('--baseline <ledger>', 'runs from before a change, to compare with'))
+    .option('--by <field>', 'break the figures down by a column')
+    .addOption(sinceOption())
+    .addOption(untilOption());
   addOutputFlags(addReadingFlags(command));
 }
 
-async function run(ledgers: string[], flags: AnalyzeFlags): Promise<void> {
-  const { analyze } = await import('../api/analyze.js');
+export function analyzeOptions(flags: AnalyzeFlags): AnalyzeOptions {
   const { percentile, design, baseline, by, since, until } = flags;
-  const options = {
+  return {
+    ...readingOptions(flags),
     budgetMs: flags.budget,
     ttftMs: flags.ttft,
     percentile,
@@ -65,8 +72,10 @@ async function run(ledgers: string[], flags: AnalyzeFlags): Promise<void> {
     until,
     gate: isGate(flags),
   };
-  const report = await withProgress((onProgress) =>
-    analyze(ledgers, { ...readingOptions(flags), ...options, onProgress }),
-  );
+}
+
+export async function analyzeAndEmit(ledgers: string[], flags: AnalyzeFlags): Promise<void> {
+  const { analyze } = await import('../api/analyze.js');
+  const report = await withProgress((onProgress) => analyze(ledgers, { ...analyzeOptions(flags), onProgress }));
   await emit(report, flags, [...ledgers, ...report.input.files, ...(report.baselineInput?.files ?? []), report.design]);
 }

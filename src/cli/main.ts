@@ -7,6 +7,7 @@ import { fleetCommand } from './fleet.js';
 import { initCommand } from './init.js';
 import { examples, refuseRepeatedFlags } from './options.js';
 import { planCommand } from './plan.js';
+import { recordCommand } from './record.js';
 import { lostOutput, printError, printResult } from './terminal.js';
 import { tuneCommand } from './tune.js';
 
@@ -25,7 +26,15 @@ const program = new Command('budget')
     ])}\nExit codes: 0 no error finding, 1 an error finding, 2 bad usage or input.`,
   );
 
-for (const addCommand of [planCommand, analyzeCommand, tuneCommand, initCommand, fleetCommand, exportCommand]) {
+for (const addCommand of [
+  planCommand,
+  recordCommand,
+  analyzeCommand,
+  tuneCommand,
+  initCommand,
+  fleetCommand,
+  exportCommand,
+]) {
   addCommand(program);
 }
 refuseRepeatedFlags(program);

@@ -7,6 +7,7 @@ const LAYERS = [
   'cli',
   'api',
   'report',
+  'record',
   'runtime',
   'findings',
   'init',
@@ -58,7 +59,7 @@ test('the runtime imports only the design and what that rests on', () => {
 });
 
 test('only the ends touch files, and only the ledger starts threads', () => {
-  const ENDS = ['cli', 'api', 'ledger', 'design', 'fleet'];
+  const ENDS = ['cli', 'api', 'record', 'ledger', 'design', 'fleet'];
   expect(
     where(
       ({ from, to }) =>

@@ -1,16 +1,11 @@
-/** A file format that is not text. Its records are read like those of a JSON file, so they may be rows or spans. */
-export interface BinaryFormat {
-  name: string;
-  /** The endings by which its files are picked from a folder. */
-  extensions: readonly string[];
-  /** Goes by the first bytes of the file, after any gzip has been unpacked. */
-  matches(head: Buffer): boolean;
-  /** Takes all of those bytes, from the first. It may throw an `InputError`, which is given the file's name. */
-  read(blocks: AsyncIterable<Buffer>): AsyncIterable<unknown>;
-}
+import type { BinaryFormat } from './binary-format.js';
+import { otlpProtobuf } from './otlp-protobuf.js';
+import { parquet } from './parquet.js';
+import { unreadFormatOf } from './unread-formats.js';
 
-export const BINARY_FORMATS: readonly BinaryFormat[] = [];
+/** Each loads its library only once a file needs it. */
+export const BINARY_FORMATS: readonly BinaryFormat[] = [otlpProtobuf, parquet];
 
 export function binaryFormatOf(head: Buffer): BinaryFormat | undefined {
-  return BINARY_FORMATS.find((format) => format.matches(head));
+  return BINARY_FORMATS.find((format) => format.matches(head)) ?? unreadFormatOf(head);
 }

@@ -51,7 +51,7 @@ export function spanRow(span: Span): DialectRow {
     flow: firstOf(attributes, ATTRIBUTES.flow) ?? firstOf(resource, ATTRIBUTES.flow),
     timeout_ms: firstOf(attributes, ATTRIBUTES.timeoutMs),
     cost_usd: firstOf(attributes, ATTRIBUTES.costUsd) ?? totalCostOf(attributes),
-    instrumentation: `${textOf(span.library)} ${convention}`,
+    instrumentation: `${textOf(span.library)} ${convention}`.trim(),
     ...span.times,
   };
   addNames(fields, {
@@ -153,7 +153,7 @@ function addOutcome(fields: OwnFields, attributes: JsonObject, { statusCode, err
 function addModelCall(fields: OwnFields, attributes: JsonObject): void {
   // The AI SDK adds the API to the provider's name, as in `openai.chat`.
   const provider = textOf(firstOf(attributes, ATTRIBUTES.provider)).replace(/\.(chat|responses|messages)$/, '');
-  fields.deployment = addressOf(firstOf(attributes, ATTRIBUTES.server)) || provider.toLowerCase();
+  fields.deployment = addressOf(firstOf(attributes, ATTRIBUTES.server)) || (provider && `#${provider.toLowerCase()}`);
   fields.cache_hit = firstOf(attributes, ATTRIBUTES.cacheHit);
   addTokens(fields, tokenCountsOf(attributes));
 }

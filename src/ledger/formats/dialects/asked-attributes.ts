@@ -1,0 +1,16 @@
+import type { ReadingOptions } from '../../../core/reading.js';
+import { type JsonObject, valueAt } from './dialect.js';
+
+/** The names that the user gave in flags, which in a trace are names of attributes. */
+export function askedNames({ fields = {}, by }: ReadingOptions & { by?: string }): string[] {
+  return [...Object.values(fields), ...(by ? [by] : [])];
+}
+
+/** The values of those names, each from the first holder that has one. */
+export function askedAttributes(holders: readonly JsonObject[], names: readonly string[]): JsonObject {
+  const found = names.map((name) => [
+    name,
+    holders.map((holder) => valueAt(holder, name)).find((value) => value != null),
+  ]);
+  return Object.fromEntries(found.filter(([, value]) => value !== undefined));
+}
