@@ -56,6 +56,26 @@ export interface Finding {
   message: string;
   /** What to do about it. */
   fix: string;
+  /** The fix as changes that `tune --try` takes, where there are some that mend the finding. */
+  changes?: string[];
+  /** What a replay of the runs under those changes gave. A design without runs has none. */
+  forecast?: FixForecast;
+}
+
+export interface FixForecast {
+  /** A run's latency at the promised percentile, and how much less that is than now. */
+  percentileMs: number | null;
+  gainMs: number | null;
+  /** On the budget. Null without one. */
+  verdict: 'within' | 'unproven' | 'over' | null;
+  /** The mean per run. */
+  costUsd: number | null;
+  /** The share of the calls that get an answer. */
+  answerRate: number | null;
+  lostAnswers: number;
+  runsCutShort: number;
+  /** What the forecast rests on. */
+  caveats: string[];
 }
 
 export function failsGate({ severity }: Finding, failOn: FailOn): boolean {

@@ -47,7 +47,7 @@ function resultsOf({ flow, checks }: CheckedFlow): CheckResult[] {
 }
 
 function findingOf(id: FindingId, remark: Remark, checked?: CheckedFlow): Finding {
-  const { check, severity, step = check?.step, rung, location = check?.location } = remark;
+  const { changes, forecast, check, severity, step = check?.step, rung, location = check?.location } = remark;
   const promise = check?.promise;
   const owner = check ?? (step === undefined ? undefined : checked?.checks.find((other) => other.step === step));
   return {
@@ -60,6 +60,8 @@ function findingOf(id: FindingId, remark: Remark, checked?: CheckedFlow): Findin
     ...((promise === 'ttft' || promise === 'cost') && { promise }),
     ...(checked && owner && isReported(owner) && { check: checkName(owner, checked.flow) }),
     ...wordsOf(remark),
+    ...(changes && { changes }),
+    ...(forecast && { forecast }),
   };
 }
 

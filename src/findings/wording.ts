@@ -1,5 +1,6 @@
 import type { Check } from '../checks/check.js';
 import { allowedShare } from '../checks/verdict.js';
+import { readDuration } from '../core/duration.js';
 import { counted, formatCount, formatMs, formatMsBeside, formatShare, quote } from '../core/format.js';
 import type { Held } from '../core/reports/common.js';
 import type { CheckedFlow } from './rule.js';
@@ -7,6 +8,19 @@ import type { CheckedFlow } from './rule.js';
 /** `31 of 200 runs (16%)`. */
 export function shareText(part: number, whole: number, noun = 'run'): string {
   return `${formatCount(part)} of ${counted(whole, noun)} (${formatShare(part / whole)})`;
+}
+
+/** A time and its limit, both in full where rounding would make them look equal. */
+export function timeAndLimit(ms: number | null, limitMs: number | null): [time: string, limit: string] {
+  if (ms === null || limitMs === null) return [formatMs(ms), formatMs(limitMs)];
+  return [formatMsBeside(ms, limitMs), formatMsBeside(limitMs, ms)];
+}
+
+/** A time to promise, rounded up so that the promise would be kept. */
+export function promiseText(ms: number): string {
+  let shownMs = ms;
+  while ((readDuration(formatMs(shownMs)) ?? ms) < ms) shownMs *= 1.001;
+  return formatMs(shownMs);
 }
 
 /** `p95 leaves room for 5%`. */
@@ -42,10 +56,11 @@ export function missText(checked: CheckedFlow, { promise, source, limit, measure
   if (source === 'histograms')
     return `${bucketsOverText(held, limit, isLatency ? 'run' : 'first token')}, and ${roomText(percentile)}.${chance}`;
   const lead = leadText(checked);
+  const [time, limitText] = timeAndLimit(measured, limit);
   const firstToken = lead ? 'first-token ' : 'First-token ';
   return (
     `${lead}${isLatency ? '' : firstToken}p${percentile}${successfulOnly ? ' of the successful runs' : ''} is ` +
-    `${formatMsBeside(measured ?? 0, limit ?? 0)} against a ${isLatency ? 'budget' : 'promise'} of ${formatMs(limit)}: ` +
+    `${time} against a ${isLatency ? 'budget' : 'promise'} of ${limitText}: ` +
     `${shareText(over, runs)} took longer.${chance}`
   );
 }

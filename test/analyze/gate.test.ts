@@ -75,7 +75,7 @@ describe('findings', () => {
       times(20, (i) => times(14, () => call(`r${i}`, 'x', 700))),
       { budgetMs: 5000 },
       {},
-      /at most 7 calls.*2 at a time.*9\.8s/,
+      /14 calls in a row.*promise 9\.8s/,
     ],
     [
       'ttft-over-budget',

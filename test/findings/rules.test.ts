@@ -268,7 +268,7 @@ const CASES = [
   [
     'summary-not-mergeable',
     'fleet',
-    'warning',
+    'error',
     buckets({ 0.3: 999 }, '800ms', `${RUN}{job="b",quantile="0.95"} 9\n${RUN}_count{job="b"} 1\n`),
     buckets({ 0.3: 999 }),
   ],

@@ -1,4 +1,4 @@
-import { causeFix, causeText, changeText } from '../../core/causes.js';
+import { causeFix, causeSentence, changeText } from '../../core/causes.js';
 import { formatMs } from '../../core/format.js';
 import { type CheckedFlow, missed, type Remark } from '../rule.js';
 
@@ -13,7 +13,7 @@ export function regression(checked: CheckedFlow): Remark[] {
       `${name} ${formatMs(changes[name].beforeMs)} → ${formatMs(changes[name].afterMs)} (${changeText(changes[name].change)})`,
   );
   const runs = `${where === 'tail' ? 'The slowest' : 'The'} ${successfulOnly ? 'successful ' : ''}runs`;
-  const message = `${runs} are slower than the baseline, beyond noise: ${shown.join(', ')}.${causes[0] ? ` The main cause is ${causeText(causes[0])}.` : ''}`;
+  const message = `${runs} are slower than the baseline, beyond noise: ${shown.join(', ')}.${causes[0] ? ` ${causeSentence(causes[0], 'baseline')}` : ''}`;
   const fix = `${causes[0] ? causeFix(causes[0]) : 'Find what changed.'} If the change is meant, make this ledger the baseline.`;
   return [{ severity: 'error', check, message, fix }];
 }

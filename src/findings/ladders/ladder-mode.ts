@@ -1,6 +1,5 @@
 import { SECOND_MS } from '../../core/duration.js';
 import { formatMs, listed } from '../../core/format.js';
-import { EARLY_RUNG_MS } from '../../design/ladder.js';
 import type { CheckedFlow, Remark } from '../rule.js';
 import { type CheckedLadder, laddersOf } from './ladders.js';
 
@@ -19,7 +18,7 @@ function remarksOn({ step, ladder }: CheckedLadder): Remark[] {
       fix: 'Keep the free rung that answers most often, and move the others to a patient ladder for batch work.',
     });
   }
-  for (const { provider, timeoutMs = 0, location } of free) {
+  for (const { provider, timeoutMs = 0, p95Ms = 0, location } of free) {
     if (timeoutMs < SECOND_MS) continue;
     remarks.push({
       severity: 'warning',
@@ -27,7 +26,10 @@ function remarksOn({ step, ladder }: CheckedLadder): Remark[] {
       rung: provider,
       location: location ?? ladder.location,
       message: `A hurried ladder gives its free rung under a second, and ${provider} may take ${formatMs(timeoutMs)}.`,
-      fix: `Cut its timeout to ${EARLY_RUNG_MS}ms or less, or call the ladder patient.`,
+      fix:
+        p95Ms >= SECOND_MS
+          ? `Its p95 is ${formatMs(p95Ms)}, so a shorter timeout would lose answers: drop the rung, or call the ladder patient.`
+          : 'Cut its timeout as far as it still answers in time, or call the ladder patient.',
     });
   }
   return remarks;

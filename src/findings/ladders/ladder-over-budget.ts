@@ -1,14 +1,15 @@
-import { formatMs, formatMsBeside } from '../../core/format.js';
-import { worstCaseMs } from '../../design/ladder.js';
+import { worstCaseMs } from '../../design/ladder-rules.js';
 import type { CheckedFlow, Remark } from '../rule.js';
-import { type CheckedLadder, laddersOf, resizeFix } from './ladders.js';
+import { timeAndLimit } from '../wording.js';
+import { type CheckedLadder, laddersOf } from './ladders.js';
 
 export const ladderOverBudget = (checked: CheckedFlow): Remark[] => laddersOf(checked).flatMap(remarksOn);
 
-function remarksOn({ step, ladder, lineItemMs, sizeSeverity }: CheckedLadder): Remark[] {
-  const worstMs = worstCaseMs(ladder);
-  if (worstMs === null || lineItemMs === null || worstMs <= lineItemMs) return [];
-  const hasRetries = ladder.rungs.some(({ retries }) => retries);
+function remarksOn({ step, ladder, rules, lineItemMs, isSized, sizeSeverity, fix }: CheckedLadder): Remark[] {
+  const worstMs = worstCaseMs(rules);
+  if (worstMs === null || lineItemMs === null || !isSized || worstMs <= lineItemMs) return [];
+  const [worstCase, lineItem] = timeAndLimit(worstMs, lineItemMs);
+  const hasRetries = [...rules.rungs, rules.walk].some(({ retries }) => retries);
   return [
     {
       severity: sizeSeverity,
@@ -16,8 +17,8 @@ function remarksOn({ step, ladder, lineItemMs, sizeSeverity }: CheckedLadder): R
       location: ladder.location,
       message:
         `The timeouts${hasRetries ? ' and retries' : ''} of ${step} add up to ` +
-        `${formatMsBeside(worstMs, lineItemMs)}, and its line item is ${formatMs(lineItemMs)}.`,
-      fix: resizeFix(ladder, lineItemMs),
+        `${worstCase}, and its line item is ${lineItem}.`,
+      ...fix,
     },
   ];
 }

@@ -1,8 +1,8 @@
 import { type FlowRuns, forCalls } from '../../analysis/flows.js';
-import { byName, matchDesign } from '../../analysis/match-design.js';
+import { matchDesign, rungNamed } from '../../analysis/match-design.js';
 import type { MeasuredStep } from '../../analysis/steps.js';
 import { locationOf } from '../../core/call-table.js';
-import type { Rung, Step } from '../../core/design.js';
+import type { Step } from '../../core/design.js';
 import { counted, formatCount } from '../../core/format.js';
 import { mostAttempts, rulesOf } from '../../design/ladder-rules.js';
 import type { CheckedFlow, Remark } from '../rule.js';
@@ -43,10 +43,9 @@ export function retriesNotEnforced({ flow, measured }: CheckedFlow): Remark[] {
 function allowancesOf({ name, rungs }: MeasuredStep, designed: Step | undefined): Map<number, Allowance> {
   if (!designed) return new Map();
   const rules = rulesOf(designed);
-  const rungNamed = designed.ladder ? byName(rules.rungs, ({ provider }) => provider) : (): Rung => rules.rungs[0];
   return new Map(
     rungs.flatMap(({ code, provider }): [number, Allowance][] => {
-      const rung = rungNamed(provider);
+      const rung = designed.ladder ? rungNamed({ ...designed.ladder, rungs: rules.rungs }, provider) : rules.rungs[0];
       if (!rung || (rung.retries ?? rung.timeoutMs ?? rules.walk.retries) === undefined) return [];
       const attempts = mostAttempts({ rungs: [rung], walk: rules.walk });
       return [

@@ -1,8 +1,6 @@
 import { attemptsNamed, matchDesign } from '../../analysis/match-design.js';
 import { ladderOf } from '../../analysis/rungs.js';
-import { writeDuration } from '../../core/duration.js';
 import { formatMs } from '../../core/format.js';
-import { EARLY_RUNG_MS, suggestedTimeoutsMs } from '../../design/ladder.js';
 import type { CheckedFlow, Remark } from '../rule.js';
 import { type CheckedLadder, laddersOf } from './ladders.js';
 
@@ -11,8 +9,7 @@ export const rungWithoutTimeout = (checked: CheckedFlow): Remark[] => [
   ...inferred(checked),
 ];
 
-function remarksOn({ step, ladder, lineItemMs }: CheckedLadder): Remark[] {
-  const timeoutsMs = lineItemMs === null ? null : suggestedTimeoutsMs(ladder, lineItemMs);
+function remarksOn({ step, ladder, lineItemMs, fix }: CheckedLadder): Remark[] {
   const spent = lineItemMs ? `the ${formatMs(lineItemMs)} line item of ${step}` : `any time that ${step} has`;
   return ladder.rungs.flatMap(({ provider, timeoutMs, location }, i): Remark[] => {
     if (timeoutMs !== undefined) return [];
@@ -24,11 +21,9 @@ function remarksOn({ step, ladder, lineItemMs }: CheckedLadder): Remark[] {
         rung: provider,
         location: location ?? ladder.location,
         message:
-          `${provider} has no timeout, so one call that hangs outlasts ${spent}` +
-          `${fallback ? ` and ${fallback.provider} is never tried` : ''}.`,
-        fix: timeoutsMs
-          ? `Give it a timeout. With ${timeoutsMs.map(writeDuration).join(' + ')} the ladder fills its line item.`
-          : `Give it a timeout${fallback && ladder.mode !== 'patient' ? ` of at most ${EARLY_RUNG_MS}ms` : ''}.`,
+          `${provider} has no timeout, so a call that hangs there would outlast ${spent}` +
+          `${fallback ? ` and never reach ${fallback.provider}` : ''}.`,
+        ...fix,
       },
     ];
   });

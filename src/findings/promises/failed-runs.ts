@@ -1,8 +1,12 @@
 import type { Check } from '../../checks/check.js';
 import { formatShare } from '../../core/format.js';
 import { LABELS } from '../../fleet/conventions.js';
-import { type CheckedFlow, missed, type Remark, severityOf } from '../rule.js';
+import type { Fixer } from '../fixer.js';
+import { isHarmless, latencyText, nameInChange, replayedFix } from '../fixes.js';
+import { type CheckedFlow, type Fix, missed, type Remark, severityOf } from '../rule.js';
 import { roomText, shareText } from '../wording.js';
+
+const RETRIES = [1, 2, 3];
 
 /** A timeout with nothing behind it meets any budget, by failing. That buys no pass. */
 export function failedRuns(checked: CheckedFlow): Remark[] {
@@ -15,8 +19,21 @@ export function failedRuns(checked: CheckedFlow): Remark[] {
       check,
       message: `${share} ${what}, and ${roomText(checked.flow.percentile)}.`,
       fix,
+      replay: (fixer) => retryFix(checked, check, fixer),
     };
   });
+}
+
+/** The fewest retries that bring the failures within the percentile, without making a kept budget missed. */
+function retryFix(checked: CheckedFlow, { blamed }: Check, fixer: Fixer): Fix | null {
+  if (blamed === undefined) return null;
+  const isOver = missed(checked, 'latency').length > 0;
+  for (const retries of RETRIES) {
+    const forecast = fixer.forecast([`retry ${nameInChange(blamed)} ${retries}`]);
+    if (forecast && isHarmless(forecast) && forecast.after.verdict && (isOver || forecast.after.verdict !== 'over'))
+      return replayedFix(checked, forecast, `few enough runs fail, and ${latencyText(checked, forecast)}`);
+  }
+  return null;
 }
 
 function wordsOf({ tuning }: CheckedFlow, { source, blamed }: Check): [what: string, fix: string] {
@@ -30,7 +47,10 @@ function wordsOf({ tuning }: CheckedFlow, { source, blamed }: Check): [what: str
   return source === 'prediction'
     ? [
         'would fail or have a call time out on its last attempt',
-        mend ? `${mend}more time, a retry or a fallback.` : 'Mend the failures first.',
+        mend ? `${mend}more time, a fallback, or a retry if it has no side effects.` : 'Mend the failures first.',
       ]
-    : ['ended in an error or a timeout', mend ? `${mend}a retry or a fallback.` : 'Mend the failures first.'];
+    : [
+        'ended in an error or a timeout',
+        mend ? `${mend}a fallback, or a retry if it has no side effects.` : 'Mend the failures first.',
+      ];
 }

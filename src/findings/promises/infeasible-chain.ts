@@ -1,18 +1,28 @@
 import { chainAtMediansMs } from '../../analysis/chain.js';
 import type { Check } from '../../checks/check.js';
-import { counted, formatCount, formatMs, formatMsBeside, formatShare, listed } from '../../core/format.js';
+import { counted, formatCount, formatMs, formatShare, listed } from '../../core/format.js';
 import type { FlowPlan, PlannedLoop, PlannedStep, WaysOut } from '../../core/reports/plan.js';
-import { type CheckedFlow, missed, type Remark } from '../rule.js';
+import type { Fixer } from '../fixer.js';
+import { replayedFix } from '../fixes.js';
+import { type CheckedFlow, type Fix, missed, type Remark } from '../rule.js';
+import { promiseText, timeAndLimit } from '../wording.js';
 
 export function infeasibleChain(checked: CheckedFlow): Remark[] {
   const { plan } = checked;
   return missed(checked, 'latency').flatMap((check): Remark[] => {
     if (!plan?.waysOut) return tooLongAtMedians(checked, check);
-    return [{ severity: 'error', check, message: messageOf(plan, check.limit ?? 0), fix: fixOf(plan, plan.waysOut) }];
+    const replay = (fixer: Fixer): Fix | null => {
+      const forecast = fixer.meet('latency');
+      return forecast && replayedFix(checked, forecast);
+    };
+    return [
+      { severity: 'error', check, message: messageOf(plan, check.limit ?? 0), fix: fixOf(plan, plan.waysOut), replay },
+    ];
   });
 }
 
-function tooLongAtMedians({ flow, measured }: CheckedFlow, check: Check): Remark[] {
+function tooLongAtMedians(checked: CheckedFlow, check: Check): Remark[] {
+  const { flow, measured } = checked;
   const { budgetMs = 0, percentile } = flow;
   if (!measured?.analysis.chain) return [];
   const chainMs = chainAtMediansMs(measured.flowRuns, measured.steps);
@@ -20,41 +30,45 @@ function tooLongAtMedians({ flow, measured }: CheckedFlow, check: Check): Remark
   const { p50, p95, p99 } = measured.analysis.chain.depth;
   const tail = percentile > 95 ? p99 : p95;
   const depth = Math.max(1, percentile <= 50 ? p50 : tail);
-  const fitting = Math.floor((budgetMs * depth) / chainMs + 1e-9);
-  const promise = `promise ${formatMs(check.measured)}`;
+  const [chain, budget] = timeAndLimit(chainMs, budgetMs);
+  const promise = `promise ${promiseText(check.measured ?? chainMs)}`;
+  const fitsOneCall = chainMs / depth <= budgetMs;
+  const replay = (fixer: Fixer): Fix | null => {
+    const forecast = fixer.cap() ?? fixer.meet('latency');
+    const replayed = forecast && replayedFix(checked, forecast);
+    return replayed && { ...replayed, fix: `${replayed.fix} Or ${promise}.` };
+  };
   return [
     {
       severity: 'error',
       check,
-      message:
-        `Even with every call at its median, ${counted(depth, 'call')} in a row would take ` +
-        `${formatMsBeside(chainMs, budgetMs)}. No timeout can fit that into ${formatMs(budgetMs)}.`,
-      fix:
-        fitting === 0
-          ? `Not even one call fits, at any parallel width: use faster steps, or ${promise}.`
-          : `Make at most ${counted(fitting, 'call')} in a row, run them ${Math.ceil(depth / fitting)} at a time, or ${promise}.`,
+      message: `Even with every call at its median, ${counted(depth, 'call')} in a row would take ${chain}. No timeout can fit that into ${budget}.`,
+      fix: fitsOneCall
+        ? `Make fewer calls in a row, run some side by side, or ${promise}.`
+        : `Not even one call fits, at any parallel width: use faster steps, or ${promise}.`,
+      replay,
     },
   ];
 }
 
 function messageOf({ depth, neededMs, percentile, withinBudget, steps }: FlowPlan, budgetMs: number): string {
   const chain = depth === 0 ? 'A run' : `A chain of ${counted(depth, 'call')}`;
-  const needed = formatMsBeside(neededMs, budgetMs);
+  const [needed, budget] = timeAndLimit(neededMs, budgetMs);
   if (withinBudget !== null)
-    return `${chain} takes ${needed} at p${percentile}: ${formatShare(1 - withinBudget)} of runs would miss ${formatMs(budgetMs)}.`;
+    return `${chain} takes ${needed} at p${percentile}: ${formatShare(1 - withinBudget)} of runs would miss ${budget}.`;
   const medians = [
     ...new Set(
       steps.filter(({ p50Ms, p95Ms, isFixed }) => p50Ms !== null && p95Ms === null && !isFixed).map(({ name }) => name),
     ),
   ];
   if (medians.length > 0)
-    return `${chain} takes ${needed} even with ${listed(medians, 4)} at the median, and the budget is ${formatMs(budgetMs)}.`;
+    return `${chain} takes ${needed} even with ${listed(medians, 4)} at the median, and the budget is ${budget}.`;
   const unknown = [
     ...new Set(steps.filter(({ p95Ms, isFixed }) => p95Ms === null && !isFixed).map(({ name }) => name)),
   ];
   return unknown.length > 0
     ? `The rest of the run takes ${formatMs(neededMs)} of ${formatMs(budgetMs)}, which leaves no time for ${listed(unknown, 4)}.`
-    : `${chain} at their p95 takes ${needed}, and the budget is ${formatMs(budgetMs)}.`;
+    : `${chain} at their p95 takes ${needed}, and the budget is ${budget}.`;
 }
 
 function fixOf(plan: FlowPlan, { count, parallelWidth, budgetMs }: WaysOut): string {
