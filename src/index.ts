@@ -6,11 +6,13 @@ import type { FleetOptions } from './api/fleet.js';
 import type { InitOptions } from './api/init.js';
 import type { Ledgers } from './api/options.js';
 import type { PlanOptions } from './api/plan.js';
+import type { ShowOptions } from './api/show.js';
 import type { TuneOptions } from './api/tune.js';
 import type { AnalyzeReport } from './core/reports/analyze.js';
 import type { FleetReport } from './core/reports/fleet.js';
 import type { PlanReport } from './core/reports/plan.js';
 import type { Report } from './core/reports/report.js';
+import type { ShowReport } from './core/reports/show.js';
 import type { TuneReport } from './core/reports/tune.js';
 import { FORMATS, type FormatName, type RenderOptions, render as renderReport } from './report/render.js';
 
@@ -27,6 +29,13 @@ export async function analyze(ledgers: Ledgers, options: AnalyzeOptions = {}): P
   guards.ledgers(ledgers, 'the ledger');
   guards.options('analyze', options);
   return (await import('./api/analyze.js')).analyze(ledgers, options);
+}
+
+/** One run of some ledgers, the slowest unless named, call by call. */
+export async function show(ledgers: Ledgers, options: ShowOptions = {}): Promise<ShowReport> {
+  guards.ledgers(ledgers, 'the ledger');
+  guards.options('show', options);
+  return (await import('./api/show.js')).show(ledgers, options);
 }
 
 /** Replays recorded runs under changes, and ranks the changes by what they gain. */
@@ -85,6 +94,7 @@ export type { FleetOptions } from './api/fleet.js';
 export type { InitOptions } from './api/init.js';
 export type { Ledgers } from './api/options.js';
 export type { PlanOptions } from './api/plan.js';
+export type { ShowOptions } from './api/show.js';
 export type { TuneOptions } from './api/tune.js';
 export type { Finding, FindingId } from './core/finding.js';
 export { InputError } from './core/input-error.js';
@@ -93,6 +103,7 @@ export type { CheckResult, Percentiles, Verdict } from './core/reports/common.js
 export type { FleetMetric, FleetReport } from './core/reports/fleet.js';
 export type { FlowPlan, PlanReport } from './core/reports/plan.js';
 export type { Report } from './core/reports/report.js';
+export type { ShowReport } from './core/reports/show.js';
 export type { FlowTuning, TuneReport } from './core/reports/tune.js';
 export type { DesignObject } from './design/load-design.js';
 export type { FormatName, RenderOptions } from './report/render.js';

@@ -3,11 +3,11 @@ import { roundMs } from '../core/duration.js';
 import type { ChainFigures, FlowAnalysis } from '../core/reports/analyze.js';
 import { CallLayout } from '../core/run-table.js';
 import { CriticalPath } from '../runs/critical-path.js';
-import { Timeline } from '../runs/timeline.js';
 import { percentileOf, percentilesByKey, percentilesOfCounts } from '../stats/percentile.js';
 import { tailCurve, tailProbability } from '../stats/tail.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import type { MeasuredStep } from './steps.js';
+import { timelineOf } from './typical-run.js';
 
 const MOST_LENGTHS = 24;
 
@@ -58,10 +58,17 @@ interface ChainCounts {
   slowRuns: number;
 }
 
-function countChains({ runs, counted }: FlowRuns, p95OfStep: readonly number[]): ChainCounts {
+function mostCalls({ runs: { firstCall }, counted }: FlowRuns): number {
+  let most = 0;
+  for (let i = 0; i < counted.length; i++) most = Math.max(most, firstCall[counted[i] + 1] - firstCall[counted[i]]);
+  return most;
+}
+
+function countChains(flowRuns: FlowRuns, p95OfStep: readonly number[]): ChainCounts {
+  const { runs, counted } = flowRuns;
   const { firstCall, layout, depth } = runs;
   const { step, kind, latencyMs } = runs.calls;
-  const longest = counted.reduce((most, run) => Math.max(most, firstCall[run + 1] - firstCall[run]), 0);
+  const longest = mostCalls(flowRuns);
   const [byCalls, byToolCalls, byDepth] = [0, 1, 2].map(() => new Int32Array(longest + 1));
   const counts = { lengths: new Int32Array(counted.length), byCalls, byToolCalls, byDepth, slowRuns: 0 };
   counted.forEach((run, i) => {
@@ -102,12 +109,13 @@ function latencyByLength(
 }
 
 /** The promised percentile of the runs if every call on each run's longest chain took its step's median. */
-export function chainAtMediansMs({ runs, counted, flow }: FlowRuns, steps: readonly MeasuredStep[]): number {
+export function chainAtMediansMs(flowRuns: FlowRuns, steps: readonly MeasuredStep[]): number {
+  const { runs, counted, flow } = flowRuns;
   const { firstCall, layout, calls } = runs;
   const mediansMs = byCode(steps, 'p50');
-  const timeline = new Timeline(runs);
-  const path = new CriticalPath(timeline.calls, timeline.capacity);
-  const callsMs = new Float64Array(timeline.capacity);
+  const longest = mostCalls(flowRuns);
+  const path = new CriticalPath(timelineOf(runs, counted[0]).calls, longest);
+  const callsMs = new Float64Array(longest);
   const weigh = (run: number): number => {
     let sumMs = 0;
     for (let call = firstCall[run], i = 0; call < firstCall[run + 1]; call++, i++) {
@@ -115,7 +123,7 @@ export function chainAtMediansMs({ runs, counted, flow }: FlowRuns, steps: reado
       sumMs += callsMs[i];
     }
     if (layout[run] !== CallLayout.Overlapping) return sumMs;
-    timeline.load(run);
+    timelineOf(runs, run);
     path.link();
     return path.heaviestChain(callsMs);
   };

@@ -1,7 +1,7 @@
 import { type Check, compared, openCheck } from '../checks/check.js';
 import { hold } from '../checks/verdict.js';
 import { isFailure } from '../core/call-table.js';
-import { stepsOf } from '../core/design.js';
+import { scopesOf, stepsOf } from '../core/design.js';
 import type { Comparison, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
 import type { Verdict } from '../core/reports/common.js';
 import { RunOutcome } from '../core/run-table.js';
@@ -10,6 +10,7 @@ import { accountOf, unmeasuredOf } from './account.js';
 import { byText, type FlowRuns } from './flows.js';
 import { foldName, matchDesign } from './match-design.js';
 import { pricedRuns } from './promises.js';
+import { scopeLimits } from './scopes.js';
 
 /** The nearest name is looked for among this many. */
 const MOST_KNOWN_NAMES = 1000;
@@ -154,20 +155,30 @@ function checkBaseline(flowRuns: FlowRuns, comparison: Comparison | null, before
   return { ...withUnmeasured(checked, before), blamed: 'the baseline' };
 }
 
-function checkLineItems(flowRuns: FlowRuns, { steps }: FlowAnalysis): Check[] {
+function checkLineItems(flowRuns: FlowRuns, { steps, scopes }: FlowAnalysis): Check[] {
   const { stepNamed } = matchDesign(flowRuns.flow, flowRuns.runs.rows);
+  const limits = scopeLimits(flowRuns, steps, scopes);
   const base = { promise: 'line-item', source: 'ledger' } as const;
-  const measured = steps.flatMap(({ name, latencyMs, lineItemMs }): Check[] => {
+  const held = [
+    ...steps.map((step) => ({ ...step, designed: stepNamed(step.name) })),
+    ...scopes.map((scope) => ({ ...scope, designed: limits.of(scope.name) })),
+  ];
+  const measured = held.flatMap(({ name, latencyMs, lineItemMs, designed }): Check[] => {
     if (!latencyMs || lineItemMs === null) return [];
-    const { budgetMs, location } = stepNamed(name) ?? {};
+    const { budgetMs, location } = designed ?? {};
     return [
       { ...base, step: name, location, ...compared(latencyMs.p95, lineItemMs), isAdvisory: budgetMs === undefined },
     ];
   });
-  const known = steps.filter(({ latencyMs }) => latencyMs).map(({ name }) => name);
-  const seen = new Set(known.map(foldName));
-  const unmeasured = stepsOf(flowRuns.flow.steps).flatMap(({ name, budgetMs, location }): Check[] => {
-    if (budgetMs === undefined || seen.has(foldName(name))) return [];
+  const known = held.filter(({ latencyMs }) => latencyMs).map(({ name }) => name);
+  const seen = new Set(measured.map(({ step = '' }) => foldName(step)));
+  const seenScopes = new Set(scopes.map(({ name }) => foldName(name)));
+  const groups = scopesOf(flowRuns.flow.steps).filter((scope) => !('isScope' in scope));
+  const unmeasured = [
+    ...stepsOf(flowRuns.flow.steps).filter(({ name }) => !seen.has(foldName(name))),
+    ...groups.filter(({ name }) => !seenScopes.has(foldName(name))),
+  ].flatMap(({ name, budgetMs, location }): Check[] => {
+    if (budgetMs === undefined) return [];
     const check: Check = { ...base, step: name, location, ...compared(null, budgetMs) };
     return [hasRows(flowRuns) ? { ...check, missing: { what: 'step', known } } : lacking(check, flowRuns)];
   });

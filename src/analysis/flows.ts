@@ -19,6 +19,8 @@ export interface Period {
 export interface FlowRuns {
   flow: Flow;
   runs: RunTable;
+  /** Every run of the flow, whatever became of it. */
+  all: Int32Array;
   /** The runs in the percentiles. */
   counted: Int32Array;
   /** Those of them that did the work: they did not fail, and are no trace of a health check. The very same list if all did. */
@@ -98,12 +100,13 @@ function sortOut(runs: RunTable, flow: Flow, own: Int32Array): FlowRuns {
     if (fates[i] === Fate.Counted || fates[i] === Fate.CallsOnly) included[includedRuns++] = run;
     else byFate[fates[i]].push(run);
   }
-  const all = counted.subarray(0, countedRuns);
+  const measured = counted.subarray(0, countedRuns);
   return {
     flow,
     runs,
-    counted: all,
-    successful: successfulRuns === countedRuns ? all : successful.subarray(0, successfulRuns),
+    all: own,
+    counted: measured,
+    successful: successfulRuns === countedRuns ? measured : successful.subarray(0, successfulRuns),
     included: included.subarray(0, includedRuns),
     cancelled: Int32Array.from(byFate[Fate.Cancelled]),
     unmeasured: Int32Array.from(byFate[Fate.Unmeasured]),

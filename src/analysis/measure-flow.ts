@@ -1,9 +1,9 @@
 import { roundMs } from '../core/duration.js';
 import type { FlowAnalysis, StepFigures } from '../core/reports/analyze.js';
+import { describeRun, findSlowestRuns } from './account/describe-run.js';
 import { compareWithBaseline } from './baseline/compare.js';
 import { profileRuns } from './causes/slow-runs.js';
 import { measureChains } from './chain.js';
-import { describeRuns, findSlowestRuns } from './examples.js';
 import { type FlowRuns, valuesOf } from './flows.js';
 import { measureGroups } from './groups.js';
 import { lineItemsByName } from './line-items.js';
@@ -13,8 +13,11 @@ import { meansOf, timeSharesOf } from './profile.js';
 import { holdPromises } from './promises.js';
 import { measureRuns } from './run-figures.js';
 import { ladderOf, roundUsd } from './rungs.js';
+import { measureScopes, scopeLimits } from './scopes.js';
 import { type MeasuredStep, measureCalls } from './steps.js';
 import { designOfRun, findTypicalRun } from './typical-run.js';
+
+const SLOWEST_RUNS = 3;
 
 /** A flow's figures, and the measurements behind those of its steps. */
 export interface MeasuredFlow {
@@ -27,7 +30,7 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
   const { steps, callMs } = measureCalls(flowRuns);
   const speeds = fitModels(flowRuns);
   const latenciesMs = valuesOf(runs.latencyMs, counted);
-  const runFigures = hasRuns ? measureRuns(flowRuns, latenciesMs) : null;
+  const runFigures = hasRuns ? measureRuns(flowRuns, latenciesMs, coverage) : null;
   const promises = holdPromises(flowRuns);
   const { latency } = promises;
   const time = counted.length > 0 ? profileRuns(flowRuns, latenciesMs, speeds) : null;
@@ -35,9 +38,12 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
   const { chain, tail } = measureChains(flowRuns, steps, callMs?.p95 ?? null);
 
   const typical = findTypicalRun(flowRuns);
-  const examples = typical === null ? [] : describeRuns(runs, [typical, ...findSlowestRuns(flowRuns)]);
+  const usual = { steps: new Map(steps.map((step) => [step.code, step])), speeds };
+  const scopes = measureScopes(flowRuns);
   const isInferred = flow.steps.length === 0 && flow.budgetMs !== undefined && typical !== null;
   const lineItems = lineItemsByName(isInferred ? { ...flow, steps: designOfRun(runs, typical, steps) } : flow);
+  const limits = scopeLimits(flowRuns, steps, scopes);
+  const lineItemOf = (name: string): number | null => (limits.isForCalls(name) ? (lineItems.get(name) ?? null) : null);
   const perCallMs = (depth: number): number => roundMs((flow.budgetMs ?? 0) / Math.max(1, depth));
 
   const firstToken =
@@ -56,7 +62,8 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
     division: chain && latency && { perCallMs: { p50: perCallMs(chain.depth.p50), p95: perCallMs(chain.depth.p95) } },
     timeMs: time && meansOf(time.all).timeMs,
     slowRuns: time?.slowRuns ?? null,
-    steps: steps.map((step) => stepFigures(step, lineItems.get(step.name) ?? null, timeShares?.get(step.name) ?? null)),
+    steps: steps.map((step) => stepFigures(step, lineItemOf(step.name), timeShares?.get(step.name) ?? null)),
+    scopes: scopes.map((scope) => ({ ...scope, lineItemMs: limits.of(scope.name)?.budgetMs ?? null })),
     models: Array.from(speeds.values(), modelFigures),
     ...measureOverTime(flowRuns, runs.latencyMs, flow.budgetMs, coverage),
     ttftSlo: firstToken?.slo ?? null,
@@ -64,8 +71,8 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
     ttftTrend: firstToken?.trend ?? null,
     groups: runs.rows.group && measureGroups(flowRuns, runs.rows.group),
     baseline: baseline ? compareWithBaseline({ flowRuns, steps, speeds }, baseline) : null,
-    typicalRun: examples.at(0) ?? null,
-    slowestRuns: examples.slice(1),
+    typicalRun: typical === null ? null : describeRun(runs, typical, usual),
+    slowestRuns: findSlowestRuns(runs, counted, SLOWEST_RUNS).map((run) => describeRun(runs, run, usual)),
   };
   return { analysis, steps };
 }

@@ -1,7 +1,7 @@
 import { Kind, Mark } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import type { TimeParts } from '../core/reports/analyze.js';
-import { answerOf, CallLayout, type RunTable } from '../core/run-table.js';
+import { answerOf, CallLayout, type Frames, type RunTable } from '../core/run-table.js';
 import { hasModels, modelKeyOf, modelNameOf } from './models/speeds.js';
 
 const RECENT_PARTS = 8;
@@ -65,6 +65,8 @@ export class Profiler {
   private readonly parts = new Map<string, OpenPart>();
   /** By step code, with holes: the parts that its last few calls went to, which spares most calls the map. */
   private readonly recent: OpenPart[][] = [];
+  /** The time with no call running, by the name code of the innermost span that covers it. */
+  private readonly idleMs = new Map<number, number>();
   private readonly hasModels: boolean;
 
   constructor(private readonly runs: RunTable) {
@@ -88,8 +90,15 @@ export class Profiler {
       if (calls.firstAttempt[call + 1] - calls.firstAttempt[call] > 1) this.addLostTime(call, totals);
       if (this.hasModels) this.addTokens(answerOf(this.runs, call), totals);
     }
+    if (this.runs.frames) this.addGaps(run, this.runs.frames);
     this.count++;
     this.latencyMs += latencyMs[run];
+  }
+
+  private addGaps(run: number, { firstFrame, name, idleMs }: Frames): void {
+    for (let frame = firstFrame[run]; frame < firstFrame[run + 1]; frame++) {
+      if (idleMs[frame] > 0) this.idleMs.set(name[frame], (this.idleMs.get(name[frame]) ?? 0) + idleMs[frame]);
+    }
   }
 
   private totalsOf(call: number): CallTotals {
@@ -167,7 +176,8 @@ export class Profiler {
   }
 
   finish(): Profile {
-    const parts: StepPart[] = [...this.parts.values()];
+    const gaps = Array.from(this.idleMs, ([code, ms]) => gapPart(this.runs.frames?.names.nameOf(code) ?? '', ms));
+    const parts = [...this.parts.values(), ...gaps];
     const rest = gapPart('', this.latencyMs - totalOf(parts).awaitedMs);
     return { runs: this.count, latencyMs: this.latencyMs, parts: [...parts, rest] };
   }

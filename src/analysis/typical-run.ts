@@ -61,10 +61,20 @@ export function compareRuns(runs: RunTable, a: number, b: number): number {
   return startMs[a] - startMs[b] || (!Number.isNaN(startMs[a]) && byText(shownId(runs, a), shownId(runs, b))) || a - b;
 }
 
+/** A timeline has room for the ledger's longest run, so all flows share one. */
+const timelines = new WeakMap<RunTable, Timeline>();
+
+/** The times of a run's calls. They hold until the next run is asked for. */
+export function timelineOf(runs: RunTable, run: number): Timeline {
+  const timeline = timelines.get(runs) ?? new Timeline(runs);
+  timelines.set(runs, timeline);
+  timeline.load(run);
+  return timeline;
+}
+
 /** A run's calls as a design, each with its step's measured p50 and p95. Calls that overlap form a parallel group. */
 export function designOfRun(runs: RunTable, run: number, steps: readonly MeasuredStep[]): DesignNode[] {
-  const timeline = new Timeline(runs);
-  timeline.load(run);
+  const timeline = timelineOf(runs, run);
   const byCode = new Map(steps.map((step) => [step.code, step]));
   const stepOf = (span: number): Step[] => {
     const step = byCode.get(runs.calls.step[timeline.firstCall + span]);

@@ -11,6 +11,7 @@ import type { FleetOptions, SelectionOptions, ServerOptions } from './fleet.js';
 import type { InitOptions } from './init.js';
 import type { LedgerOptions } from './options.js';
 import type { PlanOptions } from './plan.js';
+import type { ShowOptions } from './show.js';
 import type { TuneOptions } from './tune.js';
 
 // A caller in JavaScript has no compiler, and an option that is misspelt would leave its promise unchecked.
@@ -129,6 +130,7 @@ const OPTIONS = {
     baseline: ledgers,
     by: text,
   }),
+  show: optionsOf<ShowOptions>({ ...READING, ...PERIOD, design, budgetMs: time, run: text }),
   tune: optionsOf<TuneOptions>({
     budgetMs: time,
     percentile: number,

@@ -8,6 +8,7 @@ import { initCommand } from './init.js';
 import { examples, refuseRepeatedFlags } from './options.js';
 import { planCommand } from './plan.js';
 import { recordCommand } from './record.js';
+import { showCommand } from './show.js';
 import { lostOutput, printError, printResult } from './terminal.js';
 import { tuneCommand } from './tune.js';
 
@@ -30,6 +31,7 @@ for (const addCommand of [
   planCommand,
   recordCommand,
   analyzeCommand,
+  showCommand,
   tuneCommand,
   initCommand,
   fleetCommand,

@@ -20,14 +20,19 @@ export interface OutputFlags {
   failOn?: FailOn;
 }
 
-/** Adds the flags of a command that gives a report. */
+/** Adds the flags of a command that gives a report and judges it. */
 export function addOutputFlags(command: Command): Command {
+  const failOn = new Option('--fail-on <severity>', 'what exits with 1').choices(['error', 'warning', 'never']);
+  return addViewFlags(command).addOption(failOn);
+}
+
+/** Adds the flags that say how and where a report is written. */
+export function addViewFlags(command: Command): Command {
   return command
     .optionsGroup('Output:')
     .addOption(new Option('--format <format>', 'of standard output').choices(FORMAT_NAMES))
     .addOption(new Option('--json', 'short for --format json').conflicts('format'))
     .addOption(repeatedOption('--out <file>', 'also write this file, in the format of its extension'))
-    .addOption(new Option('--fail-on <severity>', 'what exits with 1').choices(['error', 'warning', 'never']))
     .hook('preAction', (self) => self.opts<OutputFlags>().out?.forEach(formatOf));
 }
 

@@ -1,8 +1,10 @@
-import { formatCount, formatMs, formatShare, UNKNOWN } from './format.js';
+import { formatCount, formatMs, formatShare, listed, UNKNOWN } from './format.js';
 import type { Cause, CauseKind, Usage } from './reports/analyze.js';
 
 /** Token counts within this share of each other are spoken of as the same. */
 const SAME_TOKENS = 0.25;
+/** A lesser cause is told beside the first if it has this share of the extra time. */
+const TOLD_SHARE = 0.15;
 
 /** The words for one kind of cause, the same in findings and reports. `place` is its step and its scope. */
 interface CauseWords {
@@ -37,7 +39,7 @@ const isRateLimited = ({ after }: Cause): boolean => 2 * after.rateLimits > afte
 function slowerStepFix(cause: Cause, place: string): string {
   if (cause.after.outputTokens === null) return `Give ${place} a timeout, with a retry or a fallback behind it.`;
   const limit = waitsForFirstToken(cause) ? 'a first-token timeout' : 'a timeout';
-  return `It is the provider, not the tokens: hedge ${place}, give it ${limit} and a retry, or use another model.`;
+  return `Tokens do not explain it, so look to the provider: hedge ${place}, give it ${limit} and a retry, or use another model than ${cause.after.model}.`;
 }
 
 const WORDS: Record<CauseKind, CauseWords> = {
@@ -66,8 +68,8 @@ const WORDS: Record<CauseKind, CauseWords> = {
   retries: {
     phrase: (place) => `retries of ${place}`,
     account: (cause, place) => [
-      `made ${several(cause.after.retries, 'retry', 'retries')} of ${place}${isRateLimited(cause) ? ' after rate limits' : ''}`,
-      about(cause.before.retries),
+      `lost ${formatMs(cause.after.retryMs)} to ${several(cause.after.retries, 'retry', 'retries')} of ${place}${isRateLimited(cause) ? ' after rate limits' : ''}`,
+      formatMs(cause.before.retryMs),
     ],
     fix: (cause, place) =>
       isRateLimited(cause)
@@ -77,8 +79,8 @@ const WORDS: Record<CauseKind, CauseWords> = {
   'fall-through': {
     phrase: (place) => `fall-through in ${place}`,
     account: ({ before, after }, place) => [
-      `went on to the next provider ${several(after.fallThroughs, 'time')} in ${place}`,
-      about(before.fallThroughs),
+      `lost ${formatMs(after.fallThroughMs)} in ${place} on providers that gave no answer`,
+      formatMs(before.fallThroughMs),
     ],
     fix: (_, place) => `Cap or skip the early rungs of ${place}.`,
   },
@@ -131,11 +133,24 @@ export function causeText(cause: Cause): string {
   return WORDS[cause.kind].phrase(placeOf(cause)) + others;
 }
 
+/** The runs that a cause is about. `baseline` stands for the new runs, set against it. */
+export type CauseSubject = 'slow runs' | 'baseline' | 'one run';
+
 /** A cause with its numbers: `The slow runs wrote 1,600 tokens in write, against the usual 100.` */
-export function causeSentence(cause: Cause, subject: 'slow runs' | 'baseline' | 'one run'): string {
+export function causeSentence(cause: Cause, subject: CauseSubject): string {
   const [did, against] = WORDS[cause.kind].account(cause, placeOf(cause));
   if (subject === 'baseline') return `The new runs ${did}, against ${against} in the baseline.`;
   return `${subject === 'one run' ? 'This run' : 'The slow runs'} ${did}, against the usual ${against}.`;
+}
+
+/** The first cause with its numbers, its share of the extra time, and the next causes where they are large. */
+export function causesSummary(causes: readonly Cause[], subject: CauseSubject): string | null {
+  const [first, ...others] = causes;
+  if (!first || first.addedMs <= 0) return null;
+  const next = others.filter(({ share }) => share >= TOLD_SHARE).slice(0, 2);
+  const rest = next.map((cause) => `${formatShare(cause.share)} is ${causeText(cause)}`);
+  const shares = listed([`That is ${formatShare(first.share)} of the extra time`, ...rest]);
+  return `${causeSentence(first, subject)} ${shares}.`;
 }
 
 /** What to do about a cause. */

@@ -1,7 +1,7 @@
 import type { Finding } from '../core/finding.js';
 import { inertLog, printable } from '../core/format.js';
 import { barRows } from './bars.js';
-import { answersFirst, type Block, type Cell, cellText, type Page } from './page.js';
+import { answersFirst, type Block, type Cell, cellText, type Page, type TableBlock, withoutDrawing } from './page.js';
 import { withTerms } from './terms.js';
 import { foldFindings, placeOf } from './wording.js';
 
@@ -54,7 +54,7 @@ function markdownOf(block: Block): string {
         .map(({ label, text }) => (label ? `- **${escaped(label)}:** ${escaped(text)}` : `  <br>${escaped(text)}`))
         .join('\n');
     case 'table':
-      return tableOf(block.head, block.rows, block.textColumns ?? 1);
+      return tableOf(block);
     case 'histogram':
       return fenced(
         'text',
@@ -69,7 +69,8 @@ function markdownOf(block: Block): string {
   }
 }
 
-function tableOf(head: string[], rows: Cell[][], textColumns: number): string {
+function tableOf(block: TableBlock): string {
+  const { head, rows, textColumns } = withoutDrawing(block);
   if (rows.length === 0) return '';
   const shown = (cell: Cell): string =>
     typeof cell !== 'string' && cell.tone === 'bad' ? `**${escaped(cell.text)}**` : escaped(cellText(cell));

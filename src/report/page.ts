@@ -10,6 +10,12 @@ export interface Fact {
   text: string;
 }
 
+/** A table's column of bars drawn in characters, and the key to them. Only a terminal lines them up. */
+export interface Drawing {
+  column: number;
+  key: string;
+}
+
 /** A piece of a report in words. All its text is plain: each format escapes it in its own way. */
 export type Block =
   /** `lead` is the rest of the first screen: why the promise is missed, and what to change. */
@@ -18,10 +24,12 @@ export type Block =
   | { type: 'text'; text: string; tone?: Tone }
   | { type: 'facts'; facts: Fact[] }
   /** The first `textColumns` columns (one, unless said) hold names; the others hold figures. */
-  | { type: 'table'; head: string[]; rows: Cell[][]; textColumns?: number }
+  | { type: 'table'; head: string[]; rows: Cell[][]; textColumns?: number; drawing?: Drawing }
   | { type: 'histogram'; bins: HistogramBin[]; budgetMs: number | null }
   | { type: 'code'; language: string; lines: string[] }
   | { type: 'findings'; findings: Finding[] };
+
+export type TableBlock = Extract<Block, { type: 'table' }>;
 
 /** What a report says and in what order, worded once for the terminal, Markdown and HTML. */
 export type Page = Block[];
@@ -42,10 +50,20 @@ export function answersFirst(page: Page): { answers: Page; details: Page } {
 }
 
 /** A table without the columns in which no row has anything to say. */
-export function table(head: string[], rows: Cell[][], textColumns = 1): Block {
+export function table(head: string[], rows: Cell[][], textColumns = 1): TableBlock {
   const isUsed = head.map((_, i) => i < textColumns || rows.some((row) => !['', '-'].includes(cellText(row[i]))));
   const keep = <Item>(row: Item[]): Item[] => row.filter((_, i) => isUsed[i]);
   return { type: 'table', head: keep(head), rows: rows.map(keep), textColumns };
+}
+
+export function withoutDrawing({
+  head,
+  rows,
+  textColumns = 1,
+  drawing,
+}: TableBlock): Required<Pick<TableBlock, 'head' | 'rows' | 'textColumns'>> {
+  const keep = <Item>(row: Item[]): Item[] => row.filter((_, i) => i !== drawing?.column);
+  return { head: keep(head), rows: rows.map(keep), textColumns: textColumns - (drawing ? 1 : 0) };
 }
 
 /** A block of the facts that have a text. */

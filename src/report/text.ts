@@ -3,7 +3,7 @@ import Table from 'cli-table3';
 import type { Finding } from '../core/finding.js';
 import { clip, inertLog, printable } from '../core/format.js';
 import { barRows } from './bars.js';
-import { type Block, type Cell, cellText, type Page, type Tone } from './page.js';
+import { type Block, type Cell, cellText, type Page, type TableBlock, type Tone } from './page.js';
 import { withTerms } from './terms.js';
 import { foldFindings, placeOf } from './wording.js';
 
@@ -49,7 +49,10 @@ function linesOf(block: Block, terminal: Terminal): string[] {
       return block.facts.flatMap(({ label, text }) => hang(label.padEnd(width), text, columns, chalk.dim));
     }
     case 'table':
-      return tableLines(block.head, block.rows, block.textColumns ?? 1, terminal);
+      return [
+        ...tableLines(block, terminal),
+        ...wrap(block.drawing?.key ?? '', columns).map((line) => chalk.dim(line)),
+      ];
     case 'histogram':
       return barRows(block.bins, block.budgetMs).map(({ text, tone }) => paint(text, tone, chalk));
     case 'code':
@@ -76,11 +79,11 @@ function hang(label: string, text: string, columns: number, style: (label: strin
   return wrap(text, columns - indent.length).map((line, i) => (i ? indent : `${style(printable(label))}  `) + line);
 }
 
-function tableLines(head: string[], rows: Cell[][], textColumns: number, { chalk, columns }: Terminal): string[] {
+function tableLines({ head, rows, textColumns = 1, drawing }: TableBlock, { chalk, columns }: Terminal): string[] {
   if (rows.length === 0) return [];
   const widths = head.map((title, i) => Math.max(title.length, ...rows.map((row) => cellText(row[i]).length)));
   // Where the table is too wide, its longest names take a line of their own, above their figures.
-  const widest = widths.indexOf(Math.max(...widths.slice(0, textColumns)));
+  const widest = widths.indexOf(Math.max(...widths.slice(0, drawing?.column ?? textColumns)));
   const excess = widths.reduce((total, width) => total + width + 2, -2) - columns;
   widths[widest] = Math.max(NARROWEST_NAME, widths[widest] - Math.max(0, excess));
   const isLong = (cell: Cell): boolean => cellText(cell).length > widths[widest];

@@ -60,13 +60,13 @@ const CASES = {
     [search({ status: 429, ms: 700 }), search(), write()],
     'search',
     700,
-    'made 1 retry of search after rate limits, against the usual 0',
+    'lost 700ms to 1 retry of search after rate limits, against the usual 0ms',
   ],
   'fall-through': [
     [search({ status: 'miss', ms: 900 }), search({ provider: 'paid' }), write()],
     'search',
     900,
-    'went on to the next provider 1 time in search, against the usual 0',
+    'lost 900ms in search on providers that gave no answer, against the usual 0ms',
   ],
   queue: [
     [{ step: 'wait', kind: 'queue', ms: 500 }, ...USUAL],

@@ -1,5 +1,6 @@
 import type { SlowRuns } from '../../core/reports/analyze.js';
-import { percentilesAt } from '../../stats/percentile.js';
+import type { RunTable } from '../../core/run-table.js';
+import { percentileOf, percentilesAt } from '../../stats/percentile.js';
 import type { FlowRuns } from '../flows.js';
 import type { ModelSpeed } from '../models/speeds.js';
 import { joinProfiles, meansOf, type Profile, Profiler } from '../profile.js';
@@ -15,22 +16,32 @@ export function profileRuns(
   latenciesMs: Float64Array,
   speeds: Map<string, ModelSpeed>,
 ): { all: Profile; slowRuns: SlowRuns | null } {
-  const [usualFromMs, usualToMs, fromMs] = percentilesAt(latenciesMs, [25, 75, flow.percentile]);
+  const fromMs = percentileOf(latenciesMs, flow.percentile);
   // Where most runs take the very same time, only those above it are slow.
   const isCommon = 2 * countAbove(latenciesMs, fromMs - HAIR_MS) > counted.length;
-  const aboveMs = isCommon ? fromMs : fromMs - HAIR_MS;
-  const [slowOnes, usualOnes, rest] = [0, 1, 2].map(() => new Profiler(runs));
-  for (let i = 0; i < counted.length; i++) {
-    const ms = runs.latencyMs[counted[i]];
-    const others = ms >= usualFromMs && ms <= usualToMs ? usualOnes : rest;
-    (ms > aboveMs ? slowOnes : others).add(counted[i]);
-  }
-  const [slow, usual] = [slowOnes.finish(), usualOnes.finish()];
-  const others = joinProfiles(usual, rest.finish());
+  const { slow, others, usual } = profileGroups(runs, counted, latenciesMs, isCommon ? fromMs : fromMs - HAIR_MS);
   if (slow.runs === 0) return { all: others, slowRuns: null };
   const causes = explain(others, slow, [speeds], usual);
   return {
     all: joinProfiles(slow, others),
     slowRuns: { count: slow.runs, fromMs, ...meansOf(slow), others: meansOf(others), causes },
   };
+}
+
+/** The runs above a latency and the others. `usual` are those of the others that lie in the middle half of all. */
+export function profileGroups(
+  runs: RunTable,
+  selected: Int32Array,
+  latenciesMs: Float64Array,
+  aboveMs: number,
+): Record<'slow' | 'others' | 'usual', Profile> {
+  const [usualFromMs, usualToMs] = selected.length > 0 ? percentilesAt(latenciesMs, [25, 75]) : [];
+  const [slowOnes, usualOnes, rest] = [0, 1, 2].map(() => new Profiler(runs));
+  for (let i = 0; i < selected.length; i++) {
+    const ms = runs.latencyMs[selected[i]];
+    const others = ms >= usualFromMs && ms <= usualToMs ? usualOnes : rest;
+    (ms > aboveMs ? slowOnes : others).add(selected[i]);
+  }
+  const usual = usualOnes.finish();
+  return { slow: slowOnes.finish(), others: joinProfiles(usual, rest.finish()), usual };
 }

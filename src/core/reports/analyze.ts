@@ -40,6 +40,7 @@ export interface FlowAnalysis {
   timeMs: TimeParts | null;
   slowRuns: SlowRuns | null;
   steps: StepFigures[];
+  scopes: ScopeFigures[];
   /** Most used first. Empty if the ledger names no model and counts no tokens. */
   models: ModelFigures[];
   slo: Slo | null;
@@ -73,6 +74,8 @@ export interface RunFigures extends RunAccount {
   count: number;
   /** Runs that never ended. Each is also in flight, late or unmeasured. */
   unfinished: number;
+  /** From the ledger's first start to its last end. Null without dates. */
+  coveredMs: number | null;
   /** That of most runs. */
   basis: 'record' | 'clock' | 'sum' | null;
   latencyMs: Percentiles | null;
@@ -143,6 +146,8 @@ export interface Usage {
   retries: number;
   fallThroughs: number;
   rateLimits: number;
+  retryMs: number;
+  fallThroughMs: number;
   /** Means per call, of the attempt that answered. */
   callMs: number | null;
   ttftMs: number | null;
@@ -199,6 +204,19 @@ export interface RungFigures {
   timedOut: number;
   /** The mean per attempt. */
   costUsd: number | null;
+}
+
+/** A sub-agent, a graph node, or a tool that wraps an agent. */
+export interface ScopeFigures {
+  name: string;
+  /** How often it ran. */
+  count: number;
+  /** From its start to its end, with all that is inside it. */
+  latencyMs: Percentiles | null;
+  lineItemMs: number | null;
+  /** The means for each time that it ran: the calls inside it, and its time with none of them running. */
+  calls: number;
+  idleMs: number;
 }
 
 /** A call of a model takes base + output ÷ speed + input × rate. A figure that its calls cannot tell is null. */
@@ -293,9 +311,43 @@ export interface RunExample {
   calls: number;
   /** Whether the calls are placed by their own times, rather than back to back. */
   isTimed: boolean;
-  /** The first hundred, by start. */
+  /** The run as lines to draw, at most about 36. Its longest call is always one of them. */
+  lines: RunLine[];
+  /** The hundred longest, by start. */
   attempts: ExampleAttempt[];
   attemptsLeftOut: number;
+}
+
+/** One line of a run's waterfall. */
+export interface RunLine {
+  /**
+   * An `attempt` or a `wait` lies in the call above it. A `fold` stands for a stretch of ordinary calls, or of attempts.
+   * In a `gap` no call ran. A `pause` is a wait for a person, which takes up no room on the run's clock.
+   */
+  type: 'call' | 'attempt' | 'wait' | 'fold' | 'scope' | 'gap' | 'pause';
+  /** The step, provider, scope or span. Empty for a wait, a call's only provider, and a gap that no span covers. */
+  name: string;
+  /** How many lines above it hold it. */
+  depth: number;
+  /** From the run's start. */
+  startMs: number;
+  endMs: number;
+  latencyMs: number;
+  onCriticalPath: boolean;
+  /** The model and tool calls that it stands for. Its tokens are theirs, added up. */
+  calls: number;
+  kind: StepKind | null;
+  provider: string | null;
+  status: StatusName | null;
+  inputTokens: number | null;
+  outputTokens: number | null;
+  ttftMs: number | null;
+  /** For a call: its step's medians, and how long its model should take for its tokens. */
+  usualMs: number | null;
+  usualOutputTokens: number | null;
+  expectedMs: number | null;
+  /** It took over twice the usual time, and a notable part of the run. */
+  isLong: boolean;
 }
 
 export interface ExampleAttempt {

@@ -1,5 +1,5 @@
 import type { Finding } from '../../core/finding.js';
-import { type Block, type Cell, cellText } from '../page.js';
+import { type Block, type Cell, cellText, type TableBlock, withoutDrawing } from '../page.js';
 import { foldFindings, placeOf } from '../wording.js';
 import { escaped, prose } from './escaped.js';
 import { type Figure, paint } from './figure.js';
@@ -22,7 +22,7 @@ export function htmlOf(block: Block): string[] {
             `<dl>${block.facts.map(({ label, text }) => `<dt>${escaped(label)}</dt><dd>${prose(text)}</dd>`).join('')}</dl>`,
           ];
     case 'table':
-      return block.rows.length === 0 ? [] : [tableOf(block.head, block.rows, block.textColumns ?? 1)];
+      return block.rows.length === 0 ? [] : [tableOf(block)];
     case 'histogram':
       return [];
     case 'code':
@@ -34,7 +34,8 @@ export function htmlOf(block: Block): string[] {
   }
 }
 
-function tableOf(head: string[], rows: Cell[][], textColumns: number): string {
+function tableOf(block: TableBlock): string {
+  const { head, rows, textColumns } = withoutDrawing(block);
   const rowOf = (cells: Cell[], tag: string): string => {
     const html = cells.map((cell, i) => {
       const classes = [i < textColumns ? 'name' : '', typeof cell === 'string' ? '' : cell.tone].join(' ').trim();

@@ -24,6 +24,8 @@ export function galleriesOf(report: Report): Gallery[] {
   switch (report.command) {
     case 'analyze':
       return report.flows.map((flow) => ({ name: flow.name, draw: () => analysisFigures(flow) }));
+    case 'show':
+      return [{ name: 'all', draw: () => waterfallFigure('The run', report.run, report.budgetMs) }];
     case 'plan':
       return report.flows.map((flow) => ({ name: flow.name, draw: () => planFigures(flow) }));
     case 'tune':

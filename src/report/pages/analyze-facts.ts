@@ -1,11 +1,14 @@
-import { causeText } from '../../core/causes.js';
-import { counted, formatCount, formatMs, formatShare, formatUsd, listed } from '../../core/format.js';
-import type { FlowAnalysis, RunFigures, TimeParts, TrendPoint } from '../../core/reports/analyze.js';
+import { counted, formatCount, formatMs, formatShare, formatUsd } from '../../core/format.js';
+import type { FlowAnalysis, RunExample, RunFigures, TimeParts, TrendPoint } from '../../core/reports/analyze.js';
 import { accountText, reasonsText } from '../../core/unmeasured.js';
 import { sparkline } from '../bars.js';
 import { type Block, facts } from '../page.js';
 import { intervalText, percentilesText } from '../wording.js';
 import { driftText, sloText } from './slo.js';
+
+const FEWEST_RUNS = 20;
+/** A test run says nothing of a month's error budget, and a few seconds have no trend. */
+const [SLO_FROM_MS, TREND_FROM_MS] = [3_600_000, 60_000];
 
 const BASIS_TEXTS = { record: 'by their own record', clock: 'first start to last end', sum: 'calls added up' };
 
@@ -15,12 +18,14 @@ export function runFacts(flow: FlowAnalysis): Block {
   if (!runs) return facts([]);
   const isChain = chain !== null && chain.calls.p99 > 1;
   const hasParts = timeMs !== null && flow.steps.length > 0 && Object.values(timeMs).filter(Boolean).length > 1;
+  const coveredMs = runs.coveredMs ?? 0;
+  const hasSlo = runs.count >= FEWEST_RUNS && coveredMs >= SLO_FROM_MS;
   const against = (limit: string | undefined): string => (limit ? `, against ${limit}` : '');
   return facts([
     ['Runs', runsText(runs, flow.budgetMs !== null)],
     ['Latency', runs.count > 1 ? latencyText(runs) : null],
     [
-      'TTFT',
+      'First token',
       runs.ttftMs &&
         percentilesText(runs.ttftMs) + against(promises.ttft ? formatMs(promises.ttft.limitMs) : undefined),
     ],
@@ -30,18 +35,16 @@ export function runFacts(flow: FlowAnalysis): Block {
         ? `${formatUsd(runs.costUsd)} a run${against(promises.cost ? formatUsd(promises.cost.limitUsd) : undefined)}`
         : null,
     ],
-    ['Chain', isChain ? chainText(flow) : null],
-    ['Tail', isChain && runs.count >= 20 ? tailText(flow) : null],
-    ['Time', hasParts ? `${partsText(timeMs)} a run` : null],
-    ['Slow runs', slowRuns && runs.count >= 10 && isChain ? slowText(flow, hasParts) : null],
-    [
-      'Slowest',
-      runs.count > 1 ? slowestRuns.map(({ id, latencyMs }) => `${id} (${formatMs(latencyMs)})`).join(', ') : null,
-    ],
-    ['SLO', runs.count >= 20 ? sloText(flow.slo) : null],
-    ['TTFT SLO', runs.count >= 20 ? sloText(flow.ttftSlo) : null],
+    ['Calls', isChain ? chainText(flow) : null],
+    ['Rule of thumb', isChain && runs.count > 1 ? thumbText(flow) : null],
+    ['Tail', isChain && runs.count >= FEWEST_RUNS ? tailText(flow) : null],
+    ['Mean run', hasParts ? partsText(timeMs) : null],
+    ['Slow run', hasParts && slowRuns && runs.count >= FEWEST_RUNS ? partsText(slowRuns.timeMs) : null],
+    ['Slowest', runs.count > 1 ? slowestText(slowestRuns) : null],
+    ['SLO', hasSlo ? sloText(flow.slo) : null],
+    ['TTFT SLO', hasSlo ? sloText(flow.ttftSlo) : null],
     ['Drift', flow.drift?.drifting ? driftText(flow.drift) : null],
-    ...trendFacts(flow.trend),
+    ...trendFacts(coveredMs >= TREND_FROM_MS ? flow.trend : null),
   ]);
 }
 
@@ -63,19 +66,22 @@ function latencyText({ latencyMs, intervalsMs }: RunFigures): string | null {
     .join(', ');
 }
 
-function chainText({ chain, division, runs }: FlowAnalysis): string | null {
+function chainText({ chain, division }: FlowAnalysis): string | null {
   if (!chain) return null;
-  const { calls, toolCalls, depth, callP95Ms, timesCallP95Ms } = chain;
+  const { calls, toolCalls, depth } = chain;
   const both = ({ p50, p95 }: { p50: number; p95: number }): string =>
     p50 === p95 ? formatCount(p50) : `${formatCount(p50)}–${formatCount(p95)}`;
   const range = calls.p50 === calls.p95 ? '' : ' (p50–p95)';
   const tools = toolCalls.p95 > 0 && toolCalls.p50 < calls.p50 ? `, ${both(toolCalls)} of them tools` : '';
   const inARow = depth.p50 === calls.p50 && depth.p95 === calls.p95 ? 'all in a row' : `${both(depth)} in a row`;
-  const share = division ? `. The budget allows ${formatMs(division.perCallMs.p95)} a call` : '';
-  const thumb = timesCallP95Ms
-    ? `. ${formatCount(depth.p95)} × a call's p95 of ${formatMs(callP95Ms)} is ${formatMs(timesCallP95Ms.p95)}, and the real p95 ${formatMs(runs?.latencyMs?.p95 ?? null)}${share}`
-    : '';
-  return `${both(calls)} calls${range}${tools}, ${inARow}${thumb}`;
+  const share = division ? `; the budget allows ${formatMs(division.perCallMs.p95)} each` : '';
+  return `${both(calls)} a run${range}${tools}, ${inARow}${share}`;
+}
+
+function thumbText({ chain, runs }: FlowAnalysis): string | null {
+  if (!chain?.timesCallP95Ms) return null;
+  const product = `${formatCount(chain.depth.p95)} calls × a p95 of ${formatMs(chain.callP95Ms)}`;
+  return `${product} = ${formatMs(chain.timesCallP95Ms.p95)}; the real p95 is ${formatMs(runs?.latencyMs?.p95 ?? null)}`;
 }
 
 function tailText({ tail, chain }: FlowAnalysis): string | null {
@@ -85,17 +91,16 @@ function tailText({ tail, chain }: FlowAnalysis): string | null {
   return `${formatShare(tail.observed)} of runs had a call past its p95; expect ${formatShare(tail.atP50)} at ${counted(chain.calls.p50, 'call')}${longer}`;
 }
 
-function partsText(timeMs: TimeParts): string {
+function slowestText(slowest: RunExample[]): string {
+  const named = slowest.map(({ id, latencyMs }) => `${id} (${formatMs(latencyMs)})`);
+  return `${named.join(', ')}; see \`budget show\``;
+}
+
+export function partsText(timeMs: TimeParts): string {
   return Object.entries(timeMs)
     .filter(([, ms]) => ms > 0)
     .map(([part, ms]) => `${part} ${formatMs(ms)}`)
     .join(' + ');
-}
-
-function slowText({ slowRuns }: FlowAnalysis, hasParts: boolean): string | null {
-  if (!slowRuns || slowRuns.causes.length === 0) return null;
-  const causes = slowRuns.causes.slice(0, 2).map((cause) => `${formatShare(cause.share)} ${causeText(cause)}`);
-  return `${hasParts ? partsText(slowRuns.timeMs) : `${formatMs(slowRuns.latencyMs)} on average`}. The extra time is ${listed(causes)}`;
 }
 
 function trendFacts(trend: TrendPoint[] | null): [string, string][] {

@@ -1,20 +1,30 @@
+import type { Finding } from '../../core/finding.js';
 import { counted, formatCount, formatMs, formatMsBeside } from '../../core/format.js';
 import type { AnalyzeReport, FlowAnalysis } from '../../core/reports/analyze.js';
 import type { Block, Page } from '../page.js';
 import { sourcesBlock, VERDICT_LABELS } from '../wording.js';
 import { runFacts } from './analyze-facts.js';
-import { baselineTable, groupTable, rungTable, stepTable } from './analyze-tables.js';
+import { leadOf } from './analyze-lead.js';
+import { baselineTables, groupTable, modelTables, rungTable, scopeTable, stepTable } from './analyze-tables.js';
 
 export function analyzePage({ flows, findings, design, input, baselineInput, by }: AnalyzeReport): Page {
+  const findingsOf = new Map(flows.map(({ name }): [string | null, Finding[]] => [name, []]));
+  for (const finding of findings) findingsOf.get(finding.flow)?.push(finding);
   return [
     ...flows.flatMap((flow): Block[] => {
-      const errors = findings.filter((finding) => finding.flow === flow.name && finding.severity === 'error');
+      const own = findingsOf.get(flow.name) ?? [];
+      const errors = own.filter(({ severity }) => severity === 'error');
       return [
-        verdictOf(flow, errors.some(({ id }) => id !== 'over-budget') ? errors.length : 0),
+        {
+          ...verdictOf(flow, errors.some(({ id }) => id !== 'over-budget') ? errors.length : 0),
+          lead: leadOf(flow, own),
+        },
+        ...baselineTables(flow, baselineInput),
         { type: 'histogram', bins: flow.runs?.histogram ?? [], budgetMs: flow.budgetMs },
         runFacts(flow),
-        ...baselineTable(flow),
-        stepTable(flow),
+        stepTable(flow, new Set(errors.map(({ step }) => step))),
+        scopeTable(flow),
+        ...modelTables(flow),
         rungTable(flow),
         ...groupTable(flow, by),
       ];
@@ -28,7 +38,7 @@ export function analyzePage({ flows, findings, design, input, baselineInput, by 
 function verdictOf(
   { name, promises: { latency }, percentile, runs, steps, baseline }: FlowAnalysis,
   errors: number,
-): Block {
+): Extract<Block, { type: 'verdict' }> {
   const subject = name === 'all' ? '' : `${name}: `;
   // A green label must not stand above a gate that fails for another reason.
   const others =
@@ -37,7 +47,7 @@ function verdictOf(
     const { label, tone } = VERDICT_LABELS[latency.verdict];
     const text =
       `${subject}p${percentile}${latency.successfulOnly ? ' of successful runs' : ''} is ${formatMsBeside(latency.measuredMs, latency.limitMs)} against ` +
-      `${formatMs(latency.limitMs)}. ${formatCount(latency.over)} of ${counted(latency.runs, 'run')} took longer` +
+      `${formatMsBeside(latency.limitMs, latency.measuredMs)}. ${formatCount(latency.over)} of ${counted(latency.runs, 'run')} took longer` +
       (latency.unmeasured > 0 ? `, and ${counted(latency.unmeasured, 'run is', 'runs are')} unmeasured.` : '.');
     return {
       type: 'verdict',
@@ -53,7 +63,9 @@ function verdictOf(
     const text = `${subject}${counted(calls, 'call')} without a run id. For whole runs, add --field run=COLUMN, --run-gap 30s or --run-per-row.`;
     return { type: 'verdict', label: 'NO RUNS', tone: 'warn', text };
   }
-  const measured = `${subject}p95 is ${formatMs(runs.latencyMs.p95)} over ${counted(runs.count, 'run')}`;
+  const p95 = formatMs(runs.latencyMs.p95);
+  const measured =
+    subject + (runs.count > 1 ? `p95 is ${p95} over ${counted(runs.count, 'run')}` : `the one run took ${p95}`);
   if (!baseline) return { type: 'verdict', label: 'NO BUDGET', tone: 'warn', text: `${measured}.${others}` };
   const tone = ({ slower: 'bad', faster: 'good', unchanged: 'good', unclear: 'warn' } as const)[baseline.verdict];
   const text = `${measured}, and was ${formatMs(baseline.changes.p95.beforeMs)} in the baseline.${baseline.verdict === 'slower' ? '' : others}`;

@@ -3,6 +3,7 @@ import type { Page } from '../page.js';
 import { analyzePage } from './analyze.js';
 import { fleetPage } from './fleet.js';
 import { planPage } from './plan.js';
+import { showPage } from './show.js';
 import { tunePage } from './tune.js';
 
 export function pageOf(report: Report): Page {
@@ -11,6 +12,8 @@ export function pageOf(report: Report): Page {
       return planPage(report);
     case 'analyze':
       return analyzePage(report);
+    case 'show':
+      return showPage(report);
     case 'tune':
       return tunePage(report);
     case 'fleet':

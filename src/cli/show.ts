@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import { budgetOption, designOption, examples, sinceOption, untilOption } from './options.js';
+import { addViewFlags, emit, type OutputFlags } from './output.js';
+import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
+import { withProgress } from './terminal.js';
+
+interface ShowFlags extends ReadingFlags, OutputFlags {
+  run?: string;
+  budget?: number;
+  design?: string;
+  since?: string;
+  until?: string;
+}
+
+export function showCommand(program: Command): void {
+  const command = program
+    .command('show')
+    .summary('draw one run, call by call')
+    .description('Draw one run as a waterfall, with each long call set against what is usual for its step.')
+    .argument('<ledger...>', 'files, folders, globs, or - for standard input')
+    .option('--run <id>', 'the run to draw (default: the slowest)')
+    .addOption(budgetOption())
+    .addOption(designOption())
+    .addOption(sinceOption())
+    .addOption(untilOption())
+    .addHelpText(
+      'after',
+      examples([
+        ['What happened in the slowest run?', 'show ledger.jsonl'],
+        ['And in this one, as a page?', 'show ledger.jsonl --run run-124 --out run.html'],
+      ]),
+    )
+    .action(drawRun);
+  addViewFlags(addReadingFlags(command));
+}
+
+async function drawRun(ledgers: string[], flags: ShowFlags): Promise<void> {
+  const { show } = await import('../api/show.js');
+  const { run, budget: budgetMs, design, since, until } = flags;
+  const options = { ...readingOptions(flags), run, budgetMs, design, since, until };
+  const report = await withProgress((onProgress) => show(ledgers, { ...options, onProgress }));
+  await emit(report, flags, [...ledgers, ...report.input.files, report.design]);
+}

@@ -1,0 +1,79 @@
+import { causeFix, causesSummary } from '../../core/causes.js';
+import type { Finding } from '../../core/finding.js';
+import { counted, formatMs, formatShare } from '../../core/format.js';
+import type { Cause, FlowAnalysis } from '../../core/reports/analyze.js';
+import { type Block, facts } from '../page.js';
+
+/** Fewer runs than this have no slow ones to speak of. */
+const FEWEST_RUNS = 10;
+/** Slow runs are worth a word in a healthy report if they take this many times as long as the others. */
+const NOTABLY_SLOWER = 1.25;
+
+/** The rest of a flow's first screen: why it is slow or fails its gate, and what to change. */
+export function leadOf(flow: FlowAnalysis, findings: readonly Finding[]): Block[] {
+  const errors = findings.filter(({ severity }) => severity === 'error');
+  const miss = errors.find(({ id }) => id === 'over-budget' || id === 'regression');
+  const { label, text, cause } = accountOf(flow);
+  if (miss) {
+    return [
+      facts([
+        ['Why', text],
+        ['Change', miss.fix],
+      ]),
+    ];
+  }
+  // Slowness is beside the point while the gate fails for another reason.
+  if (errors.length > 0)
+    return [
+      facts([
+        ['Why', errors[0].message],
+        ['Change', errors[0].fix],
+      ]),
+    ];
+  const doubt = flow.verdict === 'unproven' ? findings.find(({ check }) => check) : undefined;
+  const hasNoPromise = flow.budgetMs === null && flow.baseline === null;
+  return [
+    facts([
+      ['Why', doubt?.message ?? null],
+      [label, hasNoPromise || cause ? text : null],
+      ['Try', hasNoPromise && cause ? causeFix(cause) : null],
+    ]),
+  ];
+}
+
+/** What makes the flow slow: what changed since the baseline, what sets the slow runs apart, or where all time goes. */
+function accountOf(flow: FlowAnalysis): { label: string; text: string | null; cause?: Cause } {
+  const { baseline, slowRuns, runs, promises } = flow;
+  if (baseline?.causes.length) {
+    return { label: 'Why', text: causesSummary(baseline.causes, 'baseline'), cause: baseline.causes[0] };
+  }
+  // Where even ordinary runs miss the budget, what sets the slow ones apart is beside the point.
+  const areMostLate = promises.latency !== null && 2 * promises.latency.over >= promises.latency.runs;
+  const standOut =
+    slowRuns !== null &&
+    (runs?.count ?? 0) >= FEWEST_RUNS &&
+    (flow.verdict === 'over' || slowRuns.latencyMs >= NOTABLY_SLOWER * slowRuns.others.latencyMs);
+  if (standOut && !areMostLate && flow.steps.length > 0) {
+    return { label: 'Slow runs', text: causesSummary(slowRuns.causes, 'slow runs'), cause: slowRuns.causes[0] };
+  }
+  const usual =
+    areMostLate && (runs?.count ?? 0) > 1
+      ? `Even the median run takes ${formatMs(runs?.latencyMs?.p50 ?? null)}. `
+      : '';
+  return { label: 'Time', text: `${usual}${largestPartText(flow) ?? ''}`.trim() };
+}
+
+function largestPartText({ steps, timeMs, models, runs }: FlowAnalysis): string | null {
+  const [largest] = steps.toSorted((a, b) => (b.timeShare ?? 0) - (a.timeShare ?? 0));
+  if (!largest?.timeShare || !timeMs || !runs) return null;
+  const idleShare = timeMs.overhead / (timeMs.overhead + timeMs.model + timeMs.tool + timeMs.queue);
+  if (idleShare > largest.timeShare) return `${formatShare(idleShare)} of the time passes with no call running.`;
+  const calls = Number((largest.calls / runs.count).toPrecision(2));
+  const each = `${counted(calls, 'call')} a run, with a p50 of ${formatMs(largest.latencyMs?.p50 ?? null)} and a p95 of ${formatMs(largest.latencyMs?.p95 ?? null)}`;
+  const model = models.length === 1 ? models[0] : models.find(({ name }) => name === largest.name);
+  const writing =
+    largest.kind === 'model' && model?.outputShare
+      ? ` Writing output is ${formatShare(model.outputShare)} of the model's time.`
+      : '';
+  return `${formatShare(largest.timeShare)} of the time goes to ${largest.name}: ${each}.${writing}`;
+}
