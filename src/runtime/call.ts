@@ -162,12 +162,12 @@ export class LiveCall implements AttemptOwner {
       flow: this.owner.flowName,
       kind: step.kind,
       step: step.name,
+      provider: rung.provider,
       call_id: this.id,
       start_ms: this.owner.dateOf(nowMs),
       latency_ms: 0,
       status: 'running',
     };
-    if (step.ladder) row.provider = rung.provider;
     if (rung.timeoutMs !== undefined) row.timeout_ms = rung.timeoutMs;
     if (rung.firstTokenTimeoutMs !== undefined) row.first_token_timeout_ms = rung.firstTokenTimeoutMs;
     if (isHedge) row.hedge = true;

@@ -104,12 +104,13 @@ export type AttemptRow = {
   flow: string;
   kind: StepKind;
   step: string;
+  /** The rung. Without it, a step would be split into rungs by whether its attempts got as far as noting a model. */
+  provider: string;
   /** Counts the calls of one run. */
   call_id: number;
   start_ms: number;
   latency_ms: number;
   status: RowStatus;
-  provider?: string;
   model?: string;
   /** An HTTP status or the name of a class, and never a message. */
   error?: string;

@@ -77,7 +77,7 @@ async function carryOut(design, { steps }, replies) {
   });
   const attempts = attemptRows.map((row) => ({
     step: row.step,
-    rung: row.provider ?? row.step,
+    rung: row.provider,
     isHedge: row.hedge === true,
     status: row.status,
     startMs: row.start_ms - beganMs,

@@ -15,7 +15,7 @@ const search = (work) => (run) => run.call('search', work);
 
 describe('a call', () => {
   test('gives up a rung that ignores its signal, and survives its late rejection', async () => {
-    let signal;
+    let signal = null;
     const free = (attempt) => {
       signal = attempt.signal;
       return failAfter(5000, new Error('late'));

@@ -20,7 +20,7 @@ test('rows hold the run, the attempt, its limits and what was noted', async () =
   const labels = { tenant: 'acme', big: 1n };
   const { rows } = await play(design, (run) => run.call('write', write), { id: 'r1', labels });
   const both = { run_id: 'r1', flow: 'answer', start_ms: START_MS, latency_ms: 30, status: 'ok' };
-  const noted = { model: 'large', ttft_ms: 10, input_tokens: 100, output_tokens: 7, cost_usd: 0.25 };
+  const noted = { provider: 'write', model: 'large', ttft_ms: 10, input_tokens: 100, output_tokens: 7, cost_usd: 0.25 };
   expect(rows).toStrictEqual([
     { ...both, kind: 'model', step: 'write', call_id: 1, timeout_ms: 1000, first_token_timeout_ms: 90, ...noted },
     { ...both, kind: 'run', deadline_ms: 2000, labels: { tenant: 'acme' } },

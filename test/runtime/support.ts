@@ -31,7 +31,7 @@ export async function play(design, work, options) {
   await budget.close();
   const attemptRows = rows.filter(({ step }) => step).sort((a, b) => a.start_ms - b.start_ms);
   const attempts = attemptRows.map(
-    (row) => `${row.provider ?? row.step} ${row.start_ms - beganMs}+${row.latency_ms} ${row.status}`,
+    (row) => `${row.provider} ${row.start_ms - beganMs}+${row.latency_ms} ${row.status}`,
   );
   return { ...outcome, beganMs, rows, attemptRows, attempts, record: rows.findLast(({ kind }) => kind === 'run') };
 }
