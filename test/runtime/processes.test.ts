@@ -124,8 +124,8 @@ test('analyze and tune read back what happened', () => {
   expect(write.rungs.length).toBeLessThan(2);
   expect(ids).not.toContain('retries-not-enforced');
   expect(budgetJson('tune ledger.jsonl', { cwd }).report.flows[0].before.latencyMs).toEqual(runs.latencyMs);
-  const [second] = budgetJson('analyze ledger.jsonl --where labels.half=second', { cwd }).report.flows;
-  expect(second.runs).toMatchObject({ count: 10, failed: 0 });
+  const [{ groups }] = budgetJson('analyze ledger.jsonl --by labels.half', { cwd }).report.flows;
+  expect(Object.fromEntries(groups.map(({ name, runs }) => [name, runs]))).toEqual({ first: 9, second: 10 });
 });
 
 test.each([

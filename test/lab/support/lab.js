@@ -3,11 +3,12 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symli
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { onTestFinished } from 'vitest';
 import { startProvider } from './provider.js';
 
 const LAB = fileURLToPath(new URL('..', import.meta.url));
 const ROOT = join(LAB, '../..');
-const PROGRAMS = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'agent-latency-budget/lab/bin');
+const PROGRAMS = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'agent-latency-budget-lab/bin');
 
 /** An agent gets these variables and no others, so that no real key, address or upload setting can reach it. */
 const environment = (url, home) => ({
@@ -30,7 +31,7 @@ const environment = (url, home) => ({
 });
 
 /** A copy of the agents in a folder of its own, as a user's project would be. */
-export class Project {
+class Project {
   constructor(files = {}) {
     if (!existsSync(join(PROGRAMS, 'python')) || !existsSync(join(LAB, 'node_modules')))
       throw new Error('The lab is not installed. Run test/lab/install.');
@@ -80,6 +81,13 @@ export class Project {
       provider.stop();
     }
   }
+}
+
+/** A project that goes away after the test. With KEEP_LAB set, it stays, and its path is printed. */
+export function newProject(files) {
+  const project = new Project(files);
+  onTestFinished(() => (process.env.KEEP_LAB ? console.log(project.folder) : project.remove()));
+  return project;
 }
 
 /** The stopwatch's time at rank ⌈p·n⌉. */
