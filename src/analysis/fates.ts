@@ -68,6 +68,7 @@ const REASONS: Record<Lack, UnmeasuredReason> = {
   [Lack.RunId]: 'no-run-id',
   [Lack.Length]: 'no-length',
   [Lack.Latency]: 'no-latency',
+  [Lack.Attempts]: 'answer-only',
 };
 
 /** Why a run whose fate is `Unmeasured` is so. */

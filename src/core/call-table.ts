@@ -74,6 +74,8 @@ export interface CallTable
     Record<NumberColumnName, Float64Array | null> {
   count: number;
   step: TextColumn;
+  /** The names of the rows that are no calls, where there are spans, agents or waits for a person. */
+  frameName: TextColumn | null;
   kind: Uint8Array;
   status: Uint8Array;
   clock: Uint8Array;

@@ -34,8 +34,9 @@ export enum Lack {
   Length = 4,
   /** A latency on any of its rows. */
   Latency = 5,
+  /** The attempts before the one that answered, which its log leaves out. */
+  Attempts = 6,
 }
-export const LACK_NAMES = ['nothing', 'root', 'spans', 'run-id', 'length', 'latency'] as const;
 
 /** Facts about a run, as bits of the run table's `marks`. */
 export enum RunMark {

@@ -20,6 +20,10 @@ export const UNMEASURED_REASONS = {
     fix: 'Start each span before its call and end it after, rather than both at once.',
   },
   'no-latency': { what: 'had no row with a latency', fix: 'Log latency_ms, or a start and an end, on every row.' },
+  'answer-only': {
+    what: 'had only the attempt that answered, as in a spend log',
+    fix: "Log every attempt, as LiteLLM's standard logging payload does, or add a row of kind run with the whole time.",
+  },
   'lost-rows': {
     what: 'may have lost a row that was invalid or dropped',
     fix: 'Run without --skip-invalid to see the first bad row, and mend the logger or give it time to write.',

@@ -1,9 +1,16 @@
 import type { CallTable } from '../core/call-table.js';
 import type { ReadingOptions } from '../core/reading.js';
 import type { RunTable } from '../core/run-table.js';
+import { failCutOffRuns } from './outcomes/cut-off.js';
+import { failAtDeadlines } from './outcomes/deadlines.js';
+import { refuseIdleGaps } from './outcomes/idle-gaps.js';
+import { accountForLooseRows } from './outcomes/loose-rows.js';
+import { findLostParts } from './outcomes/lost-parts.js';
+import { markRuns } from './outcomes/run-marks.js';
+import { dropDuplicates } from './rows/duplicates.js';
 import { settleHeldAttempts } from './rows/held-attempts.js';
-import { groupRows, splitAtGaps } from './rows/run-groups.js';
-import { settleTimestamps } from './rows/timestamps.js';
+import { settleOpenRows } from './rows/open-rows.js';
+import { groupById, groupIntoRuns } from './rows/run-groups.js';
 import { buildRuns } from './run-builder.js';
 import { readSpanTrees } from './spans/nesting.js';
 import { walkRuns } from './walk.js';
@@ -11,11 +18,18 @@ import { walkRuns } from './walk.js';
 /** Builds the runs of a call table. The table is taken over: rather than copy its columns, this tidies them in place. */
 export function assembleRuns(rows: CallTable, options: ReadingOptions): RunTable {
   settleHeldAttempts(rows);
-  let groups = groupRows(rows, options);
-  settleTimestamps(rows, groups);
-  if (options.runGapMs !== undefined) groups = splitAtGaps(rows, groups, options.runGapMs);
+  const byId = groupById(rows);
+  dropDuplicates(rows, byId);
+  const groups = groupIntoRuns(rows, byId, options);
   readSpanTrees(rows, groups);
+  settleOpenRows(rows, groups);
+
   const runs = buildRuns(rows, groups);
   walkRuns(runs);
+  if (options.runGapMs === undefined) refuseIdleGaps(runs, groups);
+  markRuns(runs);
+  failAtDeadlines(runs, failCutOffRuns(runs));
+  findLostParts(runs, groups);
+  accountForLooseRows(runs, groups);
   return runs;
 }

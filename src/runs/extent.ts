@@ -1,7 +1,7 @@
 import { type CallTable, Clock, isAnswer, Kind, Mark, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import { Basis } from '../core/run-table.js';
-import { discount } from './rows/repeats.js';
+import { discount } from './rows/columns.js';
 import { endOf, startOf } from './rows/timestamps.js';
 import { RunRecords } from './run-records.js';
 

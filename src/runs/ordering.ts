@@ -43,6 +43,15 @@ export function copyGroup({ order, bounds }: Groups, group: number, into: Int32A
   return count;
 }
 
+/** A group's items. The array is not to be changed, since it may be a part of `order`. */
+export function itemsOf(groups: Groups, group: number): Int32Array {
+  const { order, bounds } = groups;
+  if (order !== null) return order.subarray(bounds[group], bounds[group + 1]);
+  const items = new Int32Array(bounds[group + 1] - bounds[group]);
+  copyGroup(groups, group, items);
+  return items;
+}
+
 /** The most items between two neighbouring bounds. */
 export function largestGroup(bounds: Int32Array): number {
   let largest = 0;

@@ -9,7 +9,7 @@ import { hasKind } from './rows/columns.js';
 import type { RunGroups } from './rows/run-groups.js';
 import { startOf } from './rows/timestamps.js';
 
-/** Makes a run of each group of rows that is not empty. */
+/** Makes a run of each group of rows. */
 export function buildRuns(rows: CallTable, groups: RunGroups): RunTable {
   const builder = new RunBuilder(rows, groups);
   for (let group = 0; group < groups.bounds.length - 1; group++) builder.addRun(group);
@@ -29,7 +29,9 @@ class RunBuilder {
     private readonly rows: CallTable,
     private readonly groups: RunGroups,
   ) {
-    const capacity = groups.bounds.length - 1;
+    const { bounds, looseGroups } = groups;
+    // Beside runs that have ids, each row without one may turn out to stand for a run.
+    const capacity = bounds.length - 1 + (looseGroups < bounds.length - 1 ? bounds[looseGroups] : 0);
     this.members = new Int32Array(largestGroup(groups.bounds));
     this.extent = new Extent(rows);
     this.callBuilder = new CallBuilder(rows, this.members);
@@ -60,7 +62,6 @@ class RunBuilder {
   addRun(group: number): void {
     const { runs, rows, extent, members } = this;
     const rowCount = copyGroup(this.groups, group, members);
-    if (rowCount === 0) return;
     const isLoose = group < this.groups.looseGroups;
     const run = runs.count++;
     runs.firstRow[run] = members[0];

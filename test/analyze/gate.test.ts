@@ -4,6 +4,8 @@ import { budget, budgetJson, fixture } from '../support/cli.js';
 import { call, jsonl, span, times } from '../support/ledgers.js';
 
 const runsOf = (count, ms, more, prefix = `r${ms}`) => times(count, (i) => call(`${prefix}-${i}`, 'x', ms, more));
+/** Users cancel at scattered times. */
+const cancelledFrom = (count, ms) => times(count, (i) => call(`c${i}`, 'x', ms + 70 * i, { status: 'cancelled' }));
 const design = (flow, rest = '') => ({ 'budget.yaml': `flows:\n  answer: ${flow}\n${rest}` });
 const ladder = (count, first, second = {}) =>
   times(count, (i) => [
@@ -145,7 +147,7 @@ describe('findings', () => {
     ],
     ['no-data', 'error', runsOf(5, 100), { ttftMs: 500 }, {}, /first token/],
     ['no-data', 'error', runsOf(5, 100), {}, design('{ cost: 1 }'), /cost/],
-    ['no-data', 'error', runsOf(5, 100, { status: 'cancelled' }), { budgetMs: 500 }, {}, /5 cancelled/],
+    ['no-data', 'error', cancelledFrom(5, 100), { budgetMs: 500 }, {}, /5 cancelled/],
     [
       'no-data',
       'error',
@@ -158,7 +160,7 @@ describe('findings', () => {
     [
       'late-cancels',
       'warning',
-      [...runsOf(60, 100), ...runsOf(9, 900, { status: 'cancelled' })],
+      [...runsOf(60, 100), ...cancelledFrom(9, 900)],
       { budgetMs: 500 },
       {},
       /9 runs had passed 500ms/,

@@ -39,6 +39,7 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], log: ReadLo
   }
   if (texts.parent) texts.parent = inSpanCodes(texts.parent, chunk);
   const kind = chunk.kind.subarray(0, count);
+  const frameName = frameNamesOf(chunk, kind, texts.span !== null);
   const { step, foldedSteps } = foldIds(
     withoutFrameNames(chunk.texts.step.fit().subarray(0, count), chunk.texts.step.pool, kind),
   );
@@ -54,6 +55,7 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], log: ReadLo
     ...texts,
     count,
     step: texts.step,
+    frameName,
     kind,
     status: chunk.status.subarray(0, count),
     clock: chunk.clock.subarray(0, count),
@@ -78,6 +80,11 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], log: ReadLo
 function inSpanCodes({ codes }: TextColumn, { texts: { span, parent } }: Chunk): TextColumn {
   recode(codes, span.pool.internAll(parent.pool.pack()), codes);
   return { codes, names: span.pool };
+}
+
+function frameNamesOf({ texts: { step } }: Chunk, kind: Uint8Array, hasSpans: boolean): TextColumn | null {
+  if (!hasSpans && !kind.includes(Kind.Agent) && !kind.includes(Kind.Human)) return null;
+  return foldIds({ codes: step.fit().slice(0, kind.length), names: step.pool }).step;
 }
 
 /** The names of run records and HTTP spans are no steps, and often carry ids. */

@@ -1,4 +1,4 @@
-import { isFailure, type Kind, Mark, Status } from '../../core/call-table.js';
+import { isFailure, Kind, Mark, Status } from '../../core/call-table.js';
 import { answerOf, CallLayout, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
 import type { Extent } from '../extent.js';
 import { endOf } from '../rows/timestamps.js';
@@ -10,14 +10,15 @@ const ROUNDING_MS = 1;
 
 /** Says what became of the run that `extent` has just measured, as far as its own rows tell. */
 export function settleEnding(runs: RunTable, run: number, extent: Extent): void {
-  const { status, marks } = runs.rows;
+  const { kind, status, marks } = runs.rows;
   if (extent.isUnfinished) {
     runs.outcome[run] = RunOutcome.Unfinished;
     return;
   }
   const row = decidingRow(runs, run, extent);
   const ending = row < 0 ? Status.Unstated : status[row];
-  if (isFailure(ending)) runs.outcome[run] = RunOutcome.Failed;
+  const isEmptyReply = ending === Status.Miss && kind[row] === Kind.Model;
+  if (isFailure(ending) || isEmptyReply) runs.outcome[run] = RunOutcome.Failed;
   else if (ending === Status.Cancelled) {
     runs.outcome[run] = RunOutcome.Cancelled;
     if (marks[row] & Mark.Aborted) runs.marks[run] |= RunMark.Aborted;
@@ -37,7 +38,16 @@ function decidingRow(runs: RunTable, run: number, { records, lastAgent, isAllAns
   if (lastAgent >= 0 && status[lastAgent] !== Status.Unstated && outlastsCalls(runs, run, lastAgent)) return lastAgent;
   if (isAllAnswered) return -1;
   const last = lastCallOf(runs, run);
-  return last < 0 ? -1 : answerOf(runs, last);
+  if (last < 0) return -1;
+  // A short step after the model failed, such as saving the error, does not give the user an answer.
+  const { status: callStatus } = runs.calls;
+  const lastModel = lastCallOf(runs, run, Kind.Model);
+  if (lastModel < 0 || callStatus[lastModel] === Status.Ok || isFailure(callStatus[last])) return answerOf(runs, last);
+  const lostRace =
+    callStatus[lastModel] === Status.Cancelled &&
+    runs.layout[run] === CallLayout.Overlapping &&
+    callEndMs(runs, last) <= callEndMs(runs, lastModel);
+  return answerOf(runs, lostRace ? last : lastModel);
 }
 
 function outlastsCalls(runs: RunTable, run: number, row: number): boolean {

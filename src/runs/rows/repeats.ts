@@ -1,7 +1,7 @@
 import { type CallTable, Clock, Kind, locationOf, Mark, NUMBER_COLUMNS, TEXT_COLUMNS } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
 import { InputError } from '../../core/input-error.js';
-import type { SkipReason } from '../../core/reports/common.js';
+import { ignore } from './columns.js';
 
 /** Finds the row of each span id within the run at hand, and merges rows that share one. */
 export class SpanIndex {
@@ -26,7 +26,7 @@ export class SpanIndex {
     let kept = 0;
     for (let i = 0; i < count; i++) {
       const row = members[i];
-      const span = rows.kind[row] === Kind.Attempt ? 0 : spans[row];
+      const span = rows.kind[row] === Kind.Attempt || rows.kind[row] === Kind.Ignored ? 0 : spans[row];
       if (span !== 0 && runOfSpan[span] === run) {
         merge(rows, rowOfSpan[span], row);
         ignore(rows, row, 'duplicate');
@@ -83,16 +83,4 @@ function merge(rows: CallTable, into: number, from: number): void {
   }
   const isRunning = marks[into] & marks[from] & Mark.Running;
   marks[into] = ((marks[into] | marks[from]) & ~Mark.Running) | isRunning;
-}
-
-/** Takes a row out of its run. */
-export function ignore(rows: CallTable, row: number, reason: SkipReason): void {
-  rows.kind[row] = Kind.Ignored;
-  discount(rows, reason);
-}
-
-/** Counts a row as skipped that the reader had to keep, since it might have been half of a span. */
-export function discount({ input }: CallTable, reason: SkipReason): void {
-  input.used--;
-  input.skipped[reason] = (input.skipped[reason] ?? 0) + 1;
 }

@@ -1,22 +1,51 @@
-import { type CallTable, Clock, Kind, locationOf, type TextColumn } from '../../core/call-table.js';
+import { type CallTable, Kind, locationOf, type TextColumn } from '../../core/call-table.js';
 import { InputError } from '../../core/input-error.js';
 import type { ReadingOptions } from '../../core/reading.js';
-import { copyGroup, type Groups, groupByKey, largestGroup, sortItems } from '../ordering.js';
+import { type Groups, groupByKey, itemsOf, sortItems } from '../ordering.js';
+import { hasRequestIds, noRunIdsError } from './request-ids.js';
+import { alignTimeZones } from './time-zones.js';
+import { settleTimestamps, startOf } from './timestamps.js';
 
-/** Rows by run. The first `looseGroups` groups hold the rows that have no run, a group for each flow. */
+/** Rows by run, none of them empty. The first `looseGroups` groups hold the rows that have no run, a group for each flow. */
 export interface RunGroups extends Groups {
   looseGroups: number;
 }
 
-export function groupRows(rows: CallTable, { runPerRow, stepColumns }: ReadingOptions): RunGroups {
-  if (stepColumns) return cutBefore(rows, (kind) => kind === Kind.Run);
-  if (runPerRow) return cutBefore(rows, (kind) => kind !== Kind.Attempt);
-  const { run, flow, count } = rows;
+/** Rows by their run ids. */
+export function groupById({ run, flow, span, count }: CallTable): RunGroups {
   const ids = run?.codes ?? new Int32Array(count);
   const idCount = run?.names.size ?? 1;
-  if (flow === null) return { ...groupByKey(ids, idCount), looseGroups: 1 };
-  const { keys, keyCount } = keysByFlow(ids, idCount, flow, rows.span === null);
-  return { ...groupByKey(keys, keyCount), looseGroups: flow.names.size };
+  if (flow === null) return withoutEmpty(groupByKey(ids, idCount), 1);
+  const { keys, keyCount } = keysByFlow(ids, idCount, flow, span === null);
+  return withoutEmpty(groupByKey(keys, keyCount), flow.names.size);
+}
+
+function withoutEmpty({ order, bounds }: Groups, looseKeys: number): RunGroups {
+  let [groups, looseGroups] = [0, 0];
+  for (let key = 0; key < bounds.length - 1; key++) {
+    if (bounds[key + 1] > bounds[groups]) bounds[++groups] = bounds[key + 1];
+    if (key < looseKeys) looseGroups = groups;
+  }
+  return { order, bounds: bounds.subarray(0, groups + 1), looseGroups };
+}
+
+/** The runs that the reading options make of the rows. It also settles what their timestamps mean. */
+export function groupIntoRuns(rows: CallTable, byId: RunGroups, options: ReadingOptions): RunGroups {
+  const { stepColumns, runPerRow, runGapMs } = options;
+  let groups = byId;
+  if (stepColumns) groups = cutBefore(rows, (kind) => kind === Kind.Run);
+  else if (hasRequestIds(rows, options)) {
+    if (!runPerRow && runGapMs === undefined) throw noRunIdsError(rows);
+    // The attempts of one request stay together, whichever way runs are made.
+    rows.call ??= rows.run;
+    if (!runPerRow) {
+      rows.run = null;
+      groups = groupById(rows);
+    }
+  } else if (runPerRow) groups = cutBefore(rows, (kind) => kind !== Kind.Attempt && kind !== Kind.Ignored);
+  settleTimestamps(rows, groups);
+  alignTimeZones(rows, groups);
+  return runGapMs === undefined ? groups : splitAtGaps(rows, groups, runGapMs);
 }
 
 /**
@@ -56,38 +85,39 @@ function cutBefore({ count, kind }: CallTable, startsRun: (kind: number) => bool
   return { order: null, bounds: bounds.subarray(0, runs + 1), looseGroups: 0 };
 }
 
-/** Splits each group wherever nothing ran for `gapMs`. */
-export function splitAtGaps(rows: CallTable, groups: RunGroups, gapMs: number): RunGroups {
-  const { kind, clock, latencyMs, count } = rows;
-  const stampMs = rows.startMs ?? new Float64Array(count).fill(Number.NaN);
-  const lengthOf = (row: number): number => latencyMs[row] || 0;
-  const startOf = (row: number): number => stampMs[row] - (clock[row] & Clock.End ? lengthOf(row) : 0);
-  const order = new Int32Array(count);
-  const bounds = new Int32Array(count + 1);
-  const members = new Int32Array(largestGroup(groups.bounds));
-  let [placed, runs] = [0, 0];
+/** Splits each group wherever nothing ran for `gapMs`. A row without a time stays with the row before it. */
+function splitAtGaps(rows: CallTable, groups: RunGroups, gapMs: number): RunGroups {
+  const { kind, latencyMs, count } = rows;
+  const runOfRow = new Int32Array(count);
+  const isTimed = (row: number): boolean =>
+    kind[row] !== Kind.Attempt && kind[row] !== Kind.Ignored && !Number.isNaN(startOf(rows, row));
+  let runs = 0;
   for (let group = 0; group < groups.bounds.length - 1; group++) {
-    const timed = members.subarray(0, copyGroup(groups, group, members)).filter((row) => kind[row] !== Kind.Attempt);
-    const untimed = timed.find((row) => Number.isNaN(stampMs[row]));
-    if (untimed !== undefined) {
-      const fix = 'Name the time with --field timestamp=COLUMN, or use --field run=COLUMN or --run-per-row.';
-      throw new InputError(
-        '--run-gap needs a time on every row, and this one has none',
-        fix,
-        locationOf(rows, untimed),
-      );
-    }
-    sortItems(timed, timed.length, (a, b) => startOf(a) - startOf(b));
-    let busyUntilMs = Number.NEGATIVE_INFINITY;
+    const members = itemsOf(groups, group);
+    const timed = members.filter(isTimed);
+    if (group < groups.looseGroups || rows.startMs === null) requireTimes(rows, members);
+    sortItems(timed, timed.length, (a, b) => startOf(rows, a) - startOf(rows, b));
+    let run = runs++;
+    let busyUntilMs = timed.length > 0 ? startOf(rows, timed[0]) : 0;
     for (const row of timed) {
-      if (startOf(row) - busyUntilMs >= gapMs) bounds[runs++] = placed;
-      busyUntilMs = Math.max(busyUntilMs, startOf(row) + lengthOf(row));
-      order[placed++] = row;
-      for (let held = row + 1; kind[held] === Kind.Attempt; held++) order[placed++] = held;
+      if (row !== timed[0] && startOf(rows, row) - busyUntilMs >= gapMs) runs++;
+      busyUntilMs = Math.max(busyUntilMs, startOf(rows, row) + (latencyMs[row] || 0));
+      runOfRow[row] = runs - 1;
+    }
+    for (const row of members) {
+      if (isTimed(row)) run = runOfRow[row];
+      else runOfRow[row] = run;
     }
   }
-  bounds[runs] = placed;
-  // Within a run, file order is all that is known of rows with the same whole second.
-  for (let run = 0; run < runs; run++) order.subarray(bounds[run], bounds[run + 1]).sort();
-  return { order, bounds: bounds.subarray(0, runs + 1), looseGroups: 0 };
+  return { ...groupByKey(runOfRow, runs), looseGroups: 0 };
+}
+
+function requireTimes(rows: CallTable, members: Int32Array): void {
+  const untimed = members.find((row) => rows.kind[row] <= Kind.Other && Number.isNaN(startOf(rows, row)));
+  if (untimed === undefined) return;
+  throw new InputError(
+    '--run-gap needs a time on every row, and this one has none',
+    'Name the time with --field timestamp=COLUMN, or use --field run=COLUMN or --run-per-row.',
+    locationOf(rows, untimed),
+  );
 }

@@ -1,8 +1,11 @@
 import { type CallTable, Clock, Kind } from '../../core/call-table.js';
-import type { Groups } from '../ordering.js';
+import { SECOND_MS } from '../../core/duration.js';
+import { copyGroup, type Groups, largestGroup } from '../ordering.js';
 
 const MOST_SAMPLED_CALLS = 20_000;
 const NEIGHBOURS = 32;
+/** Rows that a logger writes in one go are stamped within this of each other. */
+const FLUSH_MS = 2;
 
 /** When a row started; NaN without a time. */
 export function startOf({ startMs, clock, latencyMs }: CallTable, row: number): number {
@@ -22,9 +25,10 @@ export function settleTimestamps(rows: CallTable, groups: Groups): void {
   let flags = 0;
   for (let row = 0; row < count; row++) if (clock[row] !== 0 && latencyMs[row] >= 0) flags |= clock[row];
   if ((flags & (Clock.Lone | Clock.End)) === 0) return;
-  const reading = flags & Clock.Lone ? likelierReading(rows, startMs, groups) : null;
+  const hasLone = (flags & Clock.Lone) !== 0 && markTimesOfWriting(rows, startMs, groups);
+  const reading = hasLone ? likelierReading(rows, startMs, groups) : null;
   for (let row = 0; row < count; row++) {
-    if (!(latencyMs[row] >= 0)) continue;
+    if (Number.isNaN(latencyMs[row]) || clock[row] & Clock.Written) continue;
     if (clock[row] & Clock.Lone && reading === 'end') clock[row] |= Clock.End;
     // Whole seconds still give the order of the calls, which subtracting would lose.
     if ((clock[row] & (Clock.End | Clock.Coarse)) !== Clock.End) continue;
@@ -34,6 +38,39 @@ export function settleTimestamps(rows: CallTable, groups: Groups): void {
   if (reading === null) return;
   const other = reading === 'end' ? 'start' : 'end';
   rows.input.notes.push(`Each timestamp is taken as its call's ${reading}; if not, add --timestamp ${other}.`);
+}
+
+/**
+ * Where all calls of a run bear one lone timestamp, that is when they were written, and no sign that they ran in
+ * parallel. Tells whether the calls of any run are left with lone timestamps.
+ */
+function markTimesOfWriting({ clock, kind, latencyMs }: CallTable, stampMs: Float64Array, runs: Groups): boolean {
+  const members = new Int32Array(largestGroup(runs.bounds));
+  let hasOthers = false;
+  for (let run = 0; run < runs.bounds.length - 1; run++) {
+    const count = copyGroup(runs, run, members);
+    let [calls, firstMs, lastMs] = [0, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+    let isAllLone = true;
+    let busyMs = 0;
+    let coarse = 0;
+    for (let i = 0; i < count; i++) {
+      const row = members[i];
+      if (kind[row] > Kind.Queue || Number.isNaN(stampMs[row])) continue;
+      calls++;
+      isAllLone &&= (clock[row] & Clock.Lone) !== 0;
+      if (clock[row] & Clock.Coarse) coarse++;
+      busyMs += latencyMs[row] || 0;
+      firstMs = Math.min(firstMs, stampMs[row]);
+      lastMs = Math.max(lastMs, stampMs[row]);
+    }
+    // Short calls may well share a whole second.
+    const resolutionMs = coarse === calls ? SECOND_MS : FLUSH_MS;
+    const isWritten = calls > 1 && isAllLone && lastMs - firstMs <= FLUSH_MS && busyMs > resolutionMs;
+    hasOthers ||= !isWritten;
+    if (!isWritten) continue;
+    for (let i = 0; i < count; i++) if (clock[members[i]] & Clock.Lone) clock[members[i]] |= Clock.Written | Clock.End;
+  }
+  return hasOthers;
 }
 
 /** The reading under which calls start nearer to another's end. */
@@ -48,7 +85,8 @@ function likelierReading(
       const calls: number[] = [];
       for (let i = from; i < Math.min(from + NEIGHBOURS, bounds[group + 1]); i++) {
         const row = order === null ? i : order[i];
-        if (clock[row] & Clock.Lone && kind[row] <= Kind.Queue && latencyMs[row] >= 0) calls.push(row);
+        const isLone = (clock[row] & (Clock.Lone | Clock.Written)) === Clock.Lone;
+        if (isLone && kind[row] <= Kind.Queue && latencyMs[row] >= 0) calls.push(row);
       }
       const stamps = calls.map((row) => stampMs[row]);
       asStart += looseness(

@@ -1,0 +1,96 @@
+import { type CallTable, Kind, Mark } from '../../core/call-table.js';
+import { attemptRowsOf, Basis, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
+import { type Groups, itemsOf } from '../ordering.js';
+import { hasKind } from '../rows/columns.js';
+import { setUnmeasured } from './ending.js';
+
+/** Fewer records than this do not show that a logger writes one for every run. */
+const FEWEST_RECORDS = 5;
+
+/** Finds the runs of which the ledger lacks a part, so that they may have taken longer than it shows. */
+export function findLostParts(runs: RunTable, groups: Groups): void {
+  const { rows, latencyMs, outcome } = runs;
+  if (hasKind(rows, Kind.Run)) findLostRoots(runs, groups);
+  if (rows.anyMarks & (Mark.Cut | Mark.AnswerOnly)) findMarked(runs, groups);
+  for (let run = latencyMs.indexOf(0); run >= 0 && run < runs.count; run = latencyMs.indexOf(0, run + 1)) {
+    if (outcome[run] === RunOutcome.Done && needsLength(runs, run)) setNoLength(runs, run);
+  }
+  if (!rows.latencyMs.some((ms) => ms > 0)) {
+    // Instants that lie apart give a run a length, but with no call of any length they are events and no spans.
+    for (let run = 0; run < runs.count; run++) {
+      const isTimedByRecords = runs.basis[run] === Basis.Record && latencyMs[run] > 0;
+      if (outcome[run] === RunOutcome.Done && !isTimedByRecords) setNoLength(runs, run);
+    }
+  }
+}
+
+function setNoLength(runs: RunTable, run: number): void {
+  setUnmeasured(runs, run, Lack.Length);
+  runs.latencyMs[run] = Number.NaN;
+}
+
+/** A tool or a cache may answer within the clock's resolution. A model cannot. */
+function needsLength(runs: RunTable, run: number): boolean {
+  const { kind } = runs.rows;
+  return !(runs.marks[run] & RunMark.Cached) && attemptRowsOf(runs, run).some((row) => kind[row] === Kind.Model);
+}
+
+function findMarked(runs: RunTable, groups: Groups): void {
+  const { rows, outcome, record, firstCall } = runs;
+  for (let run = 0; run < runs.count; run++) {
+    if (outcome[run] === RunOutcome.Loose || outcome[run] === RunOutcome.Failed) continue;
+    const marks = itemsOf(groups, run).reduce((all, row) => all | rows.marks[row], 0);
+    const isOneCall = record[run] < 0 && firstCall[run + 1] - firstCall[run] === 1;
+    if (marks & Mark.Cut) setUnmeasured(runs, run, Lack.Spans);
+    else if (marks & Mark.AnswerOnly && isOneCall) setUnmeasured(runs, run, Lack.Attempts);
+  }
+}
+
+/**
+ * A root or a record is written last, so a run that hangs or crashes has none. A trace shows the loss by spans whose
+ * parent is missing. Plain rows show it only by the other runs, so there most of the flow's runs must have a record.
+ */
+function findLostRoots(runs: RunTable, groups: Groups): void {
+  const { rows, outcome, basis, record, flow, firstCall } = runs;
+  const flows = rows.flow?.names.size ?? 1;
+  // By flow. The runs of no flow are compared with all runs, since the flow may stand on the record alone.
+  const [withRecord, without] = [new Int32Array(flows), new Int32Array(flows)];
+  const rootNames = new Set<number>();
+  const rootless: number[] = [];
+  for (let run = 0; run < runs.count; run++) {
+    if (outcome[run] === RunOutcome.Loose) continue;
+    if (record[run] < 0) rootless.push(run);
+    // The root of a health check says nothing of the agent's traces.
+    if (firstCall[run] === firstCall[run + 1]) continue;
+    const hasRecord = basis[run] === Basis.Record;
+    const tally = hasRecord ? withRecord : without;
+    tally[0]++;
+    if (flow[run] !== 0) tally[flow[run]]++;
+    if (hasRecord && rows.span?.codes[record[run]]) rootNames.add(nameOf(rows, record[run]));
+  }
+  for (const run of rootless) {
+    if (outcome[run] === RunOutcome.Unfinished || outcome[run] === RunOutcome.Failed) continue;
+    const members = itemsOf(groups, run);
+    const records = withRecord[flow[run]];
+    const isLost = members.some((row) => rows.span?.codes[row])
+      ? records > 0 && rootNames.size > 0 && lacksRoot(rows, members, rootNames)
+      : records >= FEWEST_RECORDS && records > without[flow[run]];
+    if (isLost) setUnmeasured(runs, run, Lack.Root);
+  }
+}
+
+/** A lone top span with the name of other traces' roots is a root too: its parent is in the service that called. */
+function lacksRoot(rows: CallTable, members: Int32Array, rootNames: Set<number>): boolean {
+  const { span, parent, kind } = rows;
+  if (span === null || parent === null) return false;
+  const present = new Set(Array.from(members, (row) => span.codes[row]));
+  const orphans = members.filter(
+    (row) => kind[row] <= Kind.Other && parent.codes[row] !== 0 && !present.has(parent.codes[row]),
+  );
+  const [top] = orphans;
+  return orphans.length > 1 || (orphans.length === 1 && (kind[top] <= Kind.Queue || !rootNames.has(nameOf(rows, top))));
+}
+
+function nameOf({ frameName }: CallTable, row: number): number {
+  return frameName?.codes[row] ?? 0;
+}

@@ -1,0 +1,41 @@
+import { Kind, Mark, Status } from '../../core/call-table.js';
+import { answerOf, RunMark, type RunTable } from '../../core/run-table.js';
+
+/** Marks the runs that a cache answered, and those whose cost is not known in full. */
+export function markRuns(runs: RunTable): void {
+  const { costUsd, anyMarks } = runs.rows;
+  if (anyMarks & Mark.CacheHit) {
+    for (let run = 0; run < runs.count; run++) if (isCached(runs, run)) runs.marks[run] |= RunMark.Cached;
+  }
+  if (costUsd) {
+    for (let run = 0; run < runs.count; run++) if (isUnpriced(runs, run, costUsd)) runs.marks[run] |= RunMark.Unpriced;
+  }
+}
+
+/** Its record says so, or most of its model calls do. Only without any model call do its tools count. */
+function isCached(runs: RunTable, run: number): boolean {
+  const { calls, firstCall, record, rows } = runs;
+  if (record[run] >= 0 && rows.marks[record[run]] & Mark.CacheHit) return true;
+  for (const kind of [Kind.Model, Kind.Tool]) {
+    let [all, hits] = [0, 0];
+    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
+      if (calls.kind[call] !== kind) continue;
+      all++;
+      if (rows.marks[answerOf(runs, call)] & Mark.CacheHit) hits++;
+    }
+    if (all > 0) return 2 * hits > all;
+  }
+  return false;
+}
+
+/** A price on the record is that of the whole run. A call that failed, or that a cache answered, may be free. */
+function isUnpriced(runs: RunTable, run: number, costUsd: Float64Array): boolean {
+  const { calls, firstCall, record, rows } = runs;
+  if (record[run] >= 0 && costUsd[record[run]] >= 0) return false;
+  for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
+    if (calls.kind[call] !== Kind.Model || calls.status[call] !== Status.Ok) continue;
+    const answer = answerOf(runs, call);
+    if (Number.isNaN(costUsd[answer]) && !(rows.marks[answer] & Mark.CacheHit)) return true;
+  }
+  return false;
+}

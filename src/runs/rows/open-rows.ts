@@ -1,0 +1,67 @@
+import { type CallTable, Kind, Mark, Status } from '../../core/call-table.js';
+import { copyGroup, type Groups, largestGroup } from '../ordering.js';
+import { ignore } from './columns.js';
+import { startOf } from './timestamps.js';
+
+/** Calls that start this near to each other started together. */
+const TOGETHER_MS = 50;
+
+/**
+ * Leaves the mark `Running` only on the calls and agents that a run was still waiting for when its rows stop. The row
+ * of a start is dropped where another row gives the end, or where the run went on without it.
+ */
+export function settleOpenRows(rows: CallTable, runs: Groups): void {
+  if (!(rows.anyMarks & Mark.Running)) return;
+  const { kind, marks, status } = rows;
+  const members = new Int32Array(largestGroup(runs.bounds));
+  for (let run = 0; run < runs.bounds.length - 1; run++) {
+    const count = copyGroup(runs, run, members);
+    const open: number[] = [];
+    const ended: number[] = [];
+    for (let i = 0; i < count; i++) {
+      const row = members[i];
+      if (status[row] >= Status.Error) marks[row] &= ~Mark.Running;
+      if (kind[row] <= Kind.Queue || kind[row] === Kind.Agent) (marks[row] & Mark.Running ? open : ended).push(row);
+    }
+    if (open.length === 0) continue;
+    const waitedFor = new Set(stillAwaited(rows, withoutEnded(rows, open, ended), ended));
+    for (const row of open) if (!waitedFor.has(row)) ignore(rows, row, 'no-latency');
+  }
+}
+
+/** Pairs starts with later ends of the same step and call id, one for one. Spans have been paired by their ids. */
+function withoutEnded(rows: CallTable, open: number[], ended: number[]): number[] {
+  const { step, call, span, latencyMs } = rows;
+  const keyOf = (row: number): string => `${step.codes[row]} ${call?.codes[row]} ${span?.codes[row]}`;
+  const isTimed = [open, ended].every((list) => list.every((row) => !Number.isNaN(startOf(rows, row))));
+  const placeOf = (row: number): number => (isTimed ? startOf(rows, row) : row);
+  const latestFirst = (a: number, b: number): number => placeOf(b) - placeOf(a);
+  const endsByKey = new Map<string, number[]>();
+  for (const row of ended.toSorted(latestFirst)) {
+    const ends = endsByKey.get(keyOf(row)) ?? [];
+    endsByKey.set(keyOf(row), ends);
+    ends.push(row);
+  }
+  // A row that is written at the end may be dated a little off, but its middle lies after its own start.
+  const isBefore = (end: number, start: number): boolean =>
+    isTimed ? placeOf(end) + (latencyMs[end] || 0) / 2 < placeOf(start) - 1 && end < start : end < start;
+  return open
+    .toSorted(latestFirst)
+    .reverse()
+    .filter((start) => {
+      const ends = endsByKey.get(keyOf(start)) ?? [];
+      while (ends.length > 0 && isBefore(ends[ends.length - 1], start)) ends.pop();
+      return ends.pop() === undefined;
+    });
+}
+
+/** The open rows after which no call started. An open agent is waiting for all of its calls. */
+function stillAwaited(rows: CallTable, open: number[], ended: number[]): number[] {
+  const lastRow = ended.at(-1) ?? -1;
+  const lastStartMs = ended.reduce((ms, row) => Math.max(ms, startOf(rows, row) || 0), 0);
+  return open.filter((row) => {
+    if (rows.kind[row] === Kind.Agent) return true;
+    const fromMs = startOf(rows, row);
+    return Number.isNaN(fromMs) ? row > lastRow : lastStartMs <= fromMs + TOGETHER_MS;
+  });
+}
