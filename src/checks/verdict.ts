@@ -37,8 +37,9 @@ export function hold(counts: Counts, percentile: number): Held {
     ['summed-runs', best !== worst],
   ];
   const doubt = isOver ? null : (doubts.find(([, applies]) => applies)?.[0] ?? null);
-  const unlessDoubted = doubt ? 'unproven' : 'within';
-  const settling = isOver ? [over, runs] : [over + unmeasured, allRuns];
+  const unlessOver = doubt ? 'unproven' : 'within';
+  // A miss is settled by the measured runs alone, and a pass only with the unmeasured ones against it.
+  const [late, total] = isOver ? [over, runs] : [over + unmeasured, allRuns];
   return {
     runs,
     over,
@@ -47,11 +48,11 @@ export function hold(counts: Counts, percentile: number): Held {
     unmeasured,
     unmeasuredBy,
     lacksRoom: unmeasured > 0 && best === 'over',
-    verdict: isOver ? 'over' : unlessDoubted,
+    verdict: isOver ? 'over' : unlessOver,
     doubt,
     successfulOnly: false,
     withinChance,
-    runsToSettle: withinChance ? runsToSettle(settling[0], settling[1], percentile) : null,
+    runsToSettle: withinChance ? runsToSettle(late, total, percentile) : null,
   };
 }
 

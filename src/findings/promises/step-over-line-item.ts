@@ -1,8 +1,10 @@
 import type { Check } from '../../checks/check.js';
-import { formatMs, formatMsBeside } from '../../core/format.js';
+import { formatMs } from '../../core/format.js';
 import type { StepFigures } from '../../core/reports/analyze.js';
-import { type CheckedFlow, missed, type Remark, severityOf } from '../rule.js';
-import { bucketsOverText } from '../wording.js';
+import type { Fixer } from '../fixer.js';
+import { replayedFix } from '../fixes.js';
+import { type CheckedFlow, type Fix, minorSteps, missed, type Remark, severityOf } from '../rule.js';
+import { bucketsOverText, timeAndLimit } from '../wording.js';
 
 const FASTER = {
   model: 'Use a faster model or ask for less output',
@@ -12,18 +14,35 @@ const FASTER = {
 
 export function stepOverLineItem(checked: CheckedFlow): Remark[] {
   const steps = new Map(checked.measured?.analysis.steps.map((step) => [step.name, step]));
+  const isMinor = minorSteps(checked);
   const shareOf = ({ step = '' }: Check): number => steps.get(step)?.timeShare ?? 0;
   return missed(checked, 'line-item')
+    .filter(({ step = '', isAdvisory }) => !(isAdvisory && isMinor(step)))
     .sort((a, b) => shareOf(b) - shareOf(a))
     .map((check) => {
       const { step: name = '', evidence, measured: p95Ms, limit } = check;
       const step = steps.get(name);
       const lost = step?.isLadder ? `, with ${formatMs(step.fallThroughMs)} a call lost to fall-through` : '';
+      const [p95, lineItem] = timeAndLimit(p95Ms, limit);
       const message = evidence
         ? `${bucketsOverText(evidence, limit, 'call')}, its line item.`
-        : `Its p95 is ${formatMsBeside(p95Ms ?? 0, limit ?? 0)} against a line item of ${formatMs(limit)}${lost}.`;
-      return { severity: severityOf(check), check, message, fix: fixOf(check, step) };
+        : `Its p95 is ${p95} against a line item of ${lineItem}${lost}.`;
+      return {
+        severity: severityOf(check),
+        check,
+        message,
+        fix: fixOf(check, step),
+        replay: (fixer) => replayed(checked, check, fixer),
+      };
     });
+}
+
+/** The best change of the step's settings, if that brings it within its line item. */
+function replayed(checked: CheckedFlow, { step, limit }: Check, fixer: Fixer): Fix | null {
+  const forecast = fixer.best(step);
+  const p95Ms = forecast?.steps.find((changed) => changed.step === step)?.afterMs?.p95;
+  if (!forecast || p95Ms === undefined || p95Ms > (limit ?? 0)) return null;
+  return replayedFix(checked, forecast, `its p95 is ${formatMs(p95Ms)}`);
 }
 
 function fixOf({ limit, isAdvisory }: Check, step: StepFigures | undefined): string {
