@@ -1,15 +1,23 @@
 // Times `budget` against peers in the same run, and prints the tables of docs/performance.md.
-// Run: npm run bench [-- small large wide commands growth]. Needs GNU time, and duckdb for `large` and `wide`.
+// Run: npm run bench [-- headline small wide commands growth]. Needs GNU time, and duckdb for `headline` and `wide`.
 import { execSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { geometricMean } from 'simple-statistics';
 import { checkAgreement, duckdbCommand } from './duckdb.js';
 import { writeLedger } from './ledgers.js';
 import { cost, printHead, printRow, race, ratio } from './measure.js';
 import { writeScrapes } from './scrapes.js';
 
 const ROWS = 2_000_000;
+const HEADLINE = [
+  ["LiteLLM's log", 'litellm', 50_000],
+  ['OpenAI Agents spans', 'agents', 210_000],
+  ['AI SDK traces as OTLP', 'otlp', 375_000],
+  ['2,000,000 short rows, JSONL', 'short jsonl', ROWS],
+  ['2,000,000 short rows, CSV', 'short csv', ROWS],
+];
 const folder = mkdtempSync(join(tmpdir(), 'budget-bench-'));
 const budget = (...args) => ({ command: [process.execPath, 'bin/budget.js', ...args] });
 const analyze = (...args) => budget('analyze', '--budget', '12s', ...args);
@@ -27,7 +35,7 @@ function ledger(name, rows, style = 'jsonl', seed = 1) {
   return join(folder, name);
 }
 
-function againstDuckdb(name, path, { style, rounds = 3, stdin } = {}) {
+function againstDuckdb(name, path, { style = 'jsonl', rounds = 3, stdin } = {}) {
   const [ours, peer] = race(
     [
       { ...analyze(path, '--json'), stdin },
@@ -37,6 +45,7 @@ function againstDuckdb(name, path, { style, rounds = 3, stdin } = {}) {
   );
   checkAgreement(JSON.parse(ours.stdout), peer.stdout);
   printRow(name, cost(ours), cost(peer), ratio(ours.ms, peer.ms), ratio(ours.megabytes, peer.megabytes));
+  return ours.ms / peer.ms;
 }
 
 /** Each job beside the first. */
@@ -76,10 +85,13 @@ const PARTS = {
     );
   },
 
-  large() {
-    printHead('2,000,000 rows', ['Ledger', '`budget analyze`', 'DuckDB', 'Time', 'Memory']);
-    againstDuckdb('JSONL', ledger('large.jsonl', ROWS), { rounds: 9 });
-    againstDuckdb('CSV', ledger('large.csv', ROWS, 'csv'), { rounds: 9 });
+  headline() {
+    printHead('The five headline inputs', ['Ledger', '`budget analyze`', 'DuckDB', 'Time', 'Memory']);
+    const ratios = HEADLINE.map(([name, style, rows]) => {
+      const path = ledger('headline', rows, style);
+      return againstDuckdb(`${name}, ${Math.round(statSync(path).size / 1e6)} MB`, path, { style, rounds: 5 });
+    });
+    printRow('Geometric mean', '', '', ratio(geometricMean(ratios), 1), '');
   },
 
   wide() {
@@ -91,16 +103,17 @@ const PARTS = {
       'Memory',
     ]);
     againstDuckdb('Python spacing', ledger('wide.jsonl', ROWS, 'python', 2));
-    againstDuckdb('Interleaved runs', ledger('wide.jsonl', ROWS, 'interleaved', 3));
+    againstDuckdb('Runs in order, with ends', ledger('wide.jsonl', ROWS, 'jsonl', 3));
     againstDuckdb('Optional and reordered keys', ledger('wide.jsonl', ROWS, 'mixed keys', 4));
     againstDuckdb('Parallel calls in three flows', ledger('wide.jsonl', ROWS, 'parallel', 8), { style: 'parallel' });
-    againstDuckdb('Quoted CSV, CRLF, microseconds and a zone', ledger('wide.csv', ROWS, 'quoted csv', 9));
+    againstDuckdb('Quoted CSV, CRLF, microseconds and a zone', ledger('wide.csv', ROWS, 'quoted csv', 9), {
+      style: 'csv',
+    });
     againstDuckdb('`attempts[]` in each row', ledger('wide.jsonl', ROWS, 'attempts', 10));
     againstDuckdb('Dates like `June 1, 2026`, 500,000 rows', ledger('wide.csv', ROWS / 4, 'written dates', 11), {
       style: 'written dates',
     });
     againstDuckdb('Long unused fields, 1,000,000 rows', ledger('wide.jsonl', ROWS / 2, 'long fields', 5));
-    againstDuckdb('OTLP, 500,000 spans', ledger('wide.jsonl', ROWS / 4, 'otlp', 6), { style: 'otlp' });
     const plain = ledger('wide.jsonl', ROWS, 'jsonl', 7);
     againstDuckdb('Standard input', '-', { stdin: plain });
     execSync('mkdir parts && split -l 1000 -a 4 --additional-suffix .jsonl wide.jsonl parts/ && gzip -1 wide.jsonl', {
