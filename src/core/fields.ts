@@ -49,8 +49,14 @@ const TABLE = {
     names: `latency duration elapsed endtoendlatency e2elatency totallatency totalduration requestlatency requestduration
       elapsedtime responsetime totaltime walltime executiontime took e2e time total latencytotal durationtotal`,
   },
-  run: { holds: 'id', column: 'run', names: 'runid traceid taskid task run', inheritedFrom: 'run' },
-  session: { holds: 'id', names: 'sessionid conversationid', isAuxiliary: true },
+  run: {
+    holds: 'id',
+    column: 'run',
+    names: 'runid traceid taskid task run sessionid conversationid',
+    inheritedFrom: 'run',
+  },
+  /** Where each call has a run id of its own, as in LangChain, the id of the one above it. */
+  parentRun: { holds: 'id', names: 'parentrunid', isAuxiliary: true },
   step: {
     holds: 'label',
     column: 'step',

@@ -9,7 +9,9 @@ import { Loader } from './sources/loader.js';
 import type { RecordSource } from './sources/records.js';
 import { toCallTable } from './table/call-table.js';
 import { nameRungsByDeployment } from './table/deployments.js';
+import { removeFreeText, showableIds } from './table/labels.js';
 import { addLog, emptyLog, note } from './table/read-log.js';
+import { chooseRunIds } from './table/run-ids.js';
 import type { LedgerFile } from './threads/jobs.js';
 
 const EXTENSIONS = [
@@ -53,7 +55,12 @@ export async function readLedgers(
     firstRow = chunk.count;
   }
   checkColumnsExist(places[0].name, total, options);
+  const runIds = chooseRunIds(chunk, total, options);
+  removeFreeText(chunk);
   const table = toCallTable(chunk, places, total);
+  table.run &&= showableIds(table.run);
+  table.input.fields.splice(1, 0, ...runIds.columns.map((column) => ({ field: 'run', column, unit: null })));
+  table.input.notes.unshift(...runIds.notes);
   nameRungsByDeployment(table);
   return table;
 }

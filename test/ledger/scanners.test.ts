@@ -5,6 +5,7 @@ import { TableWriter } from '../../src/ledger/fields/table-writer.js';
 import { findFormat, openReader } from '../../src/ledger/formats/file-format.js';
 import { Feed } from '../../src/ledger/scan/feed.js';
 import { toCallTable } from '../../src/ledger/table/call-table.js';
+import { chooseRunIds } from '../../src/ledger/table/run-ids.js';
 import { csv } from '../support/analyze.js';
 import { iso, jsonl } from '../support/ledgers.js';
 
@@ -26,6 +27,7 @@ async function read(text, { cuts = [], scans = true } = {}) {
 
 function tableOf(chunk) {
   if (chunk.count === 0) return { rows: [], skipped: chunk.log.skipped };
+  chooseRunIds(chunk, chunk.log, {});
   const table = toCallTable(chunk, [], chunk.log);
   const rows = Array.from({ length: table.count }, (_, row) => ({
     line: table.line[row],

@@ -2,7 +2,7 @@ import { Clock } from '../../core/call-table.js';
 import { FIELDS, type Field, type FieldSpec, fieldsWhere, type TextColumnName } from '../../core/fields.js';
 import type { Dialect } from '../formats/dialects/dialect.js';
 import { type CellUses, Decoding, type Row } from '../scan/row.js';
-import type { Chunk } from '../table/chunk.js';
+import { type Chunk, RUN_ID_COLUMNS } from '../table/chunk.js';
 import type { CodeColumn } from '../table/columns.js';
 import type { ReadLog } from '../table/read-log.js';
 import { type ColumnChoice, choicesOf } from './choices.js';
@@ -11,7 +11,7 @@ import { type ColumnOptions, type FieldColumns, findColumn, resolveColumns, type
 import type { WordReader } from './values/words.js';
 
 const withColumn = (holds: FieldSpec['holds']): Field[] => fieldsWhere((spec) => spec.holds === holds && spec.column);
-const [IDS, LABELS] = [withColumn('id'), withColumn('label')];
+const [IDS, LABELS] = [withColumn('id').filter((field) => field !== 'run'), withColumn('label')];
 const TEXTS = fieldsWhere(({ holds }) => ['id', 'label', 'word', 'flag'].includes(holds));
 /** The fields that the rules of a call read one by one. */
 const AMOUNTS = fieldsWhere(({ holds }) => ['duration', 'instant', 'price'].includes(holds));
@@ -74,7 +74,17 @@ export class Binding implements CellUses {
     this.columns = columns;
     this.choices = choices;
     this.counts = countColumnsOf(columns, numbers);
-    this.ids = nameColumnsOf(IDS);
+    const heldIds = [
+      ...RUN_ID_COLUMNS.map((name, rank) => ({
+        name,
+        choice: choicesOf(columns.run.filter((column) => column.rank === rank)),
+      })),
+      { name: 'parentRun' as const, choice: choices.parentRun },
+    ];
+    this.ids = [
+      ...nameColumnsOf(IDS),
+      ...heldIds.flatMap(({ name, choice }) => (choice ? [{ into: texts[name], choice }] : [])),
+    ];
     this.labels = nameColumnsOf(LABELS);
     for (const { into } of [...this.ids, ...this.labels, { into: texts.step }]) into.fit();
     this.statuses = Object.entries(statusWords).flatMap(([field, words]) =>
@@ -89,7 +99,7 @@ export class Binding implements CellUses {
     ];
     this.isEventLog = keys.some((key) => EVENT_KEY.test(key));
 
-    const cellsOf = (some: SourceColumn[]): Set<number> => new Set(some.map(({ cell }) => cell));
+    const cellsOf = (some: { cell: number }[]): Set<number> => new Set(some.map(({ cell }) => cell));
     this.wanted = cellsOf([...this.stepColumns, ...Object.values(columns).flat()]);
     this.wantedAsText = cellsOf(of(TEXTS));
     const amounts = [...AMOUNTS.map((field) => choices[field]), ...this.counts.map(({ choice }) => choice)];

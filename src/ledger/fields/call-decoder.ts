@@ -1,10 +1,11 @@
 import { Clock, isFailure, Kind, Mark, Status } from '../../core/call-table.js';
 import { EARLIEST_DATE_MS, HOUR_MS, MINUTE_MS, roundMs } from '../../core/duration.js';
-import { formatMs, quote } from '../../core/format.js';
+import { formatMs, shellWord } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import { LIMITS } from '../limits.js';
 import type { Row } from '../scan/row.js';
+import { isShowable, shownValue } from '../table/free-text.js';
 import type { Binding } from './binding.js';
 import type { ColumnChoice } from './choices.js';
 import { badDuration, ValueReader } from './value-reader.js';
@@ -191,6 +192,8 @@ function countsUntimed(row: Row, binding: Binding, { kind, status }: DecodedCall
 }
 
 function unknownStatus(column: string, word: string): InputError {
-  const fix = `Say what it means, like --status ${word.length <= 60 ? word : 'WORD'}=ok (or miss, error, timeout, cancelled).`;
-  return new InputError(`${column} ${quote(word)} is not a known status`, fix);
+  const fix = isShowable(word)
+    ? `Say what it means, like --status ${shellWord(`${word}=ok`)} (or miss, error, timeout, cancelled).`
+    : `If such text tells of a failure, add --field ${shellWord(`error=${column}`)}.`;
+  return new InputError(`${shownValue(column, word)} is not a known status`, fix);
 }

@@ -2,7 +2,7 @@ import { Decoding, decodingOfInstants, type Row } from '../scan/row.js';
 import type { SourceColumn } from './field-names.js';
 
 /** A column that can fill a field, and the next best in case its cell is empty. */
-export class ColumnChoice implements SourceColumn {
+export class ColumnChoice {
   readonly cell: number;
   readonly name: string;
   readonly unitMs: number;

@@ -1,6 +1,7 @@
 import { counted, listed, quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { didYouMean } from '../../stats/nearest-name.js';
+import { withoutFreeText } from '../table/free-text.js';
 import { note, type ReadLog } from '../table/read-log.js';
 import { type ColumnOptions, findColumn, hasTiming, NO_COLUMN, resolveColumns, splitUnit } from './field-names.js';
 
@@ -27,7 +28,7 @@ export function checkFileHadCalls(file: string, log: ReadLog, options: ColumnOpt
     const problem = rows === 0 ? 'has no rows' : `has no call in its ${counted(rows, 'row')} (${listed(reasons)})`;
     throw new InputError(problem, 'Check that the agent wrote it: each row needs a latency_ms.', { file });
   }
-  const problem = `no column gives a latency. The columns are ${listed(columns, 30)}`;
+  const problem = `no column gives a latency. The columns are ${listed(columns.map(withoutFreeText), 30)}`;
   const likely = durations[0] ?? columns.find((column) => LATENCY_LIKE.test(column));
   if (columns.some((column) => column.endsWith('.0')) && columns.some((column) => column.endsWith('.1'))) {
     throw new InputError('holds columns rather than rows', "In pandas, save it with to_json(orient='records').", {
@@ -52,6 +53,7 @@ export function checkColumnsExist(file: string, log: ReadLog, options: ColumnOpt
     (name) => name && name !== NO_COLUMN && !findColumn([...log.namedColumns, ...columns], name),
   );
   if (missing === undefined) return;
-  const fix = columns.length > 0 ? didYouMean(missing, columns) : 'Name an attribute that the spans have.';
+  const fix =
+    columns.length > 0 ? didYouMean(missing, columns.map(withoutFreeText)) : 'Name an attribute that the spans have.';
   throw new InputError(`no row has a field ${quote(missing)}`, fix, { file });
 }

@@ -2,13 +2,14 @@ import { UNITS_MS } from '../../core/duration.js';
 import { fieldsWhere } from '../../core/fields.js';
 import { shellWord } from '../../core/format.js';
 import type { Row } from '../scan/row.js';
+import { RUN_ID_COLUMNS } from '../table/chunk.js';
+import { isShowable } from '../table/free-text.js';
 import { note, noteColumns, type ReadLog } from '../table/read-log.js';
 import type { Binding } from './binding.js';
 import { type ColumnOptions, hasTiming, type SourceColumn } from './field-names.js';
 
 const TOLD_FIELDS = [
   'latency',
-  'run',
   'step',
   'provider',
   'start',
@@ -50,7 +51,7 @@ export function logUsedColumns(row: Row, binding: Binding, log: ReadLog, options
     const unit = [...UNITS_MS].find(([, ms]) => ms === unitMs)?.[0] ?? null;
     log.fields.set(`${field} ${column.name}`, { field, column: column.name, unit });
   };
-  const { start, end, latency, step, model, provider, run, session, ttft } = columns;
+  const { start, end, latency, step, model, provider, run, ttft } = columns;
   const isByClock = start.length > 0 && end.length > 0 && !latency[0]?.unitMs && !(latency[0] && options.unit);
   const shown: Partial<Record<string, SourceColumn>> = {
     ...Object.fromEntries(TOLD_FIELDS.map((field) => [field, columns[field][0]])),
@@ -60,14 +61,10 @@ export function logUsedColumns(row: Row, binding: Binding, log: ReadLog, options
     status: columns.status[0] ?? columns.success[0] ?? columns.error[0] ?? columns.hits[0],
   };
   for (const [field, column] of Object.entries(shown)) tell(field, column);
+  for (const { rank, name, isMapped } of run)
+    if ((isMapped || !isTranslated) && !log.runIdColumns.has(RUN_ID_COLUMNS[rank]))
+      log.runIdColumns.set(RUN_ID_COLUMNS[rank], name);
   if (isTranslated) return;
-  if (run.length > 0 && run[0] === session[0]) {
-    note(
-      log,
-      'session',
-      `Each ${run[0].name} is taken as one run; if a session holds several, add --run-gap 30s or --field run=….`,
-    );
-  }
   // These go by one row, so the ledger's first such row settles them, whichever rows the other threads saw first.
   if (ttft.length > 0 && !ttft[0].unitMs && !options.unit) {
     const isBare = /^[\d.,]*$/.test(textOf(ttft[0].cell));
@@ -83,6 +80,7 @@ export function logUsedColumns(row: Row, binding: Binding, log: ReadLog, options
 function likelySteps({ keys, wanted }: Binding, textOf: TextOf): string[] {
   const isLabel = (key: string, cell: number): boolean =>
     key !== '' &&
+    isShowable(key) &&
     !wanted.has(cell) &&
     !/id$|level|error/i.test(key) &&
     /^(?!(true|false|null|none)$)(?!.*[\da-f]{8})\p{L}[^\s]{1,47}$/iu.test(textOf(cell));

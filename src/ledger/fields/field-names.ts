@@ -31,6 +31,8 @@ export interface SourceColumn {
   name: string;
   /** Milliseconds in the unit that the name gives; 0 if it gives none. */
   unitMs: number;
+  /** The place of its name among those of its field. */
+  rank: number;
   /** Named by `--field`. */
   isMapped: boolean;
 }
@@ -75,20 +77,19 @@ export function findColumn(keys: readonly string[], name: string): SourceColumn 
   const cell = tests.map((test) => keys.findIndex(test)).find((index) => index >= 0);
   return cell === undefined
     ? undefined
-    : { cell, name: keys[cell], unitMs: splitUnit(keys[cell]).unitMs, isMapped: true };
+    : { cell, name: keys[cell], unitMs: splitUnit(keys[cell]).unitMs, rank: 0, isMapped: true };
 }
 
-interface Match extends SourceColumn {
+interface NameMatch extends SourceColumn {
   field: Field;
-  rank: number;
   stem: string;
   /** The object that holds the key; empty at the top level. */
   holder: string;
 }
 
-function matchesOf(name: string, cell: number): Match[] {
+function matchesOf(name: string, cell: number): NameMatch[] {
   const holder = name.slice(0, name.lastIndexOf('.') + 1);
-  const as = (part: string, inside: string): Match[] => {
+  const as = (part: string, inside: string): NameMatch[] => {
     const { stem, unitMs } = splitUnit(part);
     return (MEANINGS.get(stem) ?? [])
       .filter(({ field }) => (unitMs ? TAKES_UNIT.has(field) : field === 'timestamp' || !NEEDS_UNIT.has(stem)))
@@ -108,7 +109,7 @@ function matchesOf(name: string, cell: number): Match[] {
   return counts ?? (PAYLOAD.test(holder) ? [] : as(name.slice(holder.length), holder));
 }
 
-const byMerit = (a: Match, b: Match): number =>
+const byMerit = (a: NameMatch, b: NameMatch): number =>
   a.holder.length - b.holder.length ||
   Number(b.rank < PLAIN_NAMES) - Number(a.rank < PLAIN_NAMES) ||
   Number(b.unitMs > 0) - Number(a.unitMs > 0) ||
@@ -116,7 +117,7 @@ const byMerit = (a: Match, b: Match): number =>
   Number(a.name > b.name) - Number(a.name < b.name);
 
 /** Loggers wrap the record in an object such as `extra`, so whatever stands beside the latency belongs to the call too. */
-function inReach(matches: Match[]): Match[] {
+function inReach(matches: NameMatch[]): NameMatch[] {
   const latencies = matches.filter(
     ({ field, stem, holder }) => field === 'latency' && (holder === '' || UNMISTAKABLE.test(stem)),
   );
@@ -151,12 +152,12 @@ export function resolveColumns(
     ALL_FIELDS.map((field): [Field, SourceColumn[]] => [field, usable.filter((match) => match.field === field)]),
   ) as FieldColumns;
   if (fields.latency) columns.latency = [];
+  if (fields.run) columns.run = columns.run.slice(0, 1).map((column) => ({ ...column, rank: 0 }));
   for (const [field, column] of mapped) if (column) columns[field] = [column];
   for (const [field, name] of Object.entries(fields)) if (name === NO_COLUMN) columns[field as Field] = [];
   // An empty latency is not made up for by a lesser column, which may time something else.
   const [best] = columns.latency;
-  columns.latency = columns.latency.filter((column) => column === best || (column as Match).rank < PLAIN_NAMES);
-  if (columns.run.length === 0) columns.run = columns.session.slice(0, 1);
+  columns.latency = columns.latency.filter((column) => column === best || column.rank < PLAIN_NAMES);
   if (columns.start.length === 0 && columns.end.length > 0)
     [columns.start, columns.timestamp] = [columns.timestamp, []];
   return columns;

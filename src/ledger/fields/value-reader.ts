@@ -1,11 +1,11 @@
 import { roundMs, UNITS_MS } from '../../core/duration.js';
-import { formatMs, quote } from '../../core/format.js';
+import { formatMs } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import { LIMITS } from '../limits.js';
 import type { Row } from '../scan/row.js';
+import { shownValue } from '../table/free-text.js';
 import type { ColumnChoice } from './choices.js';
-import type { SourceColumn } from './field-names.js';
 import { RowError } from './row-error.js';
 import { writtenDuration } from './values/durations.js';
 import { otherInstant } from './values/instants.js';
@@ -14,7 +14,7 @@ import { writtenUsd } from './values/numbers.js';
 /** Names so common that a value which is no instant shows the column to be something else. */
 const DOUBTFUL_INSTANT = /(^|\.)(time|started|ended|begin)$/i;
 
-const shown = (row: Row, { cell, name }: SourceColumn): string => `${name} ${quote(row.text(cell))}`;
+const shown = (row: Row, { cell, name }: ColumnChoice): string => shownValue(name, row.text(cell));
 
 /** Reads the duration, instant or price in a column that has been picked, and words the error where it cannot. */
 export class ValueReader {

@@ -5,6 +5,7 @@ import {
   TEXT_COLUMNS,
   type TextColumnName,
 } from '../../core/call-table.js';
+import { FIELDS } from '../../core/fields.js';
 import { formatCount } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { LIMITS } from '../limits.js';
@@ -15,6 +16,13 @@ import { addLog, emptyLog, type ReadLog } from './read-log.js';
 import { release, SharedBufferPool } from './shared-buffers.js';
 
 const FEW_NAMES = 50;
+
+/** Until one is chosen, each column that may name the run is kept apart, under the name that it was found by. */
+export const RUN_ID_COLUMNS = FIELDS.run.names.split(' ').map((name): RunIdColumnName => `as ${name}`);
+export type RunIdColumnName = `as ${string}`;
+
+export type CodeColumnName = TextColumnName | RunIdColumnName | 'parentRun';
+const CODE_COLUMNS: readonly CodeColumnName[] = [...TEXT_COLUMNS, ...RUN_ID_COLUMNS, 'parentRun'];
 
 /** A chunk's rows as they cross between threads. */
 export interface PackedChunk {
@@ -30,7 +38,7 @@ export interface PackedChunk {
   latencyMs: Float64Array;
   line: Uint32Array;
   numbers: Map<NumberColumnName, Float64Array>;
-  texts: Map<TextColumnName, { codes: Int32Array; names: PackedNames }>;
+  texts: Map<CodeColumnName, { codes: Int32Array; names: PackedNames }>;
   log: ReadLog;
 }
 
@@ -53,8 +61,8 @@ export class Chunk {
   latencyMs: Float64Array = new Float64Array(0);
   line: Uint32Array = new Uint32Array(0);
   readonly numbers: Record<NumberColumnName, NumberColumn> = byName(NUMBER_COLUMNS, () => new NumberColumn(this));
-  readonly texts: Record<TextColumnName, CodeColumn> = byName(
-    TEXT_COLUMNS,
+  readonly texts: Record<CodeColumnName, CodeColumn> = byName(
+    CODE_COLUMNS,
     (name) => new CodeColumn(this, new NamePool(name === 'group')),
   );
   log: ReadLog = emptyLog();
@@ -90,7 +98,7 @@ export class Chunk {
   take(): PackedChunk {
     const { count, log } = this;
     const numbers = NUMBER_COLUMNS.filter((name) => this.numbers[name].isUsed);
-    const texts = TEXT_COLUMNS.filter((name) => this.texts[name].pool.size > 1);
+    const texts = CODE_COLUMNS.filter((name) => this.texts[name].pool.size > 1);
     const namesBytes = texts.reduce((bytes, name) => bytes + this.texts[name].pool.packedBytes, 0);
     const shared = this.bufferPool.open(count * (17 + 8 * numbers.length + 4 * texts.length) + namesBytes);
     const packed: PackedChunk = {

@@ -53,7 +53,7 @@ export class CodeColumn {
 
   constructor(
     private readonly chunk: ChunkSize,
-    readonly pool: NamePool,
+    public pool: NamePool,
   ) {}
 
   fit(): Int32Array {

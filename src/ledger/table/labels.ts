@@ -1,5 +1,8 @@
 import { type CallTable, recode, type TextColumn } from '../../core/call-table.js';
+import { FIELDS, fieldsWhere, type TextColumnName } from '../../core/fields.js';
 import { NamePool } from '../scan/name-pool.js';
+import type { Chunk } from './chunk.js';
+import { withoutFreeText } from './free-text.js';
 
 /** The id that is made up for a run without one starts so. It depends on the thread, so no report may show it. */
 export const UNNAMED_RUN = '(unnamed run) ';
@@ -21,11 +24,30 @@ const ID_PATTERNS = [
 ];
 
 /** Gives each code a new name, in place. Codes that get the same name become one. */
-export function rename({ codes, names }: TextColumn, newName: (code: number) => string): TextColumn {
+export function rename(
+  { codes, names }: TextColumn,
+  newName: (code: number) => string,
+): TextColumn & { names: NamePool } {
   const pool = new NamePool();
   const newCodes = Int32Array.from({ length: names.size }, (_, code) => pool.internText(newName(code)));
   if (newCodes.some((newCode, code) => newCode !== code)) recode(codes, newCodes, codes);
   return { codes, names: pool };
+}
+
+/** Takes prompts, keys and the queries of addresses out of all that a report may show. */
+export function removeFreeText({ texts, count }: Chunk): void {
+  for (const field of fieldsWhere(({ holds, column }) => holds === 'label' && column)) {
+    const column = texts[FIELDS[field].column as TextColumnName];
+    const { pool } = column;
+    if (pool.size === 1) continue;
+    const codes = column.fit().subarray(0, count);
+    column.pool = rename({ codes, names: pool }, (code) => withoutFreeText(pool.nameOf(code))).names;
+  }
+}
+
+/** Few ids are ever shown, so they lose their free text only then. */
+export function showableIds({ codes, names }: TextColumn): TextColumn {
+  return { codes, names: { size: names.size, nameOf: (code) => withoutFreeText(names.nameOf(code)) } };
 }
 
 export function withoutUnnamedRuns(column: TextColumn): TextColumn {

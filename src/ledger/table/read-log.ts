@@ -9,6 +9,8 @@ export interface ReadLog {
   formats: Set<string>;
   /** By field and column. */
   fields: Map<string, InputSummary['fields'][number]>;
+  /** How the ledger spells each column that may name the run. */
+  runIdColumns: Map<string, string>;
   /** By topic: the first on each is kept. It may be empty, to say that there is nothing to note. */
   notes: Map<string, string>;
   /** Whether any row had the columns for a latency. */
@@ -26,6 +28,7 @@ export function emptyLog(): ReadLog {
     skipped: {},
     formats: new Set(),
     fields: new Map(),
+    runIdColumns: new Map(),
     notes: new Map(),
     isTimed: false,
     hasShortRows: false,
@@ -51,6 +54,7 @@ export function addLog(total: ReadLog, part: ReadLog): void {
   for (const [reason, rows] of Object.entries(part.skipped)) skip(total, reason as SkipReason, rows);
   for (const format of part.formats) total.formats.add(format);
   for (const [key, field] of part.fields) total.fields.set(key, field);
+  for (const [key, name] of part.runIdColumns) if (!total.runIdColumns.has(key)) total.runIdColumns.set(key, name);
   for (const [topic, text] of part.notes) note(total, topic, text);
   total.isTimed ||= part.isTimed;
   total.hasShortRows ||= part.hasShortRows;

@@ -86,6 +86,7 @@ function ofStatusWord(text: string): number {
 function ofErrorText(text: string): number {
   if (truthOf(text) === 0 || /^(ok|success|no[ _]?error|<?nil>?|<na>|undefined|\{\}|\[\])$/i.test(text))
     return Status.Unstated;
+  if (truthOf(text) === UNKNOWN_WORD && STATUS_WORDS.get(plainWord(text)) === Status.Ok) return Status.Unstated;
   return ((/^\d+(\.0)?$/.test(text) ? httpStatus(text) : undefined) ?? errorStatus(text)) | reasonIn(text);
 }
 
