@@ -235,7 +235,7 @@ const CASES = [
     'late-cancels',
     'analyze tune',
     'warning',
-    ledger([...runsOf(60, 100), ...runsOf(9, 1001, { status: 'cancelled' })]),
+    ledger([...runsOf(60, 100), ...times(9, (i) => runsOf(1, 1001 + 300 * i, { status: 'cancelled' }, `c${i}`))]),
     ledger([...runsOf(60, 100), ...times(9, (i) => runsOf(1, 100 + 90 * i, { status: 'cancelled' }, `c${i}`))]),
   ],
   ['unmeasured-runs', LEDGER_COMMANDS, 'error', hanging(6), hanging(5)],
