@@ -4,9 +4,7 @@ import { aboutFile, InputError } from '../core/input-error.js';
 import { askedAttributes } from '../ledger/formats/dialects/asked-attributes.js';
 import { type DialectRow, type JsonObject, textOf } from '../ledger/formats/dialects/dialect.js';
 import { otlp } from '../ledger/formats/dialects/spans/otlp.js';
-
-/** HTTP spans are often named after their URL. */
-const URL_QUERY = /\?\S*=.*/s;
+import { withoutFreeText } from '../ledger/table/free-text.js';
 
 /** A new ledger that spans are added to as plain rows. The runtime may add rows too, so each write appends whole lines. */
 export class LedgerFile {
@@ -57,7 +55,8 @@ export class LedgerFile {
   private lineOf({ fields, attributes }: DialectRow): string {
     const entries = Object.entries({
       ...fields,
-      step: textOf(fields.step).replace(URL_QUERY, ''),
+      step: withoutFreeText(textOf(fields.step)),
+      scope: withoutFreeText(textOf(fields.scope)),
       ...askedAttributes(attributes, this.attributes),
     });
     const stated = entries.filter(([key, value]) => (value ?? '') !== '' && (value !== false || !(key in fields)));

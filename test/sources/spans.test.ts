@@ -143,6 +143,8 @@ test('one model on two servers is two rungs, but not because two libraries have 
   const on = (address) => ({ attributes: chat('m', { 'server.address': address }) });
   const rungs = async (...records) => (await rowsOf(records)).map(({ provider }) => provider);
   expect(await rungs(otlp(on('east'), on('west')))).toEqual(['m@east', 'm@west']);
+  const unplaced = { attributes: chat('m', { 'gen_ai.provider.name': 'openai' }) };
+  expect(await rungs(otlp(on('east'), unplaced))).toEqual(['m', 'm']);
   const other = { attributes: { ...LLM, 'llm.model_name': 'm', 'llm.provider': 'openai' } };
   expect(await rungs(otlp(on('east'), other))).toEqual(['m', 'm']);
 });

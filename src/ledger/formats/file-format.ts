@@ -11,7 +11,7 @@ import { type CsvFormat, CsvReader } from './csv/csv-reader.js';
 import { findHeader } from './csv/header.js';
 import { findMarks } from './csv/notation.js';
 import { openJsonReader } from './json-reader.js';
-import { jsonNotation } from './record-reader.js';
+import { jsonNotation, type RecordSink } from './record-reader.js';
 
 /** How much of a file is looked at to tell its format. */
 export const HEAD_BYTES: number = MIB / 4;
@@ -107,8 +107,13 @@ function recordBoundary(text: string): RecordBoundary | null {
 }
 
 /** A reader for the rows of a file, from the first or from a boundary. */
-export function openReader(format: FileFormat, writer: TableWriter, isFileStart: boolean): BlockReader {
+export function openReader(
+  format: FileFormat,
+  writer: TableWriter,
+  isFileStart: boolean,
+  sink?: RecordSink,
+): BlockReader {
   const { file, csv, notation } = format;
-  if (!csv) return openJsonReader({ file, notation, isFileStart, isPrefixed: format.isPrefixed }, writer);
-  return new CsvReader(file, csv, notation, writer);
+  if (!csv) return openJsonReader({ file, notation, isFileStart, isPrefixed: format.isPrefixed }, writer, sink);
+  return new CsvReader(file, csv, notation, writer, sink);
 }

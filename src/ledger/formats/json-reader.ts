@@ -7,13 +7,13 @@ import type { Row } from '../scan/row.js';
 import type { Outline } from '../scan/shapes.js';
 import { isObject, type JsonObject } from './dialects/dialect.js';
 import { flatten } from './flatten.js';
-import { ATTEMPTS, listCells, RecordReader } from './record-reader.js';
+import { ATTEMPTS, listCells, RecordReader, type RecordSink } from './record-reader.js';
 
 /** A longer list is left to the parser. */
 const MOST_ATTEMPTS = 16;
 
 /** Reads a JSON ledger: known shapes by the scanner, all else by `JSON.parse`, and both through the same binding. */
-export function openJsonReader(source: JsonFile, writer: TableWriter): BlockReader {
+export function openJsonReader(source: JsonFile, writer: TableWriter, sink?: RecordSink): BlockReader {
   const { file, notation } = source;
   const records = new RecordReader(writer, file, notation);
   const write = (row: Row, bindings: Binding[], line: number): void => {
@@ -26,10 +26,11 @@ export function openJsonReader(source: JsonFile, writer: TableWriter): BlockRead
   };
   return new JsonScanner<Binding>(source, {
     record(record, line) {
-      const binding = records.read(record, line);
+      sink?.(record, line);
+      const binding = sink ? null : records.read(record, line);
       return binding && outlineOf(record, binding, writer);
     },
-    scanned: { shapes: writer.shapes, write },
+    scanned: sink ? undefined : { shapes: writer.shapes, write },
     skip: (reason) => writer.skip(reason),
     reject: (problem, line, fix) => writer.reject(new RowError(problem, fix), { file, line }),
   });

@@ -5,8 +5,10 @@ import type { Binding } from '../fields/binding.js';
 import { hasTiming } from '../fields/field-names.js';
 import type { TableWriter } from '../fields/table-writer.js';
 import { type Notation, parsedRow } from '../scan/row.js';
-import { type Dialect, type DialectRow, isObject, type JsonObject, objectsIn, valueAt } from './dialects/dialect.js';
+import { askedAttributes, askedNames } from './dialects/asked-attributes.js';
+import { type Dialect, type DialectRow, isObject, type JsonObject, objectsIn } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
+import { eventLogOf } from './dialects/events/event-logs.js';
 import { type FlatRecord, flatten } from './flatten.js';
 
 /** The lists in which a row with a latency of its own may hold its attempts, or the calls of its run. */
@@ -17,7 +19,19 @@ const CALLS = /^(calls|steps|spans)$/i;
 const ROWS = /^(data|rows|results|records|runs|requests|events|entries)$/i;
 const EVENT = /^(event|level|msg|message|type|tool|step)$/i;
 
+const EVENT_LISTS = ['events', 'traceEvents', 'log', 'logs', 'entries', 'records', 'data'];
+const HOLDER_ID = /^((run|trace|task|session|conversation)_?id|flow)$/i;
+
 const PASSED_ON = fieldsWhere(({ inheritedFrom }) => inheritedFrom === 'run');
+
+/** Takes every parsed record of a file, in place of the table. */
+export type RecordSink = (record: JsonObject, line: number) => void;
+
+/** Takes the records of a log in which a call is spread over several, and writes its rows at the end. */
+export interface EventLogReader {
+  read: RecordSink;
+  end(): void;
+}
 
 interface RowList {
   key: string;
@@ -55,8 +69,28 @@ export class RecordReader {
     private readonly file: string,
     private readonly notation: Notation,
   ) {
-    const { fields = {}, by } = writer.options;
-    this.askedNames = [...Object.values(fields), ...(by ? [by] : [])];
+    this.askedNames = askedNames(writer.options);
+  }
+
+  /** A reader for all the records of a log of events, or null if its first records show that it is none. */
+  openEvents(sample: readonly JsonObject[]): EventLogReader | null {
+    const log = eventLogOf(sample, this.writer.options, this.notation);
+    if (!log) return null;
+    let unusedEvents = 0;
+    return {
+      read: (record, line) => {
+        if (!dialectOf(record) && log.add(record, line)) unusedEvents++;
+        else this.read(record, line);
+      },
+      end: () => {
+        const dialect: Dialect = { name: log.name, matches: () => false, rows: () => [] };
+        for (const row of log.rows()) {
+          this.readTranslated([row], row.line, dialect);
+          unusedEvents--;
+        }
+        this.writer.skip('no-latency', unusedEvents);
+      },
+    };
   }
 
   /** Gives the record's binding if it was a plain row, so that the next of its shape can skip the parser. */
@@ -66,14 +100,31 @@ export class RecordReader {
       this.readTranslated(dialect.rows(record), line, dialect);
       return null;
     }
+    if (!dialect && this.readHeldEvents(record, line)) return null;
     const entries = dialect ? null : this.rowsById(record);
     for (const entry of entries ?? []) this.read(entry, line, inherited);
     return entries ? null : this.readFlat(flatten(inherited ? { ...inherited, ...record } : record), line, dialect);
   }
 
+  /** Whether the record holds a whole log of events, which then take its ids. */
+  private readHeldEvents(record: JsonObject, line: number): boolean {
+    const key = EVENT_LISTS.find((name) => Array.isArray(record[name]));
+    if (key === undefined) return false;
+    const ids = Object.fromEntries(Object.entries(record).filter(([name]) => HOLDER_ID.test(name)));
+    const events = objectsIn(record[key]).map((event) => ({ ...ids, ...event }));
+    const reader = this.openEvents(events);
+    for (const event of events) reader?.read(event, line);
+    reader?.end();
+    return reader !== null;
+  }
+
   private readTranslated(rows: Iterable<DialectRow>, line: number, dialect: Dialect): void {
     for (const { fields, attributes } of rows)
-      this.readFlat(flatten(Object.assign(fields, this.askedFor(attributes)) as JsonObject), line, dialect);
+      this.readFlat(
+        flatten(Object.assign(fields, askedAttributes(attributes, this.askedNames)) as JsonObject),
+        line,
+        dialect,
+      );
   }
 
   /** The rows of an object that holds nothing but rows, each under its id. */
@@ -89,17 +140,6 @@ export class RecordReader {
     if (dialectOf(item) || Object.keys(item).some((key) => CALLS.test(key) && Array.isArray(item[key]))) return true;
     const { columns, stepColumns } = this.writer.bindingFor(flatten(item).keys);
     return hasTiming(columns) || stepColumns.length > 0;
-  }
-
-  /** The attributes of a span that `--field` and `--by` name. */
-  private askedFor(attributes: JsonObject[]): JsonObject | null {
-    const { askedNames: names } = this;
-    if (names.length === 0) return null;
-    const found = names.map((name) => [
-      name,
-      attributes.map((holder) => valueAt(holder, name)).find((value) => value != null),
-    ]);
-    return Object.fromEntries(found.filter(([, value]) => value !== undefined));
   }
 
   private readFlat(flat: FlatRecord, line: number, dialect?: Dialect): Binding | null {

@@ -1,8 +1,10 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { aboutFile } from '../../core/input-error.js';
+import { aboutFile, InputError } from '../../core/input-error.js';
 import type { TableWriter } from '../fields/table-writer.js';
 import { binaryFormatOf } from '../formats/binary/binary-formats.js';
+import { sampleOfEvents } from '../formats/event-sample.js';
 import { type FileFormat, findFormat, HEAD_BYTES, openReader } from '../formats/file-format.js';
+import { type EventLogReader, RecordReader } from '../formats/record-reader.js';
 import { Feed } from '../scan/feed.js';
 import { noteColumns, skip } from '../table/read-log.js';
 import { release, SharedBufferPool } from '../table/shared-buffers.js';
@@ -18,6 +20,12 @@ export interface ReadAhead {
   areWanted(bytes: number): boolean;
   inTurn(parts: AsyncIterable<FilePart> | Iterable<FilePart>): AsyncIterable<[FilePart, JobResult | null]>;
   stop(): Promise<void>;
+}
+
+interface OpenFile {
+  format: FileFormat;
+  feed: Feed;
+  events: EventLogReader | null;
 }
 
 /** Reads a file into a writer's chunk, in the quickest way that the file allows. */
@@ -36,7 +44,8 @@ export class FileReader {
     try {
       if (!(size > 0 && path !== STDIN && (await this.readPlain(path, size)))) await this.readStream(path);
     } catch (error) {
-      throw aboutFile(error, displayName(path));
+      const file = displayName(path);
+      throw error instanceof InputError && !error.location ? error.at({ file }) : aboutFile(error, file);
     }
   }
 
@@ -47,13 +56,14 @@ export class FileReader {
     try {
       const head = this.head.subarray(0, readSync(descriptor, this.head, 0, Math.min(size, HEAD_BYTES), 0));
       if (isGzip(head) || binaryFormatOf(head)) return false;
-      const { format, feed } = this.start(path, head);
+      const { format, feed, events } = this.start(path, head);
       this.onRead(head.length);
       const parts = partsOfFile(format, descriptor, head.length, size);
       if (format.boundary && threads?.areWanted(size)) {
         for await (const [part, result] of threads.inTurn(parts)) this.join(part, result, feed);
       } else for (const part of parts) this.join(part, null, feed);
       feed.drain(true);
+      events?.end();
       return true;
     } catch (error) {
       // No thread may still be reading when the descriptor closes.
@@ -73,7 +83,7 @@ export class FileReader {
       this.writer.chunk.log.formats.add(binary.name);
       return readRecords(binary.read(blocks), displayName(path), this.writer);
     }
-    let open: { format: FileFormat; feed: Feed } | undefined;
+    let open: OpenFile | undefined;
     let bytes = 0;
     for await (const block of blocks) {
       if (open) open.feed.push(block);
@@ -85,20 +95,26 @@ export class FileReader {
       for await (const [part, result] of threads.inTurn(rest)) this.join(part, result, open.feed);
     }
     open?.feed.drain(true);
+    open?.events?.end();
   }
 
   /** Tells a file's format from its first block, and reads that block. */
-  private start(path: string, head: Buffer): { format: FileFormat; feed: Feed } {
+  private start(path: string, head: Buffer): OpenFile {
     const { writer } = this;
     const format = findFormat(head, displayName(path), writer.options);
     const { log } = writer.chunk;
     log.formats.add(format.container);
     noteColumns(log, format.csv?.keys ?? []);
     for (const reason of format.skippedAbove) skip(log, reason);
-    const feed = new Feed(openReader(format, writer, true));
+    const events = new RecordReader(writer, format.file, format.notation).openEvents(
+      sampleOfEvents(head, format, writer),
+    );
+    // The start and the end of a call may lie far apart, so one thread has to see them all.
+    if (events) format.boundary = null;
+    const feed = new Feed(openReader(format, writer, true, events?.read));
     feed.reader.line += format.linesAbove;
     feed.push(head.subarray(format.bytesAbove));
-    return { format, feed };
+    return { format, feed, events };
   }
 
   /** Takes the rows that a thread read, unless it began inside a record, such as at a quoted line break. The feed reads the rest. */

@@ -1,7 +1,9 @@
 import { RowError } from '../fields/row-error.js';
 import type { TableWriter } from '../fields/table-writer.js';
 import { isObject, type JsonObject } from '../formats/dialects/dialect.js';
-import { jsonNotation, RecordReader } from '../formats/record-reader.js';
+import { dialectOf } from '../formats/dialects/dialects.js';
+import { SAMPLE_RECORDS } from '../formats/dialects/events/event-logs.js';
+import { type EventLogReader, jsonNotation, RecordReader } from '../formats/record-reader.js';
 import { LIMITS } from '../limits.js';
 
 /** Rows, spans or whole traces that are already objects. */
@@ -17,14 +19,27 @@ export interface RecordSource {
 export async function readRecords(records: Records, name: string, writer: TableWriter): Promise<void> {
   const reader = new RecordReader(writer, name, jsonNotation(writer.options));
   let line = 0;
+  // The first records are held back, until they have shown whether they are a log of events.
+  const first: [record: JsonObject, line: number][] = [];
+  let events: EventLogReader | null | undefined;
+  const write = (record: JsonObject, at: number): unknown => (events ?? reader).read(record, at);
+  const writeFirst = (): void => {
+    if (events !== undefined) return;
+    events = reader.openEvents(first.map(([record]) => record));
+    for (const [record, at] of first.splice(0)) write(record, at);
+  };
   const read = (item: unknown): void => {
     line++;
     const record = asJson(item, []);
-    if (isObject(record)) reader.read(record, line);
-    else writer.reject(new RowError('this record is not an object', 'Give rows or spans.'), { file: name, line });
+    if (!isObject(record))
+      writer.reject(new RowError('this record is not an object', 'Give rows or spans.'), { file: name, line });
+    else if (events !== undefined) write(record, line);
+    else if (first.push([record, line]) === SAMPLE_RECORDS || dialectOf(record)) writeFirst();
   };
   if (Symbol.asyncIterator in records) for await (const item of records) read(item);
   else for (const item of records) read(item);
+  writeFirst();
+  events?.end();
 }
 
 /** A value as it would be after a trip through a JSON file, but with nothing lost of long integers, errors and spans. */

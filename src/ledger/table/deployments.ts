@@ -4,6 +4,7 @@ import { NamePool } from '../scan/name-pool.js';
 /**
  * Where one model is served from several deployments, each becomes a rung of its own, named `model@deployment`.
  * A deployment may be written `name#id`. Then the id tells it from others, and is shown only if the name does not.
+ * With `#id` alone, only the provider is known.
  */
 export function nameRungsByDeployment(table: CallTable): void {
   const { provider, deployment, source, kind, count } = table;
@@ -45,15 +46,17 @@ export function nameRungsByDeployment(table: CallTable): void {
 
 class ModelDeployments {
   hasSeveral = false;
-  private readonly idBySource = new Map<number, string>();
+  private readonly idAmongPeers = new Map<string, string>();
   private readonly nameById = new Map<string, string>();
   private readonly idsByName = new Map<string, number>();
 
   add(id: string, text: string, source: number): void {
-    this.hasSeveral ||= (this.idBySource.get(source) ?? id) !== id;
-    this.idBySource.set(source, id);
-    if (this.nameById.has(id)) return;
     const name = text.replace(/#[^#]*$/, '') || id;
+    // A failed span may know its provider and not its server, which makes it no deployment of its own.
+    const peers = `${source} ${text.startsWith('#')}`;
+    this.hasSeveral ||= (this.idAmongPeers.get(peers) ?? id) !== id;
+    this.idAmongPeers.set(peers, id);
+    if (this.nameById.has(id)) return;
     this.nameById.set(id, name);
     this.idsByName.set(name, (this.idsByName.get(name) ?? 0) + 1);
   }

@@ -10,7 +10,7 @@ import type { BlockReader } from '../../scan/feed.js';
 import { type Notation, parsedRow } from '../../scan/row.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import { dialectOf } from '../dialects/dialects.js';
-import { ATTEMPTS, RecordReader } from '../record-reader.js';
+import { ATTEMPTS, RecordReader, type RecordSink } from '../record-reader.js';
 import { headerScore } from './header.js';
 import { parseCsv } from './parse.js';
 
@@ -30,7 +30,7 @@ export class CsvReader implements BlockReader {
   private readonly binding: Binding;
   private readonly scanner: CsvScanner;
   private readonly records: RecordReader;
-  /** Whether it is the export of a tracing tool, whose rows go through its dialect. */
+  /** Whether it is the export of a tracing tool, or a log of events, whose rows are all parsed. */
   private readonly isTranslated: boolean;
   /** The column that may hold a call's attempts as JSON text, or -1. */
   private readonly attemptsCell: number;
@@ -40,11 +40,12 @@ export class CsvReader implements BlockReader {
     private readonly format: CsvFormat,
     readonly notation: Notation,
     private readonly writer: TableWriter,
+    private readonly sink?: RecordSink,
   ) {
     const { keys, delimiter } = format;
     const dialect = dialectOf(Object.fromEntries(keys.map((key) => [key, ''])));
     this.records = new RecordReader(writer, file, notation);
-    this.isTranslated = dialect?.rows !== undefined;
+    this.isTranslated = dialect?.rows !== undefined || sink !== undefined;
     this.binding = writer.bindingFor(keys, dialect?.rows ? undefined : dialect);
     this.attemptsCell = keys.findIndex((key) => ATTEMPTS.test(key));
     const { decodings, wanted } = this.binding;
@@ -98,6 +99,7 @@ export class CsvReader implements BlockReader {
     const reason = this.reasonToSkip(texts) ?? (isCut ? 'half-written' : null);
     const attempts = this.attemptsIn(texts);
     if (reason) writer.skip(reason);
+    else if (this.sink) this.sink({ ...this.recordOf(texts), ...attempts }, line);
     else if (this.isTranslated || attempts) records.read({ ...this.recordOf(texts), ...attempts }, line);
     else writer.write(parsedRow(texts, binding, this.notation), binding, line);
     this.writer.chunk.log.hasShortRows ||= isShort && !reason;

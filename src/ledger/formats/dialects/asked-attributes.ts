@@ -8,6 +8,7 @@ export function askedNames({ fields = {}, by }: ReadingOptions & { by?: string }
 
 /** The values of those names, each from the first holder that has one. */
 export function askedAttributes(holders: readonly JsonObject[], names: readonly string[]): JsonObject {
+  if (names.length === 0) return {};
   const found = names.map((name) => [
     name,
     holders.map((holder) => valueAt(holder, name)).find((value) => value != null),

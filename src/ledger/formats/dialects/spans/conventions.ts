@@ -33,7 +33,7 @@ export interface Span {
 
 /** A span that is named after the API says less than the model's name does. */
 const API_NAME =
-  /^(chat|text_completion|generate_content|embeddings?|rerank)( |$)|^(llm|call_llm|(chat)?completions?|messages?|responses?|(litellm|raw_gen_ai)_request)$|\./i;
+  /^(chat|text_completion|generate_content|embeddings?|rerank)( |$)|^(llm|call_llm|generation|(chat)?completions?|messages?|responses?|(litellm|raw_gen_ai)_request)$|\./i;
 
 /** Maps a span onto a row by the conventions that `attributes.ts` lists. */
 export function spanRow(span: Span): DialectRow {
