@@ -47,14 +47,12 @@ export class CallTally {
   private readonly design: DesignMatch;
   private readonly keys: Int32Array;
   private readonly values: Float64Array;
-  private readonly hasTokens: boolean;
   private keyCount = 0;
   private listed = 0;
 
   constructor(flowRuns: FlowRuns) {
     const { rows, calls } = flowRuns.runs;
     const valuesACall = 1 + [rows.ttftMs, rows.inputTokens, rows.outputTokens].filter(Boolean).length;
-    this.hasTokens = valuesACall > 1;
     let mostValues = 0;
     forCalls(flowRuns, (from, to) => {
       mostValues += (to - from) * valuesACall + calls.firstAttempt[to] - calls.firstAttempt[from];
@@ -64,33 +62,31 @@ export class CallTally {
     this.keys = new Int32Array(mostValues);
     this.values = new Float64Array(mostValues);
     forCalls(flowRuns, (from, to) => this.addCalls(from, to));
+    if (valuesACall > 1) forCalls(flowRuns, (from, to) => this.addTokens(from, to));
     this.ranks = new RankFinder(this.values.subarray(0, this.listed), this.keys, this.keyCount);
   }
 
   private addCalls(from: number, to: number): void {
     const { steps, keys, values } = this;
-    const { calls, rows } = this.runs;
-    const { step, kind, status, latencyMs, firstAttempt, attemptRows } = calls;
+    const { step, kind, status, latencyMs, firstAttempt, attemptRows } = this.runs.calls;
+    const attemptMs = this.runs.rows.latencyMs;
     for (let call = from; call < to; call++) {
       const tally = steps[step[call]] ?? this.openStep(step[call]);
       const attempt = firstAttempt[call];
       const row = attemptRows[attempt];
       if (kind[call] < tally.kind) tally.kind = kind[call];
-      if (this.hasTokens) this.addTokens(call, tally);
-      const isOneAnswer =
-        status[call] === Status.Ok && firstAttempt[call + 1] - attempt === 1 && rows.latencyMs[row] === latencyMs[call];
-      if (isOneAnswer) {
-        keys[this.listed] = this.addAttempt(tally, row, latencyMs[call]).sharedKey;
+      if (status[call] === Status.Ok && firstAttempt[call + 1] - attempt === 1 && attemptMs[row] === latencyMs[call]) {
+        keys[this.listed] = this.addAttempt(tally, row).sharedKey;
         values[this.listed++] = latencyMs[call];
       } else this.addOtherCall(call, tally);
     }
   }
 
-  private addAttempt(tally: StepTally, row: number, latencyMs: number): RungTally {
-    const { provider, costUsd, timeoutMs } = this.runs.rows;
-    const code = provider === null ? 0 : provider.codes[row];
+  private addAttempt(tally: StepTally, row: number): RungTally {
+    const { rows } = this.runs;
+    const code = rows.provider === null ? 0 : rows.provider.codes[row];
     const rung = tally.rungs[code] ?? this.openRung(tally, code);
-    rung.add(row, latencyMs, costUsd === null ? 0 : costUsd[row], timeoutMs === null ? 0 : timeoutMs[row]);
+    rung.add(rows, row);
     return rung;
   }
 
@@ -98,11 +94,11 @@ export class CallTally {
     const { calls, rows } = this.runs;
     if (isFailure(calls.status[call])) tally.failed++;
     if (!this.list(tally.keys.other, calls.latencyMs[call], calls.status[call])) tally.unmeasured++;
-    tally.fallThroughMs += this.runs.calls.fallThroughMs[call];
+    tally.fallThroughMs += calls.fallThroughMs[call];
     let previous: RungTally | null = null;
     for (let at = calls.firstAttempt[call], place = 0, retry = 0; at < calls.firstAttempt[call + 1]; at++) {
       const row = calls.attemptRows[at];
-      const rung = this.addAttempt(tally, row, rows.latencyMs[row]);
+      const rung = this.addAttempt(tally, row);
       if (previous !== null) {
         const earlier = calls.attemptRows[at - 1];
         const waitMs = waitBetween(rows, earlier, row);
@@ -123,15 +119,17 @@ export class CallTally {
   }
 
   /** The first token is timed from the call's start, fall-through included. */
-  private addTokens(call: number, { keys }: StepTally): void {
-    const { ttftMs, inputTokens, outputTokens } = this.runs.rows;
-    const row = answerOf(this.runs, call);
-    const status = this.runs.calls.status[call];
-    if (ttftMs && ttftMs[row] >= 0)
-      this.list(keys.ttft, roundMs(ttftMs[row] + this.runs.calls.fallThroughMs[call]), status);
-    if (isFailure(status)) return;
-    if (inputTokens) this.list(keys.inputTokens, inputTokens[row], status);
-    if (outputTokens) this.list(keys.outputTokens, outputTokens[row], status);
+  private addTokens(from: number, to: number): void {
+    const { calls, rows } = this.runs;
+    const { ttftMs, inputTokens, outputTokens } = rows;
+    for (let call = from; call < to; call++) {
+      const { keys } = this.steps[calls.step[call]];
+      const row = answerOf(this.runs, call);
+      const status = calls.status[call];
+      if (ttftMs && ttftMs[row] >= 0) this.list(keys.ttft, roundMs(ttftMs[row] + calls.fallThroughMs[call]), status);
+      if (inputTokens && !isFailure(status)) this.list(keys.inputTokens, inputTokens[row], status);
+      if (outputTokens && !isFailure(status)) this.list(keys.outputTokens, outputTokens[row], status);
+    }
   }
 
   /** False if it is no measurement. */
@@ -150,7 +148,7 @@ export class CallTally {
 
   private openRung(step: StepTally, code: number): RungTally {
     const planned = this.design.attemptsOf(step.code, code);
-    const plannedMs = (planned && rungWorstCaseMs(planned)) ?? Infinity;
+    const plannedMs = (planned && rungWorstCaseMs(planned)) ?? null;
     step.rungs[code] = new RungTally(code, this.keyCount++, this.keyCount++, plannedMs);
     return step.rungs[code];
   }

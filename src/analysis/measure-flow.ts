@@ -30,7 +30,7 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
   const { steps, callMs } = measureCalls(flowRuns);
   const speeds = fitModels(flowRuns);
   const latenciesMs = valuesOf(runs.latencyMs, counted);
-  const runFigures = hasRuns ? measureRuns(flowRuns, latenciesMs, coverage) : null;
+  const runFigures = hasRuns ? measureRuns(flowRuns, latenciesMs) : null;
   const promises = holdPromises(flowRuns);
   const { latency } = promises;
   const time = counted.length > 0 ? profileRuns(flowRuns, latenciesMs, speeds) : null;

@@ -4,7 +4,7 @@ import type { TimeParts } from '../core/reports/analyze.js';
 import { answerOf, CallLayout, type Frames, type RunTable } from '../core/run-table.js';
 import { hasModels, modelKeyOf, modelNameOf } from './models/speeds.js';
 
-const RECENT_PARTS = 8;
+const CALL_KINDS = Kind.Queue + 1;
 
 /** Sums over some calls. */
 export class CallTotals {
@@ -56,15 +56,17 @@ export function profileOf(runs: RunTable, selected: Int32Array): Profile {
 interface OpenPart extends StepPart {
   modelKey: number;
   scopeCode: number;
+  /** All parts of its step, by model, scope and kind. */
+  variants: Map<number, OpenPart>;
 }
 
 /** Adds runs up one by one. */
 export class Profiler {
   private count = 0;
   private latencyMs = 0;
-  private readonly parts = new Map<string, OpenPart>();
-  /** By step code, with holes: the parts that its last few calls went to, which spares most calls the map. */
-  private readonly recent: OpenPart[][] = [];
+  private readonly parts: StepPart[] = [];
+  /** By step code, with holes: the part that its latest call went to. */
+  private readonly latest: OpenPart[] = [];
   /** The time with no call running, by the name code of the innermost span that covers it. */
   private readonly idleMs = new Map<number, number>();
   private readonly hasModels: boolean;
@@ -74,23 +76,27 @@ export class Profiler {
   }
 
   add(run: number): void {
-    const { firstCall, layout, latencyMs, calls } = this.runs;
+    const { firstCall, layout, latencyMs, calls, frames } = this.runs;
+    const from = firstCall[run];
     const to = firstCall[run + 1];
-    const isOverlapping = layout[run] === CallLayout.Overlapping;
+    const awaitedMs = layout[run] === CallLayout.Overlapping ? calls.awaitedMs : calls.latencyMs;
     let sumMs = 0;
-    for (let call = firstCall[run]; call < to; call++) sumMs += calls.latencyMs[call] || 0;
-    // Rounded times, or calls without times beside a run's own record, can add up to more than the run.
-    const share = sumMs > latencyMs[run] ? latencyMs[run] / sumMs : 1;
-    for (let call = firstCall[run]; call < to; call++) {
+    for (let call = from; call < to; call++) {
       const totals = this.totalsOf(call);
-      const ms = calls.latencyMs[call] || 0;
       totals.calls++;
-      totals.latencyMs += ms;
-      totals.awaitedMs += isOverlapping ? calls.awaitedMs[call] : share * ms;
+      if (calls.latencyMs[call] > 0) {
+        totals.latencyMs += calls.latencyMs[call];
+        totals.awaitedMs += awaitedMs[call];
+        sumMs += awaitedMs[call];
+      }
       if (calls.firstAttempt[call + 1] - calls.firstAttempt[call] > 1) this.addLostTime(call, totals);
       if (this.hasModels) this.addTokens(answerOf(this.runs, call), totals);
     }
-    if (this.runs.frames) this.addGaps(run, this.runs.frames);
+    // Rounded times, or calls without times beside a run's own record, can add up to more than the run.
+    for (let call = from; sumMs > latencyMs[run] && call < to; call++) {
+      this.totalsOf(call).awaitedMs -= (awaitedMs[call] || 0) * (1 - latencyMs[run] / sumMs);
+    }
+    if (frames) this.addGaps(run, frames);
     this.count++;
     this.latencyMs += latencyMs[run];
   }
@@ -102,35 +108,33 @@ export class Profiler {
   }
 
   private totalsOf(call: number): CallTotals {
-    const { runs } = this;
-    const step = runs.calls.step[call];
-    const kind = runs.calls.kind[call];
-    const modelKey = this.hasModels ? modelKeyOf(runs, call, answerOf(runs, call)) : -1;
-    const scopeCode = runs.rows.scope ? runs.rows.scope.codes[answerOf(runs, call)] : 0;
-    this.recent[step] ??= [];
-    const recent = this.recent[step];
-    for (let i = 0; i < recent.length; i++) {
-      const part = recent[i];
-      if (part.kind === kind && part.modelKey === modelKey && part.scopeCode === scopeCode) return part.totals;
-    }
-    const part = this.partOf(step, kind, modelKey, scopeCode);
-    if (recent.unshift(part) > RECENT_PARTS) recent.pop();
-    return part.totals;
+    const { calls, rows } = this.runs;
+    const latest = this.latest[calls.step[call]];
+    // Without models and scopes, a step has just one part.
+    if (latest?.kind === calls.kind[call] && !this.hasModels && rows.scope === null) return latest.totals;
+    return this.partOf(call, latest).totals;
   }
 
-  private partOf(step: number, kind: Kind, modelKey: number, scopeCode: number): OpenPart {
-    const { rows } = this.runs;
-    const key = `${step} ${kind} ${modelKey} ${scopeCode}`;
-    const part = this.parts.get(key) ?? {
-      kind,
-      step: rows.step.names.nameOf(step),
-      model: modelKey < 0 ? '' : modelNameOf(this.runs, modelKey),
-      scope: rows.scope?.names.nameOf(scopeCode) ?? '',
-      totals: new CallTotals(),
-      modelKey,
-      scopeCode,
-    };
-    this.parts.set(key, part);
+  private partOf(call: number, latest: OpenPart | undefined): OpenPart {
+    const { runs } = this;
+    const { calls, rows } = runs;
+    const row = answerOf(runs, call);
+    const kind = calls.kind[call];
+    const modelKey = this.hasModels ? modelKeyOf(runs, call, row) : -1;
+    const scopeCode = rows.scope?.codes[row] ?? 0;
+    if (latest?.kind === kind && latest.modelKey === modelKey && latest.scopeCode === scopeCode) return latest;
+    const step = calls.step[call];
+    const variants = latest?.variants ?? new Map<number, OpenPart>();
+    const key = ((modelKey + 1) * (rows.scope?.names.size ?? 1) + scopeCode) * CALL_KINDS + kind;
+    let part = variants.get(key);
+    if (!part) {
+      const model = modelKey < 0 ? '' : modelNameOf(runs, modelKey);
+      const names = { step: rows.step.names.nameOf(step), model, scope: rows.scope?.names.nameOf(scopeCode) ?? '' };
+      part = { kind, totals: new CallTotals(), modelKey, scopeCode, variants, ...names };
+      variants.set(key, part);
+      this.parts.push(part);
+    }
+    this.latest[step] = part;
     return part;
   }
 
@@ -177,7 +181,7 @@ export class Profiler {
 
   finish(): Profile {
     const gaps = Array.from(this.idleMs, ([code, ms]) => gapPart(this.runs.frames?.names.nameOf(code) ?? '', ms));
-    const parts = [...this.parts.values(), ...gaps];
+    const parts = [...this.parts, ...gaps];
     const rest = gapPart('', this.latencyMs - totalOf(parts).awaitedMs);
     return { runs: this.count, latencyMs: this.latencyMs, parts: [...parts, rest] };
   }

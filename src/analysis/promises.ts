@@ -1,4 +1,4 @@
-import { mean, sampleStandardDeviation } from 'simple-statistics';
+import { sampleStandardDeviation } from 'simple-statistics';
 import { type Counts, hold, worstOf } from '../checks/verdict.js';
 import type { CostResult, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
 import { RunMark } from '../core/run-table.js';
@@ -82,10 +82,16 @@ export function pricedRuns({ runs, counted }: FlowRuns): Int32Array {
 export function meanCostUsd(flowRuns: FlowRuns): number | null {
   const { runs, counted } = flowRuns;
   if (runs.rows.costUsd === null || counted.length === 0) return null;
-  const meanOf = (some: Int32Array): number => mean(valuesOf(runs.costUsd, some) as unknown as number[]);
-  const priced = pricedRuns(flowRuns);
-  const isPartly = priced.length > 0 && priced.length < counted.length;
-  return roundUsd(Math.max(meanOf(counted), isPartly ? meanOf(priced) : 0));
+  const all = { runs: counted.length, usd: 0 };
+  const priced = { runs: 0, usd: 0 };
+  for (let i = 0; i < counted.length; i++) {
+    const usd = runs.costUsd[counted[i]] || 0;
+    all.usd += usd;
+    if (runs.marks[counted[i]] & RunMark.Unpriced) continue;
+    priced.runs++;
+    priced.usd += usd;
+  }
+  return roundUsd(Math.max(all.usd / all.runs, priced.usd / (priced.runs || 1)));
 }
 
 export function holdCost(flowRuns: FlowRuns, measuredUsd: number | null): CostResult | null {

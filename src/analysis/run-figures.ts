@@ -4,14 +4,13 @@ import { binValues } from '../stats/histogram.js';
 import { estimatePercentiles, percentilesOf } from '../stats/percentile.js';
 import { accountOf } from './account.js';
 import { type FlowRuns, valuesOf } from './flows.js';
-import type { Coverage } from './over-time.js';
 import { meanCostUsd } from './promises.js';
 
 const FEW_BINS = 7;
 export const MANY_BINS = 40;
 
 /** `latenciesMs` are those of the counted runs. */
-export function measureRuns(flowRuns: FlowRuns, latenciesMs: Float64Array, coverage: Coverage | null): RunFigures {
+export function measureRuns(flowRuns: FlowRuns, latenciesMs: Float64Array): RunFigures {
   const { runs, counted, unfinished, flow } = flowRuns;
   const bases = [0, 0, 0];
   for (let i = 0; i < counted.length; i++) bases[runs.basis[counted[i]]]++;
@@ -21,7 +20,6 @@ export function measureRuns(flowRuns: FlowRuns, latenciesMs: Float64Array, cover
     count: counted.length,
     ...accountOf(flowRuns),
     unfinished,
-    coveredMs: coverage && Math.round(coverage.toMs - coverage.fromMs),
     basis: latencyMs && BASIS_NAMES[bases.lastIndexOf(Math.max(...bases))],
     latencyMs,
     intervalsMs: latencyMs && { p50: p50.interval, p95: p95.interval, p99: p99.interval },

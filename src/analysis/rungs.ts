@@ -1,4 +1,4 @@
-import { isAnswer, isFailure, Status } from '../core/call-table.js';
+import { type CallTable, isAnswer, isFailure, Status } from '../core/call-table.js';
 import type { RungFigures } from '../core/reports/analyze.js';
 import type { Percentiles } from '../core/reports/common.js';
 
@@ -72,19 +72,24 @@ export class RungTally {
     /** Keys of the rank finder: for calls that were just one answer of this rung, and for its other attempts. */
     readonly sharedKey: number,
     readonly ownKey: number,
-    /** The design's timeout with all its retries, since a row may hold those; Infinity without one. */
-    private readonly plannedMs: number,
+    /** The design's timeout with all its retries, since a row may hold those. */
+    private readonly plannedMs: number | null,
   ) {}
 
-  add(row: number, latencyMs: number, costUsd: number, timeoutMs: number): void {
+  add({ latencyMs, costUsd, timeoutMs }: CallTable, row: number): void {
     this.attempts++;
-    if (latencyMs > this.longestMs) this.longestMs = latencyMs;
-    if (costUsd >= 0) this.spentUsd += costUsd;
-    if (timeoutMs > this.timeoutMs) this.timeoutMs = timeoutMs;
-    const limitMs = timeoutMs > 0 ? timeoutMs : this.plannedMs;
-    if (!(latencyMs > OVERRUN_FACTOR * limitMs + OVERRUN_MS)) return;
+    if (latencyMs[row] > this.longestMs) this.longestMs = latencyMs[row];
+    if (costUsd !== null && costUsd[row] >= 0) this.spentUsd += costUsd[row];
+    if (timeoutMs !== null && timeoutMs[row] > 0) {
+      this.timeoutMs = Math.max(this.timeoutMs, timeoutMs[row]);
+      this.holdTo(timeoutMs[row], row, latencyMs[row]);
+    } else if (this.plannedMs !== null) this.holdTo(this.plannedMs, row, latencyMs[row]);
+  }
+
+  private holdTo(timeoutMs: number, row: number, latencyMs: number): void {
+    if (!(latencyMs > OVERRUN_FACTOR * timeoutMs + OVERRUN_MS)) return;
     this.overruns++;
-    if (latencyMs > (this.worstOverrun?.latencyMs ?? 0)) this.worstOverrun = { row, latencyMs, timeoutMs: limitMs };
+    if (latencyMs > (this.worstOverrun?.latencyMs ?? 0)) this.worstOverrun = { row, latencyMs, timeoutMs };
   }
 
   /** Notes how an attempt ended. `retry` is 0 for a call's first try of this rung. */

@@ -9,14 +9,17 @@ const MOST_BANDS = 2 ** 18;
 const VALUES_A_BAND = 4;
 /** Up to here, sorting is quicker than selecting. */
 const FEW_VALUES = 1024;
-const LARGEST_INT = 2 ** 31 - 1;
+/** In sixteenths, this is the first value that does not fit 31 bits. */
+const LARGEST_VALUE = 2 ** 27;
+const LAST_BAND = BANDS - 1;
 
 /**
  * A value's band, from the place of its highest bit and the six bits after that. A greater value never has a lesser
  * band. Values too small or too large for 31 bits share the first or the last.
  */
 export function bandOf(value: number): number {
-  const sixteenths = value > 0 ? Math.min(LARGEST_INT, value * 16) | 1 : 1;
+  if (value >= LARGEST_VALUE) return LAST_BAND;
+  const sixteenths = value > 0 ? (value * 16) | 1 : 1;
   const zeros = Math.clz32(sixteenths);
   return ((31 - zeros) << 6) | (((sixteenths << zeros) >>> 25) & 63);
 }

@@ -1,9 +1,9 @@
 import { EARLIEST_DATE_MS } from '../../core/duration.js';
 import type { ShowReport } from '../../core/reports/show.js';
 import { RunOutcome } from '../../core/run-table.js';
-import { percentilesOf } from '../../stats/percentile.js';
+import { percentilesAt, percentilesOf } from '../../stats/percentile.js';
 import { explain } from '../causes/explain.js';
-import { profileGroups } from '../causes/slow-runs.js';
+import { profileGroups, USUAL_PERCENTILES } from '../causes/slow-runs.js';
 import { type FlowRuns, valuesOf } from '../flows.js';
 import { fitModels } from '../models/speeds.js';
 import { meansOf, profileOf } from '../profile.js';
@@ -30,7 +30,8 @@ export function showRun(flowRuns: FlowRuns, run: number): RunFacts {
   const latenciesMs = valuesOf(runs.latencyMs, counted);
   const own = profileOf(runs, Int32Array.of(run));
   const rest = counted.filter((other) => other !== run);
-  const { others, usual } = profileGroups(runs, rest, valuesOf(runs.latencyMs, rest), Infinity);
+  const usualMs = rest.length > 0 ? percentilesAt(latenciesMs, USUAL_PERCENTILES) : [];
+  const { others, usual } = profileGroups(runs, rest, usualMs, Infinity);
   const isSlow = others.runs > 0 && own.latencyMs > others.latencyMs / others.runs;
   return {
     flow: flow.name,

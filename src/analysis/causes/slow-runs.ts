@@ -1,6 +1,6 @@
 import type { SlowRuns } from '../../core/reports/analyze.js';
 import type { RunTable } from '../../core/run-table.js';
-import { percentileOf, percentilesAt } from '../../stats/percentile.js';
+import { percentilesAt } from '../../stats/percentile.js';
 import type { FlowRuns } from '../flows.js';
 import type { ModelSpeed } from '../models/speeds.js';
 import { joinProfiles, meansOf, type Profile, Profiler } from '../profile.js';
@@ -9,6 +9,8 @@ import { explain } from './explain.js';
 
 /** Times are kept to the microsecond, so this is less than any difference between two. */
 const HAIR_MS = 0.0005;
+/** The usual runs are the middle half. */
+export const USUAL_PERCENTILES = [25, 75];
 
 /** Where the time of all runs went, and what sets apart those from the promised percentile up. */
 export function profileRuns(
@@ -16,10 +18,10 @@ export function profileRuns(
   latenciesMs: Float64Array,
   speeds: Map<string, ModelSpeed>,
 ): { all: Profile; slowRuns: SlowRuns | null } {
-  const fromMs = percentileOf(latenciesMs, flow.percentile);
+  const [fromMs, ...usualMs] = percentilesAt(latenciesMs, [flow.percentile, ...USUAL_PERCENTILES]);
   // Where most runs take the very same time, only those above it are slow.
   const isCommon = 2 * countAbove(latenciesMs, fromMs - HAIR_MS) > counted.length;
-  const { slow, others, usual } = profileGroups(runs, counted, latenciesMs, isCommon ? fromMs : fromMs - HAIR_MS);
+  const { slow, others, usual } = profileGroups(runs, counted, usualMs, isCommon ? fromMs : fromMs - HAIR_MS);
   if (slow.runs === 0) return { all: others, slowRuns: null };
   const causes = explain(others, slow, [speeds], usual);
   return {
@@ -28,14 +30,13 @@ export function profileRuns(
   };
 }
 
-/** The runs above a latency and the others. `usual` are those of the others that lie in the middle half of all. */
+/** The runs above a latency and the others. `usual` are those of the others that lie between two latencies. */
 export function profileGroups(
   runs: RunTable,
   selected: Int32Array,
-  latenciesMs: Float64Array,
+  [usualFromMs, usualToMs]: number[],
   aboveMs: number,
 ): Record<'slow' | 'others' | 'usual', Profile> {
-  const [usualFromMs, usualToMs] = selected.length > 0 ? percentilesAt(latenciesMs, [25, 75]) : [];
   const [slowOnes, usualOnes, rest] = [0, 1, 2].map(() => new Profiler(runs));
   for (let i = 0; i < selected.length; i++) {
     const ms = runs.latencyMs[selected[i]];

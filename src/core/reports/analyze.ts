@@ -74,8 +74,6 @@ export interface RunFigures extends RunAccount {
   count: number;
   /** Runs that never ended. Each is also in flight, late or unmeasured. */
   unfinished: number;
-  /** From the ledger's first start to its last end. Null without dates. */
-  coveredMs: number | null;
   /** That of most runs. */
   basis: 'record' | 'clock' | 'sum' | null;
   latencyMs: Percentiles | null;

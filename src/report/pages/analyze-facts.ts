@@ -7,8 +7,6 @@ import { intervalText, percentilesText } from '../wording.js';
 import { driftText, sloText } from './slo.js';
 
 const FEWEST_RUNS = 20;
-/** A test run says nothing of a month's error budget, and a few seconds have no trend. */
-const [SLO_FROM_MS, TREND_FROM_MS] = [3_600_000, 60_000];
 
 const BASIS_TEXTS = { record: 'by their own record', clock: 'first start to last end', sum: 'calls added up' };
 
@@ -18,8 +16,7 @@ export function runFacts(flow: FlowAnalysis): Block {
   if (!runs) return facts([]);
   const isChain = chain !== null && chain.calls.p99 > 1;
   const hasParts = timeMs !== null && flow.steps.length > 0 && Object.values(timeMs).filter(Boolean).length > 1;
-  const coveredMs = runs.coveredMs ?? 0;
-  const hasSlo = runs.count >= FEWEST_RUNS && coveredMs >= SLO_FROM_MS;
+  const hasSlo = runs.count >= FEWEST_RUNS;
   const against = (limit: string | undefined): string => (limit ? `, against ${limit}` : '');
   return facts([
     ['Runs', runsText(runs, flow.budgetMs !== null)],
@@ -44,7 +41,7 @@ export function runFacts(flow: FlowAnalysis): Block {
     ['SLO', hasSlo ? sloText(flow.slo) : null],
     ['TTFT SLO', hasSlo ? sloText(flow.ttftSlo) : null],
     ['Drift', flow.drift?.drifting ? driftText(flow.drift) : null],
-    ...trendFacts(coveredMs >= TREND_FROM_MS ? flow.trend : null),
+    ...trendFacts(flow.trend),
   ]);
 }
 
@@ -104,7 +101,8 @@ export function partsText(timeMs: TimeParts): string {
 }
 
 function trendFacts(trend: TrendPoint[] | null): [string, string][] {
-  if (!trend) return [];
+  // A test run of a few seconds has no trend to speak of.
+  if (!trend || Date.parse(trend[trend.length - 1].to) - Date.parse(trend[0].from) < 60_000) return [];
   return (['p50', 'p95', 'p99'] as const).map((name) => {
     const values = trend.map(({ latencyMs }) => latencyMs?.[name] ?? null);
     const known = values.filter((ms) => ms !== null);

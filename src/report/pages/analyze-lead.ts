@@ -14,22 +14,19 @@ export function leadOf(flow: FlowAnalysis, findings: readonly Finding[]): Block[
   const errors = findings.filter(({ severity }) => severity === 'error');
   const miss = errors.find(({ id }) => id === 'over-budget' || id === 'regression');
   const { label, text, cause } = accountOf(flow);
-  if (miss) {
+  if (errors.length > 0) {
+    // A fix that has been replayed comes before one in words.
+    const replayed = miss && [miss, ...errors].find(({ changes }) => changes?.length);
+    const { fix } = replayed ?? miss ?? errors[0];
+    // Slowness is beside the point while the gate fails for another reason.
+    const why = miss ? text : errors[0].message;
     return [
       facts([
-        ['Why', text],
-        ['Change', miss.fix],
+        ['Why', why],
+        ['Change', fix],
       ]),
     ];
   }
-  // Slowness is beside the point while the gate fails for another reason.
-  if (errors.length > 0)
-    return [
-      facts([
-        ['Why', errors[0].message],
-        ['Change', errors[0].fix],
-      ]),
-    ];
   const doubt = flow.verdict === 'unproven' ? findings.find(({ check }) => check) : undefined;
   const hasNoPromise = flow.budgetMs === null && flow.baseline === null;
   return [
