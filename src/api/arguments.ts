@@ -132,6 +132,7 @@ const OPTIONS = {
   }),
   show: optionsOf<ShowOptions>({ ...READING, ...PERIOD, design, budgetMs: time, run: text }),
   tune: optionsOf<TuneOptions>({
+    ttftMs: time,
     budgetMs: time,
     percentile: number,
     ...READING,

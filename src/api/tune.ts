@@ -3,12 +3,11 @@ import type { TuneReport } from '../core/reports/tune.js';
 import { loadDesign } from '../design/load-design.js';
 import { judge } from '../findings/judge.js';
 import { parseChange } from '../tune/changes/text.js';
-import { checkTuning } from '../tune/check-tuning.js';
 import { tuneFlows } from '../tune/tune-flows.js';
 import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
 import type { DesignOptions, Ledgers } from './options.js';
 
-export interface TuneOptions extends DesignOptions, Omit<FlowOptions, 'by' | 'ttftMs'> {
+export interface TuneOptions extends DesignOptions, Omit<FlowOptions, 'by'> {
   /** Changes to replay together, like `timeout search/free 800ms`. Without any, the best are searched for. */
   changes?: readonly string[];
   /** This guards a pipeline, so having no budget to check is an error. */
@@ -26,11 +25,11 @@ export async function tune(ledgers: Ledgers, options: TuneOptions = {}): Promise
     requireRuns(runs, 'tuning a ledger without ladders');
   }
   const isGate = options.gate ?? false;
-  const checked = tuned.map((one) => ({
-    flow: one.flowRuns.flow,
-    checks: checkTuning(one),
+  const checked = tuned.map(({ recorded, checks, tuning }) => ({
+    flow: recorded.whole.flow,
+    checks,
     needsPromise: isGate,
-    tuning: one.tuning,
+    tuning,
   }));
   return {
     version: REPORT_VERSION,

@@ -3,6 +3,7 @@ import { changesHelp } from '../tune/changes/table.js';
 import {
   budgetOption,
   designOption,
+  durationOption,
   examples,
   percentileOption,
   repeatedOption,
@@ -15,6 +16,7 @@ import { withProgress } from './terminal.js';
 
 interface TuneFlags extends ReadingFlags, OutputFlags {
   budget?: number;
+  ttft?: number;
   percentile?: number;
   design?: string;
   try?: string[];
@@ -30,6 +32,7 @@ export function tuneCommand(program: Command): void {
     .argument('<ledger...>', 'files, folders, globs, or - for standard input')
     .addOption(repeatedOption('--try <change>', 'replay this change; repeat it for several together'))
     .addOption(budgetOption())
+    .addOption(durationOption('--ttft', 'the promise for the first token'))
     .addOption(percentileOption())
     .addOption(designOption())
     .addOption(sinceOption())
@@ -50,7 +53,16 @@ export function tuneCommand(program: Command): void {
 async function run(ledgers: string[], flags: TuneFlags): Promise<void> {
   const { tune } = await import('../api/tune.js');
   const { percentile, design, since, until } = flags;
-  const options = { budgetMs: flags.budget, changes: flags.try, percentile, design, since, until, gate: isGate(flags) };
+  const options = {
+    budgetMs: flags.budget,
+    ttftMs: flags.ttft,
+    changes: flags.try,
+    percentile,
+    design,
+    since,
+    until,
+    gate: isGate(flags),
+  };
   const report = await withProgress((onProgress) =>
     tune(ledgers, { ...readingOptions(flags), ...options, onProgress }),
   );

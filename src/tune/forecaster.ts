@@ -1,64 +1,75 @@
-import { holdTo, meanCostUsd } from '../analysis/promises.js';
+import { meanCostUsd } from '../analysis/promises.js';
 import { MANY_BINS } from '../analysis/run-figures.js';
 import { roundUsd } from '../analysis/rungs.js';
+import type { Check } from '../checks/check.js';
 import { roundMs } from '../core/duration.js';
-import type { PromiseResult } from '../core/reports/analyze.js';
 import type { HistogramBin } from '../core/reports/common.js';
 import type { Forecast, Outcome } from '../core/reports/tune.js';
 import { binValues } from '../stats/histogram.js';
-import { percentileInterval, percentileOf, percentilesOf } from '../stats/percentile.js';
-import { planCaveats } from './caveats.js';
+import { percentilesOf } from '../stats/percentile.js';
+import { isWeak, planCaveats } from './caveats.js';
 import { type Change, keyOf } from './changes/change.js';
 import { type Catalogue, printChange } from './changes/text.js';
-import { excessFailures } from './failures.js';
+import { type JudgedRuns, judgeRuns, obstacleIn, outcomeOf, weakened } from './outcome.js';
 import type { RecordedFlow } from './replay/recorded-flow.js';
 import { type Replay, Replayer } from './replay/replayer.js';
 
-/** Gives the figures that a report shows. Unlike the search, it always replays every run. */
+/** The promises about time that advice is to keep. */
+export type Goal = readonly ('latency' | 'ttft')[];
+
+/** Gives the figures that a report shows. Unlike the search, it replays every run of its `RecordedFlow`. */
 export class Forecaster {
   readonly replayer: Replayer;
   readonly before: Outcome;
   private readonly recordedUsd: number | null;
-  /** Replayed latencies by the run table's own indexes, which is how a promise is held against runs. */
-  private readonly column: Float64Array;
   private readonly known = new Map<string, Forecast>();
 
   constructor(
     readonly recorded: RecordedFlow,
-    private readonly catalogue: Catalogue,
-    column: Float64Array,
+    readonly catalogue: Catalogue,
   ) {
     this.replayer = new Replayer(recorded);
     this.recordedUsd = meanCostUsd(recorded.flowRuns);
-    this.column = column;
     this.before = this.outcomeOf(this.replayer.replay([]));
   }
 
-  forecast(changes: readonly Change[]): Forecast {
-    const key = changes.map(keyOf).join();
-    const forecast = this.known.get(key) ?? this.describe(changes);
+  /** `safeguards` are made with the changes, and named apart in the forecast. */
+  forecast(changes: readonly Change[], safeguards: readonly Change[] = []): Forecast {
+    const key = [changes, safeguards].map((some) => some.map(keyOf)).join(' ');
+    const forecast = this.known.get(key) ?? this.describe([...changes, ...safeguards], safeguards);
     this.known.set(key, forecast);
     return forecast;
   }
 
-  /** Whether `--try` would pass: all runs, and the successful ones alone, keep the budget, and nothing else fails them. */
-  meets(changes: readonly Change[]): boolean {
-    const { flow, failed } = this.recorded.flowRuns;
+  /** Whether the changes keep the goal's promises and nothing else fails the runs. A weak forecast never does. */
+  meets(changes: readonly Change[], goal: Goal): boolean {
     const replay = this.replayer.replay(changes);
-    if (this.obstacleIn(replay)) return false;
-    if (failed > 0) return this.hold(replay)?.verdict !== 'over';
-    return percentileOf(replay.latenciesMs, flow.percentile) <= (flow.budgetMs ?? Infinity);
+    if (replay.plans.some(isWeak)) return false;
+    const { checks } = this.judge(replay);
+    return obstacleIn(checks) === null && this.areInTime(checks, goal);
   }
 
-  promise(changes: readonly Change[]): PromiseResult | null {
-    return this.hold(this.replayer.replay(changes));
+  /** Whether the runs would be quick enough, whatever else becomes of them. */
+  isQuickEnough(changes: readonly Change[], goal: Goal): boolean {
+    const replay = this.replayer.replay(changes);
+    replay.newlyFailed.length = 0;
+    return !replay.plans.some(isWeak) && this.areInTime(this.judge(replay).checks, goal);
+  }
+
+  checks(changes: readonly Change[]): Check[] {
+    const replay = this.replayer.replay(changes);
+    const { checks } = this.judge(replay);
+    if (!replay.plans.some(isWeak)) return checks;
+    const isProven = ({ promise, verdict }: Check): boolean =>
+      verdict === 'within' && (promise === 'latency' || promise === 'ttft');
+    return checks.map((check) => (isProven(check) ? { ...check, verdict: 'unproven' } : check));
   }
 
   histogram(changes: readonly Change[]): HistogramBin[] {
     return binValues(this.replayer.replay(changes).latenciesMs, MANY_BINS, this.recorded.flowRuns.flow.budgetMs);
   }
 
-  write(changes: readonly Change[]): string[] {
+  print(changes: readonly Change[]): string[] {
     return changes.map((change) => printChange(change, this.catalogue));
   }
 
@@ -68,67 +79,64 @@ export class Forecaster {
     return recordedUsd === null ? null : roundUsd(Math.max(0, recordedUsd + addedUsd / recorded.table.countedRuns));
   }
 
-  private describe(changes: readonly Change[]): Forecast {
-    const replay = this.replayer.replay(changes, true);
-    const { plans, lostAnswers, runsLosingAnswers, droppedCalls, runsCutShort } = replay;
-    const after = this.outcomeOf(replay);
-    const [beforeMs, afterMs] = [this.before.percentileMs, after.percentileMs];
+  /** A sample has to prove a promise, since the other runs might tip it. */
+  private areInTime(checks: readonly Check[], goal: Goal): boolean {
+    const isKept = ({ verdict }: Check): boolean =>
+      verdict === 'within' || (verdict === 'unproven' && !this.recorded.isSampled);
+    return goal.every((promise) => checks.some((check) => check.promise === promise && isKept(check)));
+  }
+
+  private describe(changes: readonly Change[], safeguards: readonly Change[]): Forecast {
+    const { recorded, replayer, before } = this;
+    const replay = replayer.replay(changes, { keepsCalls: true });
+    const { plans, lostAnswers, runsLosingAnswers, droppedCalls, runsCutShort, runsMended } = replay;
+    const likely = this.outcomeOf(replay);
+    const ends = plans.some(isWeak)
+      ? (['fast', 'slow'] as const).map((assumption) => this.outcomeOf(replayer.replay(changes, { assumption })))
+      : [];
+    const gainOf = (beforeMs: number | null, afterMs: number | null): number | null =>
+      beforeMs === null || afterMs === null ? null : roundMs(beforeMs - afterMs);
     return {
-      changes: this.write(changes),
-      after,
-      gainMs: beforeMs === null || afterMs === null ? null : roundMs(beforeMs - afterMs),
-      lostAnswers,
-      runsLosingAnswers,
-      droppedCalls,
-      runsCutShort,
+      changes: this.print(changes),
+      safeguards: this.print(safeguards),
+      after: ends.length > 0 ? weakened(likely, ends) : likely,
+      isWeak: ends.length > 0,
+      gainMs: gainOf(before.percentileMs, likely.percentileMs),
+      ttftGainMs: gainOf(before.ttftPercentileMs, likely.ttftPercentileMs),
+      ...{ lostAnswers, runsLosingAnswers, droppedCalls, runsCutShort, runsMended },
+      details: changes.flatMap((change) => {
+        const step = recorded.steps.get(change.step);
+        return (step && change.definition.describe?.(step, change, recorded)) ?? [];
+      }),
       steps: plans.map(({ step, callsMs }) => ({
         step: step.name,
         beforeMs: step.latencyMs,
         afterMs: callsMs && percentilesOf(callsMs),
       })),
-      caveats: plans.flatMap(planCaveats),
+      caveats: plans.flatMap((plan) => planCaveats(plan, recorded)),
     };
   }
 
   private outcomeOf(replay: Replay): Outcome {
-    const { table, flowRuns } = this.recorded;
-    const { percentile } = flowRuns.flow;
-    const { latenciesMs } = replay;
-    // First, because the percentiles reorder the latencies.
-    const held = this.hold(replay);
-    const latencyMs = percentilesOf(latenciesMs);
-    const [p50, p95, p99] = [50, 95, 99].map((rank) => percentileInterval(latenciesMs, rank));
-    const requests = table.requests + replay.addedRequests;
-    return {
-      latencyMs,
-      intervalsMs: latencyMs && { p50, p95, p99 },
-      percentileMs: latencyMs && percentileOf(latenciesMs, percentile),
-      percentileIntervalMs: latencyMs && (percentile === 95 ? p95 : percentileInterval(latenciesMs, percentile)),
-      costUsd: this.costOf(replay.addedUsd),
-      answerRate: requests > 0 ? (table.answers + replay.addedAnswers) / requests : null,
-      verdict: held?.verdict ?? null,
-      successful: held?.successfulOnly
-        ? { runs: held.runs, measuredMs: held.measuredMs, intervalMs: held.intervalMs }
-        : null,
-      obstacle: this.obstacleIn(replay),
-    };
+    const { requests, answers } = this.recorded.table;
+    const made = requests + replay.addedRequests;
+    return outcomeOf(this.judge(replay), made > 0 ? (answers + replay.addedAnswers) / made : null);
   }
 
-  private obstacleIn({ runsLosingAnswers, addedUsd }: Replay): Outcome['obstacle'] {
-    const { flowRuns } = this.recorded;
-    const { budgetMs, costUsd = Infinity } = flowRuns.flow;
-    if (budgetMs !== undefined && excessFailures(flowRuns, runsLosingAnswers) > 0) return 'failed-runs';
-    return (this.costOf(addedUsd) ?? 0) > costUsd ? 'cost-over-budget' : null;
-  }
-
-  private hold({ latenciesMs }: Replay): PromiseResult | null {
-    const { flowRuns } = this.recorded;
-    return holdTo(flowRuns, this.columnOf(latenciesMs), flowRuns.flow.budgetMs);
-  }
-
-  private columnOf(latenciesMs: Float64Array): Float64Array {
-    const { counted } = this.recorded.flowRuns;
-    for (let i = 0; i < counted.length; i++) this.column[counted[i]] = latenciesMs[i];
-    return this.column;
+  private judge({ latenciesMs, firstTokensMs, addedUsd, newlyFailed, runsMended }: Replay): JudgedRuns {
+    const { flowRuns, ledger } = this.recorded;
+    const { counted } = flowRuns;
+    for (let i = 0; i < counted.length; i++) ledger.latencyMs[counted[i]] = latenciesMs[i];
+    for (let i = 0; firstTokensMs && i < counted.length; i++) ledger.ttftMs[counted[i]] = firstTokensMs[i];
+    // Runs that now fail early must not make the successful ones look quick.
+    const failed = new Set(newlyFailed);
+    const successful = failed.size > 0 ? flowRuns.successful.filter((run) => !failed.has(run)) : flowRuns.successful;
+    const figures = { latencyMs: ledger.latencyMs, ttftMs: ledger.ttftMs, costUsd: this.costOf(addedUsd) };
+    return judgeRuns(
+      { ...flowRuns, successful, failed: flowRuns.failed + failed.size },
+      figures,
+      'replay',
+      -runsMended,
+    );
   }
 }

@@ -41,7 +41,8 @@ describe('budget tune', () => {
   it('says of no set that it meets the budget if trying it would fail', () => {
     const failing = {
       'l.jsonl': jsonl(
-        times(400, (i) => sequence(i, ['plan', 1000], i % 10 ? ['s', 400] : ['s', 9000, { status: 'timeout' }])),
+        // The provider is down for the first 40 runs, so no retry mends them.
+        times(400, (i) => sequence(i, ['plan', 1000], i < 40 ? ['s', 9000, { status: 'timeout' }] : ['s', 400])),
       ),
     };
     const costly = { ...files, 'budget.yaml': 'flows: { answer: { budget: 5s, cost: 0.0001 } }' };

@@ -102,7 +102,7 @@ describe('a ladder', () => {
 
   it('retries a new timeout where the ledger shows that timeouts are retried', async () => {
     const retried = times(200, (i) =>
-      i < 2 ? sequence(i, free(9000, 'timeout'), 40, free(100)) : sequence(i, free(i < 6 ? 5000 : 100)),
+      i < 2 ? sequence(i, free(9000, 'timeout'), 40, free(100)) : sequence(i, free(i % 40 ? 100 : 5000)),
     );
     const forecast = await tried(retried, 'timeout search/free 1s');
     expect(forecast.after.latencyMs.p99).toBe(1000 + 40 + 100);
@@ -134,7 +134,8 @@ describe('a run', () => {
   it('makes back-to-back calls at once, and says what that rests on', async () => {
     const forecast = await tried(fetches, 'parallel fetch');
     expect([forecast.after.latencyMs.p50, kindsOf(forecast)]).toEqual([
-      100 + 10 + 700 + 20 + 1000,
+      // The 5 ms of work before the second fetch are still done.
+      100 + 10 + 5 + 700 + 20 + 1000,
       ['independent-calls'],
     ]);
   });
@@ -148,7 +149,9 @@ describe('a run', () => {
   it('drops the calls past a cap, with their gaps, and counts them', async () => {
     const forecast = await tried(fetches, 'cap fetch 1');
     expect(forecast).toMatchObject({ after: { latencyMs: { p50: 1430 } }, droppedCalls: 2, runsCutShort: 1 });
-    expect(await p50(fetches, 'cap fetch 2', 'parallel fetch', 'speedup write 30%')).toBe(100 + 10 + 700 + 20 + 700);
+    expect(await p50(fetches, 'cap fetch 2', 'parallel fetch', 'speedup write 30%')).toBe(
+      100 + 10 + 5 + 700 + 20 + 700,
+    );
   });
 
   it('waits for the other branch once the longest is made faster', async () => {

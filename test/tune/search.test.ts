@@ -5,7 +5,9 @@ import { times } from '../support/ledgers.js';
 import { PLAIN_AGENT, simulate } from './simulated-agent.js';
 import { analyzed, free, kindsOf, paid, sequence, tried, tuned } from './support.js';
 
-const changesOf = (forecasts) => forecasts.map(({ changes }) => changes);
+/** The changes that bring the gain. */
+const mainOf = ({ changes, safeguards }) => changes.filter((change) => !safeguards.includes(change));
+const changesOf = (forecasts) => forecasts.map(mainOf);
 
 // At p95: a free rung that hangs for 8 s, paid, three fetches of 400 ms, and 2 s of writing.
 const hanging = times(200, (i) => {
@@ -16,7 +18,7 @@ const hanging = times(200, (i) => {
 describe('the search', () => {
   it("ranks changes of configuration by the gain in the run's percentile, apart from those that are not free", async () => {
     const { suggestions, needed, smallestSet } = await tuned(hanging);
-    expect(suggestions.map(({ changes, gainMs }) => [...changes, gainMs])).toEqual([
+    expect(suggestions.map((forecast) => [...mainOf(forecast), forecast.gainMs])).toEqual([
       ['skip search/free', 8000],
       ['timeout search/free 250ms', 7750],
       ['parallel fetch', 800],
@@ -26,12 +28,12 @@ describe('the search', () => {
   });
 
   it('prefers the cheaper of two single changes that meet the budget', async () => {
-    expect((await tuned(hanging, { budgetMs: 4000 })).smallestSet.changes).toEqual(['timeout search/free 250ms']);
+    expect(mainOf((await tuned(hanging, { budgetMs: 4000 })).smallestSet)).toEqual(['timeout search/free 250ms']);
   });
 
   it('takes a second change only where one is not enough', async () => {
     const { smallestSet, suggestions } = await tuned(hanging, { budgetMs: 3000 });
-    expect(smallestSet.changes.toSorted()).toEqual(['parallel fetch', 'skip search/free']);
+    expect(mainOf(smallestSet).toSorted()).toEqual(['parallel fetch', 'skip search/free']);
     expect(suggestions[0]).toEqual(smallestSet);
   });
 
@@ -57,7 +59,11 @@ describe('the search', () => {
       return sequence(i, ...calls);
     });
     const { smallestSet } = await tuned(rows, { budgetMs: 1000 });
-    expect(smallestSet.changes.map((change) => change.split(/[ /]/)[1]).sort()).toEqual(steps);
+    expect(
+      mainOf(smallestSet)
+        .map((change) => change.split(/[ /]/)[1])
+        .sort(),
+    ).toEqual(steps);
   });
 
   it('drops a change that the others have made needless', async () => {
@@ -130,7 +136,7 @@ describe('the search', () => {
 });
 
 describe('the advice on a ladder', () => {
-  const spare = (ms, status) => ['search', ms, { provider: 'on: "call"', status, cost_usd: 0 }];
+  const spare = (ms, status) => ['search', ms, { provider: 'on: #call', status, cost_usd: 0 }];
   const rows = times(200, (i) => {
     const quick = [free(i % 20 === 0 ? 3000 : 300)];
     const fallen = [free(300, 'miss'), ...(i % 8 === 1 ? [spare(900, 'ok')] : [spare(900, 'miss'), paid(600)])];
@@ -141,7 +147,7 @@ describe('the advice on a ladder', () => {
     const [{ hurried, patient }] = (await tuned(rows, { budgetMs: 2500 })).ladders;
     expect(patient.rungs.map(({ provider, answersCutOff }) => [provider, answersCutOff])).toEqual([
       ['free', 0],
-      ['on: "call"', 0],
+      ['on: #call', 0],
       ['paid', 0],
     ]);
     expect(hurried.rungs).toMatchObject([
@@ -160,7 +166,7 @@ describe('the advice on a ladder', () => {
 
   it('is YAML that a design file takes', async () => {
     const [{ yaml }] = (await tuned(rows)).ladders;
-    expect(parse(yaml).ladders['search-patient'].rungs[1]).toMatchObject({ provider: 'on: "call"', hitRate: 0.5 });
+    expect(parse(yaml).ladders['search-patient'].rungs[1]).toMatchObject({ provider: 'on: #call', hitRate: 0.5 });
     const design = `flows:\n  answer: { budget: 9s, steps: [{ tool: search, ladder: search-hurried }] }\n${yaml}`;
     expect((await analyzed(rows, { design })).name).toBe('answer');
   });

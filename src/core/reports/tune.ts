@@ -10,20 +10,26 @@ export interface TuneReport extends BaseReport {
 export interface FlowTuning {
   name: string;
   budgetMs: number | null;
+  /** The promised time to first token. */
+  ttftLimitMs: number | null;
   percentile: number;
   /** The runs in the percentiles. Null where rows have no run id. */
   runs: number | null;
+  /** How many of them the advice was replayed on, where that is a sample. `--try` replays them all. */
+  sampledRuns: number | null;
   /** The ledger's own figures. */
   before: Outcome;
   /** The figures under `--try`; null if nothing was tried on this flow. */
   after: Outcome | null;
   /** The same, with what it gains and rests on. */
   tried: Forecast | null;
+  /** What to do: the smallest set, or else the suggestion with the largest gain that is not weak. Null under `--try`. */
+  advised: Forecast | null;
   /** Changes of configuration, largest gain first. Empty under `--try`. */
   suggestions: Forecast[];
-  /** The fewest changes of configuration that meet a missed budget, and pass under `--try`. Null if none is missed, or no set meets it. */
+  /** The fewest changes of configuration that keep a missed promise, and pass under `--try`. Null if none is missed, or no set meets it. */
   smallestSet: Forecast | null;
-  /** Changes that are not free, because a step must get faster or a loop shorter. */
+  /** Changes that are not free, because a step must get faster or smaller, or a loop shorter. */
   needed: Forecast[];
   ladders: LadderAdvice[];
   /** Run latency as recorded, and under `changes`: those tried, else the smallest set, else the first suggestion. */
@@ -39,6 +45,11 @@ export interface Outcome {
   /** The latency at the promised percentile. */
   percentileMs: number | null;
   percentileIntervalMs: Interval | null;
+  /** The time to a run's first token; null where the ledger has none. */
+  ttftMs: Percentiles | null;
+  /** The same at the promised percentile, and its verdict if it is promised. */
+  ttftPercentileMs: number | null;
+  ttftVerdict: Verdict | null;
   /** The mean per run. */
   costUsd: number | null;
   /** The share of the model and tool calls made that got an answer. */
@@ -48,21 +59,30 @@ export interface Outcome {
   /** The successful runs alone, where they fare worse than all runs and so decide the verdict. */
   successful: Pick<PromiseResult, 'runs' | 'measuredMs' | 'intervalMs'> | null;
   /** The finding that fails these runs however fast they are. */
-  obstacle: 'failed-runs' | 'cost-over-budget' | null;
+  obstacle: 'failed-runs' | 'cost-over-budget' | 'unmeasured-runs' | null;
 }
 
 export interface Forecast {
   /** Each is accepted by `--try`. */
   changes: string[];
+  /** Those of them that only give a rung the timeout that it lacks, and cut off no answer. */
+  safeguards: string[];
   after: Outcome;
+  /** Whether it rests on what the ledger cannot show. Its intervals then cover that too, and it proves no promise. */
+  isWeak: boolean;
   /** At the promised percentile. Negative if runs get slower. */
   gainMs: number | null;
+  ttftGainMs: number | null;
   /** Calls that had an answer and would have none, and the runs that they are in. */
   lostAnswers: number;
   runsLosingAnswers: number;
   /** Calls that a `cap` leaves unmade, and the runs that it cuts short. */
   droppedCalls: number;
   runsCutShort: number;
+  /** Runs that failed for want of an answer, and would now get it. */
+  runsMended: number;
+  /** What the changes come to in tokens and models, in sentences. */
+  details: string[];
   /** One call of each changed step, fall-through included. */
   steps: { step: string; beforeMs: Percentiles | null; afterMs: Percentiles | null }[];
   caveats: Caveat[];
@@ -76,6 +96,11 @@ export interface Caveat {
     | 'biased-sample'
     | 'small-sample'
     | 'retries'
+    | 'side-effects'
+    | 'same-request'
+    | 'other-answers'
+    | 'unknown-rate'
+    | 'sampled'
     | 'unseen-rung'
     | 'no-effect'
     | 'no-times'

@@ -12,6 +12,7 @@ const [MOST_SUGGESTIONS, MOST_NEEDED, MOST_LADDERS, MOST_NOTES_ALIKE] = [5, 4, 3
 const OBSTACLES = {
   'failed-runs': 'too many runs would fail',
   'cost-over-budget': 'a run would cost more than promised',
+  'unmeasured-runs': 'too many runs are unmeasured',
 };
 
 export function tunePage({ flows, findings, design, input }: TuneReport): Page {

@@ -39,3 +39,5 @@ export const PROVIDERS: ChangeArgument = {
   print: ({ names }, spell) => names.map(spell).join(','),
   names: 'providers',
 };
+
+export const MODEL: ChangeArgument = { ...PROVIDERS, usage: 'MODEL', names: 'model' };

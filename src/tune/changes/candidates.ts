@@ -1,9 +1,16 @@
+import { countAbove } from '../../analysis/promises.js';
+import { longestSilenceMs } from '../../design/ladder-rules.js';
 import { percentileOf } from '../../stats/percentile.js';
 import type { RecordedRung, RecordedStep } from '../replay/recorded-step.js';
 import { type Change, type ChangeDefinition, changeOf, type Proposal } from './change.js';
 
 // The values that the search tries, as far as several changes share them.
 
+/** The percentiles of a rung's answers that a limit is put just above. */
+const PERCENTILES = [100, 99, 95, 90, 80, 65, 50];
+/** One slow attempt is no pattern. */
+const FEWEST_STALLS = 2;
+const [RARE_LOSS, MOST_RETRIES] = [0.0002, 3];
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10];
 /** No timer is worth setting for less. */
 const SHORTEST_MS = 10;
@@ -20,22 +27,44 @@ function roundUpMs(ms: number): number {
 }
 
 /** A round timeout that lets through this percentile of a rung's answers, or of its replies if it has no answers. */
-export function timeoutFor(
-  { attemptTimes, ceilingMs }: RecordedRung,
-  percentile: number,
-  headroom: number = HEADROOM.tight,
-): number {
-  const { answersMs, allMs } = attemptTimes();
-  const seenMs = answersMs.length > 0 ? answersMs : allMs;
-  const roundedMs = roundUpMs(seenMs.length > 0 ? headroom * percentileOf(seenMs, percentile) : 0);
+export function timeoutFor(rung: RecordedRung, percentile: number, headroom: number = HEADROOM.tight): number {
+  const { answersMs, allMs } = rung.attemptTimes();
   // Past its present timeout the ledger knows nothing of a rung.
-  return Math.min(roundedMs, Math.ceil(ceilingMs));
+  const presentMs = Math.ceil(rung.limits.timeoutMs ?? Infinity);
+  return Math.min(limitAbove(answersMs.length > 0 ? answersMs : allMs, percentile, headroom), presentMs);
+}
+
+function limitAbove(timesMs: Float64Array, percentile: number, headroom: number): number {
+  return roundUpMs(timesMs.length > 0 ? headroom * percentileOf(timesMs, percentile) : 0);
 }
 
 /** The timeouts worth trying on a rung, longest first. Each would cut some recorded attempt short. */
 export function timeoutsToTry(rung: RecordedRung): number[] {
-  const timeoutsMs = [100, 99, 95, 90, 80, 65, 50].map((percentile) => timeoutFor(rung, percentile));
-  return [...new Set(timeoutsMs)].filter((ms) => ms < Math.min(rung.longestMs, rung.ceilingMs));
+  const timeoutsMs = PERCENTILES.map((percentile) => timeoutFor(rung, percentile));
+  return [...new Set(timeoutsMs)].filter((ms) => ms < Math.min(rung.longestMs, rung.limits.timeoutMs ?? Infinity));
+}
+
+/** The waits worth trying before a rung that has given nothing is given up or hedged, longest first. */
+export function silencesToTry(rung: RecordedRung): number[] {
+  const { answersMs, allMs } = rung.silences();
+  const presentMs = Math.min(longestSilenceMs(rung.limits), rung.limits.hedgeMs ?? Infinity);
+  const limitsMs = PERCENTILES.map((percentile) => limitAbove(answersMs, percentile, HEADROOM.tight));
+  return [...new Set(limitsMs)].filter((ms) => ms < presentMs && countAbove(allMs, ms) > 0);
+}
+
+/**
+ * Whether the attempts that outlast a limit have stalled, so that a second attempt is worth its price: enough of them
+ * take over twice as long. A model's slow attempts may just be long answers, unless tokens or first tokens tell.
+ */
+export function showsStalls(step: RecordedStep, rung: RecordedRung, timesMs: Float64Array, limitMs: number): boolean {
+  const farOut = countAbove(timesMs, 2 * limitMs);
+  const isBlind = step.kind === 'model' && !step.outputTokens && !rung.isStreaming;
+  return farOut >= FEWEST_STALLS && farOut >= (isBlind ? 0.8 : 0.25) * countAbove(timesMs, limitMs);
+}
+
+/** The retries that leave hardly a call unanswered if this share of the attempts fails. */
+export function retriesFor(failingShare: number): number {
+  return [1, 2].find((retries) => failingShare ** (retries + 1) <= RARE_LOSS) ?? MOST_RETRIES;
 }
 
 /** The search looks at this many rungs of a step. */

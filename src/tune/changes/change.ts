@@ -29,7 +29,10 @@ export interface ChangeDefinition {
   needsRuns: boolean;
   /** Whether it is mere configuration. The others take work, or change what the agent says. */
   isFree: boolean;
-  apply(plan: StepPlan, change: Change): void;
+  /** Throws an `InputError` where the ledger cannot forecast the change. */
+  apply(plan: StepPlan, change: Change, flow: RecordedFlow): void;
+  /** What a change that is not free comes to for a usual call, as a sentence. */
+  describe?(step: RecordedStep, change: Change, flow: RecordedFlow): string;
   /** What the search is to try on a step. */
   propose(step: RecordedStep, flow: RecordedFlow): Proposal[];
   /** Null where no file of settings can carry the change out. */
@@ -45,7 +48,7 @@ export interface ChangeArgument {
   parse(text: string): number | { problem: string };
   print(change: Change, spell: (name: string) => string): string;
   /** What the names after the step are, if there are any. */
-  names?: 'providers';
+  names?: 'providers' | 'model';
 }
 
 /** The ways to set one thing, from the gentlest to the strongest. A choice may be several changes that only help together. */
@@ -55,7 +58,7 @@ export interface Proposal {
   example?: Change[];
 }
 
-export type LimitKey = 'timeoutMs';
+export type LimitKey = 'timeoutMs' | 'firstTokenTimeoutMs' | 'hedgeMs' | 'retries';
 
 /** One step's settings, wherever they are kept. A null provider stands for all of the step's. */
 export interface StepEditor {

@@ -2,6 +2,7 @@ import { foldName } from '../../analysis/match-design.js';
 import { printable, quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { didYouMean } from '../../stats/nearest-name.js';
+import type { RecordedFlow } from '../replay/recorded-flow.js';
 import { type Change, type ChangeDefinition, changeOf, collide, keyOf } from './change.js';
 import { CHANGES } from './table.js';
 
@@ -11,6 +12,7 @@ import { CHANGES } from './table.js';
 export interface Catalogue {
   /** By step. */
   providers: ReadonlyMap<string, readonly string[]>;
+  models: readonly string[];
 }
 
 /** A change whose form is right, and whose names are yet to be found in a ledger. */
@@ -20,6 +22,28 @@ export interface ParsedChange {
   /** The step and any other names, as they were typed. */
   names: string;
   amount: number;
+}
+
+export function catalogueOf(flows: readonly RecordedFlow[]): Catalogue {
+  const providers = new Map<string, string[]>();
+  for (const { name, rungs } of flows.flatMap(({ steps }) => [...steps.values()])) {
+    providers.set(name, [...new Set([...(providers.get(name) ?? []), ...rungs.map(({ provider }) => provider)])]);
+  }
+  return {
+    providers,
+    // Finding the models takes a pass over the ledger, which only a swap needs.
+    get models(): string[] {
+      return [...(flows[0]?.ledger.models.all.keys() ?? [])];
+    },
+  };
+}
+
+/** The changes that name a step, and a provider, that a flow's runs have. */
+export function changesIn({ steps }: RecordedFlow, changes: readonly Change[]): Change[] {
+  return changes.filter((change) => {
+    const named = change.definition.argument.names === 'providers' ? change.names : [change.provider];
+    return steps.get(change.step)?.rungs.some(({ provider }) => named.includes(provider) || named.includes(null));
+  });
 }
 
 /** Checks all that can be checked without a ledger, so that a slip is refused before a long read. */
@@ -76,10 +100,11 @@ export function inQuotes(name: string): string {
 }
 
 function resolve(parsed: ParsedChange, catalogue: Catalogue): Change | InputError {
-  const hasList = parsed.definition.argument.names !== undefined;
+  const { names } = parsed.definition.argument;
+  const complete = { providers: withList, model: withModel, none: withProvider }[names ?? 'none'];
   const readings = leadingNames(parsed.names, [...catalogue.providers.keys()])
-    .filter(({ rest }) => (hasList ? /^\s/ : /^(\/|$)/).test(rest))
-    .map(({ name, rest }) => (hasList ? withList : withProvider)(parsed, name, rest, catalogue));
+    .filter(({ rest }) => (names ? /^\s/ : /^(\/|$)/).test(rest))
+    .map(({ name, rest }) => complete(parsed, name, rest, catalogue));
   return readings.find((reading) => !(reading instanceof InputError)) ?? readings[0] ?? unknownStep(parsed, catalogue);
 }
 
@@ -108,6 +133,15 @@ function withList(parsed: ParsedChange, step: string, list: string, catalogue: C
     left = found.rest.replace(/^\s*,?\s*/, '');
   }
   return changeOf(parsed.definition, step, { names });
+}
+
+function withModel(parsed: ParsedChange, step: string, text: string, { models }: Catalogue): Change | InputError {
+  const model = leadingNames(text.trim(), models).find(({ rest }) => rest === '')?.name;
+  if (model !== undefined) return changeOf(parsed.definition, step, { names: [model] });
+  return new InputError(
+    `the ledger has no answer of the model ${quote(text.trim())}, and a model never seen cannot be forecast`,
+    `${models.length > 0 ? didYouMean(text.trim(), models) : 'Log the model of each call.'} To judge a new model, send it some calls first.`,
+  );
 }
 
 /** Each name that `text` starts with, and what follows it: quoted names, then exact ones, then those in another letter case. */

@@ -26,11 +26,13 @@ export function adviseLadder(
   sample: SampledReplay,
   forecaster: Forecaster,
 ): LadderAdvice {
+  // Without prices, the drafts keep their order, in which the last rung is used ever more.
+  const priceOf = ({ addedCost }: Trial): number => (forecaster.recorded.table.totalUsd > 0 ? addedCost : 0);
   const candidates = quickDrafts(step)
     .map(({ draft, isHurried }) => ({ draft: fitted(draft, lineItemMs), isHurried }))
     .map((candidate) => ({ ...candidate, ...sample.try(changesFor(step, candidate.draft)) }))
-    .sort((a, b) => a.stepsUsd - b.stepsUsd);
-  const hurriedDraft = chooseHurried(candidates, lineItemMs, forecaster);
+    .sort((a, b) => priceOf(a) - priceOf(b));
+  const hurriedDraft = chooseHurried(candidates, lineItemMs, sample, forecaster);
   const patient = versionOf(step, patientDraft(step), null, forecaster);
   patient.caveats.push(...step.ladder.flatMap((rung) => ceilingCaveats(step, rung)));
   const hurried = versionOf(step, hurriedDraft, lineItemMs, forecaster);
@@ -49,8 +51,12 @@ export function adviseLadder(
 }
 
 /** Among those that keep the answers and fit the line item: the cheapest that proves the budget, else a fast one. */
-function chooseHurried(cheapestFirst: TriedLadder[], lineItemMs: number | null, forecaster: Forecaster): LadderDraft {
-  const { budgetMs = 0 } = forecaster.recorded.flowRuns.flow;
+function chooseHurried(
+  cheapestFirst: TriedLadder[],
+  lineItemMs: number | null,
+  sample: SampledReplay,
+  forecaster: Forecaster,
+): LadderDraft {
   const narrowed = (all: TriedLadder[], keep: (candidate: TriedLadder) => boolean): TriedLadder[] =>
     all.some(keep) ? all.filter(keep) : all;
   let left = cheapestFirst.filter(({ isHurried }) => isHurried);
@@ -58,8 +64,9 @@ function chooseHurried(cheapestFirst: TriedLadder[], lineItemMs: number | null, 
   left = narrowed(left, ({ isFree, loss }) => isFree || loss === leastLoss);
   left = narrowed(left, ({ isFree }) => isFree);
   left = narrowed(left, ({ draft }) => worstCaseOf(draft) <= (lineItemMs ?? Infinity));
+  left = narrowed(left, ({ isWeak }) => !isWeak);
   const proven = left.find(
-    ({ ms, changes }) => ms <= budgetMs && forecaster.forecast(changes).after.verdict === 'within',
+    (trial) => sample.isPromising(trial) && forecaster.forecast(trial.changes).after.verdict === 'within',
   );
   return (proven ?? firstNearFastest(left, HURRIED_SLACK) ?? left[0]).draft;
 }
@@ -98,7 +105,8 @@ function versionOf(
 }
 
 function rungAdvice({ rung, timeoutMs }: LadderDraft[number]): RungAdvice {
-  const { provider, retries, backoffMs, costUsd, timedOut } = rung;
+  const { provider, retries, costUsd, timedOut } = rung;
+  const { backoffMs = 0 } = rung.limits;
   const { answersMs, allMs } = rung.attemptTimes();
   const answersCutOff = countAbove(answersMs, timeoutMs);
   const answers = answersMs.length;
@@ -116,20 +124,24 @@ function pointOf(
   draft: LadderDraft | null,
   forecaster: Forecaster,
 ): TradePoint {
-  const { flowRuns } = forecaster.recorded;
+  const { flowRuns, table } = forecaster.recorded;
   const changes = draft ? changesFor(step, draft) : [];
   // A cap that no run reaches changes nothing, and has the step's calls added up.
-  const replay = forecaster.replayer.replay([...changes, changeOf(cap, step.name, { amount: step.mostCalls })], true);
-  const [{ callsMs, costUsd, answers }] = replay.plans;
+  const replay = forecaster.replayer.replay([...changes, changeOf(cap, step.name, { amount: step.mostCalls })], {
+    keepsCalls: true,
+  });
+  const [{ callsMs, addedUsd, addedAnswers }] = replay.plans;
+  const costUsd = step.calls.reduce((usd, call) => usd + table.costOf(call, call + 1), addedUsd);
+  const answers = step.calls.reduce((count, call) => count + table.isAnswered[call], addedAnswers);
   const runUsd = forecaster.costOf(replay.addedUsd);
   const rungs = (draft ?? []).slice(0, -1).map(rungAdvice);
   const total = (key: 'answers' | 'answersCutOff'): number => rungs.reduce((sum, rung) => sum + rung[key], 0);
   return {
     version,
     label: labelOf(
-      draft ?? step.ladder.map((rung) => ({ rung, timeoutMs: rung.timeoutMs ?? Math.ceil(rung.ceilingMs) })),
+      draft ?? step.ladder.map((rung) => ({ rung, timeoutMs: Math.ceil(rung.limits.timeoutMs ?? Infinity) })),
     ),
-    changes: forecaster.write(changes),
+    changes: forecaster.print(changes),
     percentileMs: replay.latenciesMs.length > 0 ? percentileOf(replay.latenciesMs, flowRuns.flow.percentile) : null,
     costPer1000RunsUsd: runUsd === null ? null : roundUsd(1000 * runUsd),
     callP95Ms: callsMs?.length ? percentileOf(callsMs, 95) : null,

@@ -57,7 +57,7 @@ export function quickDrafts(step: RecordedStep): { draft: LadderDraft; isHurried
 }
 
 export function worstCaseOf(draft: LadderDraft): number {
-  return draft.reduce((ms, { rung, timeoutMs }) => ms + (rungWorstCaseMs({ ...rung, costUsd: 0, timeoutMs }) ?? 0), 0);
+  return draft.reduce((ms, { rung, timeoutMs }) => ms + (rungWorstCaseMs({ ...rung.limits, timeoutMs }) ?? 0), 0);
 }
 
 /** Gives the last rung what the others leave of the line item, unless that would cut off more than a few answers. */
@@ -65,7 +65,7 @@ export function fitted(draft: LadderDraft, lineItemMs: number | null): LadderDra
   if (lineItemMs === null) return draft;
   const { rung, timeoutMs } = draft[draft.length - 1];
   const spareMs = (lineItemMs - worstCaseOf(draft)) / (rung.retries + 1);
-  const remainderMs = Math.min(Math.floor(timeoutMs + spareMs), Math.ceil(rung.ceilingMs));
+  const remainderMs = Math.min(Math.floor(timeoutMs + spareMs), Math.ceil(rung.limits.timeoutMs ?? Infinity));
   const lost = countAbove(rung.attemptTimes().answersMs, remainderMs);
   const isKept = remainderMs > 0 && lost <= (1 - GENEROUS / 100) * rung.answers;
   return isKept ? draft.with(-1, { rung, timeoutMs: remainderMs }) : draft;

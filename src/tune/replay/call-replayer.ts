@@ -1,148 +1,230 @@
 import { isAnswer, isFailure, Status } from '../../core/call-table.js';
-import type { RecordedRung } from './recorded-step.js';
+import { backoffBeforeMs, type Ending, isRetried, longestSilenceMs } from '../../design/ladder-rules.js';
+import { type PlayedAttempt, playTry, type Reply } from '../../design/play-call.js';
+import type { RecordedFlow } from './recorded-flow.js';
 import type { ReplayTable } from './replay-table.js';
-import type { StepPlan } from './step-plan.js';
-import type { VisitPool } from './visit-pool.js';
+import { type Assumption, Replies } from './replies.js';
+import type { RungPlan, StepPlan } from './step-plan.js';
 
 const NONE = -1;
-/** A timer fires a little early or late, so a timeout this near the recorded one is the same timeout. */
-const SAME_TIMEOUT = 1.05;
+const NEVER: Reply = { ending: 'timeout', ms: Infinity };
 
-/** Walks calls down their step's changed ladder. What a call recorded is kept; only what it never tried is borrowed. */
+/** A call's stay on one rung, which goes by the recorded attempts from `next` up to `end`. */
+interface Visit {
+  rung: RungPlan;
+  next: number;
+  end: number;
+  /** When the first of them began, within the call. */
+  firstMs: number;
+  isBiased: boolean;
+  /** How many further attempts it has borrowed. */
+  draws: number;
+}
+
+/** Takes calls down their step's changed ladder. What a call recorded is kept; only what it never tried is borrowed. */
 export class CallReplayer {
-  /** Of the last call walked. */
+  /** Of the last call replayed. */
   ms = 0;
   costUsd = 0;
+  attempts = 0;
   isAnswered = false;
-  private readonly remaining: RecordedRung[];
+  /** When the attempt that answered first gave something. */
+  firstOutputMs = 0;
+
+  private readonly table: ReplayTable;
+  private readonly replies: Replies;
+  private readonly remaining: RungPlan[];
+  /** By rung: an answer that came within this time is not touched by the changes. */
+  private readonly untouchedMs: number[];
   private call = 0;
   private lastPlayed = NONE;
-  private lastStatus: number = Status.Ok;
-  /** Whether a borrowed attempt has answered, so that the rest of the record would never have happened. */
-  private isOver = false;
+  /** The rung at hand may not be tried again before this. */
+  private heldUntilMs = 0;
+  /** Whether the call got a reply that the ledger does not have, so that its later attempts would not have been made. */
+  private hasLeftRecord = false;
 
   constructor(
-    private readonly table: ReplayTable,
+    private readonly recorded: RecordedFlow,
     private readonly plan: StepPlan,
-    private readonly pool: () => VisitPool,
+    assumption: Assumption,
   ) {
-    this.remaining = plan.remaining().map(({ recorded }) => recorded);
+    this.table = recorded.table;
+    this.replies = new Replies(recorded, assumption);
+    this.remaining = plan.remaining();
+    this.untouchedMs = plan.rungs.map((rung) => {
+      const isMoved = rung.isSkipped || (plan.order !== null && rung !== this.remaining[0]);
+      if (isMoved || rung.timeFactor !== 1 || rung.changesTokens) return -1;
+      return Math.min(longestSilenceMs(rung), rung.hedgeMs ?? Infinity);
+    });
   }
 
-  walk(call: number): void {
+  /** Whether the changes leave a call as it was. Most calls are one quick answer, and need no replay. */
+  keeps(call: number): boolean {
+    const { firstAttempt, isAnswered, attemptMs, rung } = this.table;
+    const at = firstAttempt[call];
+    return firstAttempt[call + 1] === at + 1 && isAnswered[call] === 1 && attemptMs[at] <= this.untouchedMs[rung[at]];
+  }
+
+  replay(call: number): void {
     const { table } = this;
     const from = table.firstAttempt[call];
     const to = table.firstAttempt[call + 1];
     this.call = call;
-    this.ms = this.costUsd = 0;
-    this.isAnswered = this.isOver = false;
+    this.ms = this.costUsd = this.attempts = 0;
+    this.isAnswered = this.hasLeftRecord = false;
     this.lastPlayed = NONE;
     if (this.plan.order) this.inNewOrder(from, to);
     else this.inRecordedOrder(from, to);
     this.ms = Math.max(0, this.ms + table.callMs[call] - table.attemptsMs[call]);
+    const walkMs = Math.max(table.callMs[call], this.plan.step.walkTimeoutMs);
+    if (this.ms > walkMs) [this.ms, this.isAnswered] = [walkMs, false];
+    if (!this.isAnswered) this.firstOutputMs = this.ms;
   }
 
   private inNewOrder(from: number, to: number): void {
-    const { remaining } = this;
-    for (let i = 0; i < remaining.length && !this.isAnswered; i++) {
-      const at = this.find(remaining[i].index, from, to);
-      if (at === NONE) this.borrow(remaining[i]);
-      else this.visit(at, to);
+    for (const rung of this.remaining) {
+      if (this.isAnswered) return;
+      const at = this.find(rung, from, to);
+      if (at === NONE) this.borrowVisit(rung);
+      else this.visit(at, to, false);
     }
   }
 
   private inRecordedOrder(from: number, to: number): void {
-    const { table } = this;
-    const { step, rungs: plans } = this.plan;
-    const { remaining } = this;
-    for (let at = from; at < to && !this.isOver; ) at = plans[table.rung[at]].isSkipped ? at + 1 : this.visit(at, to);
-    const last = table.rung[to - 1];
+    const { table, remaining } = this;
+    const { rungs, step } = this.plan;
+    for (let at = from; at < to && !(this.isAnswered && this.hasLeftRecord); ) {
+      at = rungs[table.rung[at]].isSkipped ? at + 1 : this.visit(at, to, false);
+    }
+    const last = rungs[table.rung[to - 1]];
     // A call that gave up, with rungs to spare, would give up again.
-    if (this.isAnswered || (table.isAnswered[this.call] === 0 && !plans[last].isSkipped)) return;
+    if (this.isAnswered || (table.isAnswered[this.call] === 0 && !last.isSkipped)) return;
     const isUntried = this.lastPlayed === NONE;
-    if (!isUntried && !step.ladder.includes(step.rungs[last])) return;
-    const rungs = isUntried ? remaining : step.ladder;
+    if (!isUntried && !last.recorded.isInLadder) return;
     // A call that began at a skipped rung goes on below it, and starts from the top if nothing is there.
-    const after = isUntried && remaining[remaining.length - 1].index < last ? NONE : last;
-    for (let i = 0; i < rungs.length && !this.isAnswered; i++) {
-      const { index } = rungs[i];
-      if (index > after && !plans[index].isSkipped && this.find(index, from, to) === NONE) this.borrow(rungs[i]);
+    const isBottom = isUntried && remaining[remaining.length - 1].recorded.index < last.recorded.index;
+    for (const { index } of isUntried ? step.rungs : step.ladder) {
+      const isOpen = (isBottom || index > last.recorded.index) && !rungs[index].isSkipped;
+      if (isOpen && this.find(rungs[index], from, to) === NONE) this.borrowVisit(rungs[index]);
+      if (this.isAnswered) return;
     }
   }
 
-  private find(rung: number, from: number, to: number): number {
-    for (let at = from; at < to; at++) if (this.table.rung[at] === rung) return at;
+  private find({ recorded }: RungPlan, from: number, to: number): number {
+    for (let at = from; at < to; at++) if (this.table.rung[at] === recorded.index) return at;
     return NONE;
   }
 
-  private borrow({ index }: RecordedRung): void {
-    const pool = this.pool();
-    const visit = pool.draw(index, this.call, 0);
+  private borrowVisit(rung: RungPlan): void {
+    const { table, call } = this;
+    const pool = this.recorded.poolOf(this.plan.step);
+    const hasMissed = table.status
+      .subarray(table.firstAttempt[call], table.firstAttempt[call + 1])
+      .includes(Status.Miss);
+    const visit = pool.drawAlike(rung.recorded.index, call, hasMissed);
     if (visit === NONE) return;
-    this.plan.rungs[index].borrowedVisits++;
-    this.visit(pool.from[visit], pool.to[visit]);
+    const isBiased = this.lastPlayed === NONE && !hasMissed && pool.isAfterMiss[visit] === 1;
+    rung.borrowedVisits++;
+    rung.biasedVisits += Number(isBiased);
+    this.visit(pool.attempt[visit], table.firstAttempt[pool.call[visit] + 1], isBiased);
   }
 
-  /** Plays the attempts on one rung that start at `from`, and gives the attempt after them. */
-  private visit(from: number, to: number): number {
-    const { table, plan } = this;
-    const rung = plan.step.rungs[table.rung[from]];
-    let at = from;
-    for (; at < to && table.rung[at] === rung.index; at++) this.play(at, this.startOf(at, at > from));
-    if (rung.retries > 0 && !isFailure(table.status[at - 1])) this.retry(rung, at - from);
-    return at;
-  }
-
-  /** An attempt that a new timeout cut short is retried as the rung's failures are. */
-  private retry({ index, retries, backoffMs }: RecordedRung, tries: number): void {
-    for (let turn = tries; turn <= retries && !this.isAnswered && isFailure(this.lastStatus); turn++) {
-      const pool = this.pool();
-      const visit = pool.draw(index, this.call, turn);
-      if (visit === NONE) return;
-      this.plan.rungs[index].borrowedRetries++;
-      this.play(pool.from[visit], this.ms + backoffMs);
-      this.isOver = this.isAnswered;
+  /** Plays the attempts on one rung that start at `from`, with any retries that the changes add. Gives the attempt after them. */
+  private visit(from: number, to: number, isBiased: boolean): number {
+    const { table } = this;
+    const rung = this.plan.rungs[table.rung[from]];
+    let end = from;
+    while (end < to && table.rung[end] === table.rung[from]) end++;
+    const visit = {
+      rung,
+      next: from + 1,
+      end,
+      firstMs: this.isOwn(from) ? table.offsetMs[from] : this.ms,
+      isBiased,
+      draws: 0,
+    };
+    this.hasLeftRecord = false;
+    let ending = this.play(from, this.startOf(from, false), visit);
+    let retries = 0;
+    while (visit.next < end && !this.hasLeftRecord) {
+      const at = visit.next++;
+      const isRetry = !table.isHedged(at - 1);
+      if (isRetry && rung.retries !== undefined && !isRetried(ending, rung, retries)) return end;
+      retries += Number(isRetry);
+      ending = this.play(at, Math.max(this.startOf(at, true), isRetry ? this.heldUntilMs : 0), visit);
     }
+    // A call that gave up on the rung would do so again, unless its retries are changed.
+    if (this.isAnswered || (rung.retries === undefined && isFailure(table.status[end - 1]))) return end;
+    // An error that outlasted its recorded retries is taken to last.
+    const isLasting = retries > 0 && table.status[end - 1] === Status.Error;
+    for (const { limits } = rung; isRetried(ending, limits, retries); ) {
+      const startMs = Math.max(this.ms + backoffBeforeMs(limits, ++retries), this.heldUntilMs);
+      const at = isLasting ? end - 1 : this.borrowAttempt(visit, startMs);
+      ending = this.play(at, startMs, visit);
+      this.hasLeftRecord = true;
+    }
+    return end;
   }
 
-  private startOf(at: number, isRetry: boolean): number {
+  private borrowAttempt(visit: Visit, startMs: number): number {
+    const pool = this.recorded.poolOf(this.plan.step);
+    const near = pool.drawNear(visit.rung.recorded.index, this.call, visit.firstMs, startMs, visit.draws++);
+    visit.rung.secondAttempts++;
+    return near === NONE ? visit.end - 1 : pool.attempt[near];
+  }
+
+  private isOwn(at: number): boolean {
+    return at >= this.table.firstAttempt[this.call] && at < this.table.firstAttempt[this.call + 1];
+  }
+
+  private startOf(at: number, isRepeat: boolean): number {
     const { table } = this;
     if (this.lastPlayed === NONE) return 0;
-    const isOwn = at > table.firstAttempt[this.call] && at < table.firstAttempt[this.call + 1];
-    if (!isRetry && !(isOwn && this.lastPlayed === at - 1)) return this.ms + this.plan.step.handOverMs;
-    const pauseMs = table.pauseMs[at];
-    // A hedged attempt starts when it did, or when the one before it is given up.
-    return pauseMs < -1 && isOwn ? Math.min(this.ms, table.offsetMs[at]) : this.ms + pauseMs;
+    const isOwn = this.isOwn(at) && this.isOwn(at - 1);
+    if (!isRepeat && !(isOwn && this.lastPlayed === at - 1)) return this.ms + this.plan.step.handOverMs;
+    // An attempt that began beside another starts when it did, or when the one before it is given up.
+    return table.beganBesideEarlier(at) && isOwn ? Math.min(this.ms, table.offsetMs[at]) : this.ms + table.pauseMs[at];
   }
 
-  private play(at: number, startMs: number): void {
-    const { table, plan } = this;
-    const rung = table.rung[at];
-    const timeoutMs = plan.rungs[rung].timeoutMs;
-    let status = table.status[at];
-    let ms = table.attemptMs[at];
-    if (status === Status.Timeout) {
-      // It says only "at least this long", so it is taken never to answer.
-      if (
-        timeoutMs === Infinity
-          ? plan.rungs[rung].timeFactor < 1
-          : timeoutMs > SAME_TIMEOUT * ms * plan.rungs[rung].timeFactor
-      ) {
-        plan.rungs[rung].unknownEnds++;
-      }
-      if (timeoutMs < Infinity) ms = timeoutMs;
-    } else {
-      ms *= plan.rungs[rung].timeFactor;
-      if (ms > timeoutMs) {
-        ms = timeoutMs;
-        status = Status.Timeout;
-      }
-    }
-    this.ms = Math.max(this.ms, startMs + ms);
-    // A provider bills an attempt whether or not anyone waits for it.
-    this.costUsd += table.costUsd[at];
+  /** Plays one attempt under the rung's new limits, with its hedge if it gets one. */
+  private play(at: number, startMs: number, visit: Visit): Ending {
+    const { table } = this;
+    const { rung } = visit;
+    const holdMs = table.holdOf(at, rung.recorded.rateLimitWaitMs);
+    const isRehedged = rung.hedgeMs !== undefined && table.isHedged(at);
+    if (isRehedged && at + 1 === visit.next) visit.next++;
+    const hasTwin = isRehedged && table.status[at + 1] !== Status.Cancelled;
+    const nextReply = (_: number, isHedge: boolean): Reply => {
+      if (isHedge)
+        return this.reply(hasTwin ? at + 1 : this.borrowAttempt(visit, startMs + (rung.hedgeMs ?? 0)), visit);
+      const reply = this.reply(at, visit);
+      // The loser of a recorded pair never showed when it would have answered.
+      return hasTwin && table.status[at] === Status.Cancelled ? NEVER : reply;
+    };
+    const played: PlayedAttempt[] = [];
+    const limits = holdMs > 0 ? { timeoutMs: rung.timeoutMs, firstTokenTimeoutMs: rung.firstTokenTimeoutMs } : rung;
+    const { ending, endMs, firstTokenAtMs, isHedge } = playTry(limits, 0, nextReply, startMs, Infinity, played);
+    this.ms = Math.max(this.ms, endMs);
+    this.heldUntilMs = startMs + holdMs;
     this.lastPlayed = at;
-    this.lastStatus = status;
-    if (isAnswer(status)) this.isAnswered = true;
+    if (ending === 'error' || ending === 'timeout') return ending;
+    if (isHedge || isFailure(table.status[at])) this.hasLeftRecord = true;
+    if (ending === 'answer') [this.isAnswered, this.firstOutputMs] = [true, firstTokenAtMs ?? endMs];
+    return ending;
+  }
+
+  /** A provider bills an attempt whether or not anyone waits for it. */
+  private reply(at: number, { rung, end, isBiased }: Visit): Reply {
+    const { status } = this.table;
+    const reply = this.replies.of(at, this.call, rung, isBiased);
+    this.costUsd += reply.costUsd;
+    this.attempts++;
+    // Whether a rung has the answer depends on the request, so a second attempt finds what the first did.
+    const hasReplied = reply.ending === 'answer' || reply.ending === 'miss';
+    if (hasReplied && !this.isOwn(at) && this.isOwn(end - 1)) {
+      if (status[end - 1] === Status.Miss) reply.ending = 'miss';
+      if (isAnswer(status[end - 1])) reply.ending = 'answer';
+    }
+    return reply;
   }
 }

@@ -1,9 +1,14 @@
 import type { FlowRuns } from '../../analysis/flows.js';
 import type { MeasuredRung } from '../../analysis/rungs.js';
-import { isAnswer, Kind } from '../../core/call-table.js';
+import { isAnswer, Kind, Mark, Status } from '../../core/call-table.js';
 import { CallLayout, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { CriticalPath } from '../../runs/critical-path.js';
 import type { Timeline } from '../../runs/timeline.js';
+
+/** Clocks round, so an attempt began beside another only if they overlap by more than this. */
+const OVERLAP_MS = 1;
+/** Runs without a date lie this far apart, in the order of the ledger. */
+const UNDATED_RUN_MS = 1e9;
 
 /** A step's code in the call table, and its rungs. The replay table knows both by their place in such lists. */
 interface StepCodes {
@@ -18,7 +23,9 @@ interface StepCodes {
 export class ReplayTable {
   runCount = 0;
   readonly countedRuns: number;
+  readonly hasTokens: boolean;
   /** By run. */
+  readonly sourceRun: Int32Array;
   readonly firstCall: Int32Array;
   readonly runMs: Float64Array;
   readonly isOverlapping: Uint8Array;
@@ -29,6 +36,7 @@ export class ReplayTable {
 
   callCount = 0;
   /** By call. */
+  readonly sourceCall: Int32Array;
   readonly run: Int32Array;
   readonly step: Int32Array;
   readonly startMs: Float64Array;
@@ -43,8 +51,10 @@ export class ReplayTable {
   /** Model and tool calls, and those of them that got an answer. */
   requests = 0;
   answers = 0;
+  totalUsd = 0;
 
   /** By attempt. */
+  readonly row: Int32Array;
   readonly rung: Int32Array;
   /** From its call's start. */
   readonly offsetMs: Float64Array;
@@ -55,7 +65,8 @@ export class ReplayTable {
   readonly costUsd: Float64Array;
 
   private readonly runTable: RunTable;
-  private readonly stepOfCode: Int32Array;
+  private readonly isDated: boolean;
+  private readonly stepOfCode: number[] = [];
   private readonly rungOfCode: number[][];
   /** By call of the run at hand: where its next attempt goes. */
   private readonly filled: Int32Array;
@@ -64,6 +75,12 @@ export class ReplayTable {
     const { runs, calls, attempts, longest } = sizesOf(runTable, included);
     this.runTable = runTable;
     this.countedRuns = counted.length;
+    this.hasTokens = Boolean(runTable.rows.inputTokens ?? runTable.rows.outputTokens);
+    // Times that start from zero in each run say nothing of when the runs were.
+    this.isDated = runTable.startMs[included[0]] !== runTable.startMs[included[included.length - 1]];
+    this.sourceRun = new Int32Array(runs);
+    this.sourceCall = new Int32Array(calls);
+    this.row = new Int32Array(attempts);
     this.firstCall = new Int32Array(runs + 1);
     this.runMs = new Float64Array(runs);
     this.isOverlapping = new Uint8Array(runs);
@@ -85,7 +102,6 @@ export class ReplayTable {
     this.status = new Uint8Array(attempts);
     this.costUsd = new Float64Array(attempts);
     this.filled = new Int32Array(longest);
-    this.stepOfCode = new Int32Array(runTable.rows.step.names.size);
     this.rungOfCode = steps.map(({ code, rungs }, step) => {
       const places: number[] = [];
       for (const [place, rung] of rungs.entries()) places[rung.code] = place;
@@ -106,7 +122,7 @@ export class ReplayTable {
     this.addCalls(timeline, scale);
     this.addAttempts(timeline, first, scale);
     if (runTable.outcome[source] === RunOutcome.Loose) {
-      for (let call = first; call < this.callCount; call++) this.closeRun(call + 1, Number.NaN);
+      for (let call = first; call < this.callCount; call++) this.closeRun(source, call + 1);
       return;
     }
     this.scale[this.runCount] = scale;
@@ -116,7 +132,7 @@ export class ReplayTable {
       this.followed.set(path.followed.subarray(0, timeline.calls.count), first);
       this.byEnd.set(path.byEnd.subarray(0, timeline.calls.count), first);
     }
-    this.closeRun(this.callCount, runTable.latencyMs[source]);
+    this.closeRun(source, this.callCount);
   }
 
   private addCalls({ calls: spans, firstCall }: Timeline, scale: number): void {
@@ -124,6 +140,7 @@ export class ReplayTable {
     for (let i = 0; i < spans.count; i++) {
       const source = firstCall + i;
       const call = this.callCount++;
+      this.sourceCall[call] = source;
       this.step[call] = this.stepOfCode[step[source]];
       this.startMs[call] = spans.startMs[i] / scale || 0;
       this.callMs[call] = (spans.endMs[i] - spans.startMs[i]) / scale || 0;
@@ -143,6 +160,7 @@ export class ReplayTable {
       const row = attempts.row[i];
       const call = attempts.call[i];
       const at = this.filled[call]++;
+      this.row[at] = row;
       this.rung[at] = provider === null ? 0 : this.rungOfCode[this.step[firstCall + call]][provider.codes[row]];
       this.offsetMs[at] = (attempts.startMs[i] - calls.startMs[call]) / scale || 0;
       this.attemptMs[at] =
@@ -151,14 +169,16 @@ export class ReplayTable {
       attemptsMs[firstCall + call] = Math.max(attemptsMs[firstCall + call], this.offsetMs[at] + this.attemptMs[at]);
       this.status[at] = status[row];
       if (costUsd !== null && costUsd[row] > 0) this.costUsd[at] = costUsd[row];
+      this.totalUsd += this.costUsd[at];
     }
   }
 
-  private closeRun(toCall: number, latencyMs: number): void {
+  private closeRun(source: number, toCall: number): void {
     const run = this.runCount++;
     const from = this.firstCall[run];
     this.firstCall[run + 1] = toCall;
-    this.runMs[run] = latencyMs;
+    this.sourceRun[run] = source;
+    this.runMs[run] = this.runTable.latencyMs[source];
     for (let call = from; call < toCall; call++) {
       this.run[call] = run;
       this.busyUntilMs[run] = Math.max(this.busyUntilMs[run], this.startMs[call] + this.callMs[call]);
@@ -170,6 +190,62 @@ export class ReplayTable {
   predecessorOf(call: number): number {
     const first = this.firstCall[this.run[call]];
     return this.followed[call] === 0 ? -1 : first + this.byEnd[first + this.followed[call] - 1];
+  }
+
+  /** What the calls from `from` up to `to`, exclusive, cost. */
+  costOf(from: number, to: number): number {
+    let usd = 0;
+    for (let at = this.firstAttempt[from]; at < this.firstAttempt[to]; at++) usd += this.costUsd[at];
+    return usd;
+  }
+
+  /** When a call began, on a clock that all runs share. */
+  clockOf(call: number): number {
+    const source = this.sourceRun[this.run[call]];
+    const runStartMs = this.isDated ? this.runTable.startMs[source] : Number.NaN;
+    return (Number.isNaN(runStartMs) ? this.run[call] * UNDATED_RUN_MS : runStartMs) + this.startMs[call];
+  }
+
+  /** The attempt that answered a call, or its last if none did. */
+  answerOf(call: number): number {
+    let at = this.firstAttempt[call];
+    while (at + 1 < this.firstAttempt[call + 1] && !isAnswer(this.status[at])) at++;
+    return at;
+  }
+
+  firstTokenOf(at: number): number | undefined {
+    const ms = this.runTable.rows.ttftMs?.[this.row[at]] ?? -1;
+    return ms >= 0 ? Math.min(ms, this.attemptMs[at]) : undefined;
+  }
+
+  beganBesideEarlier(at: number): boolean {
+    return this.pauseMs[at] < -OVERLAP_MS;
+  }
+
+  /** Whether a second attempt on the same rung began while this one was running. */
+  isHedged(at: number): boolean {
+    return this.beganBesideEarlier(at + 1) && this.rung[at + 1] === this.rung[at];
+  }
+
+  isRateLimited(at: number): boolean {
+    return (this.runTable.rows.marks[this.row[at]] & Mark.RateLimited) !== 0;
+  }
+
+  /** From an attempt's start to that of its retry; null if it had none. */
+  retriedAfterMs(at: number): number | null {
+    const isRetried = this.rung[at + 1] === this.rung[at] && this.offsetMs[at + 1] > this.offsetMs[at];
+    return isRetried && !this.isHedged(at) ? this.offsetMs[at + 1] - this.offsetMs[at] : null;
+  }
+
+  /**
+   * How long after an attempt's start its rung may not be tried again. A rate limit has to be waited out, and an error
+   * that gives no reason may be one, with the wait inside it.
+   */
+  holdOf(at: number, rateLimitWaitMs: number): number {
+    if (this.status[at] !== Status.Error) return 0;
+    const isRateLimited = this.isRateLimited(at);
+    if (!isRateLimited && this.runTable.rows.marks[this.row[at]] & Mark.ErrorReason) return 0;
+    return this.retriedAfterMs(at) ?? Math.max(this.attemptMs[at], isRateLimited ? rateLimitWaitMs : 0);
   }
 }
 

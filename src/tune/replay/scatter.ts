@@ -3,7 +3,7 @@
  * has the same luck under every change, which a stream of random numbers would not give it.
  */
 export function scatter(item: number, salt: number): number {
-  let bits = (item + Math.imul(salt + 1, 0x9e3779b9)) | 0;
+  let bits = item + Math.imul(salt + 1, 0x9e3779b9);
   bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
   bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
   return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;

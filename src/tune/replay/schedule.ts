@@ -23,7 +23,8 @@ export class Schedule {
   /** By call: whether it came straight after another of its step. */
   readonly isBackToBack: Uint8Array;
   private readonly gapMs: Float64Array;
-  private readonly startMs: Float64Array;
+  /** By call, as `latencyOf` last laid it out. */
+  readonly startMs: Float64Array;
   private readonly endMs: Float64Array;
   /** By step: the steps that it does not wait for. */
   private readonly ignored: (Set<number> | null)[];
@@ -31,6 +32,7 @@ export class Schedule {
   constructor(
     private readonly table: ReplayTable,
     stepCount: number,
+    scopeOf: (call: number) => number,
   ) {
     const { callCount, startMs, callMs, step } = table;
     this.ignored = ignoredSteps(table, stepCount);
@@ -42,7 +44,9 @@ export class Schedule {
       const earlier = table.predecessorOf(call);
       if (earlier < 0) continue;
       this.gapMs[call] -= startMs[earlier] + callMs[earlier];
-      if (step[earlier] === step[call] && this.gapMs[call] <= BACK_TO_BACK_MS) this.isBackToBack[call] = 1;
+      // A later graph node, or a later turn of the same one, waits for the result of the one before.
+      const isAlike = step[earlier] === step[call] && scopeOf(earlier) === scopeOf(call);
+      if (isAlike && this.gapMs[call] <= BACK_TO_BACK_MS) this.isBackToBack[call] = 1;
     }
   }
 
@@ -65,7 +69,8 @@ export class Schedule {
         startMs[call] = endMs[call] = readyMs;
         continue;
       }
-      startMs[call] = roles[call] === CallRole.Joined ? startMs[table.predecessorOf(call)] : readyMs + gapMs[call];
+      // The gap before a call is work of the agent's own, which is still done when the call joins the one before.
+      startMs[call] = (roles[call] === CallRole.Joined ? startMs[table.predecessorOf(call)] : readyMs) + gapMs[call];
       endMs[call] = startMs[call] + callMs[call];
       busyUntilMs = Math.max(busyUntilMs, endMs[call]);
       longestMs = Math.max(longestMs, callMs[call]);

@@ -1,19 +1,46 @@
+import type { Limits } from '../../design/ladder-rules.js';
+import type { Model } from './models.js';
 import type { RecordedRung, RecordedStep } from './recorded-step.js';
 
-/** The changes to one rung, and what their replay had to assume. */
-export class RungPlan {
-  /** Infinite where it is not changed. */
-  timeoutMs = Infinity;
-  timeFactor = 1;
+/** The changes to one rung, and what their replay had to assume. A limit that is not changed is undefined. */
+export class RungPlan implements Limits {
+  timeoutMs: number | undefined = undefined;
+  firstTokenTimeoutMs: number | undefined = undefined;
+  hedgeMs: number | undefined = undefined;
+  retries: number | undefined = undefined;
   isSkipped = false;
+  timeFactor = 1;
+  outputFactor = 1;
+  inputFactor = 1;
+  /** The model that takes over. */
+  model: Model | null = null;
 
-  /** Visits and retries that were borrowed from other calls. */
+  /** Visits that were borrowed from other calls, and those that came after a miss, for a call that tries this rung first. */
   borrowedVisits = 0;
-  borrowedRetries = 0;
-  /** Timed-out attempts that would have been given longer, or might now have ended in time. */
+  biasedVisits = 0;
+  /** Retries and hedges that were borrowed from other calls. */
+  secondAttempts = 0;
+  /** Timed-out attempts that are given longer, and those that might now end in time because they are faster. */
+  raisedTimeouts = 0;
   unknownEnds = 0;
 
   constructor(readonly recorded: RecordedRung) {}
+
+  get changesTokens(): boolean {
+    return this.outputFactor !== 1 || this.inputFactor !== 1 || this.model !== null;
+  }
+
+  /** The limits that hold once the changes are made. */
+  get limits(): Limits {
+    const present = this.recorded.limits;
+    return {
+      ...present,
+      timeoutMs: this.timeoutMs ?? present.timeoutMs,
+      firstTokenTimeoutMs: this.firstTokenTimeoutMs ?? present.firstTokenTimeoutMs,
+      hedgeMs: this.hedgeMs ?? present.hedgeMs,
+      retries: this.retries ?? present.retries,
+    };
+  }
 }
 
 /** All the changes to one step, ready for replay, and what the replay found. */
@@ -28,9 +55,8 @@ export class StepPlan {
   changesCalls = false;
 
   joined = 0;
-  answers = 0;
   addedAnswers = 0;
-  costUsd = 0;
+  addedUsd = 0;
   /** The length of each call made. Filled only if asked for. */
   callsMs: Float64Array | null = null;
 
@@ -54,5 +80,13 @@ export class StepPlan {
     const places = new Map(this.order?.map((provider, place) => [provider, place]));
     const placeOf = ({ recorded }: RungPlan): number => places.get(recorded.provider) ?? places.size + recorded.index;
     return this.rungs.filter(({ isSkipped }) => !isSkipped).sort((a, b) => placeOf(a) - placeOf(b));
+  }
+
+  /** Whether a tool that is not known to be safe to repeat would be called again. */
+  get repeatsTool(): boolean {
+    const { kind, designed } = this.step;
+    const repeats = ({ hedgeMs, retries = 0, recorded, secondAttempts }: RungPlan): boolean =>
+      hedgeMs !== undefined || retries > recorded.retries || secondAttempts > 0;
+    return kind === 'tool' && !designed?.repeatable && this.rungs.some(repeats);
   }
 }

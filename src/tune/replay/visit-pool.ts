@@ -1,5 +1,6 @@
 import { Status } from '../../core/call-table.js';
 import { groupByKey } from '../../runs/ordering.js';
+import { leastWhole } from '../../stats/binomial.js';
 import { percentileOf } from '../../stats/percentile.js';
 import type { RecordedStep } from './recorded-step.js';
 import type { ReplayTable } from './replay-table.js';
@@ -8,15 +9,21 @@ import { scatter } from './scatter.js';
 /** The percentiles of slowness at which runs are parted into bands. They are finer in the tail, which is what is forecast. */
 const BAND_EDGES = [25, 50, 70, 85, 95];
 const BANDS = BAND_EDGES.length + 1;
-/** A band with fewer visits than this says too little, and all bands are drawn from. */
+/** A group with fewer visits than this says too little, and a wider one is drawn from. */
 const FEWEST_ALIKE = 20;
 
-/** The recorded visits to one step's rungs. One stands in wherever a replayed call reaches a rung that it never tried. */
+/** The recorded visits to one step's rungs. One stands in wherever a replayed call makes an attempt that it never made. */
 export class VisitPool {
-  /** By visit, grouped by rung and band: its first attempt, and the end of its call's attempts. */
-  readonly from: Int32Array;
-  readonly to: Int32Array;
+  /** By visit: its first attempt, its call, and whether an earlier rung had missed that call. */
+  readonly attempt: Int32Array;
+  readonly call: Int32Array;
+  readonly isAfterMiss: Uint8Array;
+  /** The visits, grouped by rung, then by whether they came after a miss, then by their run's band. */
+  private readonly grouped: Int32Array;
   private readonly bounds: Int32Array;
+  /** By rung: its visits in order of time. Sorted when first asked for. */
+  private readonly inTime: Int32Array[] = [];
+  private readonly clockMs: Float64Array;
 
   constructor(
     private readonly table: ReplayTable,
@@ -24,31 +31,79 @@ export class VisitPool {
     private readonly bands: Uint8Array,
   ) {
     const { firstAttempt, rung, status } = table;
-    const attempts = step.rungs.reduce((total, { attempts }) => total + attempts, 0);
-    const [from, to, keys] = [new Int32Array(attempts), new Int32Array(attempts), new Int32Array(attempts)];
+    const most = step.rungs.reduce((total, { attempts }) => total + attempts, 0);
+    const keys = new Int32Array(most);
+    this.attempt = new Int32Array(most);
+    this.call = new Int32Array(most);
+    this.isAfterMiss = new Uint8Array(most);
+    this.clockMs = new Float64Array(most);
     let count = 0;
     for (const call of step.calls) {
+      let misses = 0;
       for (let at = firstAttempt[call]; at < firstAttempt[call + 1]; at++) {
-        if (status[at] === Status.Cancelled || (at > firstAttempt[call] && rung[at] === rung[at - 1])) continue;
-        from[count] = at;
-        to[count] = firstAttempt[call + 1];
-        keys[count++] = rung[at] * BANDS + bands[table.run[call]];
+        const isRepeat = at > firstAttempt[call] && rung[at] === rung[at - 1];
+        // A user's cancellation says nothing of the rung. The loser of a hedged pair does: it was slow.
+        if (!isRepeat && (status[at] !== Status.Cancelled || table.isHedged(at))) {
+          this.attempt[count] = at;
+          this.call[count] = call;
+          this.isAfterMiss[count] = Number(misses > 0);
+          this.clockMs[count] = table.clockOf(call) + table.offsetMs[at];
+          keys[count++] = (2 * rung[at] + Number(misses > 0)) * BANDS + bands[table.run[call]];
+        }
+        if (status[at] === Status.Miss) misses++;
       }
     }
-    const { order, bounds } = groupByKey(keys.subarray(0, count), step.rungs.length * BANDS);
-    this.from = order ? order.map((i) => from[i]) : from;
-    this.to = order ? order.map((i) => to[i]) : to;
+    const { order, bounds } = groupByKey(keys.subarray(0, count), 2 * BANDS * step.rungs.length);
+    this.grouped = order ?? Int32Array.from({ length: count }, (_, visit) => visit);
     this.bounds = bounds;
   }
 
-  /** A visit to the rung, from a run about as slow as the call's own. -1 if the rung has none. */
-  draw(rung: number, call: number, turn: number): number {
+  /**
+   * A visit for a call that reaches a rung for the first time: from a run about as slow as its own, and after a miss
+   * only if the call had one. -1 if the rung has no visits.
+   */
+  drawAlike(rung: number, call: number, hasMissed: boolean): number {
     const { bounds } = this;
-    const key = rung * BANDS + this.bands[this.table.run[call]];
-    const hasAlike = bounds[key + 1] - bounds[key] >= FEWEST_ALIKE;
-    const first = bounds[hasAlike ? key : rung * BANDS];
-    const count = bounds[hasAlike ? key + 1 : (rung + 1) * BANDS] - first;
-    return count === 0 ? -1 : first + Math.floor(count * scatter(call, 1024 * turn + rung));
+    const alike = (2 * rung + Number(hasMissed)) * BANDS;
+    const band = this.bands[this.table.run[call]];
+    const other = (2 * rung + Number(!hasMissed)) * BANDS;
+    const [from, to] =
+      [
+        [alike + band, alike + band + 1],
+        [alike, alike + BANDS],
+        [other + band, other + band + 1],
+      ].find(([first, last]) => bounds[last] - bounds[first] >= FEWEST_ALIKE) ?? this.groupsOf(rung);
+    const count = bounds[to] - bounds[from];
+    return count === 0 ? -1 : this.grouped[bounds[from] + Math.floor(count * scatter(call, rung))];
+  }
+
+  /**
+   * A visit for a call's further attempt on a rung, `afterMs` into the call. Providers fail in spells, so it is one that
+   * began between the call's first attempt there and this one, or else the next after it. `turn` counts the call's draws.
+   */
+  drawNear(rung: number, call: number, firstMs: number, afterMs: number, turn: number): number {
+    const { clockMs } = this;
+    const visits = this.visitsInTime(rung);
+    const count = visits.length;
+    if (count === 0) return -1;
+    const [fromMs, untilMs] = [firstMs, afterMs].map((ms) => this.table.clockOf(call) + ms);
+    const isLater = (i: number): boolean => (clockMs[visits[i]] - fromMs || this.call[visits[i]] - call) > 0;
+    const next = leastWhole(0, count, isLater);
+    const between = leastWhole(next, count, (i) => clockMs[visits[i]] > untilMs) - next;
+    const place = next + Math.floor(between * scatter(call, -3)) + turn;
+    // Past the end of the ledger, the visits before the call's own stand in.
+    return visits[place < count ? place : Math.max(0, next - 2 - (place - count))];
+  }
+
+  private groupsOf(rung: number): [from: number, to: number] {
+    return [2 * rung * BANDS, 2 * (rung + 1) * BANDS];
+  }
+
+  private visitsInTime(rung: number): Int32Array {
+    const { bounds, clockMs } = this;
+    const [from, to] = this.groupsOf(rung);
+    this.inTime[rung] ??= this.grouped.slice(bounds[from], bounds[to]).sort((a, b) => clockMs[a] - clockMs[b] || a - b);
+    return this.inTime[rung];
   }
 }
 
@@ -65,8 +120,7 @@ export function slownessBandsOf(table: ReplayTable, steps: readonly RecordedStep
     }
   }
   for (let i = 0; i < runCount; i++) slowness[i] /= witnesses[i] || 1;
-  const reordered = slowness.slice();
-  const edges = BAND_EDGES.map((percentile) => percentileOf(reordered, percentile));
+  const edges = BAND_EDGES.map((percentile) => percentileOf(slowness, percentile));
   const bands = new Uint8Array(runCount);
   for (let i = 0; i < runCount; i++) while (bands[i] < edges.length && slowness[i] > edges[bands[i]]) bands[i]++;
   return bands;

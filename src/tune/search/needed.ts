@@ -1,65 +1,63 @@
-import type { Forecast } from '../../core/reports/tune.js';
 import { leastWhole } from '../../stats/binomial.js';
-import type { Change, Proposal } from '../changes/change.js';
+import { shareProposal } from '../changes/candidates.js';
+import type { Change, ChangeDefinition, Proposal } from '../changes/change.js';
+import { cap } from '../changes/definitions/cap.js';
+import { shorten } from '../changes/definitions/fewer-tokens.js';
 import { speedup } from '../changes/definitions/speedup.js';
 import { CHANGES } from '../changes/table.js';
-import type { Forecaster } from '../forecaster.js';
 import type { RecordedFlow } from '../replay/recorded-flow.js';
 import type { SampledReplay } from './sampled-replay.js';
 
 const MOST_STEPS = 3;
-/** Speeding up more steps than this at once is no plan. */
+/** Making more steps than this faster at once is no plan. */
 const MOST_TOGETHER = 8;
 
-function proposalsOf(recorded: RecordedFlow): Proposal[] {
+const NOT_FREE = CHANGES.filter(({ isFree }) => !isFree);
+
+function proposalsOf(recorded: RecordedFlow, definitions: readonly ChangeDefinition[]): Proposal[] {
   const steps = recorded.heaviestSteps(MOST_STEPS);
-  return CHANGES.filter(({ isFree }) => !isFree).flatMap(({ propose }) =>
-    steps.flatMap((step) => propose(step, recorded)),
-  );
+  return definitions.flatMap(({ propose }) => steps.flatMap((step) => propose(step, recorded)));
 }
 
 /**
- * The gentlest changes that are not free and would meet the budget on top of `base`. With `isOnlyWay`, several steps
- * are sped up together if no single change will do.
+ * The gentlest changes that are not free and would meet the goal on top of `base`. With `isOnlyWay`, several steps are
+ * made faster together if no single one will do.
  */
-export function neededChanges(
-  base: readonly Change[],
-  isOnlyWay: boolean,
-  sample: SampledReplay,
-  forecaster: Forecaster,
-): Forecast[] {
-  const { recorded } = forecaster;
-  const gentlest = ({ choices }: Proposal): Change[][] => {
-    const index = firstEnough(choices.length, (i) => [...choices[i], ...base], sample, forecaster);
-    return choices.slice(index, index + 1);
-  };
-  const found = proposalsOf(recorded).flatMap(gentlest);
-  const speedups = recorded.heaviestSteps(MOST_TOGETHER).flatMap((step) => speedup.propose(step, recorded));
-  for (let count = 2; isOnlyWay && found.length === 0 && count <= speedups.length; count++) {
-    const together = speedups.slice(0, count);
-    found.push(
-      ...gentlest({ choices: together[0].choices.map((_, i) => together.flatMap(({ choices }) => choices[i])) }),
-    );
+export function neededChanges(base: readonly Change[], isOnlyWay: boolean, sample: SampledReplay): Change[][] {
+  const { recorded } = sample.forecaster;
+  const found = proposalsOf(recorded, NOT_FREE).flatMap((proposal) => gentlest(proposal, base, sample));
+  if (!isOnlyWay || found.some(([{ definition }]) => definition !== cap)) return found;
+  const steps = recorded.heaviestSteps(MOST_TOGETHER);
+  const inTime = steps.map((step) => shareProposal(speedup, step));
+  const inTokens = steps.map((step, i) => shorten.propose(step, recorded)[0] ?? inTime[i]);
+  for (const each of [inTokens, inTime]) {
+    for (let count = 1; count <= steps.length; count++) {
+      const choices = each[0].choices.map((_, i) => each.slice(0, count).flatMap((proposal) => proposal.choices[i]));
+      const together = gentlest({ choices }, base, sample);
+      if (together.length > 0) return [...together, ...found];
+    }
   }
-  return found.map((changes) => forecaster.forecast([...changes, ...base]));
+  return found;
 }
 
-/** The first of `count` ever stronger sets that meets the budget, or `count`. The sample guesses; all runs decide. */
-function firstEnough(
-  count: number,
-  setAt: (index: number) => Change[],
-  sample: SampledReplay,
-  forecaster: Forecaster,
-): number {
-  const { budgetMs = 0 } = forecaster.recorded.flowRuns.flow;
-  if (count === 0 || !sample.isPromising(sample.try(setAt(count - 1)))) return count;
-  const meets = (index: number): boolean => forecaster.meets(setAt(index));
-  const guess = leastWhole(0, count - 1, (index) => sample.try(setAt(index)).ms <= budgetMs);
-  if (!meets(guess)) return leastWhole(guess + 1, count, meets);
-  return guess > 0 && meets(guess - 1) ? leastWhole(0, guess - 1, meets) : guess;
+/** The loosest cap of each heavy step under which the runs are quick enough. The runs that it cuts short have failed. */
+export function neededCaps(sample: SampledReplay): Change[][] {
+  return proposalsOf(sample.forecaster.recorded, [cap]).flatMap((proposal) => gentlest(proposal, [], sample));
 }
 
-/** With no target to reach: what a middling choice of each would buy. */
-export function exampleChanges(forecaster: Forecaster): Forecast[] {
-  return proposalsOf(forecaster.recorded).flatMap(({ example }) => (example ? [forecaster.forecast(example)] : []));
+/** The first of ever stronger choices that is quick enough, if any is. The sample guesses; all runs decide. */
+function gentlest({ choices }: Proposal, base: readonly Change[], sample: SampledReplay): Change[][] {
+  const count = choices.length;
+  const setAt = (index: number): Change[] => [...choices[index], ...base];
+  if (count === 0 || !sample.isInTime(sample.try(setAt(count - 1)))) return [];
+  const isEnough = (index: number): boolean => sample.forecaster.isQuickEnough(setAt(index), sample.goal);
+  let first = leastWhole(0, count - 1, (index) => sample.isInTime(sample.try(setAt(index)), 0));
+  if (!isEnough(first)) first = leastWhole(first + 1, count, isEnough);
+  else if (first > 0 && isEnough(first - 1)) first = leastWhole(0, first - 1, isEnough);
+  return choices.slice(first, first + 1);
+}
+
+/** With no target to reach: a middling choice of each change that is not free. */
+export function exampleChanges(recorded: RecordedFlow): Change[][] {
+  return proposalsOf(recorded, NOT_FREE).flatMap(({ example }) => (example ? [example] : []));
 }

@@ -1,5 +1,5 @@
+import type { Change } from '../changes/change.js';
 import { CHANGES } from '../changes/table.js';
-import type { RecordedFlow } from '../replay/recorded-flow.js';
 import { byPromise, firstNearFastest, type SampledReplay, type Trial } from './sampled-replay.js';
 
 /** The search looks at this many of the heaviest steps. */
@@ -7,30 +7,44 @@ const MOST_STEPS = 500;
 /** A gentler choice, such as a longer timeout, is preferred while the run is at most this much slower. */
 const SLACK = 0.02;
 
-/** The single changes of configuration that help. */
+/** The single changes of configuration that help. A limit with the retries that it needs counts as one. */
 export interface SearchOptions {
   /** One for each thing that can be set, best first. */
   offered: Trial[];
-  /** Those, and the strongest choices, which a tight budget may need. */
+  /** Those, and the strongest choices, which a tight budget may need. Sets are built from these. */
+  parts: Trial[];
+  /** Every choice that helps, the gentler ones first. */
   all: Trial[];
 }
 
-export function findOptions(recorded: RecordedFlow, sample: SampledReplay): SearchOptions {
+/** What advice may be made of. */
+export interface Restriction {
+  allows(change: Change): boolean;
+  /** Whether a tool may be called again although the design does not mark it `repeatable`. */
+  mayRepeatTools: boolean;
+}
+
+export const UNRESTRICTED: Restriction = { allows: () => true, mayRepeatTools: true };
+
+export function findOptions(sample: SampledReplay, { allows, mayRepeatTools }: Restriction): SearchOptions {
   const { unchanged } = sample;
+  const { recorded } = sample.forecaster;
   const proposals = recorded
     .heaviestSteps(MOST_STEPS)
     .filter(({ kind }) => kind !== 'queue')
     .flatMap((step) => CHANGES.filter(({ isFree }) => isFree).flatMap(({ propose }) => propose(step, recorded)));
-  const offered: Trial[] = [];
-  const strongest: Trial[] = [];
+  const [offered, strongest, all]: Trial[][] = [[], [], []];
   for (const { choices } of proposals) {
     const trials = choices
+      .filter((changes) => changes.every(allows))
       .map((changes) => sample.try(changes))
-      .filter((trial) => trial.isFree && byPromise(trial, unchanged) < -1e-4 * unchanged.ms);
+      .filter((trial) => trial.isFree && (mayRepeatTools || !trial.repeatsTool))
+      .filter((trial) => byPromise(trial, unchanged) < -1e-4 * unchanged.ms);
     const chosen = firstNearFastest(trials, SLACK);
     const [fastest] = trials.toSorted(byPromise);
     if (chosen) offered.push(chosen);
     if (fastest !== chosen) strongest.push(fastest);
+    all.push(...trials);
   }
-  return { offered: offered.sort((a, b) => a.ms - b.ms), all: [...offered, ...strongest].sort(byPromise) };
+  return { offered: offered.sort((a, b) => a.ms - b.ms), parts: [...offered, ...strongest].sort(byPromise), all };
 }

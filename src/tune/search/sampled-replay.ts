@@ -1,28 +1,39 @@
+import { allowedShare } from '../../checks/verdict.js';
 import { percentileOf } from '../../stats/percentile.js';
+import { isWeak } from '../caveats.js';
 import type { Change } from '../changes/change.js';
-import type { Forecaster } from '../forecaster.js';
-import { planOf, Replayer } from '../replay/replayer.js';
+import type { Forecaster, Goal } from '../forecaster.js';
+import { planOf, type Replay, Replayer } from '../replay/replayer.js';
 
 /** The sample has about this many calls, but enough runs for a tail where there are that many. */
 const [SAMPLE_CALLS, FEWEST_RUNS, RUNS_IN_TAIL] = [20_000, 30, 150];
 const MOST_SAMPLE_CALLS = 100_000;
 /** A change that takes the answer from more of a step's calls than this is not offered as free. */
 const TOLERATED_LOSS = 0.005;
-/** How far the sample's percentile may lie above that of all runs. */
+/** A failed run weighs as much as this many of the slowest, so that an answer is worth the wait for a retry. */
+const FAILURE_WEIGHT = 20;
+/** How far the sample's figures may lie above those of all runs. */
 const SAMPLE_SLACK = 0.05;
 
 /** A quick look at a set of changes. It compares sets; no report shows its figures. */
 export interface Trial {
   changes: Change[];
-  /** Of a run, at the promised percentile. Without runs, of one call of the first changed step. */
+  /**
+   * Of a run, at the promised percentile. With two promises it is the worse against its limit, in the terms of the first.
+   * Without runs, it is of one call of the first changed step.
+   */
   ms: number;
+  /** A failed run counts as a slow one here, so that mending it is a gain. */
   meanMs: number;
-  /** What the changed steps' calls cost in all. */
-  stepsUsd: number;
+  /** What the changes add to the cost of a run, as a share: of its price, or where nothing has one, of its attempts. */
+  addedCost: number;
   /** The largest share of one step's calls that lose their answer, less those that gain one. */
   loss: number;
+  failedShare: number;
   /** Whether it keeps the answers, and the cost promise if that is kept now. */
   isFree: boolean;
+  isWeak: boolean;
+  repeatsTool: boolean;
 }
 
 /** Tries changes on a fixed sample of the runs, so that a search takes the same time on any ledger. */
@@ -30,11 +41,17 @@ export class SampledReplay {
   readonly unchanged: Trial;
   private readonly replayer: Replayer;
   private readonly share: number;
+  private readonly limitsMs: number[];
 
-  constructor(private readonly forecaster: Forecaster) {
+  constructor(
+    readonly forecaster: Forecaster,
+    /** Empty where nothing is promised; trials then go by the run's latency. */
+    readonly goal: Goal,
+  ) {
     const { recorded } = forecaster;
+    const { flow } = recorded.flowRuns;
     const { callCount, runCount } = recorded.table;
-    const tailShare = (100 * RUNS_IN_TAIL) / (100 - recorded.flowRuns.flow.percentile) / runCount;
+    const tailShare = RUNS_IN_TAIL / allowedShare(flow.percentile) / runCount;
     const share = Math.max(
       SAMPLE_CALLS / callCount,
       FEWEST_RUNS / runCount,
@@ -42,43 +59,66 @@ export class SampledReplay {
     );
     this.share = share > 0.5 ? 1 : share;
     this.replayer = this.share === 1 ? forecaster.replayer : new Replayer(recorded, this.share);
+    this.limitsMs = goal.map((promise) => (promise === 'latency' ? flow.budgetMs : flow.ttftMs) ?? 0);
     this.unchanged = this.try([]);
   }
 
-  /** Whether a trial is near enough to the budget to be worth replaying on all runs. */
-  isPromising({ ms }: Trial): boolean {
-    const { budgetMs = 0 } = this.forecaster.recorded.flowRuns.flow;
-    return ms <= budgetMs * (this.share < 1 ? 1 + SAMPLE_SLACK : 1);
+  /** Whether a trial's time is within the goal, give or take `slack`. */
+  isInTime({ ms }: Trial, slack = this.share < 1 ? SAMPLE_SLACK : 0): boolean {
+    return ms <= (this.limitsMs[0] ?? 0) * (1 + slack);
+  }
+
+  /** Whether a trial is near enough to the goal to be worth replaying on all runs. */
+  isPromising(trial: Trial): boolean {
+    const { flow } = this.forecaster.recorded.flowRuns;
+    const mayFail = flow.budgetMs === undefined ? 1 : allowedShare(flow.percentile) * (this.share < 1 ? 2 : 1);
+    return this.isInTime(trial) && !trial.isWeak && trial.failedShare <= mayFail;
   }
 
   /** Whether the changes would leave a step without a provider. */
-  skipsAll(changes: readonly Change[], step: string): boolean {
-    const recorded = this.forecaster.recorded.steps.get(step);
-    return recorded !== undefined && planOf(recorded, changes).rungs.every(({ isSkipped }) => isSkipped);
+  skipsAll(changes: readonly Change[], name: string): boolean {
+    const { recorded } = this.forecaster;
+    const step = recorded.steps.get(name);
+    return step !== undefined && planOf(recorded, step, changes).rungs.every(({ isSkipped }) => isSkipped);
   }
 
   try(changes: Change[]): Trial {
-    const { forecaster, replayer } = this;
-    const { flow } = forecaster.recorded.flowRuns;
-    const hasRuns = forecaster.recorded.table.countedRuns > 0;
-    const replay = replayer.replay(changes, !hasRuns);
-    const values = hasRuns ? replay.latenciesMs : (replay.plans[0]?.callsMs ?? replay.latenciesMs);
-    let [totalMs, stepsUsd, loss] = [0, 0, 0];
-    for (let i = 0; i < values.length; i++) totalMs += values[i];
-    for (const { step, costUsd, addedAnswers } of replay.plans) {
-      stepsUsd += costUsd;
-      loss = Math.max(loss, -addedAnswers / (replayer.callsOf(step).length || 1));
-    }
-    const costUsd = forecaster.costOf(replay.addedUsd / this.share) ?? 0;
-    const isAffordable = costUsd <= Math.max(flow.costUsd ?? Infinity, forecaster.before.costUsd ?? 0);
+    const { forecaster, replayer, share } = this;
+    const { table, flowRuns } = forecaster.recorded;
+    const replay = replayer.replay(changes, { keepsCalls: table.countedRuns === 0 });
+    const { plans } = replay;
+    const timesMs = this.timesOf(replay);
+    const [ms = 0, otherMs = 0] = timesMs.map((values) => percentileOf(values, flowRuns.flow.percentile));
+    let totalMs = 0;
+    for (const value of timesMs[0] ?? []) totalMs += value;
+    const loss = plans.reduce(
+      (most, plan) => Math.max(most, -plan.addedAnswers / (replayer.callsOf(plan.step).length || 1)),
+      0,
+    );
+    const failedShare = (flowRuns.failed + replay.addedFailures / share) / (flowRuns.included.length || 1);
+    const [beforeUsd, afterUsd] = [forecaster.before.costUsd ?? 0, forecaster.costOf(replay.addedUsd / share) ?? 0];
+    const stepsUsd = plans.reduce((total, { addedUsd }) => total + addedUsd, 0);
+    const wholeUsd = table.totalUsd * share;
     return {
       changes,
-      ms: values.length > 0 ? percentileOf(values, flow.percentile) : 0,
-      meanMs: totalMs / (values.length || 1),
-      stepsUsd,
+      ms: otherMs > 0 ? Math.max(ms, (otherMs * this.limitsMs[0]) / this.limitsMs[1]) : ms,
+      meanMs:
+        totalMs / (timesMs[0]?.length ?? 1) + failedShare * (forecaster.before.latencyMs?.p99 ?? 0) * FAILURE_WEIGHT,
+      addedCost: wholeUsd > 0 ? stepsUsd / wholeUsd : replay.addedAttempts / (share * table.row.length || 1),
       loss,
-      isFree: isAffordable && loss <= TOLERATED_LOSS,
+      failedShare,
+      isFree: loss <= TOLERATED_LOSS && afterUsd <= Math.max(flowRuns.flow.costUsd ?? Infinity, beforeUsd),
+      isWeak: plans.some(isWeak),
+      repeatsTool: plans.some(({ repeatsTool }) => repeatsTool),
     };
+  }
+
+  /** The known times that each promise of the goal is about. */
+  private timesOf({ latenciesMs, firstTokensMs, plans }: Replay): Float64Array[] {
+    if (latenciesMs.length === 0) return plans[0]?.callsMs?.length ? [plans[0].callsMs] : [];
+    const known = (): Float64Array => firstTokensMs?.filter((ms) => ms >= 0) ?? new Float64Array(0);
+    const lists = this.goal.map((promise) => (promise === 'ttft' ? known() : latenciesMs));
+    return lists.length > 0 && lists.every(({ length }) => length > 0) ? lists : [latenciesMs];
   }
 }
 

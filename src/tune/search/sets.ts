@@ -2,57 +2,94 @@ import { leastWhole } from '../../stats/binomial.js';
 import { type Change, collide, keyOf } from '../changes/change.js';
 import { parallel } from '../changes/definitions/parallel.js';
 import { skip } from '../changes/definitions/skip.js';
-import type { Forecaster } from '../forecaster.js';
-import { byPromise, type SampledReplay, type Trial } from './sampled-replay.js';
+import type { SearchOptions } from './options.js';
+import { byPromise, firstNearFastest, type SampledReplay, type Trial } from './sampled-replay.js';
 
 /** Sets of up to `WIDE_SIZE` are sought among the best options, from the `BEAM` best of the size before. */
 const [WIDE_SIZE, WIDE_OPTIONS, BEAM] = [4, 12, 4];
-/** How many sets of one size are replayed on all runs. */
-const SHORTLIST = 6;
-/** A further change must gain this share to be worth naming. */
+/** How many of the fastest sets of one size, and as many of the cheapest, are replayed on all runs. */
+const SHORTLIST = 4;
+/** A further change must gain this share to be worth naming, and costs that differ by less are the same. */
 const WORTHWHILE = 0.01;
+/** Of sets that are alike in all else, the gentler one is preferred while it is at most this much slower. */
+const SLACK = 0.02;
 
 interface SearchResult {
   changes: Change[];
-  meetsBudget: boolean;
+  meetsGoal: boolean;
 }
 
-/** The fewest changes that meet the budget; failing that, the fewest that get nearly all there is to gain. */
-export function searchSets(options: readonly Trial[], sample: SampledReplay, forecaster: Forecaster): SearchResult {
-  const bestBySize = [sample.unchanged];
+/** A set that meets the goal, with what it is ranked by. */
+type MeetingSet = Trial & { size: number; isProven: boolean };
+
+/**
+ * The fewest changes that meet the goal, unless one or two more make it cheaper; failing that, the fewest that get nearly
+ * all there is to gain. A weak forecast meets nothing, so no set is built on one.
+ */
+export function searchSets({ parts, all }: SearchOptions, sample: SampledReplay): SearchResult {
+  const { forecaster, goal, unchanged } = sample;
+  const options = parts.filter(({ isWeak }) => !isWeak);
+  const bestBySize = [unchanged];
+  const met: MeetingSet[] = [];
   let sets = options;
   for (let size = 1; sets.length > 0; size++) {
-    const met = preferred(
-      sets.filter((set) => sample.isPromising(set)),
-      forecaster,
-    );
-    if (met) return { changes: met, meetsBudget: true };
+    met.push(...meeting(size === 1 ? all : sets, size, sample));
+    const best = preferred(met);
+    if (best && (best.addedCost <= WORTHWHILE || size > met[0].size + 1)) break;
     bestBySize.push(sets[0]);
     if (size === WIDE_SIZE) break;
-    sets = extend(sets.slice(0, size === 1 ? WIDE_OPTIONS : BEAM), options.slice(0, WIDE_OPTIONS), sample);
+    // Adding to a set that is already too dear makes it no cheaper.
+    const open = sets.filter(({ addedCost }) => !best || addedCost < best.addedCost - WORTHWHILE);
+    sets = extend(open.slice(0, size === 1 ? WIDE_OPTIONS : BEAM), options.slice(0, WIDE_OPTIONS), sample);
   }
+  const best = preferred(met);
+  if (best) return { changes: best.changes, meetsGoal: true };
   const grown = bestBySize.length > WIDE_SIZE ? grow(bestBySize[WIDE_SIZE].changes, options, sample) : [];
   const chain = [...bestBySize.map(({ changes }) => changes), ...grown];
-  const first = leastWhole(0, chain.length, (i) => forecaster.meets(chain[i]));
-  if (first < chain.length) return { changes: prune(chain[first], forecaster), meetsBudget: true };
+  const first = leastWhole(0, chain.length, (i) => forecaster.meets(chain[i], goal));
+  if (first < chain.length) return { changes: prune(chain[first], sample), meetsGoal: true };
   const fastestMs = Math.min(sample.try(chain[chain.length - 1]).ms, ...bestBySize.map(({ ms }) => ms));
   const isNearFastest = (i: number): boolean => sample.try(chain[i]).ms <= fastestMs * (1 + WORTHWHILE);
-  return { changes: chain[leastWhole(0, chain.length - 1, isNearFastest)], meetsBudget: false };
+  return { changes: chain[leastWhole(0, chain.length - 1, isNearFastest)], meetsGoal: false };
 }
 
-/** Of sets of one size that meet the budget: one that proves it, then one that needs no `parallel`, then the cheapest. */
-function preferred(sets: readonly Trial[], forecaster: Forecaster): Change[] | undefined {
-  const ranked = sets
-    .toSorted((a, b) => a.ms - b.ms)
-    .slice(0, SHORTLIST)
-    .filter(({ changes }) => forecaster.meets(changes))
-    .map(({ changes }) => {
-      const { after, lostAnswers } = forecaster.forecast(changes);
-      const parallels = changes.filter(({ definition }) => definition === parallel).length;
-      const rank = [Number(after.verdict !== 'within'), Number(lostAnswers > 0), parallels, after.costUsd ?? 0];
-      return { changes, rank };
+/** Those of some sets that meet the goal on all runs, in their order. */
+function meeting(sets: readonly Trial[], size: number, sample: SampledReplay): MeetingSet[] {
+  const { forecaster, goal } = sample;
+  const promising = sets.filter((set) => sample.isPromising(set));
+  const costClass = ({ addedCost }: Trial): number => Math.round(addedCost / WORTHWHILE);
+  const shortlist = new Set([
+    ...promising.toSorted((a, b) => a.ms - b.ms).slice(0, SHORTLIST),
+    ...promising.toSorted((a, b) => costClass(a) - costClass(b) || a.ms - b.ms).slice(0, SHORTLIST),
+  ]);
+  return promising
+    .filter((set) => shortlist.has(set) && forecaster.meets(set.changes, goal))
+    .map((set) => {
+      const { verdict, ttftVerdict } = forecaster.forecast(set.changes).after;
+      const isProven = goal.every((promise) => (promise === 'latency' ? verdict : ttftVerdict) === 'within');
+      return { ...set, size, isProven };
     });
-  return ranked.sort((a, b) => a.rank.map((value, i) => value - b.rank[i]).find(Boolean) ?? 0)[0]?.changes;
+}
+
+/** Narrows the sets down: to those that prove the goal, lose no answer, cost least, are smallest and assume least. */
+function preferred(sets: readonly MeetingSet[]): MeetingSet | undefined {
+  const ranks: [rank: (set: MeetingSet) => number, tolerance: number][] = [
+    [({ isProven }) => Number(!isProven), 0],
+    [({ loss }) => Number(loss > 0), 0],
+    [({ addedCost }) => addedCost, WORTHWHILE],
+    [({ size }) => size, 0],
+    [
+      ({ repeatsTool, changes }) =>
+        Number(repeatsTool) + changes.filter(({ definition }) => definition === parallel).length,
+      0,
+    ],
+  ];
+  let left = sets;
+  for (const [rank, tolerance] of ranks) {
+    const least = Math.min(...left.map(rank));
+    left = left.filter((set) => rank(set) <= least + tolerance);
+  }
+  return firstNearFastest(left, SLACK);
 }
 
 /** Each set with one more option, where that helps; best first. */
@@ -88,12 +125,12 @@ function grow(start: Change[], options: readonly Trial[], sample: SampledReplay)
 }
 
 function withOption(set: Trial, option: Trial, sample: SampledReplay): Trial | undefined {
-  const [change] = option.changes;
-  if (set.changes.some((other) => clash(change, other))) return undefined;
-  const changes = [...set.changes, change];
-  if (sample.skipsAll(changes, change.step)) return undefined;
+  if (set.changes.some((other) => option.changes.some((change) => clash(change, other)))) return undefined;
+  const changes = [...set.changes, ...option.changes];
+  if (sample.skipsAll(changes, option.changes[0].step)) return undefined;
   const trial = sample.try(changes);
-  return trial.isFree && byPromise(trial, set) < 0 ? trial : undefined;
+  const addsRepeats = trial.repeatsTool && !set.repeatsTool && !option.repeatsTool;
+  return trial.isFree && !trial.isWeak && !addsRepeats && byPromise(trial, set) < 0 ? trial : undefined;
 }
 
 /** Nothing else can be done to a rung that is skipped. */
@@ -103,11 +140,12 @@ function clash(a: Change, b: Change): boolean {
 }
 
 /** Without each change that the others have made needless. */
-function prune(changes: Change[], forecaster: Forecaster): Change[] {
+function prune(changes: Change[], sample: SampledReplay): Change[] {
   let kept = changes;
   for (const change of changes.slice(0, 2 * WIDE_OPTIONS)) {
     const others = kept.filter((other) => other !== change);
-    if (forecaster.meets(others)) kept = others;
+    const losesNoMore = (): boolean => sample.try(others).loss <= sample.try(kept).loss;
+    if (sample.forecaster.meets(others, sample.goal) && losesNoMore()) kept = others;
   }
   return kept;
 }

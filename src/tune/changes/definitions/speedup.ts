@@ -1,6 +1,7 @@
 import { SHARE } from '../arguments.js';
 import { shareProposal } from '../candidates.js';
 import type { ChangeDefinition } from '../change.js';
+import { shorten } from './fewer-tokens.js';
 
 export const speedup: ChangeDefinition = {
   verb: 'speedup',
@@ -13,6 +14,7 @@ export const speedup: ChangeDefinition = {
   apply(plan, { provider, amount }): void {
     for (const rung of plan.change(provider)) rung.timeFactor = 1 - amount / 100;
   },
-  propose: (step) => [shareProposal(speedup, step)],
+  /** A bare speed-up says nothing of how, so a step whose tokens tell its time gets advice in tokens. */
+  propose: (step, flow) => (shorten.propose(step, flow).length > 0 ? [] : [shareProposal(speedup, step)]),
   write: null,
 };

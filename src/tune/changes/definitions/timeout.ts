@@ -29,5 +29,5 @@ export const timeout: ChangeDefinition = {
 function harmlessTimeouts(rung: RecordedRung): number[] {
   if (rung.hitRate === 1 || rung.answers < FEWEST_ANSWERS) return [];
   const ms = timeoutFor(rung, 100, HEADROOM.last);
-  return ms < Math.min(rung.longestMs, rung.ceilingMs) ? [ms] : [];
+  return ms < Math.min(rung.longestMs, rung.limits.timeoutMs ?? Infinity) ? [ms] : [];
 }
