@@ -1,11 +1,14 @@
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { Kind, Mark, Status } from '../../src/core/call-table.js';
+import { dialectOf } from '../../src/ledger/formats/dialects/dialects.js';
 import { readLedgers } from '../../src/ledger/read-ledgers.js';
 import { folderWith } from '../support/cli.js';
 import { jsonl, T0 } from '../support/ledgers.js';
 
 /** The rows that records, or the text or bytes of a file, are read as. */
 export async function rowsOf(content, options = {}) {
+  if (Array.isArray(content)) content.forEach(expectNeedsDeclared);
   const folder = folderWith({ ledger: Array.isArray(content) ? jsonl(content) : content });
   const table = await readLedgers([join(folder, 'ledger')], options);
   const text = (column, row) => table[column]?.names.nameOf(table[column].codes[row]) || undefined;
@@ -45,3 +48,20 @@ export function otlp(...spans) {
 }
 
 export const chat = (model, more) => ({ 'gen_ai.operation.name': 'chat', 'gen_ai.request.model': model, ...more });
+
+/** What is left of a value by a dialect's needs, worked out in the plainest way. */
+export function needed(value, needs) {
+  if (needs === true || typeof value !== 'object' || value === null) return value;
+  const isPicker = typeof needs === 'function';
+  if (Array.isArray(value))
+    return isPicker ? value.filter(({ key }) => needs(key)) : value.map((item) => needed(item, needs));
+  const entries = Object.entries(value).filter(([key]) => (isPicker ? needs(key) : Object.hasOwn(needs, key)));
+  return Object.fromEntries(entries.map(([key, item]) => [key, isPicker ? item : needed(item, needs[key])]));
+}
+
+/** A dialect that reads more than it declares would give other rows from a file than from memory. */
+function expectNeedsDeclared(record) {
+  const { needs, rows } = dialectOf(record) ?? {};
+  const fieldsOf = (given) => Array.from(rows(given), ({ fields }) => fields);
+  if (needs) expect(fieldsOf(needed(record, needs))).toEqual(fieldsOf(record));
+}

@@ -53,6 +53,21 @@ export interface DialectRow {
   attributes: JsonObject[];
 }
 
+/**
+ * The part of a value that a dialect reads, so that the scanner can step over the rest, prompts included.
+ * `true` is the whole value. An object lists the keys that are read, and for a list applies to each item. A function
+ * picks among attributes, which are the keys of an object or the entries of a list of keys and values.
+ */
+export type Needs = true | ((key: string) => boolean) | NeededKeys;
+export interface NeededKeys {
+  [key: string]: Needs;
+}
+
+/** The needs of keys, apart by spaces or in a list, whose values are read whole. */
+export function whole(keys: string | readonly string[]): NeededKeys {
+  return Object.fromEntries((typeof keys === 'string' ? keys.split(/\s+/) : keys).map((key) => [key, true]));
+}
+
 /** Another tool's way to write calls down. */
 export interface Dialect {
   name: string;
@@ -60,6 +75,8 @@ export interface Dialect {
   matches(record: JsonObject): boolean;
   /** Absent where the tool's field names are already known. */
   rows?(record: JsonObject): Iterable<DialectRow>;
+  /** All that `rows` reads of a record. Absent, it gets the whole record. */
+  needs?: Needs;
   /** What the tool's lone timestamp marks. */
   timestamp?: 'start' | 'end';
 }

@@ -6,13 +6,15 @@ import {
   hasOwnNames,
   type JsonObject,
   kindsByWord,
+  type Needs,
   type OwnFields,
   objectOf,
   objectsIn,
   textOf,
+  whole,
 } from './dialect.js';
 import { addFailure } from './facts/failure.js';
-import { addNames, graphNodeIn } from './facts/names.js';
+import { addNames, graphNodeIn, METADATA_NEEDS } from './facts/names.js';
 import { addTokens, langfuseCounts, type TokenCounts } from './facts/tokens.js';
 
 const KINDS = kindsByWord({
@@ -22,6 +24,16 @@ const KINDS = kindsByWord({
   evaluator: 'evaluator',
   span: 'event',
 });
+
+const OBSERVATION_NEEDS = {
+  ...whole(`id type name level traceId trace_id parentObservationId parent_observation_id statusMessage status_message
+    startTime start_time endTime end_time completionStartTime completion_start_time
+    model providedModelName provided_model_name calculatedTotalCost totalCost total_cost costDetails cost_details
+    usage usageDetails usage_details promptTokens completionTokens inputUsage outputUsage inputTokens outputTokens`),
+  metadata: METADATA_NEEDS,
+};
+const TRACE_NEEDS = { ...whole('id timestamp latency totalCost'), observations: OBSERVATION_NEEDS };
+const NEEDS: Needs = { ...OBSERVATION_NEEDS, ...TRACE_NEEDS, trace: TRACE_NEEDS };
 
 const isObservation = (record: JsonObject): boolean =>
   'type' in record &&
@@ -33,6 +45,7 @@ const isObservation = (record: JsonObject): boolean =>
 /** Langfuse observations from the API, the UI and blob exports, alone or inside their trace. */
 export const langfuse: Dialect = {
   name: 'Langfuse',
+  needs: NEEDS,
   matches: (record) =>
     isObservation(record) ||
     ('observations' in record && hasAny(record, 'trace', 'htmlPath', 'projectId', 'timestamp') && !hasOwnNames(record)),

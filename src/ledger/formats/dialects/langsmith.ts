@@ -6,20 +6,35 @@ import {
   hasOwnNames,
   type JsonObject,
   kindsByWord,
+  type NeededKeys,
   type OwnFields,
   objectOf,
   objectsIn,
   textOf,
+  whole,
 } from './dialect.js';
 import { addFailure } from './facts/failure.js';
-import { addNames, graphNodeIn } from './facts/names.js';
-import { addTokens, usageCounts } from './facts/tokens.js';
+import { addNames, graphNodeIn, METADATA_NEEDS } from './facts/names.js';
+import { addTokens, USAGE_NEEDS, usageCounts } from './facts/tokens.js';
 
 const KINDS = kindsByWord({ model: 'llm embedding', tool: 'tool retriever' });
+
+const RUN_METADATA_NEEDS = { ...METADATA_NEEDS, ...whole('ls_model_name ls_provider usage_metadata') };
+const MODEL_OUTPUT_NEEDS = whole('token_usage tokenUsage');
+const NEEDS: NeededKeys = {
+  ...USAGE_NEEDS,
+  ...whole(`id trace_id dotted_order parent_run_id parent_run_ids name run_type status error
+    start_time end_time latency_seconds first_token_time total_cost`),
+  metadata: RUN_METADATA_NEEDS,
+  extra: { metadata: RUN_METADATA_NEEDS },
+  outputs: { usage_metadata: true, llm_output: MODEL_OUTPUT_NEEDS, llmOutput: MODEL_OUTPUT_NEEDS },
+};
+NEEDS.child_runs = NEEDS;
 
 /** LangSmith runs, each of which is a span. Its start and its end may come as two records. */
 export const langsmith: Dialect = {
   name: 'LangSmith',
+  needs: NEEDS,
   matches: (record) =>
     'id' in record &&
     hasAny(record, 'start_time', 'end_time') &&

@@ -4,17 +4,35 @@ import {
   hasAny,
   hasOwnNames,
   type JsonObject,
+  type Needs,
   type OwnFields,
   objectOf,
   textOf,
+  whole,
 } from './dialect.js';
 import { addFailure } from './facts/failure.js';
 import { addNames, addressOf } from './facts/names.js';
-import { addTokens, usageCounts } from './facts/tokens.js';
+import { addTokens, USAGE_NEEDS, usageCounts } from './facts/tokens.js';
+
+const FAILURE_NEEDS = whole('error_class error_code error_message');
+const NEEDS: Needs = {
+  ...whole(`id request_id trace_id session_id call_type model model_group model_id api_base status error_str cache_hit
+    startTime endTime completionStartTime request_duration_ms response_cost spend prompt_tokens completion_tokens`),
+  error_information: FAILURE_NEEDS,
+  metadata: {
+    ...whole('status budget.step'),
+    error_information: FAILURE_NEEDS,
+    usage_object: USAGE_NEEDS,
+    additional_usage_values: USAGE_NEEDS,
+    spend_logs_metadata: whole('budget.step'),
+    requester_metadata: whole('budget.step'),
+  },
+};
 
 /** LiteLLM's logging payloads and spend logs. `response_time` is left alone: for a stream it is only the first token. */
 export const liteLlm: Dialect = {
   name: 'LiteLLM',
+  needs: NEEDS,
   matches: (record) =>
     'startTime' in record &&
     'endTime' in record &&

@@ -1,13 +1,35 @@
-import { type Dialect, type DialectRow, kindsByWord, type OwnFields, objectOf, textOf } from './dialect.js';
+import {
+  type Dialect,
+  type DialectRow,
+  kindsByWord,
+  type Needs,
+  type OwnFields,
+  objectOf,
+  textOf,
+  whole,
+} from './dialect.js';
 import { addFailure } from './facts/failure.js';
 import { addNames, addressOf } from './facts/names.js';
 import { addTokens, usageCounts } from './facts/tokens.js';
 
 const KINDS = kindsByWord({ model: 'generation response transcription speech', tool: 'function', agent: 'agent' });
 
+const RESPONSE_NEEDS = whole('model usage');
+const NEEDS: Needs = {
+  ...whole('id trace_id parent_id started_at ended_at'),
+  error: { message: true, data: whole('name error message') },
+  span_data: {
+    ...whole('type name model usage'),
+    model_config: whole('base_url'),
+    response: RESPONSE_NEEDS,
+    _response: RESPONSE_NEEDS,
+  },
+};
+
 /** Spans of the OpenAI Agents SDK. Its trace records have no times; after a handoff a trace has several roots. */
 export const openAiAgents: Dialect = {
   name: 'OpenAI Agents',
+  needs: NEEDS,
   matches: (record) => 'span_data' in record && 'trace_id' in record,
   rows(span): DialectRow[] {
     const data = objectOf(span.span_data);

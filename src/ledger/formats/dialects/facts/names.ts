@@ -1,4 +1,4 @@
-import { type JsonObject, type KindWord, type OwnFields, textOf } from '../dialect.js';
+import { decoded, isObject, type KindWord, type NeededKeys, type OwnFields, textOf, whole } from '../dialect.js';
 
 /** What one span says about what it is. Each dialect finds these in its own places. */
 export interface SpanIdentity {
@@ -46,8 +46,18 @@ export function graphNode(node: unknown, namespace: unknown): string | undefined
   return outerNodes.findLast((outer) => !STOCK_NODE.test(outer)) ?? name;
 }
 
-export function graphNodeIn(metadata: JsonObject): string | undefined {
-  return graphNode(metadata.langgraph_node, metadata.langgraph_checkpoint_ns);
+/** What is read of a span's metadata. */
+export const METADATA_NEEDS: NeededKeys = whole('budget.step langgraph_node langgraph_checkpoint_ns');
+
+const NODE_IN_TEXT = /"langgraph_node":\s*("(?:[^"\\]|\\.){0,200}")/;
+const NAMESPACE_IN_TEXT = /"langgraph_checkpoint_ns":\s*("(?:[^"\\]|\\.){0,2000}")/;
+
+/** The same from an object or from its JSON text, which is searched because parsing it for every span is slow. */
+export function graphNodeIn(metadata: unknown): string | undefined {
+  if (isObject(metadata)) return graphNode(metadata.langgraph_node, metadata.langgraph_checkpoint_ns);
+  const text = textOf(metadata);
+  const node = decoded(NODE_IN_TEXT.exec(text)?.[1]);
+  return graphNode(node, STOCK_NODE.test(textOf(node)) ? decoded(NAMESPACE_IN_TEXT.exec(text)?.[1]) : undefined);
 }
 
 /** The first part of a path that belongs to an API rather than to one deployment of it. */

@@ -1,4 +1,4 @@
-import { firstOf, type JsonObject, type OwnFields, objectOf } from '../dialect.js';
+import { firstOf, type JsonObject, type NeededKeys, type OwnFields, objectOf, whole } from '../dialect.js';
 
 /** Token counts as a source wrote them. */
 export interface TokenCounts {
@@ -47,8 +47,8 @@ const OUTPUT_DETAILS = [
   'completion_token_details',
 ];
 
-/** The keys that `usageCounts` reads. */
-export const USAGE_KEYS: readonly string[] = [
+/** What `usageCounts` reads. */
+export const USAGE_NEEDS: NeededKeys = whole([
   ...INPUT,
   ...OUTPUT,
   ...INPUT_DETAILS,
@@ -56,7 +56,8 @@ export const USAGE_KEYS: readonly string[] = [
   'details',
   'cache_read_input_tokens',
   'cache_creation_input_tokens',
-];
+  'total_tokens',
+]);
 
 /** The counts in a usage object of OpenAI's or Anthropic's API, or of LangChain. */
 export function usageCounts(usage: JsonObject): TokenCounts {

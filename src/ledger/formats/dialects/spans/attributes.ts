@@ -159,3 +159,15 @@ const NAMES = {
 export type SpanFact = keyof typeof NAMES;
 
 export const ATTRIBUTES: Readonly<Record<SpanFact, readonly string[]>> = NAMES;
+
+/** The attributes of the span that LiteLLM writes for each answer, which have the provider in their names. */
+export const RAW_REQUEST_ATTRIBUTE: RegExp = /^llm\.\w+\.(model|usage)$/;
+
+export const READ_ATTRIBUTES: ReadonlySet<string> = new Set([
+  ...KIND_ATTRIBUTES.map(([key]) => key),
+  ...Object.values(NAMES).flat(),
+]);
+
+export const isReadAttribute = (key: string): boolean => READ_ATTRIBUTES.has(key) || RAW_REQUEST_ATTRIBUTE.test(key);
+
+export const isExceptionAttribute = (key: string): boolean => key === 'exception.type' || key === 'exception.message';

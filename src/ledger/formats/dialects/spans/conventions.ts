@@ -11,7 +11,7 @@ import {
 import { addFailure, isCancellation } from '../facts/failure.js';
 import { addNames, addressOf, graphNode, graphNodeIn } from '../facts/names.js';
 import { addTokens, langfuseCounts, type TokenCounts, usageCounts } from '../facts/tokens.js';
-import { ATTRIBUTES, KIND_ATTRIBUTES } from './attributes.js';
+import { ATTRIBUTES, KIND_ATTRIBUTES, RAW_REQUEST_ATTRIBUTE } from './attributes.js';
 
 /** An OpenTelemetry span, whichever file format held it. */
 export interface Span {
@@ -96,7 +96,7 @@ function agentOf(spanName: string, model: unknown, attributes: JsonObject): unkn
 
 function nodeOf(attributes: JsonObject): string | undefined {
   const metadata = firstOf(attributes, ATTRIBUTES.metadata);
-  const node = metadata === undefined ? undefined : graphNodeIn(objectOf(metadata));
+  const node = metadata === undefined ? undefined : graphNodeIn(metadata);
   return node ?? graphNode(firstOf(attributes, ATTRIBUTES.node), firstOf(attributes, ATTRIBUTES.nodeNamespace));
 }
 
@@ -182,9 +182,6 @@ function plainAttributes(name: string, attributes: JsonObject): JsonObject {
     entries.map(([key, value]) => [key, textOf(value).startsWith('"') ? decoded(value) : value]),
   );
 }
-
-/** The attributes of the span that LiteLLM writes for each answer, which have the provider in their names. */
-export const RAW_REQUEST_ATTRIBUTE: RegExp = /^llm\.\w+\.(model|usage)$/;
 
 /**
  * LiteLLM writes its usual attributes onto the caller's span, where each request replaces those of the one before.

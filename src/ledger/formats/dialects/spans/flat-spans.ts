@@ -6,14 +6,28 @@ import {
   hasOwnNames,
   isObject,
   type JsonObject,
+  type Needs,
   objectOf,
+  whole,
 } from '../dialect.js';
+import { isReadAttribute, READ_ATTRIBUTES } from './attributes.js';
 import { spanRow } from './conventions.js';
-import { exceptionOf, otlpAttributes, otlpSpan } from './otlp.js';
+import { exceptionOf, otlpAttributes, otlpSpan, SPAN_NEEDS } from './otlp.js';
+
+const NEEDS: Needs = {
+  ...whole([...READ_ATTRIBUTES].flatMap((key) => [key, `attributes.${key}`])),
+  ...whole(`context context.trace_id context.span_id parent_id parentId parentSpanContext span_name kind span_kind
+    start_time startTime end_time endTime duration_ms status_code status_message
+    scope instrumentation_scope instrumentationScope`),
+  ...SPAN_NEEDS,
+  span_attributes: isReadAttribute,
+  resource: true,
+};
 
 /** Spans one by one: the Python console exporter, dumps of an SDK's spans, and tables with a column for each attribute. */
 export const flatSpans: Dialect = {
   name: 'OpenTelemetry spans',
+  needs: NEEDS,
   matches: (record) =>
     hasAny(record, 'startTimeUnixNano', 'start_time_unix_nano', 'context.span_id') ||
     (hasAny(record, 'attributes', 'span_attributes', 'gen_ai.operation.name') &&

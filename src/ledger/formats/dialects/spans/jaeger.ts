@@ -1,10 +1,20 @@
-import { type Dialect, type DialectRow, hasAny, objectOf, objectsIn, textOf } from '../dialect.js';
+import { type Dialect, type DialectRow, hasAny, type Needs, objectOf, objectsIn, textOf, whole } from '../dialect.js';
+import { isExceptionAttribute, isReadAttribute } from './attributes.js';
 import { spanRow } from './conventions.js';
 import { otlpAttributes } from './otlp.js';
+
+const isReadTag = (key: string): boolean => isReadAttribute(key) || key === 'error' || key.startsWith('otel.');
+const SPAN_NEEDS = {
+  ...whole('traceID spanID parentSpanID references operationName startTime duration processID process'),
+  tags: isReadTag,
+  logs: { fields: isExceptionAttribute },
+};
+const NEEDS: Needs = { ...SPAN_NEEDS, spans: SPAN_NEEDS, processes: true };
 
 /** A trace of Jaeger's UI and query API, or one of its spans. Times are microseconds. */
 export const jaeger: Dialect = {
   name: 'Jaeger',
+  needs: NEEDS,
   matches: (record) => 'traceID' in record && hasAny(record, 'spans', 'operationName'),
   *rows(trace): Iterable<DialectRow> {
     const processes = objectOf(trace.processes);

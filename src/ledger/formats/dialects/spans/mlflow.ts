@@ -5,16 +5,33 @@ import {
   hasAny,
   isObject,
   type JsonObject,
+  type Needs,
   objectOf,
   objectsIn,
   textOf,
+  whole,
 } from '../dialect.js';
+import { isReadAttribute } from './attributes.js';
 import { spanRow } from './conventions.js';
-import { exceptionOf } from './otlp.js';
+import { exceptionOf, SPAN_NEEDS } from './otlp.js';
+
+const MLFLOW_SPAN_NEEDS = {
+  ...SPAN_NEEDS,
+  ...whole('context parent_id start_time end_time status_code status_message'),
+};
+const INFO_NEEDS = {
+  ...whole(`trace_id request_id state status request_time timestamp_ms tags
+    execution_duration execution_duration_ms execution_time_ms`),
+  trace_metadata: isReadAttribute,
+  request_metadata: isReadAttribute,
+};
+const TRACE_NEEDS = { info: INFO_NEEDS, data: { spans: MLFLOW_SPAN_NEEDS } };
+const NEEDS: Needs = { ...INFO_NEEDS, ...TRACE_NEEDS, trace: TRACE_NEEDS, spans: MLFLOW_SPAN_NEEDS };
 
 /** MLflow's traces as `Trace.to_json` writes them, and the table that `search_traces` gives. */
 export const mlflow: Dialect = {
   name: 'MLflow',
+  needs: NEEDS,
   matches: (record) =>
     ('info' in record && isObject(record.data) && 'spans' in record.data) ||
     (hasAny(record, 'trace_id', 'request_id') &&

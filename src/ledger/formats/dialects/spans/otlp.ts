@@ -5,9 +5,13 @@ import {
   hasAny,
   isObject,
   type JsonObject,
+  type NeededKeys,
+  type Needs,
   objectOf,
   objectsIn,
+  whole,
 } from '../dialect.js';
+import { isExceptionAttribute, isReadAttribute } from './attributes.js';
 import { spanRow } from './conventions.js';
 
 /** OTLP's list of keys and typed values as a plain object. Jaeger's tags, whose values are bare, read the same way. */
@@ -60,6 +64,23 @@ export function otlpSpan(span: JsonObject, resource?: JsonObject, library?: unkn
   });
 }
 
+/** What `otlpSpan` reads. */
+export const SPAN_NEEDS: NeededKeys = {
+  ...whole(`traceId trace_id spanId span_id parentSpanId parent_span_id name status
+    startTimeUnixNano start_time_unix_nano endTimeUnixNano end_time_unix_nano`),
+  attributes: isReadAttribute,
+  events: { name: true, attributes: isExceptionAttribute },
+};
+const GROUP_NEEDS = { scope: whole('name'), instrumentationLibrary: whole('name'), spans: SPAN_NEEDS };
+const BATCH_NEEDS = {
+  resource: { attributes: isReadAttribute },
+  scopeSpans: GROUP_NEEDS,
+  scope_spans: GROUP_NEEDS,
+  instrumentationLibrarySpans: GROUP_NEEDS,
+};
+const TRACE_NEEDS = { ...BATCH_NEEDS, resourceSpans: BATCH_NEEDS, resource_spans: BATCH_NEEDS, batches: BATCH_NEEDS };
+const NEEDS: Needs = { ...TRACE_NEEDS, trace: TRACE_NEEDS, status: true };
+
 const isTempoAnswer = (record: JsonObject): boolean =>
   ('batches' in record && Object.keys(record).length <= 2) ||
   ('batches' in record && Object.keys(record).every((key) => /^(batches|status|message|metrics)$/.test(key))) ||
@@ -68,6 +89,7 @@ const isTempoAnswer = (record: JsonObject): boolean =>
 /** OTLP/JSON from the SDKs and the Collector, and Tempo's answers, which may have the older names. */
 export const otlp: Dialect = {
   name: 'OTLP',
+  needs: NEEDS,
   matches: (record) => hasAny(record, 'resourceSpans', 'resource_spans', 'scopeSpans') || isTempoAnswer(record),
   *rows(record): Iterable<DialectRow> {
     const trace = objectOf(record.trace ?? record);

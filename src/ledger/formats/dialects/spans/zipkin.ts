@@ -4,15 +4,24 @@ import {
   hasAny,
   hasOwnNames,
   type JsonObject,
+  type Needs,
   objectOf,
   objectsIn,
   textOf,
+  whole,
 } from '../dialect.js';
+import { isReadAttribute } from './attributes.js';
 import { spanRow } from './conventions.js';
+
+const NEEDS: Needs = {
+  ...whole('traceId id parentId name timestamp duration localEndpoint annotations'),
+  tags: (key) => isReadAttribute(key) || key === 'error' || key.startsWith('otel.'),
+};
 
 /** Zipkin v2 spans. Times are microseconds, and a tag named `error` marks a failure even when it is empty. */
 export const zipkin: Dialect = {
   name: 'Zipkin',
+  needs: NEEDS,
   matches: (record) =>
     'traceId' in record &&
     'id' in record &&
