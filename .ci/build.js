@@ -34,6 +34,8 @@ rmSync('dist', { recursive: true, force: true });
 await build({
   ...shared,
   input: { index: 'src/index.ts', runtime: 'src/runtime/index.ts', ...worker },
+  // The command loads the text renderer on demand, and the library's assertPasses needs it at once.
+  checks: { ineffectiveDynamicImport: false },
   external: (id, importer) => importer !== undefined && /^[@a-z]/.test(id) && !isAbsolute(id) && !(id in alias),
   // The analysis group would take in the design's modules, and the runtime must load those without the analysis.
   output: {

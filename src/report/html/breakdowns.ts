@@ -1,18 +1,25 @@
-import { counted, formatMs } from '../../core/format.js';
+import { formatMs } from '../../core/format.js';
 import type { FlowAnalysis, StepFigures, TimeParts } from '../../core/reports/analyze.js';
 import type { FlowPlan, PlannedStep } from '../../core/reports/plan.js';
-import { type Color, type Figure, legendOf, mostImportant } from './figure.js';
-import { type ChartRow, rowsChart, type TimeBar } from './rows.js';
+import { type Color, type Figure, leftOutText, legendOf, mostImportant } from './figure.js';
+import { type ChartRow, percentileBars, rowsChart, type TimeBar } from './rows.js';
 
 const MOST_STEPS = 12;
 const PARTS = ['queue', 'model', 'tool', 'overhead'] as const;
-
-const leftOutText = (count: number): string => (count > 0 ? ` ${counted(count, 'smaller step')} left out.` : '');
 
 const besideLineItem = (p95Ms: number | null, lineItemMs: number | null): string =>
   [p95Ms !== null && `p95 ${formatMs(p95Ms)}`, lineItemMs !== null && `line item ${formatMs(lineItemMs)}`]
     .filter(Boolean)
     .join(', ');
+
+function percentilesRow(
+  label: string,
+  ms: { p50: number; p95: number },
+  lineItemMs: number | null,
+  color: Color,
+): ChartRow {
+  return { label, figure: besideLineItem(ms.p95, lineItemMs), markMs: lineItemMs, bars: percentileBars(ms, color) };
+}
 
 export function stepsFigure({ steps, slowRuns }: FlowAnalysis): Figure[] {
   const measured = steps.flatMap((step) => (step.latencyMs ? [{ ...step, ...step.latencyMs }] : []));
@@ -25,26 +32,27 @@ export function stepsFigure({ steps, slowRuns }: FlowAnalysis): Figure[] {
   );
   if (shown.length === 0) return [];
   const colorOf = (step: StepFigures): Color => (isOver(step) ? 'bad' : step.kind);
-  const rows = shown.map(
-    (step): ChartRow => ({
-      label: step.name,
-      figure: besideLineItem(step.p95, step.lineItemMs),
-      markMs: step.lineItemMs,
-      bars: [
-        { fromMs: 0, toMs: step.p95, color: colorOf(step), look: 'pale' },
-        { fromMs: 0, toMs: step.p50, color: colorOf(step) },
-      ],
-    }),
-  );
+  const rows = shown.map((step) => percentilesRow(step.name, step, step.lineItemMs, colorOf(step)));
   const hasItems = shown.some(({ lineItemMs }) => lineItemMs !== null);
   return [
     {
       title: hasItems ? 'Steps against their line items' : 'Steps',
-      note: `Solid to the p50, pale to the p95.${hasItems ? " The upright mark is the line item, a call's share of the budget." : ''}${leftOutText(measured.length - shown.length)}`,
+      note: `Solid to the p50, pale to the p95.${hasItems ? " The upright mark is the line item, a call's share of the budget." : ''}${leftOutText(measured.length - shown.length, 'step')}`,
       legend: legendOf(shown.map(colorOf), 'over its line item'),
       html: rowsChart(rows),
     },
   ];
+}
+
+export function scopesFigure({ scopes }: FlowAnalysis): Figure[] {
+  const measured = scopes.flatMap((scope) => (scope.latencyMs ? [{ ...scope, ...scope.latencyMs }] : []));
+  const shown = mostImportant(measured, MOST_STEPS, ({ p95 }) => p95);
+  if (shown.length === 0) return [];
+  const rows = shown.map(({ name, p50, p95, lineItemMs }) =>
+    percentilesRow(name, { p50, p95 }, lineItemMs, p95 > (lineItemMs ?? p95) ? 'bad' : 'queue'),
+  );
+  const note = `Each with all that runs inside it. Solid to the p50, pale to the p95.${leftOutText(measured.length - shown.length, 'scope')}`;
+  return [{ title: 'Sub-agents and graph nodes', html: rowsChart(rows), note }];
 }
 
 export function timeFigure({ timeMs, slowRuns, runs }: FlowAnalysis): Figure[] {
@@ -90,7 +98,7 @@ export function designFigure({ steps, budgetMs }: FlowPlan): Figure[] {
     {
       title: 'The design against its budget',
       html: rowsChart(rows, budgetMs),
-      note: `Wide bars are the line items, each step's share of the budget. The thin line is what its calls need at their p95.${leftOutText(steps.length - shown.length)}`,
+      note: `Wide bars are the line items, each step's share of the budget. The thin line is what its calls need at their p95.${leftOutText(steps.length - shown.length, 'step')}`,
       legend: legendOf(shown.map(({ kind }) => kind)),
     },
   ];

@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { parseHTML } from 'linkedom';
-import { formatMs } from '../../core/format.js';
+import { counted, formatMs } from '../../core/format.js';
 
 /** A colour of the style sheet, which has one value for light and one for dark. */
 export type Color = 'model' | 'tool' | 'queue' | 'overhead' | 'good' | 'bad' | 'ink' | 'muted';
@@ -71,6 +71,10 @@ export function legendOf(colors: readonly Color[], bad = ''): Figure['legend'] {
 export function mostImportant<Item>(items: readonly Item[], most: number, weightOf: (item: Item) => number): Item[] {
   const kept = new Set(items.toSorted((a, b) => weightOf(b) - weightOf(a)).slice(0, most));
   return items.filter((item) => kept.has(item));
+}
+
+export function leftOutText(count: number, noun: string): string {
+  return count > 0 ? ` ${counted(count, `smaller ${noun}`)} left out.` : '';
 }
 
 /** A dashed level line at a limit. */

@@ -4,7 +4,8 @@ import { type FleetMetric, metricTitle } from '../../core/reports/fleet.js';
 import type { FlowPlan } from '../../core/reports/plan.js';
 import type { Report } from '../../core/reports/report.js';
 import type { FlowTuning } from '../../core/reports/tune.js';
-import { designFigure, stepsFigure, timeFigure } from './breakdowns.js';
+import { designFigure, scopesFigure, stepsFigure, timeFigure } from './breakdowns.js';
+import { causesFigure, modelFigure, stepChangesFigure } from './causes.js';
 import { lengthFigure, tailFigure } from './chains.js';
 import { distributionFigure, type Landmark, landmarksOf } from './distribution.js';
 import type { Figure } from './figure.js';
@@ -12,7 +13,7 @@ import { changesFigure, tradeFigure } from './forecasts.js';
 import { trendFigures } from './trends.js';
 import { waterfallFigure } from './waterfall.js';
 
-const SLOWEST_TITLES = ['The slowest run', 'The next slowest'];
+const MOST_MODELS = 4;
 
 /** The figures of one flow, drawn only when asked for. */
 export interface Gallery {
@@ -38,8 +39,7 @@ export function galleriesOf(report: Report): Gallery[] {
 function analysisFigures(flow: FlowAnalysis): Figure[] {
   const { runs, budgetMs, baseline, chain, tail, typicalRun, slowestRuns } = flow;
   const other = baseline ? { bins: baseline.fineHistogram, label: 'baseline', ownLabel: 'now' } : undefined;
-  const slowest = slowestRuns.slice(0, 2);
-  const isTypicalShown = slowest.some(({ id }) => id === typicalRun?.id);
+  const [slowest] = slowestRuns;
   const agent =
     chain && tail
       ? [
@@ -59,9 +59,15 @@ function analysisFigures(flow: FlowAnalysis): Figure[] {
       budgetMs,
       other,
     }),
+    ...(baseline
+      ? [...causesFigure('Why it is slower than the baseline', baseline.causes), ...stepChangesFigure(baseline)]
+      : []),
+    ...causesFigure('Why the slow runs are slow', (runs?.count ?? 0) >= 10 ? (flow.slowRuns?.causes ?? []) : []),
     ...stepsFigure(flow),
-    ...slowest.flatMap((run, i) => waterfallFigure(runs?.count === 1 ? 'The run' : SLOWEST_TITLES[i], run, budgetMs)),
-    ...(typicalRun && !isTypicalShown ? waterfallFigure('A typical run', typicalRun, budgetMs) : []),
+    ...scopesFigure(flow),
+    ...flow.models.slice(0, MOST_MODELS).flatMap(modelFigure),
+    ...(slowest ? waterfallFigure(runs?.count === 1 ? 'The run' : 'The slowest run', slowest, budgetMs) : []),
+    ...(typicalRun && typicalRun.id !== slowest?.id ? waterfallFigure('A typical run', typicalRun, budgetMs) : []),
     ...timeFigure(flow),
     ...lengthFigure(flow),
     ...tailFigure(chain?.tailCurve ?? [], agent, (runs?.count ?? 0) >= 20 ? tail?.observed : undefined),

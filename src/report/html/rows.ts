@@ -24,6 +24,14 @@ export interface ChartRow {
 
 const DEEPEST = 6;
 
+/** Solid to the p50, and pale to the p95. */
+export function percentileBars({ p50, p95 }: { p50: number; p95: number }, color: Color): TimeBar[] {
+  return [
+    { fromMs: 0, toMs: p95, color, look: 'pale' },
+    { fromMs: 0, toMs: p50, color },
+  ];
+}
+
 /**
  * A chart with a row for each item, on one time axis. Each name and figure is ordinary text above its own bar, so that the
  * browser wraps it, and none is ever cut or drawn over another.
