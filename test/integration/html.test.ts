@@ -51,7 +51,7 @@ test.each(['analyze', 'tune'])('%s shows hostile names as text', async (command)
 const LONG_NAMES = [
   'SUMMARISE_WHOLE_WORKSPACE_WITH_MANY_WORDS_AND_THEN_SOME_MORE_A',
   'SUMMARISE_WHOLE_WORKSPACE_WITH_MANY_WORDS_AND_THEN_SOME_MORE_B',
-  '社内の文書をすべて検索して、その結果を日本語で要約する手順',
+  '社内文書の検索と日本語での要約ステップ・バージョンツー',
 ];
 const longNames = jsonl(
   times(80, (i) =>
