@@ -69,25 +69,22 @@ export class CallTally {
   private addCalls(from: number, to: number): void {
     const { steps, keys, values } = this;
     const { step, kind, status, latencyMs, firstAttempt, attemptRows } = this.runs.calls;
-    const attemptMs = this.runs.rows.latencyMs;
+    const { rows } = this.runs;
+    const attemptMs = rows.latencyMs;
+    const providers = rows.provider?.codes;
     for (let call = from; call < to; call++) {
       const tally = steps[step[call]] ?? this.openStep(step[call]);
       const attempt = firstAttempt[call];
       const row = attemptRows[attempt];
       if (kind[call] < tally.kind) tally.kind = kind[call];
       if (status[call] === Status.Ok && firstAttempt[call + 1] - attempt === 1 && attemptMs[row] === latencyMs[call]) {
-        keys[this.listed] = this.addAttempt(tally, row).sharedKey;
+        const code = providers === undefined ? 0 : providers[row];
+        const rung = tally.rungs[code] ?? this.openRung(tally, code);
+        rung.add(rows, row);
+        keys[this.listed] = rung.sharedKey;
         values[this.listed++] = latencyMs[call];
       } else this.addOtherCall(call, tally);
     }
-  }
-
-  private addAttempt(tally: StepTally, row: number): RungTally {
-    const { rows } = this.runs;
-    const code = rows.provider === null ? 0 : rows.provider.codes[row];
-    const rung = tally.rungs[code] ?? this.openRung(tally, code);
-    rung.add(rows, row);
-    return rung;
   }
 
   private addOtherCall(call: number, tally: StepTally): void {
@@ -98,7 +95,9 @@ export class CallTally {
     let previous: RungTally | null = null;
     for (let at = calls.firstAttempt[call], place = 0, retry = 0; at < calls.firstAttempt[call + 1]; at++) {
       const row = calls.attemptRows[at];
-      const rung = this.addAttempt(tally, row);
+      const code = rows.provider?.codes[row] ?? 0;
+      const rung: RungTally = tally.rungs[code] ?? this.openRung(tally, code);
+      rung.add(rows, row);
       if (previous !== null) {
         const earlier = calls.attemptRows[at - 1];
         const waitMs = waitBetween(rows, earlier, row);

@@ -70,35 +70,51 @@ export class Profiler {
   /** The time with no call running, by the name code of the innermost span that covers it. */
   private readonly idleMs = new Map<number, number>();
   private readonly hasModels: boolean;
+  /** Without models, scopes and first tokens, a step has just one part and no tokens to add up. */
+  private readonly hasVariants: boolean;
 
   constructor(private readonly runs: RunTable) {
     this.hasModels = hasModels(runs);
+    this.hasVariants = this.hasModels || runs.rows.scope !== null || runs.rows.ttftMs !== null;
   }
 
   add(run: number): void {
-    const { firstCall, layout, latencyMs, calls, frames } = this.runs;
-    const from = firstCall[run];
-    const to = firstCall[run + 1];
-    const awaitedMs = layout[run] === CallLayout.Overlapping ? calls.awaitedMs : calls.latencyMs;
-    let sumMs = 0;
-    for (let call = from; call < to; call++) {
-      const totals = this.totalsOf(call);
-      totals.calls++;
-      if (calls.latencyMs[call] > 0) {
-        totals.latencyMs += calls.latencyMs[call];
-        totals.awaitedMs += awaitedMs[call];
-        sumMs += awaitedMs[call];
-      }
-      if (calls.firstAttempt[call + 1] - calls.firstAttempt[call] > 1) this.addLostTime(call, totals);
-      if (this.hasModels) this.addTokens(answerOf(this.runs, call), totals);
-    }
-    // Rounded times, or calls without times beside a run's own record, can add up to more than the run.
-    for (let call = from; sumMs > latencyMs[run] && call < to; call++) {
-      this.totalsOf(call).awaitedMs -= (awaitedMs[call] || 0) * (1 - latencyMs[run] / sumMs);
-    }
+    const { firstCall, layout, latencyMs, frames } = this.runs;
+    const sumMs = this.addCalls(firstCall[run], firstCall[run + 1]);
+    if (layout[run] === CallLayout.Overlapping || sumMs > latencyMs[run]) this.takeOffOverlap(run, sumMs);
     if (frames) this.addGaps(run, frames);
     this.count++;
     this.latencyMs += latencyMs[run];
+  }
+
+  /** Gives the sum of their latencies. */
+  private addCalls(from: number, to: number): number {
+    const { latest, hasVariants } = this;
+    const { step, kind, latencyMs, firstAttempt } = this.runs.calls;
+    let sumMs = 0;
+    for (let call = from; call < to; call++) {
+      let part = latest[step[call]];
+      if (hasVariants || part?.kind !== kind[call]) part = this.partOf(call);
+      const { totals } = part;
+      totals.calls++;
+      if (latencyMs[call] > 0) {
+        totals.latencyMs += latencyMs[call];
+        sumMs += latencyMs[call];
+      }
+      if (firstAttempt[call + 1] - firstAttempt[call] > 1) this.addLostTime(call, totals);
+      if (hasVariants) this.addTokens(answerOf(this.runs, call), totals);
+    }
+    return sumMs;
+  }
+
+  /** Rounded times, or calls without times beside a run's own record, can also add up to more than the run. */
+  private takeOffOverlap(run: number, sumMs: number): void {
+    const { firstCall, layout, latencyMs, calls } = this.runs;
+    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
+      const ms = calls.latencyMs[call] || 0;
+      const awaitedMs = layout[run] === CallLayout.Overlapping ? calls.awaitedMs[call] : (ms * latencyMs[run]) / sumMs;
+      this.partOf(call).totals.awaitedMs -= ms - awaitedMs;
+    }
   }
 
   private addGaps(run: number, { firstFrame, name, idleMs }: Frames): void {
@@ -107,17 +123,10 @@ export class Profiler {
     }
   }
 
-  private totalsOf(call: number): CallTotals {
-    const { calls, rows } = this.runs;
-    const latest = this.latest[calls.step[call]];
-    // Without models and scopes, a step has just one part.
-    if (latest?.kind === calls.kind[call] && !this.hasModels && rows.scope === null) return latest.totals;
-    return this.partOf(call, latest).totals;
-  }
-
-  private partOf(call: number, latest: OpenPart | undefined): OpenPart {
+  private partOf(call: number): OpenPart {
     const { runs } = this;
     const { calls, rows } = runs;
+    const latest = this.latest[calls.step[call]];
     const row = answerOf(runs, call);
     const kind = calls.kind[call];
     const modelKey = this.hasModels ? modelKeyOf(runs, call, row) : -1;
@@ -179,7 +188,10 @@ export class Profiler {
     }
   }
 
+  /** Call this once, after the last run. */
   finish(): Profile {
+    // So far, `awaitedMs` only holds what overlaps have taken off.
+    for (const { totals } of this.parts) totals.awaitedMs += totals.latencyMs;
     const gaps = Array.from(this.idleMs, ([code, ms]) => gapPart(this.runs.frames?.names.nameOf(code) ?? '', ms));
     const parts = [...this.parts, ...gaps];
     const rest = gapPart('', this.latencyMs - totalOf(parts).awaitedMs);
