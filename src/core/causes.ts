@@ -1,8 +1,8 @@
 import { formatCount, formatMs, formatShare, listed, UNKNOWN } from './format.js';
 import type { Cause, CauseKind, Usage } from './reports/analyze.js';
 
-/** Token counts within this share of each other are spoken of as the same. */
-const SAME_TOKENS = 0.25;
+/** Counts within this share of each other are spoken of as the same. */
+const SAME_SHARE = 0.25;
 /** A lesser cause is told beside the first if it has this share of the extra time. */
 const TOLD_SHARE = 0.15;
 
@@ -23,9 +23,19 @@ const several = (count: number, noun: string, plural = `${noun}s`): string =>
 const perCall = ({ calls }: Usage): string => (calls === 1 ? '' : ' a call');
 const within = (place: string): string => (place ? ` in ${place}` : '');
 
-function hasSameOutput({ before, after }: Cause): boolean {
-  if (!before.outputTokens || !after.outputTokens) return false;
-  return Math.abs(after.outputTokens / before.outputTokens - 1) <= SAME_TOKENS;
+function isSame(before: number | null, after: number | null): boolean {
+  return Boolean(before && after && Math.abs(after / before - 1) <= SAME_SHARE);
+}
+
+/** A figure of a step's calls, now and as usual. It is per run where the calls are as many: a mean would hide one long call. */
+function amountsOf(
+  { before, after }: Cause,
+  figure: 'outputTokens' | 'callMs',
+  place: string,
+): [number, number, string] {
+  const [now, usual] = [after[figure] ?? 0, before[figure] ?? 0];
+  if (after.calls <= 1 || !isSame(before.calls, after.calls)) return [now, usual, `${perCall(after)} in ${place}`];
+  return [now * after.calls, usual * before.calls, ` in ${place}`];
 }
 
 /** Whether most of a call's extra time passes before its first token. */
@@ -39,7 +49,7 @@ const isRateLimited = ({ after }: Cause): boolean => 2 * after.rateLimits > afte
 function slowerStepFix(cause: Cause, place: string): string {
   if (cause.after.outputTokens === null) return `Give ${place} a timeout, with a retry or a fallback behind it.`;
   const limit = waitsForFirstToken(cause) ? 'a first-token timeout' : 'a timeout';
-  return `Tokens do not explain it, so look to the provider: hedge ${place}, give it ${limit} and a retry, or use another model than ${cause.after.model}.`;
+  return `Tokens do not explain it, so look to the provider: hedge ${place}, give it ${limit} and a retry, or try another model.`;
 }
 
 const WORDS: Record<CauseKind, CauseWords> = {
@@ -50,10 +60,10 @@ const WORDS: Record<CauseKind, CauseWords> = {
   },
   'more-output': {
     phrase: (place) => `longer answers in ${place}`,
-    account: ({ before, after }, place) => [
-      `wrote ${about(after.outputTokens)} tokens${perCall(after)} in ${place}`,
-      about(before.outputTokens),
-    ],
+    account: (cause, place) => {
+      const [now, usual, where] = amountsOf(cause, 'outputTokens', place);
+      return [`wrote ${about(now)} tokens${where}`, about(usual)];
+    },
     fix: (_, place) =>
       `Ask for shorter answers in ${place}, or cap its output tokens. A timeout would only cut them off.`,
   },
@@ -100,8 +110,10 @@ const WORDS: Record<CauseKind, CauseWords> = {
       if (waitsForFirstToken(cause)) {
         return [`waited ${formatMs(after.ttftMs)} for the first token of ${place}`, formatMs(before.ttftMs)];
       }
-      const tokens = hasSameOutput(cause) ? ` for much the same ${about(after.outputTokens)} tokens` : '';
-      return [`took ${formatMs(after.callMs)}${perCall(after)} in ${place}${tokens}`, formatMs(before.callMs)];
+      const [nowMs, usualMs, where] = amountsOf(cause, 'callMs', place);
+      const [tokens] = amountsOf(cause, 'outputTokens', place);
+      const same = isSame(before.outputTokens, after.outputTokens) ? ` for much the same ${about(tokens)} tokens` : '';
+      return [`took ${formatMs(nowMs)}${where}${same}`, formatMs(usualMs)];
     },
     fix: slowerStepFix,
   },

@@ -109,7 +109,7 @@ test('the command draws bars in the terminal, leaves them to a chart in HTML, an
   const files = { 'l.jsonl': jsonl(LONG) };
   const { status, stdout } = budget('show l.jsonl --budget 1s', { files });
   expect(status).toBe(0);
-  expect(stdout).toMatch(/^122 × think +▒{11} +2m2s\nrun_tests +█{8} +90s$/m);
+  expect(stdout).toMatch(/^122 calls: think +▒{11} +2m2s\nrun_tests +█{8} +90s$/m);
   const html = budget('show l.jsonl --format html', { files }).stdout;
   expect(html).toMatch(/<figure>.*run_tests/s);
   expect(html).not.toContain('█');

@@ -1,4 +1,3 @@
-import { listed } from '../../core/format.js';
 import type { RunLine } from '../../core/reports/analyze.js';
 import { groupedBy } from '../profile.js';
 import { lineOf, NOTABLE_SHARE, type RunEvent } from './events.js';
@@ -102,15 +101,15 @@ function stretchesOf(events: RunEvent[], shown: Set<RunEvent>): RunEvent[][] {
   return stretches;
 }
 
-/** A fold goes by the steps that take most of its time. */
+/** A fold goes by the step that takes most of its time. */
 function foldOf(calls: RunLine[]): RunLine {
   const steps = Array.from(
     groupedBy(calls, ({ name }) => name),
     ([name, own]) => ({ name, ms: own.reduce((total, { latencyMs }) => total + latencyMs, 0) }),
   );
-  const names = steps.sort((a, b) => b.ms - a.ms).map(({ name }) => name);
+  const main = steps.reduce((a, b) => (b.ms > a.ms ? b : a));
   const endMs = calls.reduce((latest, call) => Math.max(latest, call.endMs), 0);
-  const fold = lineOf('fold', listed(names, 2), calls[0].startMs, endMs);
+  const fold = lineOf('fold', steps.length > 1 ? `mostly ${main.name}` : main.name, calls[0].startMs, endMs);
   fold.onCriticalPath = false;
   fold.kind = calls.every(({ kind }) => kind === calls[0].kind) ? calls[0].kind : null;
   for (const call of calls) addInto(fold, call);

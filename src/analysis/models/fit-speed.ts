@@ -1,7 +1,8 @@
 import { percentileOf } from '../../stats/percentile.js';
 import { robustFit } from '../../stats/robust-fit.js';
 
-const FEWEST_CALLS = 6;
+/** The calls needed for each rate. With fewer, a line can be laid through most of them by chance. */
+const CALLS_A_RATE = 10;
 /** A rate is told if it is this many standard errors above zero. */
 const CLEAR_ERRORS = 4;
 /** A rate is told to be zero if it cannot account for this share of a usual call. */
@@ -11,7 +12,7 @@ const FEWEST_UNUSUAL = 3;
 /** A first token in the last hundredth of a call came with the whole answer. */
 const STREAMED_BEFORE = 0.99;
 /** Another form of the fit is tried only while a usual call is off by more than this, and must do clearly better. */
-const CLOSE_MISFIT = 0.05;
+const CLOSE_MISFIT = 0.1;
 const CLEARLY_BETTER = 0.75;
 
 /** An answered model call. An unknown number is NaN. */
@@ -58,11 +59,11 @@ export function expectedMs(fit: SpeedFit, call: Omit<TokenCall, 'latencyMs' | 't
  * mislead where a model reasons unseen before its first token; then the fit of whole calls is closer, and wins.
  */
 export function fitSpeed(calls: readonly TokenCall[]): SpeedFit | null {
-  if (calls.length < FEWEST_CALLS) return null;
+  if (calls.length < CALLS_A_RATE) return null;
   const streamed = calls.filter(({ ttftMs, latencyMs }) => ttftMs > 0 && ttftMs < STREAMED_BEFORE * latencyMs);
   const cacheRules = calls.some(({ cachedTokens }) => cachedTokens > 0) ? [false, true] : [false];
   const forms = [
-    ...(streamed.length >= FEWEST_CALLS ? cacheRules.map((isFree) => () => fitStreams(streamed, isFree)) : []),
+    ...(streamed.length >= CALLS_A_RATE ? cacheRules.map((isFree) => () => fitStreams(streamed, isFree)) : []),
     ...cacheRules.map((isFree) => () => fitWholeCalls(calls, isFree)),
   ];
   let best: SpeedFit | null = null;
@@ -111,7 +112,7 @@ function varies(tokens: Float64Array): boolean {
 function fitRates(tokens: Float64Array[], timesMs: Float64Array): { baseMs: number; rates: TokenRate[] } {
   const ones = new Float64Array(timesMs.length).fill(1);
   const usualMs = percentileOf(timesMs, 50);
-  const varying = tokens.filter(varies);
+  const varying = tokens.filter(varies).slice(0, Math.floor(timesMs.length / CALLS_A_RATE));
   const joint = varying.length > 0 ? robustFit([...varying, ones], timesMs) : null;
   const clear = varying.filter((_, i) => joint && joint.coefficients[i] > CLEAR_ERRORS * joint.errors[i]);
   const negligible = varying.filter((counts, i) => {

@@ -5,13 +5,13 @@ import { answerOf, type RunTable } from '../../core/run-table.js';
 import { byText, type FlowRuns, forCalls } from '../flows.js';
 import { expectedMs, fitSpeed, inputThatCounts, type SpeedFit, type TokenCall } from './fit-speed.js';
 
-/** The calls of one model that a fit looks at. A flow that is a small part of its ledger takes fewer. */
+/** The calls of one model that are looked at. A flow that is a small part of its ledger takes fewer. */
 const [FEWEST_SAMPLED, MOST_SAMPLED, SAMPLED_IN_LEDGER] = [400, 3000, 30_000];
 /** Multiples of this, less their whole part, spread evenly over any pattern that repeats. */
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 /** A call has stalled if it took twice as long as its tokens explain. */
 const STALL_FACTOR = 2;
-const CHART_POINTS = 150;
+const [FITTED_POINTS, CHART_POINTS] = [1000, 150];
 
 export interface ModelSpeed {
   name: string;
@@ -19,7 +19,7 @@ export interface ModelSpeed {
   calls: number;
   /** Null without enough calls that have token counts. */
   fit: SpeedFit | null;
-  /** The calls that the fit was made from. */
+  /** The calls that were looked at, by the length of their answers. */
   sample: TokenCall[];
 }
 
@@ -97,7 +97,7 @@ export function fitModels(...flows: FlowRuns[]): Map<string, ModelSpeed> {
   for (const flowRuns of flows) forCalls(flowRuns, addCalls);
   const speeds = Array.from(byName, ([name, model]): ModelSpeed => {
     const sample = withLikeCounts(model.sample.kept.map(({ row }) => tokenCallOf(runs, row)));
-    return { name, calls: model.calls, fit: fitSpeed(sample), sample };
+    return { name, calls: model.calls, fit: fitSpeed(thinned(sample, FITTED_POINTS)), sample };
   });
   return new Map(
     speeds.sort((a, b) => b.calls - a.calls || byText(a.name, b.name)).map((speed) => [speed.name, speed]),
@@ -112,6 +112,12 @@ function withLikeCounts(calls: TokenCall[]): TokenCall[] {
   return calls
     .filter((call) => common.every((key) => call[key] >= 0))
     .sort((a, b) => a.outputTokens - b.outputTokens || a.inputTokens - b.inputTokens || a.latencyMs - b.latencyMs);
+}
+
+/** At most so many of some sorted calls, evenly spaced. */
+function thinned(calls: TokenCall[], most: number): TokenCall[] {
+  if (calls.length <= most) return calls;
+  return Array.from({ length: most }, (_, i) => calls[Math.floor(((i + 0.5) * calls.length) / most)]);
 }
 
 const significant = (value: number): number => Number(value.toPrecision(4));
@@ -147,12 +153,12 @@ export function modelFigures({ name, calls, fit, sample }: ModelSpeed): ModelFig
 }
 
 /** Calls spread evenly over the lengths of their answers, and the slowest. */
-function chartPoints(sample: readonly TokenCall[], fit: SpeedFit | null): ModelFigures['points'] {
-  const slowestMs = sample.reduce((most, { latencyMs }) => Math.max(most, latencyMs), 0);
-  const slowest = sample.findIndex(({ latencyMs }) => latencyMs === slowestMs);
-  const stride = Math.ceil(sample.length / CHART_POINTS);
+function chartPoints(sample: TokenCall[], fit: SpeedFit | null): ModelFigures['points'] {
+  if (sample.length === 0) return [];
+  const slowest = sample.reduce((a, b) => (b.latencyMs > a.latencyMs ? b : a));
+  const chosen = new Set([slowest, ...thinned(sample, CHART_POINTS)]);
   return sample
-    .filter(({ outputTokens }, i) => outputTokens >= 0 && (i % stride === 0 || i === slowest))
+    .filter((call) => call.outputTokens >= 0 && chosen.has(call))
     .map((call) => ({
       outputTokens: call.outputTokens,
       inputTokens: call.inputTokens >= 0 ? call.inputTokens : null,

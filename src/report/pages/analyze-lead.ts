@@ -1,7 +1,7 @@
 import { causeFix, causesSummary } from '../../core/causes.js';
 import type { Finding } from '../../core/finding.js';
 import { counted, formatMs, formatShare } from '../../core/format.js';
-import type { Cause, FlowAnalysis } from '../../core/reports/analyze.js';
+import type { Cause, FlowAnalysis, RunExample } from '../../core/reports/analyze.js';
 import { type Block, facts } from '../page.js';
 
 /** Fewer runs than this have no slow ones to speak of. */
@@ -34,6 +34,7 @@ export function leadOf(flow: FlowAnalysis, findings: readonly Finding[]): Block[
       ['Why', doubt?.message ?? null],
       [label, hasNoPromise || cause ? text : null],
       ['Try', hasNoPromise && cause ? causeFix(cause) : null],
+      ['Next', hasNoPromise && !cause && text ? '`budget show` draws the slowest run, call by call.' : null],
     ]),
   ];
 }
@@ -60,17 +61,25 @@ function accountOf(flow: FlowAnalysis): { label: string; text: string | null; ca
   return { label: 'Time', text: `${usual}${largestPartText(flow) ?? ''}`.trim() };
 }
 
-function largestPartText({ steps, timeMs, models, runs }: FlowAnalysis): string | null {
+function largestPartText({ steps, timeMs, models, runs, slowestRuns }: FlowAnalysis): string | null {
   const [largest] = steps.toSorted((a, b) => (b.timeShare ?? 0) - (a.timeShare ?? 0));
   if (!largest?.timeShare || !timeMs || !runs) return null;
   const idleShare = timeMs.overhead / (timeMs.overhead + timeMs.model + timeMs.tool + timeMs.queue);
   if (idleShare > largest.timeShare) return `${formatShare(idleShare)} of the time passes with no call running.`;
-  const calls = Number((largest.calls / runs.count).toPrecision(2));
-  const each = `${counted(calls, 'call')} a run, with a p50 of ${formatMs(largest.latencyMs?.p50 ?? null)} and a p95 of ${formatMs(largest.latencyMs?.p95 ?? null)}`;
+  const calls = counted(Number((largest.calls / runs.count).toPrecision(2)), 'call');
+  const each =
+    runs.count > 1
+      ? `${calls} a run, with a median of ${formatMs(largest.latencyMs?.p50 ?? null)}`
+      : `${calls}, the longest of which took ${formatMs(longestMsOf(largest.name, slowestRuns[0]))}`;
   const model = models.length === 1 ? models[0] : models.find(({ name }) => name === largest.name);
   const writing =
     largest.kind === 'model' && model?.outputShare
       ? ` Writing output is ${formatShare(model.outputShare)} of the model's time.`
       : '';
   return `${formatShare(largest.timeShare)} of the time goes to ${largest.name}: ${each}.${writing}`;
+}
+
+function longestMsOf(step: string, { attempts }: RunExample): number | null {
+  const lengthsMs = attempts.filter((attempt) => attempt.step === step).map(({ startMs, endMs }) => endMs - startMs);
+  return lengthsMs.length > 0 ? Math.max(...lengthsMs) : null;
 }

@@ -23,7 +23,7 @@ export function lineLabel({ type, name, calls, status }: RunLine): string {
     gap: name ? `${name}: no call` : 'no call',
     scope: name,
     pause: `${name}: a person, not counted`,
-    fold: calls > 0 ? `${formatCount(calls)} × ${name}` : name,
+    fold: calls > 0 ? `${formatCount(calls)} calls: ${name}` : name,
   }[type];
 }
 
