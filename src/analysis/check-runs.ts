@@ -32,7 +32,7 @@ export function checkRuns(
   return [
     {
       ...timed(open('latency'), latency),
-      ...(latency && lostCalls(flowRuns)),
+      ...(latency && !latency.lacksRoom && lostCalls(flowRuns)),
       lateCancels: lateCancels(flowRuns, latency),
     },
     timed(open('ttft'), ttft),

@@ -8,7 +8,7 @@ import type { AnalyzeReport } from '../core/reports/analyze.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { RunTable } from '../core/run-table.js';
 import { loadDesign } from '../design/load-design.js';
-import { judge } from '../findings/judge.js';
+import { judgeWithFixes } from '../findings/judge.js';
 import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
 import { loadRuns } from './load-runs.js';
 
@@ -38,7 +38,13 @@ export async function analyze(ledgers: Ledgers, options: AnalyzeOptions = {}): P
     const baseline = isLone ? baselineFlows[0] : baselineNamed(flowRuns.flow.name);
     const measured = measureFlow(flowRuns, coverage, baseline);
     const checks = checkAnalysis(flowRuns, measured.analysis, before !== null, baseline);
-    return { flow: flowRuns.flow, checks, needsPromise: hasRows(flowRuns), measured: { ...measured, flowRuns } };
+    return {
+      flow: flowRuns.flow,
+      checks,
+      needsPromise: hasRows(flowRuns),
+      measured: { ...measured, flowRuns },
+      replayable: flowRuns,
+    };
   });
   return {
     version: REPORT_VERSION,
@@ -48,7 +54,11 @@ export async function analyze(ledgers: Ledgers, options: AnalyzeOptions = {}): P
     baselineInput: before?.rows.input ?? null,
     by: options.by ?? null,
     flows: checked.map(({ measured }) => measured.analysis),
-    ...judge(checked, { settings: design?.rules, isGate: options.gate, foldedSteps: runs.rows.foldedSteps }),
+    ...(await judgeWithFixes(checked, {
+      settings: design?.rules,
+      isGate: options.gate,
+      foldedSteps: runs.rows.foldedSteps,
+    })),
   };
 }
 

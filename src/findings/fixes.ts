@@ -1,9 +1,9 @@
-import { counted, formatMs, formatMsBeside, formatUsd, listed } from '../core/format.js';
-import type { Forecast } from '../core/reports/tune.js';
+import { counted, formatMs, formatUsd, listed } from '../core/format.js';
+import type { Caveat, Forecast } from '../core/reports/tune.js';
 import type { CheckedFlow, Fix } from './rule.js';
 
 /** The caveats that whoever applies a change has to know. The JSON report has the others too. */
-const CONDITIONS: readonly string[] = ['side-effects', 'independent-calls'];
+const CONDITIONS: readonly Caveat['kind'][] = ['side-effects', 'independent-calls', 'other-answers', 'sampled'];
 /** A smaller change of cost is within the error of a forecast. */
 const LEAST_COST_CHANGE = 0.02;
 
@@ -24,10 +24,11 @@ export function isHarmless({ lostAnswers, runsCutShort, after }: Forecast): bool
 
 /** A fix that has been replayed: its changes, what they give, and what they cost. `result` is what the finding is about. */
 export function replayedFix(checked: CheckedFlow, forecast: Forecast, result = latencyText(checked, forecast)): Fix {
-  const { changes, after, gainMs, lostAnswers, runsCutShort, caveats } = forecast;
+  const { changes, after, gainMs, lostAnswers, runsCutShort, details, caveats } = forecast;
   const { percentileMs, costUsd, answerRate, verdict } = after;
   const sentences = [
     `Apply ${changesText(changes)}.`,
+    ...details,
     `Replayed, ${result}${costText(checked, costUsd)}.`,
     ...(lostAnswers > 0 ? [`That loses ${counted(lostAnswers, 'answer')}.`] : []),
     ...(runsCutShort > 0 ? [`That cuts ${counted(runsCutShort, 'run')} short, and such a run has failed.`] : []),
@@ -51,8 +52,7 @@ const VERDICT_TEXTS = {
 export function latencyText({ flow }: CheckedFlow, { after }: Forecast): string {
   const ms = after.successful?.measuredMs ?? after.percentileMs;
   if (ms === null) return 'there are no whole runs to time';
-  const shown = flow.budgetMs === undefined ? formatMs(ms) : formatMsBeside(ms, flow.budgetMs);
-  return `p${flow.percentile} is ${shown}${after.verdict ? VERDICT_TEXTS[after.verdict] : ''}`;
+  return `p${flow.percentile} is ${formatMs(ms)}${after.verdict ? VERDICT_TEXTS[after.verdict] : ''}`;
 }
 
 function costText({ measured, tuning, plan }: CheckedFlow, afterUsd: number | null): string {

@@ -13,27 +13,59 @@ export interface Judging extends CheckedInput {
   isGate?: boolean;
 }
 
+type Judgement = Pick<BaseReport, 'checks' | 'findings'>;
+
+/** A remark with its id, and with the severity that the design file sets. */
+interface Ruling extends Remark {
+  id: FindingId;
+}
+
+/** Fixes are replayed for this many flows, so that a ledger of thousands stays quick. `tune` has those of the others. */
+const MOST_REPLAYED_FLOWS = 20;
+
 /** Applies every rule to the checks of a command, and gives the part of its report that all commands share. */
-export function judge(flows: readonly CheckedFlow[], judging: Judging): Pick<BaseReport, 'checks' | 'findings'> {
-  const { settings = {}, isGate = false } = judging;
+export function judge(flows: readonly CheckedFlow[], judging: Judging): Judgement {
+  const rulings = flows.map((checked) => rulingsOf(FLOW_RULES, checked, judging));
+  return judgementOf(flows, rulings, judging);
+}
+
+/** As `judge`, and replays the fixes of errors. The forecaster is loaded only if there is one to replay. */
+export async function judgeWithFixes(flows: readonly CheckedFlow[], judging: Judging): Promise<Judgement> {
+  const rulings = flows.map((checked) => rulingsOf(FLOW_RULES, checked, judging));
+  const allRuns = flows.flatMap(({ replayable }) => replayable ?? []);
+  const toReplay = flows.flatMap(({ replayable }, i) => {
+    const errors = rulings[i].filter(({ severity, replay }) => severity === 'error' && replay);
+    return replayable && errors.length > 0 ? [{ replayable, errors }] : [];
+  });
+  for (const { replayable, errors } of toReplay.slice(0, MOST_REPLAYED_FLOWS)) {
+    const fixer = (await import('../tune/fixes.js')).fixerFor(replayable, allRuns);
+    for (const error of errors) Object.assign(error, error.replay?.(fixer));
+  }
+  return judgementOf(flows, rulings, judging);
+}
+
+function rulingsOf<Input>(
+  rules: Record<string, (input: Input, isGate: boolean) => Remark[]>,
+  input: Input,
+  { settings = {}, isGate = false }: Judging,
+): Ruling[] {
+  return (Object.keys(rules) as FindingId[]).flatMap((id) => {
+    const setting = settings[id];
+    if (setting === 'off') return [];
+    return rules[id](input, isGate).map((remark) => ({ ...remark, id, severity: setting ?? remark.severity }));
+  });
+}
+
+function judgementOf(flows: readonly CheckedFlow[], rulings: Ruling[][], judging: Judging): Judgement {
   const found = [
-    ...flows.flatMap((checked) =>
-      Object.entries(FLOW_RULES).flatMap(([id, rule]) =>
-        rule(checked, isGate).map((remark) => findingOf(id as FindingId, remark, checked)),
-      ),
-    ),
-    ...Object.entries(INPUT_RULES).flatMap(([id, rule]) =>
-      rule(judging).map((remark) => findingOf(id as FindingId, remark)),
-    ),
+    ...flows.flatMap((checked, i) => rulings[i].map((ruling) => findingOf(ruling, checked))),
+    ...rulingsOf<CheckedInput>(INPUT_RULES, judging, judging).map((ruling) => findingOf(ruling)),
   ];
   // A step that stands twice in a flow would say the same thing twice.
   const distinct = new Map(found.map((finding) => [JSON.stringify(finding), finding]));
-  const findings = [...distinct.values()]
-    .flatMap((finding) => {
-      const severity = settings[finding.id] ?? finding.severity;
-      return severity === 'off' ? [] : [{ ...finding, severity }];
-    })
-    .sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'));
+  const findings = [...distinct.values()].sort(
+    (a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'),
+  );
   return { checks: flows.flatMap(resultsOf), findings };
 }
 
@@ -46,8 +78,8 @@ function resultsOf({ flow, checks }: CheckedFlow): CheckResult[] {
   });
 }
 
-function findingOf(id: FindingId, remark: Remark, checked?: CheckedFlow): Finding {
-  const { changes, forecast, check, severity, step = check?.step, rung, location = check?.location } = remark;
+function findingOf(remark: Ruling, checked?: CheckedFlow): Finding {
+  const { id, changes, forecast, check, severity, step = check?.step, rung, location = check?.location } = remark;
   const promise = check?.promise;
   const owner = check ?? (step === undefined ? undefined : checked?.checks.find((other) => other.step === step));
   return {

@@ -2,7 +2,7 @@ import { counted, formatCount } from '../../core/format.js';
 import { type CheckedFlow, checkOf, type Remark } from '../rule.js';
 
 export function tooFewRuns(checked: CheckedFlow): Remark[] {
-  return [...unprovenPromise(checked), ...unclearBaseline(checked)];
+  return [...unprovenPromise(checked), ...weakForecast(checked), ...unclearBaseline(checked)];
 }
 
 /** More runs settle the latency and the first token alike, so only the first of them is named. */
@@ -20,6 +20,21 @@ function unprovenPromise({ flow, checks, plan }: CheckedFlow): Remark[] {
     ? `Record about ${counted(Math.max(1, runsToSettle - runs - unmeasured), 'more run')} (${formatCount(runsToSettle)} in all).`
     : 'It is too near the line for more runs to tell: make the runs faster, or the promise longer.';
   return [{ severity: 'warning', check, message, fix }];
+}
+
+/** Changes that were tried meet the budget only by what the runs cannot show. */
+function weakForecast(checked: CheckedFlow): Remark[] {
+  const tried = checked.tuning?.tried;
+  const check = checkOf(checked, 'latency');
+  if (!tried?.isWeak || check?.verdict !== 'unproven') return [];
+  const reasons = tried.caveats.filter(({ kind }) => kind === 'biased-sample' || kind === 'timed-out');
+  const message = [
+    'These runs cannot show that the changes keep the budget.',
+    ...reasons.map((one) => one.message),
+  ].join(' ');
+  return [
+    { severity: 'warning', check, message, fix: 'Make the changes for some of the traffic, and record those runs.' },
+  ];
 }
 
 function unclearBaseline(checked: CheckedFlow): Remark[] {

@@ -1,4 +1,5 @@
 import { formatMs } from '../../core/format.js';
+import type { Forecast } from '../../core/reports/tune.js';
 import type { Fixer } from '../fixer.js';
 import { replayedFix } from '../fixes.js';
 import { type CheckedFlow, type Fix, missed, type Remark } from '../rule.js';
@@ -7,18 +8,13 @@ import { histogramFix, missText, timeAndLimit } from '../wording.js';
 const FIX = 'Shorten what runs before the last model call, or that call’s prompt.';
 
 export function ttftOverBudget(checked: CheckedFlow): Remark[] {
-  const { flow, plan } = checked;
-  const replay = (fixer: Fixer): Fix | null => {
-    const forecast = fixer.meet('ttft');
-    return (
-      forecast &&
-      replayedFix(
-        checked,
-        forecast,
-        `the first token comes within ${formatMs(flow.ttftMs ?? null)} at p${flow.percentile}`,
-      )
-    );
+  const { flow, plan, tuning } = checked;
+  const fixOf = (forecast: Forecast | null | undefined): Fix | null => {
+    if (!forecast || forecast.after.ttftVerdict === 'over') return null;
+    const result = `the first token takes ${formatMs(forecast.after.ttftPercentileMs)} at p${flow.percentile}`;
+    return replayedFix(checked, forecast, result);
   };
+  const replay = (fixer: Fixer): Fix | null => fixOf(fixer.meet('ttft'));
   return missed(checked, 'ttft').map((check) => {
     const [time, limit] = timeAndLimit(check.measured, check.limit);
     const atLeast = plan?.promises.ttft?.lacks.length ? 'at least ' : '';
@@ -30,6 +26,7 @@ export function ttftOverBudget(checked: CheckedFlow): Remark[] {
       check,
       message,
       fix: check.source === 'histograms' ? histogramFix(check) : FIX,
+      ...fixOf(tuning?.smallestSet),
       replay,
     };
   });

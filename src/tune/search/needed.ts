@@ -1,6 +1,6 @@
 import { leastWhole } from '../../stats/binomial.js';
 import { shareProposal } from '../changes/candidates.js';
-import type { Change, ChangeDefinition, Proposal } from '../changes/change.js';
+import { type Change, type ChangeDefinition, changeOf, type Proposal } from '../changes/change.js';
 import { cap } from '../changes/definitions/cap.js';
 import { shorten } from '../changes/definitions/fewer-tokens.js';
 import { speedup } from '../changes/definitions/speedup.js';
@@ -40,9 +40,19 @@ export function neededChanges(base: readonly Change[], isOnlyWay: boolean, sampl
   return found;
 }
 
-/** The loosest cap of each heavy step under which the runs are quick enough. The runs that it cuts short have failed. */
+/**
+ * The loosest cap of each heavy step under which the runs are quick enough, or else of all those steps at once, as for
+ * a loop of several. The runs that it cuts short have failed.
+ */
 export function neededCaps(sample: SampledReplay): Change[][] {
-  return proposalsOf(sample.forecaster.recorded, [cap]).flatMap((proposal) => gentlest(proposal, [], sample));
+  const { recorded } = sample.forecaster;
+  const found = proposalsOf(recorded, [cap]).flatMap((proposal) => gentlest(proposal, [], sample));
+  if (found.length > 0) return found;
+  const steps = recorded.heaviestSteps(MOST_TOGETHER);
+  const most = Math.max(1, ...steps.map(({ mostCalls }) => mostCalls));
+  const atMost = (amount: number): Change[] =>
+    steps.filter(({ mostCalls }) => mostCalls > amount).map(({ name }) => changeOf(cap, name, { amount }));
+  return gentlest({ choices: Array.from({ length: most - 1 }, (_, i) => atMost(most - 1 - i)) }, [], sample);
 }
 
 /** The first of ever stronger choices that is quick enough, if any is. The sample guesses; all runs decide. */
