@@ -9,7 +9,7 @@ import { fallback, handleAll, retry, TimeoutStrategy, timeout, wrap } from 'cock
 import { openBudget } from '../../dist/runtime.js';
 import { printHead, printRow, ratio } from './measure.js';
 
-const [CALLS, WARM_UP_CALLS, AT_ONCE, ROUNDS] = [100_000, 50_000, 50, 5];
+const [AT_ONCE, ROUNDS] = [50, 5];
 const MEMORY_CALLS = 1_000_000;
 const RUNGS = [
   { provider: 'free', timeout: '1s', retries: 1 },
@@ -23,9 +23,9 @@ const DESIGN = {
 const DOWN = new Error('down');
 const answering = async ({ signal }) => (signal.aborted ? null : 'answer');
 const JOBS = {
-  'Answers at once, ten calls a run': { free: answering, callsPerRun: 10 },
-  'Answers at once, one call a run': { free: answering, callsPerRun: 1 },
-  'Two errors and the fallback, ten calls a run': { free: () => Promise.reject(DOWN), callsPerRun: 10 },
+  'Answers at once, ten calls a run': { free: answering, callsPerRun: 10, calls: 100_000 },
+  'Answers at once, one call a run': { free: answering, callsPerRun: 1, calls: 100_000 },
+  'Two errors and the fallback, ten calls a run': { free: () => Promise.reject(DOWN), callsPerRun: 10, calls: 20_000 },
 };
 
 async function makeCalls(count, call) {
@@ -66,11 +66,13 @@ async function repeat({ run, callsPerRun, flush }, calls) {
 /** Microseconds of CPU time for a call, in all threads, so that writing the ledger counts. */
 async function time(peerName, job, ledger) {
   const peer = await PEERS[peerName](JOBS[job], ledger);
-  await repeat(peer, WARM_UP_CALLS);
+  const { calls } = JOBS[job];
+  // The first calls only warm the compiler up.
+  await repeat(peer, calls / 2);
   const before = process.cpuUsage();
-  await repeat(peer, CALLS);
+  await repeat(peer, calls);
   const { user, system } = process.cpuUsage(before);
-  return (user + system) / CALLS;
+  return (user + system) / calls;
 }
 
 /** Megabytes of heap and buffers in use after each quarter of a million calls. */

@@ -1,7 +1,7 @@
 import './tracing.js';
 import { openai } from '@ai-sdk/openai';
 import { OpenTelemetry } from '@ai-sdk/otel';
-import { generateText, registerTelemetry, stepCountIs, tool } from 'ai';
+import { registerTelemetry, stepCountIs, streamText, tool } from 'ai';
 import { z } from 'zod';
 import { search } from './search.js';
 
@@ -14,7 +14,6 @@ const tools = {
   }),
 };
 
-export async function answer(prompt) {
-  const { text } = await generateText({ model: openai.chat('large'), prompt, tools, stopWhen: stepCountIs(30) });
-  return text;
+export function answer(prompt) {
+  return streamText({ model: openai.chat('large'), prompt, tools, stopWhen: stepCountIs(30) }).text;
 }
