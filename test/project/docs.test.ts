@@ -14,7 +14,7 @@ function workspace(files = {}) {
   return cwd;
 }
 
-/** The output that an example shows, where a line of three dots stands for any lines. */
+/** The output that an example shows, where a line of three dots stands for any lines, and three in a line for any text. */
 function patternOf(shown) {
   const lines = shown
     .split('\n')
