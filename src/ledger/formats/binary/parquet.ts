@@ -1,38 +1,36 @@
+import { formatCount } from '../../../core/format.js';
 import { InputError } from '../../../core/input-error.js';
 import { LIMITS, MIB } from '../../limits.js';
+import { type JsonObject, objectOf, objectsIn, textOf } from '../dialects/dialect.js';
 import type { BinaryFormat } from './binary-format.js';
 
 /** A Parquet file says at its end where its columns are, so all of it is held in memory. */
 const MOST_BYTES = 2000 * MIB;
-/** How many rows are turned into objects at a time. */
-const BATCH_ROWS = 50_000;
 
-/** An instant as ISO text, which keeps the digits below a millisecond that a `Date` would drop. */
-const instantIn =
-  (unitsPerSecond: bigint) =>
-  (units: bigint): string => {
-    const date = new Date(Number(units / unitsPerSecond) * 1000);
-    const fraction = String(unitsPerSecond + (units % unitsPerSecond)).slice(1);
-    return Number.isNaN(date.getTime()) ? '' : date.toISOString().replace('.000', `.${fraction}`);
-  };
+/** Some rows, column by column. */
+interface RowGroup {
+  rows: number;
+  columns: { name: string; values: ArrayLike<unknown>; unit: string | undefined }[];
+}
 
 export const parquet: BinaryFormat = {
   name: 'Parquet',
   extensions: ['parquet', 'parq', 'pq'],
   // A row of text might start with the same four letters, but is not followed by a control character.
   matches: (head) => head.toString('latin1', 0, 4) === 'PAR1' && head.subarray(4, 64).some((byte) => byte < 9),
-  async *read(blocks): AsyncGenerator<unknown> {
-    const bytes = await whole(blocks);
-    try {
-      yield* rowsOf(bytes);
-    } catch (error) {
-      if (error instanceof InputError) throw error;
-      throw new InputError('this Parquet file is damaged or cut short', 'Copy or export the file again.');
+  async *read(blocks): AsyncGenerator<JsonObject> {
+    for await (const { rows, columns } of rowGroupsOf(await allOf(blocks))) {
+      for (let row = 0; row < rows; row++) {
+        const record: JsonObject = {};
+        for (const { name, values, unit } of columns)
+          record[name] = unit && values[row] != null ? `${values[row]} ${unit}` : values[row];
+        yield record;
+      }
     }
   },
 };
 
-async function whole(blocks: AsyncIterable<Buffer>): Promise<ArrayBuffer> {
+async function allOf(blocks: AsyncIterable<Buffer>): Promise<Buffer> {
   const all: Buffer[] = [];
   let length = 0;
   for await (const block of blocks) {
@@ -41,23 +39,64 @@ async function whole(blocks: AsyncIterable<Buffer>): Promise<ArrayBuffer> {
     if (length > MOST_BYTES)
       throw new InputError(`is over Parquet's limit of ${MOST_BYTES / MIB} MiB`, 'Split it into several files.');
   }
-  return new Uint8Array(Buffer.concat(all)).buffer;
+  return Buffer.concat(all, length);
 }
 
-async function* rowsOf(bytes: ArrayBuffer): AsyncGenerator<unknown> {
-  const [{ parquetMetadata, parquetReadObjects }, { compressors }] = await Promise.all([
+async function* rowGroupsOf(bytes: Buffer): AsyncGenerator<RowGroup> {
+  const [{ parquetScan, parquetSchema }, { compressors }] = await Promise.all([
     import('hyparquet'),
     import('hyparquet-compressors'),
   ]);
-  const parsers = {
-    timestampFromMilliseconds: instantIn(1000n),
-    timestampFromMicroseconds: instantIn(1_000_000n),
-    timestampFromNanoseconds: instantIn(1_000_000_000n),
+  const file = {
+    byteLength: bytes.length,
+    slice: (from: number, to?: number) => new Uint8Array(bytes.subarray(from, to)).buffer,
   };
-  const metadata = parquetMetadata(bytes, { parsers });
-  if (metadata.num_rows > LIMITS.rows) throw new InputError('has too many rows', 'Split it.');
-  for (let rowStart = 0; rowStart < metadata.num_rows; rowStart += BATCH_ROWS) {
-    const rowEnd = Math.min(rowStart + BATCH_ROWS, Number(metadata.num_rows));
-    yield* await parquetReadObjects({ file: bytes, metadata, compressors, parsers, rowStart, rowEnd });
+  const parsers = {
+    timestampFromMilliseconds: instantWriter(1000n),
+    timestampFromMicroseconds: instantWriter(1_000_000n),
+    timestampFromNanoseconds: instantWriter(1_000_000_000n),
+  };
+  try {
+    const scan = await parquetScan({ file, compressors, parsers });
+    const { metadata } = scan;
+    if (metadata.num_rows > LIMITS.rows)
+      throw new InputError(`has more rows than the limit of ${formatCount(LIMITS.rows)}`, 'Export a shorter period.');
+    const units = durationUnits(metadata.key_value_metadata?.find(({ key }) => key === 'pandas')?.value);
+    const names = parquetSchema(metadata).children.map(({ element }) => element.name);
+    for (const range of scan.ranges) {
+      const columns: RowGroup['columns'] = [];
+      for (const name of names)
+        columns.push({ name, values: await scan.readColumn({ ...range, column: name }), unit: units.get(name) });
+      yield { rows: range.rowEnd - range.rowStart, columns };
+    }
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new InputError('this Parquet file is damaged or cut short', 'Copy or export the file again.');
   }
+}
+
+/** Parquet has no type for durations. pandas stores them as plain numbers, and notes their unit in the file's metadata. */
+function durationUnits(pandasMetadata: unknown): Map<string, string | undefined> {
+  const columns = objectsIn(objectOf(pandasMetadata).columns);
+  return new Map(
+    columns.map(({ field_name, numpy_type }) => [
+      textOf(field_name),
+      /^(?:timedelta64|duration)\[(\w+)\]/.exec(textOf(numpy_type))?.[1],
+    ]),
+  );
+}
+
+/** Writes instants as ISO text, with the digits below a millisecond that a `Date` would drop. */
+function instantWriter(unitsPerSecond: bigint): (units: bigint) => string {
+  // Formatting a date is the slowest part of reading a row, and neighbouring rows mostly share their minute.
+  let lastMinute = Number.NaN;
+  let minuteText = '';
+  return (units) => {
+    const seconds = Number(units / unitsPerSecond);
+    const minute = Math.floor(seconds / 60);
+    if (minute !== lastMinute) minuteText = new Date(minute * 60_000).toJSON()?.slice(0, -'00.000Z'.length) ?? '';
+    lastMinute = minute;
+    const fraction = String(unitsPerSecond + (units % unitsPerSecond)).slice(1);
+    return minuteText && `${minuteText}${String(seconds - 60 * minute).padStart(2, '0')}.${fraction}Z`;
+  };
 }
