@@ -3,8 +3,8 @@ import { robustFit } from '../../stats/robust-fit.js';
 
 /** The calls needed for each rate. With fewer, a line can be laid through most of them by chance. */
 const CALLS_A_RATE = 10;
-/** A rate is told if it is this many standard errors above zero. */
-const CLEAR_ERRORS = 4;
+/** A rate is told if it is this many standard errors above zero. A fit that picks its own outliers needs a wide margin. */
+const CLEAR_ERRORS = 5;
 /** A rate is told to be zero if it cannot account for this share of a usual call. */
 const NEGLIGIBLE_SHARE = 0.05;
 /** Token counts vary if at least this many calls are a tenth or more from the median. */
@@ -114,7 +114,8 @@ function fitRates(tokens: Float64Array[], timesMs: Float64Array): { baseMs: numb
   const usualMs = percentileOf(timesMs, 50);
   const varying = tokens.filter(varies).slice(0, Math.floor(timesMs.length / CALLS_A_RATE));
   const joint = varying.length > 0 ? robustFit([...varying, ones], timesMs) : null;
-  const clear = varying.filter((_, i) => joint && joint.coefficients[i] > CLEAR_ERRORS * joint.errors[i]);
+  const margin = CLEAR_ERRORS * (1 + CALLS_A_RATE / timesMs.length);
+  const clear = varying.filter((_, i) => joint && joint.coefficients[i] > margin * joint.errors[i]);
   const negligible = varying.filter((counts, i) => {
     const mostMsPerToken = joint ? Math.abs(joint.coefficients[i]) + 2 * joint.errors[i] : Infinity;
     return mostMsPerToken * percentileOf(counts, 95) < NEGLIGIBLE_SHARE * usualMs;
@@ -123,7 +124,7 @@ function fitRates(tokens: Float64Array[], timesMs: Float64Array): { baseMs: numb
   const isTangled = varying.length > 1 && clear.length + negligible.length === 0;
   const used = isTangled ? varying.slice(0, 1) : clear;
   let fit = used.length === varying.length ? joint : robustFit([...used, ones], timesMs);
-  if (isTangled && fit && fit.coefficients[0] < CLEAR_ERRORS * fit.errors[0]) fit = null;
+  if (isTangled && fit && fit.coefficients[0] < margin * fit.errors[0]) fit = null;
   if (fit && fit.coefficients[used.length] < 0) fit = robustFit(used, timesMs);
   return {
     baseMs: fit ? (fit.coefficients[used.length] ?? 0) : usualMs,
