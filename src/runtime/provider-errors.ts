@@ -20,12 +20,15 @@ function partsOf(thrown: unknown): unknown[] {
   return parts;
 }
 
-/** Clients give headers as a `Headers` or as a plain object. */
+/** Clients give headers as a `Headers` or as a plain object. Empty if there is none that can be read. */
 function headerOf(headers: unknown, name: string): string {
   if (typeof headers !== 'object' || headers === null) return '';
-  const get = propertyOf(headers, 'get');
-  const key = Object.keys(headers).find((written) => written.toLowerCase() === name) ?? name;
-  return String((typeof get === 'function' ? get.call(headers, name) : propertyOf(headers, key)) ?? '').trim();
+  try {
+    const key = Object.keys(headers).find((written) => written.toLowerCase() === name) ?? name;
+    return String(('get' in headers ? (headers as Headers).get(name) : propertyOf(headers, key)) ?? '').trim();
+  } catch {
+    return '';
+  }
 }
 
 /** How long the provider asked to be left alone, by `Retry-After` in seconds or as a date, or by `retry-after-ms`. */

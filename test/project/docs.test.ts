@@ -16,14 +16,11 @@ function workspace(files = {}) {
 
 /** The output that an example shows, where a line of three dots stands for any lines, and three in a line for any text. */
 function patternOf(shown) {
+  const escaped = (text) => text.replace(/[^\w ]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const lines = shown
     .split('\n')
     .slice(0, -1)
-    .map((line) =>
-      line === '...'
-        ? '(?:.*\\n)*?'
-        : `${line.replace(/[^\w ]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`)}\\n`,
-    );
+    .map((line) => (line === '...' ? '(?:.*\\n)*?' : `${line.split('...').map(escaped).join('.*')}\\n`));
   return new RegExp(`^${lines.join('')}$`);
 }
 

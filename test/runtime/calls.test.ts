@@ -108,6 +108,7 @@ describe('Retry-After', () => {
     ['on a response', { response: { headers: { 'Retry-After': 1.5 } } }, 1500],
     ['on a cause', { cause: { headers: { 'retry-after': '2' } } }, 2000],
     ['below the backoff', { headers: { 'retry-after-ms': '20' } }, 100],
+    ['that throws', { headers: { get: () => JSON.parse('{') } }, 100],
     ['that cannot be read', { headers: { 'retry-after': 'soon 5' } }, 100],
   ])('%s', async (_, fields, waitMs) => {
     const work = inTurn(refusal(fields), () => 'a');
