@@ -1,7 +1,7 @@
 import { type CallTable, Clock, isFailure, Kind, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import { answerOf, type RunTable } from '../core/run-table.js';
-import { rungWorstCaseMs } from '../design/ladder.js';
+import { rungWorstCaseMs } from '../design/ladder-rules.js';
 import { RankFinder } from '../stats/rank-finder.js';
 import { type FlowRuns, forCalls } from './flows.js';
 import { type DesignMatch, matchDesign } from './match-design.js';

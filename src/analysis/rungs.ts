@@ -25,6 +25,8 @@ export interface MeasuredRung extends RungFigures {
   /** How often a failed attempt is tried again, and the mean wait before that; null if no retry was seen. */
   retries: number;
   backoffMs: number | null;
+  /** The most retries that any call made, even if few did. */
+  mostRetries: number;
   /** Attempts after which the call went on to another provider, and attempts that were made after another's. */
   fellThrough: number;
   reachedByFallback: number;
@@ -134,6 +136,7 @@ export class RungTally {
       answers,
       visits: attempts - this.retryCount,
       retries: 2 * telling.retried > telling.firstTries ? this.mostRetries : 0,
+      mostRetries: this.mostRetries,
       backoffMs: this.retryCount > 0 ? Math.round(this.retryWaitsMs / this.retryCount) : null,
       fellThrough,
       reachedByFallback,

@@ -1,6 +1,7 @@
 import { isAnswer, KIND_NAMES, Kind, Status } from '../core/call-table.js';
 import type { StepKind } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
+import { once } from '../core/once.js';
 import type { Percentiles } from '../core/reports/common.js';
 import { askPercentiles } from '../stats/percentile.js';
 import { joined, type RankFinder } from '../stats/rank-finder.js';
@@ -59,11 +60,6 @@ export function measureCalls(flowRuns: FlowRuns): { steps: MeasuredStep[]; callM
 interface Gatherers {
   callsOf(): Float64Array[];
   attemptsOf(): number[][][][];
-}
-
-function once<Value>(make: () => Value): () => Value {
-  let value: Value | undefined;
-  return () => (value ??= make());
 }
 
 const keysOf = ({ keys, rungs }: StepTally): number[] => [

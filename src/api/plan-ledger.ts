@@ -1,45 +1,62 @@
 import { type FlowRuns, selectFlows } from '../analysis/flows.js';
+import { measureSteps } from '../analysis/steps.js';
 import { KIND_NAMES } from '../core/call-table.js';
-import type { Flow } from '../core/design.js';
+import { type Design, type Flow, hasPromise } from '../core/design.js';
+import { once } from '../core/once.js';
+import type { InputSummary } from '../core/reports/common.js';
 import type { RunTable } from '../core/run-table.js';
-import { flowOfLedger } from '../init/flow-of-ledger.js';
+import { abridged } from '../init/abridge.js';
+import { overheadOf, stepsOfLedger } from '../init/flow-of-ledger.js';
 import { type Measurements, measure } from '../plan/measured/measurements.js';
+import { requireRuns } from './load-flows.js';
+import { loadRuns } from './load-runs.js';
+import { type LedgerOptions, type Ledgers, type PromiseOptions, withPromises } from './options.js';
 
-export interface MeasuredDesign {
+export interface FlowToPlan {
   flow: Flow;
-  measurements: Measurements;
+  measurements: Measurements | null;
 }
 
 /**
  * Pairs each flow of a design with its measurements; without a design, the ledger's own flows. A flow without steps gets the
  * ledger's. `isChain` says that the steps are only `model` and `tool`, which stand for all calls of their kind.
  */
-export function measureFlows(
-  runs: RunTable,
+export async function measureFlows(
+  ledgers: Ledgers,
+  options: LedgerOptions & PromiseOptions,
+  design: Design | null,
   designed: readonly Flow[],
   isChain: boolean,
-  withPromises: (flow: Flow) => Flow,
-): MeasuredDesign[] {
-  const table = isChain ? pooledByKind(runs) : runs;
-  const selected = selectFlows(table, designed, withPromises);
-  return selected.slice(0, designed.length || undefined).map((own) => {
+): Promise<{ flows: FlowToPlan[]; input: InputSummary }> {
+  const loaded = await loadRuns(ledgers, options, design);
+  const runs = isChain ? pooledByKind(loaded) : loaded;
+  const allRuns = once(() => {
+    const [flowRuns] = selectFlows({ ...runs, rows: { ...runs.rows, flow: null } }, designed.slice(0, 1));
+    return { flowRuns, steps: measureSteps(flowRuns), overheadMs: overheadOf(flowRuns) };
+  });
+  const measureFlow = (own: FlowRuns): FlowToPlan => {
+    if (own.included.length === 0 && own.flow.steps.length > 0) {
+      runs.rows.input.notes.push(`No run is of the flow ${own.flow.name}, so its steps are measured over all flows.`);
+      const { flowRuns, steps, overheadMs } = allRuns();
+      return {
+        flow: own.flow,
+        measurements: measure({ ...flowRuns, flow: own.flow }, steps, own.flow, null, overheadMs),
+      };
+    }
+    const [steps, overheadMs] = [measureSteps(own), overheadOf(own)];
     const shown =
       !isChain && own.counted.length > 0
-        ? flowOfLedger({ ...own, flow: { ...own.flow, overheadMs: undefined } })
+        ? { ...own.flow, steps: abridged(stepsOfLedger(own, steps)), overheadMs }
         : null;
     const flow =
-      own.flow.steps.length > 0 || !shown
-        ? own.flow
-        : { ...shown, overheadMs: own.flow.overheadMs ?? shown.overheadMs };
-    const flowRuns = own.included.length > 0 || flow.steps.length === 0 ? own : wholeLedger(table, flow);
-    return { flow, measurements: measure(flowRuns, flow, shown) };
-  });
-}
-
-/** A flow that has yet to run is planned from its steps as the other flows measure them. */
-function wholeLedger(runs: RunTable, flow: Flow): FlowRuns {
-  runs.rows.input.notes.push(`No run is of the flow ${flow.name}, so its steps are measured over all flows.`);
-  return selectFlows({ ...runs, rows: { ...runs.rows, flow: null } }, [flow])[0];
+      own.flow.steps.length > 0 || !shown ? own.flow : { ...shown, overheadMs: own.flow.overheadMs ?? overheadMs };
+    return { flow, measurements: measure(own, steps, flow, shown, overheadMs) };
+  };
+  const flows = selectFlows(runs, designed, (flow) => withPromises(flow, options))
+    .slice(0, designed.length || undefined)
+    .map(measureFlow);
+  if (flows.some(({ flow }) => flow.steps.length === 0 && hasPromise(flow))) requireRuns(loaded, 'a promise for a run');
+  return { flows, input: loaded.rows.input };
 }
 
 /** Names each call after its kind, unless the ledger has steps with those very names. */

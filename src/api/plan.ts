@@ -1,7 +1,8 @@
-import { bareFlow, type Design, type Flow, hasPromise, type Step } from '../core/design.js';
+import { bareFlow, type Design, type Flow, type Step } from '../core/design.js';
+import type { Finding } from '../core/finding.js';
 import { InputError } from '../core/input-error.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
-import type { PlanReport } from '../core/reports/plan.js';
+import type { FlowPlan, PlanReport } from '../core/reports/plan.js';
 import { type ChainOptions, chainOf } from '../design/chain.js';
 import { checkCalls } from '../design/limits.js';
 import { loadDesign } from '../design/load-design.js';
@@ -18,7 +19,9 @@ import {
   type PromiseOptions,
   withPromises,
 } from './options.js';
-import { measureFlows } from './plan-ledger.js';
+
+/** Up to this many flows are each simulated in full. More share that work. */
+const FLOWS_IN_FULL = 8;
 
 export interface PlanOptions extends DesignOptions, ChainOptions, PromiseOptions, LedgerOptions {
   /** Ledgers to take the latencies of steps from. */
@@ -34,28 +37,53 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
   const ledgers = ledgerList(options.ledger);
   const design = await loadDesign(options.design, { takesGateway: !chain && ledgers.length === 0 });
   const designed = chain ? [flowOfChain(chain, design, options)] : (design?.flows ?? []);
-  const runs = ledgers.length > 0 ? await (await import('./load-runs.js')).loadRuns(ledgers, options, design) : null;
-  const promised = (flow: Flow): Flow => withPromises(flow, options);
-  const flows = runs
-    ? measureFlows(runs, designed, chain !== null, promised)
-    : designed.map((flow) => ({ flow: promised(flow), measurements: null }));
-  if (runs && flows.some(({ flow }) => flow.steps.length === 0 && hasPromise(flow)))
-    (await import('./load-flows.js')).requireRuns(runs, 'a promise for a run');
+  const { flows, input } =
+    ledgers.length > 0
+      ? await (await import('./plan-ledger.js')).measureFlows(ledgers, options, design, designed, chain !== null)
+      : {
+          flows: designed.map((flow) => ({ flow: withPromises(flow, options), measurements: null })),
+          input: undefined,
+        };
   if (flows.length === 0) throw nothingToPlan(design);
+  const effort = Math.min(1, FLOWS_IN_FULL / flows.length);
   const planned = flows.map(({ flow, measurements }) => {
-    const model = modelFlow(flow, measurements);
-    const figures = planFlow(model, measurements);
+    const model = modelFlow(flow, measurements, effort);
+    const figures = planFlow(model);
     const checks = checkPlan(model.flow, figures, measurements, options.gate ?? false);
     return { flow: model.flow, checks, needsPromise: true, plan: figures };
   });
+  const { checks, findings } = judge(planned, { settings: design?.rules, isGate: options.gate });
+  const plans = planned.map(({ plan: figures, checks: own }) => provenPlan(figures, own));
   return {
     version: REPORT_VERSION,
     command: 'plan',
     design: design?.file ?? null,
-    ...(runs && { input: runs.rows.input }),
-    flows: planned.map(({ plan: figures, checks }) => provenPlan(figures, checks)),
-    ...judge(planned, { settings: design?.rules, isGate: options.gate }),
+    isGateway: design?.isGateway ?? false,
+    ...(input && { input }),
+    flows: plans,
+    checks,
+    findings: design?.isGateway ? onceForEachLine(findings, plans) : findings,
   };
+}
+
+/** A group stands in several ladders. A fault of its own is told once, for the longest of them, whose timeouts are the shortest. */
+function onceForEachLine(findings: readonly Finding[], plans: readonly FlowPlan[]): Finding[] {
+  const lengths = new Map(plans.map(({ name, steps }) => [name, steps[0].ladder?.rungs.length ?? 0]));
+  const lengthOf = ({ flow }: Finding): number => lengths.get(flow ?? '') ?? 0;
+  const kept = new Map<string, Finding>();
+  for (const finding of findings) {
+    const { id, file, line, rung, flow, message } = finding;
+    const key = JSON.stringify([
+      id,
+      file,
+      line,
+      id === 'rung-without-timeout' ? rung : message,
+      id === 'rung-starves-fallback' && flow,
+    ]);
+    const earlier = kept.get(key);
+    if (!earlier || lengthOf(finding) > lengthOf(earlier)) kept.set(key, finding);
+  }
+  return [...kept.values()];
 }
 
 /** Steps given directly beat the file's. A lone flow in the file still lends its promises. */

@@ -11,6 +11,7 @@ export const FINDING_IDS = [
   'rung-starves-fallback',
   'ladder-over-budget',
   'ladder-mode',
+  'unread-setting',
   'no-data',
   'unmeasured-runs',
   'no-budget',

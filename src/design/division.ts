@@ -22,17 +22,25 @@ export function divide({ steps, budgetMs, overheadMs = 0 }: Flow): Division {
   return divideAmong(steps, budgetMs === undefined ? undefined : Math.max(0, budgetMs - overheadMs));
 }
 
-function divideAmong(designed: readonly DesignNode[], availableMs: number | undefined): Division {
-  // A scope with a line item of its own counts as one fixed step, and its steps then divide that line item.
-  const scopes = new Map<Step, Group>();
-  const closed = (node: DesignNode): DesignNode => {
+/** The line items that are fixed by hand, added along the longest path. */
+export function fixedLineItemsMs(nodes: readonly DesignNode[]): number {
+  return longestPath(withScopesClosed(nodes, new Map()), (step) => step.budgetMs ?? 0);
+}
+
+/** A scope with a line item of its own counts as one fixed step. `scopes` gets the group that each such step stands for. */
+function withScopesClosed(nodes: readonly DesignNode[], scopes: Map<Step, Group>): DesignNode[] {
+  return nodes.map((node) => {
     if (node.type === 'step') return node;
-    if (node.scope?.budgetMs === undefined) return { ...node, children: node.children.map(closed) };
+    if (node.scope?.budgetMs === undefined) return { ...node, children: withScopesClosed(node.children, scopes) };
     const step: Step = { type: 'step', kind: 'tool', times: node.times, ...node.scope };
     scopes.set(step, { ...node, times: ONCE, scope: undefined });
     return step;
-  };
-  const division = divideSteps(designed.map(closed), availableMs);
+  });
+}
+
+function divideAmong(designed: readonly DesignNode[], availableMs: number | undefined): Division {
+  const scopes = new Map<Step, Group>();
+  const division = divideSteps(withScopesClosed(designed, scopes), availableMs);
   for (const [step, group] of scopes) {
     division.lineItemsMs.delete(step);
     for (const [inner, ms] of divideAmong([group], step.budgetMs).lineItemsMs) division.lineItemsMs.set(inner, ms);

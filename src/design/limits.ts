@@ -15,6 +15,8 @@ export const MOST_CALLS = 100_000;
 const MOST_ATTEMPTS = 500_000;
 export const MOST_RETRIES = 100;
 export const MOST_RUNGS = 50;
+/** How long a hang lasts unless the design says: the timeout that most model clients have by default. */
+export const USUAL_HANG_MS = 600_000;
 export const LONGEST_MS: number = 3650 * DAY_MS;
 
 export function checkCalls({ steps, locations }: Flow): void {

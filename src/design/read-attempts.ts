@@ -1,11 +1,8 @@
 import type { Attempts, Spread } from '../core/design.js';
 import { formatMs } from '../core/format.js';
-import { checkLatency } from './limits.js';
+import { checkLatency, USUAL_HANG_MS } from './limits.js';
 import type { DesignPlace } from './place.js';
 import type { RawAttempts } from './schema.js';
-
-/** How long a hang lasts unless the design says: the timeout that most model clients have by default. */
-const USUAL_HANG_MS = 600_000;
 
 /** The keys that a step and a rung share. */
 export function toAttempts(raw: RawAttempts, place: DesignPlace): Attempts {

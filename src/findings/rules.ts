@@ -19,6 +19,7 @@ import { retriesNotEnforced } from './ladders/retries-not-enforced.js';
 import { rungStarvesFallback } from './ladders/rung-starves-fallback.js';
 import { rungWithoutTimeout } from './ladders/rung-without-timeout.js';
 import { timeoutNotEnforced } from './ladders/timeout-not-enforced.js';
+import { unreadSetting } from './ladders/unread-setting.js';
 import { costOverBudget } from './promises/cost-over-budget.js';
 import { failedRuns } from './promises/failed-runs.js';
 import { infeasibleChain } from './promises/infeasible-chain.js';
@@ -44,6 +45,7 @@ export const FLOW_RULES: Record<Exclude<FindingId, InputFindingId>, Rule> = {
   'failed-runs': failedRuns,
   'timeout-not-enforced': timeoutNotEnforced,
   'retries-not-enforced': retriesNotEnforced,
+  'unread-setting': unreadSetting,
   'rung-without-timeout': rungWithoutTimeout,
   'queue-wait': queueWait,
   'unexplained-time': unexplainedTime,

@@ -1,11 +1,15 @@
 import type { FlowRuns } from '../analysis/flows.js';
-import { type DesignNode, ONCE, stepsOf } from '../core/design.js';
-import type { Alternatives } from './write-design.js';
+import { type DesignNode, type Group, ONCE, stepsOf } from '../core/design.js';
 
 /** Two nodes are rivals if they share under a fifth of the runs that chance would have them share, and those are a few. */
 const [RIVAL_SHARE, FEWEST_EXPECTED] = [0.2, 2];
 const MOST_RUNS = 5000;
 const MOST_NODES = 100;
+
+/** A design has no "either", so branches of which a run takes one are a parallel group. */
+interface Alternatives extends Group {
+  isEither: true;
+}
 
 /** Puts nodes that seldom share a run side by side, so that a run takes the longest of them and not their sum. */
 export function withAlternatives(nodes: readonly DesignNode[], flowRuns: FlowRuns): DesignNode[] {

@@ -1,43 +1,51 @@
 import type { FlowRuns } from '../analysis/flows.js';
 import { meansOf, profileOf } from '../analysis/profile.js';
-import { ladderOf, type MeasuredRung } from '../analysis/rungs.js';
+import { ladderOf } from '../analysis/rungs.js';
 import { type MeasuredStep, measureSteps } from '../analysis/steps.js';
 import { designOfRun, findTypicalRun } from '../analysis/typical-run.js';
 import { type DesignNode, type Flow, type Ladder, ONCE, type Step, stepsOf } from '../core/design.js';
-import { MOST_RUNGS } from '../design/limits.js';
+import { MOST_RETRIES, MOST_RUNGS } from '../design/limits.js';
 import { callsPerRun } from '../plan/measured/calls-per-run.js';
-import { LogNormal } from '../stats/distribution.js';
 import { withAlternatives } from './alternatives.js';
 import { withLongCallApart } from './long-call.js';
+import { describeSteps } from './observations.js';
 
 /** Less time than this share of a run between calls is not worth a line. */
 const NOTABLE_SHARE = 0.01;
 
-/** A flow as the ledger shows it: its typical run, with loops as long as they were. The promises stay the user's. */
+/** A flow as the ledger shows it, with the figures of each step. The promises stay the user's. */
 export function flowOfLedger(flowRuns: FlowRuns): Flow {
-  const { flow, runs } = flowRuns;
-  const measured = measureSteps(flowRuns).filter(({ latencyMs }) => latencyMs);
+  const { flow } = flowRuns;
+  const measured = measureSteps(flowRuns);
+  const steps = stepsOfLedger(flowRuns, measured);
+  describeSteps(stepsOf(steps), flowRuns, measured);
+  return { ...flow, steps, overheadMs: flow.overheadMs ?? overheadOf(flowRuns) };
+}
+
+/** The typical run, with loops as long as they were, and each step's limits and prices. */
+export function stepsOfLedger(flowRuns: FlowRuns, allSteps: readonly MeasuredStep[]): DesignNode[] {
+  const measured = allSteps.filter(({ latencyMs }) => latencyMs);
   const typical = findTypicalRun(flowRuns);
-  const nodes = typical === null ? [] : designOfRun(runs, typical, measured).flatMap(pruned);
-  const placed = stepsOf(nodes);
+  const nodes = typical === null ? [] : designOfRun(flowRuns.runs, typical, measured).flatMap(pruned);
+  const placed = new Map<string, Step[]>();
+  for (const step of stepsOf(nodes)) if (!placed.get(step.name)?.push(step)) placed.set(step.name, [step]);
   const counts = callsPerRun(flowRuns, measured);
+  const order = new Map(measured.map(({ name }, i) => [name, i]));
   for (const [i, step] of measured.entries()) {
     const { p50, p95 } = counts.get(step.code) ?? ONCE;
     const times = { p50, p95 };
-    const alike = placed.filter(({ name }) => name === step.name);
-    if (alike.length === 1 && nodes.includes(alike[0]) && times.p95 > 0) alike[0].times = times;
+    const alike = placed.get(step.name) ?? [];
     if (alike.length === 0 && times.p95 > 0) {
       alike.push({ type: 'step', kind: step.kind, name: step.name, times });
-      const later = new Set(measured.slice(i + 1).map(({ name }) => name));
-      const next = nodes.findIndex((node) => stepsOf([node]).every(({ name }) => later.has(name)));
+      const next = nodes.findIndex((node) => stepsOf([node]).every(({ name }) => (order.get(name) ?? 0) > i));
       nodes.splice(next < 0 ? nodes.length : next, 0, alike[0]);
     }
-    const figures = figuresOf(step, step.rungs);
+    const figures = { costUsd: step.costUsd || undefined, ladder: ladderFor(step) };
     for (const node of alike) Object.assign(node, figures);
-    const at = alike.length === 1 ? nodes.indexOf(alike[0]) : -1;
-    if (at >= 0) nodes.splice(at, 1, ...withLongCallApart(alike[0], step.code, flowRuns));
+    const at = alike.length === 1 && times.p95 > 0 ? nodes.indexOf(alike[0]) : -1;
+    if (at >= 0) nodes.splice(at, 1, ...withLongCallApart({ ...alike[0], times }, step.code, flowRuns));
   }
-  return { ...flow, steps: withAlternatives(nodes, flowRuns), overheadMs: flow.overheadMs ?? overheadOf(flowRuns) };
+  return withAlternatives(nodes, flowRuns);
 }
 
 /** Without the groups that failures without a measurement leave empty. */
@@ -47,42 +55,21 @@ function pruned(node: DesignNode): DesignNode[] {
   return children.length > 1 ? [{ ...node, children }] : children;
 }
 
-function figuresOf(step: MeasuredStep, rungs: MeasuredRung[]): Partial<Step> {
-  const usd = rungs.reduce((total, { costUsd, attempts }) => total + (costUsd ?? 0) * attempts, 0);
-  const ladder = ladderFor(step.name, ladderOf(rungs).slice(0, MOST_RUNGS));
-  return {
-    ...latencyOf(step),
-    ttftMs: step.kind === 'model' && step.ttftMs?.p95 ? { p95: step.ttftMs.p95 } : undefined,
-    costUsd: usd > 0 ? usd / step.calls : undefined,
-    ladder,
-  };
-}
-
-/** A log-normal cannot have a median of zero. */
-function latencyOf({ latencyMs }: Pick<MeasuredStep, 'latencyMs'>): Pick<Step, 'p50Ms' | 'p95Ms'> {
-  return latencyMs ? { p50Ms: latencyMs.p50 || Math.min(1, latencyMs.p95), p95Ms: latencyMs.p95 } : {};
-}
-
-function ladderFor(name: string, rungs: MeasuredRung[]): Ladder | undefined {
+function ladderFor({ name, rungs: all }: MeasuredStep): Ladder | undefined {
+  const rungs = ladderOf(all).slice(0, MOST_RUNGS);
   // Timeouts that the ledger does not record cannot be written down, and a ladder without them is a fault.
   if (rungs.length === 0 || rungs.some(({ timeoutMs }) => timeoutMs === null)) return undefined;
   return {
     name,
-    rungs: rungs.map((rung) => ({
-      provider: rung.provider,
-      timeoutMs: rung.timeoutMs ?? undefined,
-      hitRate: hitRateOf(rung),
-      costUsd: rung.costUsd ?? undefined,
-      ...latencyOf(rung),
+    rungs: rungs.map(({ provider, timeoutMs, mostRetries, backoffMs, costUsd, answers, attempts, timedOut }) => ({
+      provider,
+      timeoutMs: timeoutMs ?? undefined,
+      retries: Math.min(mostRetries, MOST_RETRIES) || undefined,
+      backoffMs: backoffMs !== null && backoffMs > 0 ? backoffMs : undefined,
+      hitRate: answers / Math.max(1, attempts - timedOut),
+      costUsd: costUsd ?? undefined,
     })),
   };
-}
-
-/** The rate at which a log-normal of the rung's p50 and p95, cut at its timeout, answers as often as the rung did. */
-function hitRateOf(rung: MeasuredRung): number {
-  const { p50Ms = 0, p95Ms = 0 } = latencyOf(rung);
-  const late = rung.timeoutMs === null ? 0 : new LogNormal(p50Ms, p95Ms).shareAbove(rung.timeoutMs);
-  return late < 1 ? Math.min(1, rung.hitRate / (1 - late)) : rung.hitRate;
 }
 
 /** The mean time of a run in which no call is running, if it is notable. */

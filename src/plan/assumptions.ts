@@ -1,16 +1,15 @@
-import { Status } from '../core/call-table.js';
 import { type Flow, type Step, stepsOf } from '../core/design.js';
 import { counted, formatMs, listed } from '../core/format.js';
-import { overheadOf } from '../init/flow-of-ledger.js';
 import type { AsRecorded } from './measured/as-recorded.js';
 import type { Measurements } from './measured/measurements.js';
-import { modelIn } from './model/call-model.js';
+import { type ModelledStep, modelIn, walksLadder } from './model/call-model.js';
+import type { FlowModel } from './model/flow-model.js';
 
 /** With fewer calls than this, a step's slowest 5% are a handful. */
 const FEW_CALLS = 60;
 
 /** What a prediction takes for granted, in sentences. */
-export function assumptionsOf(flow: Flow, measurements: Measurements | null): string[] {
+export function assumptionsOf({ flow, measurements }: FlowModel): string[] {
   if (measurements?.asRecorded) return [recordedAssumption(measurements.asRecorded)];
   const steps = stepsOf(flow.steps);
   const about = (holds: (step: Step) => unknown, say: (names: string) => string): string[] => {
@@ -28,19 +27,31 @@ export function assumptionsOf(flow: Flow, measurements: Measurements | null): st
         ]
       : ['Calls are taken as log-normal and independent; real ones are often slow together, which --ledger measures.']),
     ...about(
-      (step) => (modelIn(step).record?.calls ?? FEW_CALLS) < FEW_CALLS,
+      (step) => (modelIn(step).record?.step.calls ?? FEW_CALLS) < FEW_CALLS,
       (names) => `Fewer than ${FEW_CALLS} calls of ${names} were measured, so the tail may be longer.`,
     ),
     ...about(
-      (step) => step.ladder && !modelIn(step).isLadder,
+      (step) => step.ladder && !walksLadder(modelIn(step)),
       (names) => `The rungs of ${names} lack latencies, so whole calls were drawn and the rungs' timeouts not applied.`,
     ),
     ...about(
       (step) =>
         modelIn(step)
-          .rungs?.slice(0, -1)
+          .rungs.slice(0, -1)
           .some(({ hitRate }) => hitRate === null),
       (names) => `In ${names}, a rung without a hitRate answers whenever it is in time.`,
+    ),
+    ...about(
+      (step) => lacksFirstToken(step, 'firstTokenTimeoutMs'),
+      (names) => `No \`ttft\` is known for ${names}, so the first token is taken to beat its timeout.`,
+    ),
+    ...about(
+      (step) => lacksFirstToken(step, 'hedgeMs') && !lacksFirstToken(step, 'firstTokenTimeoutMs'),
+      (names) => `No \`ttft\` is known for ${names}, so a hedge starts whenever the whole answer is late.`,
+    ),
+    ...about(
+      (step) => step.writing && !modelIn(step).record && (step as ModelledStep).designed.p95Ms !== undefined,
+      (names) => `The stated p95 of ${names} is used, not its tokens.`,
     ),
     ...about(
       outwaitsTheLedger,
@@ -55,21 +66,24 @@ function recordedAssumption({ runsMs, judgedMs }: AsRecorded): string {
   return `Runs go on like the ${counted(runsMs.length, 'run')} in the ledger.${few}${judged}`;
 }
 
-function outwaitsTheLedger(step: Step): boolean {
-  return (modelIn(step).rungs ?? []).some(({ limits: { timeoutMs = 0 }, endings }) =>
-    endings.some(({ status, latency }) => status === Status.Timeout && timeoutMs > 1.1 * latency.quantile(0.5)),
-  );
+function lacksFirstToken(step: Step, limit: 'firstTokenTimeoutMs' | 'hedgeMs'): boolean {
+  return step.kind === 'model' && modelIn(step).rungs.some(({ limits, replies }) => limits[limit] && !replies?.streams);
 }
 
-function ledgerAssumptions(flow: Flow, { flowRuns, steps, dependence }: Measurements): string[] {
+function outwaitsTheLedger(step: Step): boolean {
+  return modelIn(step).rungs.some(({ limits: { timeoutMs = 0 }, ceilingMs }) => timeoutMs > 1.1 * ceilingMs);
+}
+
+function ledgerAssumptions(flow: Flow, measurements: Measurements): string[] {
+  const { flowRuns, records, keepsRemainder } = measurements;
   const { counted: measured } = flowRuns;
   if (measured.length === 0) return ['The ledger has no run ids, so its calls are drawn independently.'];
   const used = new Set(stepsOf(flow.steps).map((step) => modelIn(step).record));
-  const unused = steps.filter((record) => !used.has(record)).map(({ name }) => name);
+  const unused = records.filter((record) => !used.has(record)).map(({ step }) => step.name);
   const drawn = `Calls are drawn from ${counted(measured.length, 'measured run')}, and are slow together as they were there.`;
-  if (dependence.remainderMs)
+  if (keepsRemainder)
     return [drawn, ...(unused.length > 0 ? [`Each run keeps its calls of ${listed(unused, 4)}.`] : [])];
-  const overheadMs = flow.overheadMs === undefined && overheadOf(flowRuns);
+  const overheadMs = flow.overheadMs === undefined && measurements.overheadMs;
   return [
     drawn,
     ...(unused.length > 0 ? [`The design leaves out the ledger's ${listed(unused, 4)}.`] : []),

@@ -1,9 +1,9 @@
 import { checkRuns } from '../analysis/check-runs.js';
-import { byName, foldName } from '../analysis/match-design.js';
+import { rungNamed } from '../analysis/match-design.js';
 import { holdPromises } from '../analysis/promises.js';
 import { type Check, compared, openCheck } from '../checks/check.js';
 import { allowedShare, hold } from '../checks/verdict.js';
-import { type Flow, type Step, stepsOf } from '../core/design.js';
+import { type Flow, type Step, scopesOf, stepsOf } from '../core/design.js';
 import type { FlowPlan, PlannedStep } from '../core/reports/plan.js';
 import type { Measurements } from './measured/measurements.js';
 import { modelIn } from './model/call-model.js';
@@ -22,11 +22,22 @@ export function checkPlan(flow: Flow, plan: FlowPlan, measurements: Measurements
   ];
   return [
     ...predicted.map((check, i) => withEvidence(check, recorded.at(i), plan, Boolean(measurements?.asRecorded))),
-    measurements?.asRecorded ? recorded[recorded.length - 1] : checkFailures(flow, plan, measurements !== null),
+    measurements?.asRecorded && !plan.pastDeadline
+      ? recorded[recorded.length - 1]
+      : checkFailures(flow, plan, measurements !== null),
     ...stepsOf(flow.steps).flatMap((step, i) => [
       ...checkLineItem(step, plan.steps[i], plan, measurements),
       ...unmeasuredRungs(step),
     ]),
+    ...plan.scopes.map(
+      ({ name, p95Ms, lineItemMs }): Check => ({
+        promise: 'line-item',
+        source: 'prediction',
+        step: name,
+        location: scopesOf(flow.steps).find((scope) => scope.name === name)?.location,
+        ...compared(p95Ms, lineItemMs),
+      }),
+    ),
   ];
 }
 
@@ -73,15 +84,16 @@ function checkPromise(flow: Flow, plan: FlowPlan, promise: 'ttft' | 'cost', isDr
   return { ...check, missing: { what: 'figures', needed: planned.lacks }, isAdvisory: isDraft };
 }
 
-function checkFailures(flow: Flow, { failedShare, failingStep }: FlowPlan, isMeasured: boolean): Check {
+function checkFailures(flow: Flow, { failedShare, failingStep, pastDeadline }: FlowPlan, isMeasured: boolean): Check {
   const tolerated = allowedShare(flow.percentile) * (1 + (isMeasured ? 1e-9 : SAMPLING_ERROR));
   return {
     ...openCheck(flow, 'failures', 'prediction'),
     measured: failedShare,
     verdict: compared(failedShare, tolerated).verdict,
     blamed: failingStep ?? undefined,
-    // Stated figures are guesses, so they fail a design only where most of its runs would fail.
-    isAdvisory: flow.budgetMs === undefined || (!isMeasured && (failedShare ?? 0) <= 0.5),
+    // Stated figures are guesses, so they fail a design only where most of its runs would fail, or its deadline ends too many.
+    isAdvisory:
+      flow.budgetMs === undefined || (!isMeasured && (failedShare ?? 0) <= 0.5 && (pastDeadline ?? 0) <= tolerated),
   };
 }
 
@@ -99,7 +111,7 @@ function checkLineItem(
     ...compared(p95Ms, lineItemMs),
   };
   if (measurements && source === null)
-    return [{ ...check, missing: { what: 'step', known: measurements.steps.map((step) => step.name) } }];
+    return [{ ...check, missing: { what: 'step', known: measurements.records.map(({ step }) => step.name) } }];
   if (isFixed) return [check];
   // In a tight or infeasible plan the steps are over as a whole, which its verdict has said.
   const standsOut = check.verdict === 'over' && verdict !== 'tight' && verdict !== 'infeasible';
@@ -108,15 +120,13 @@ function checkLineItem(
 
 /** One rung of unknown latency keeps all of its ladder's timeouts out of the prediction. */
 function unmeasuredRungs(step: Step): Check[] {
-  const measured = [...(modelIn(step).record?.rungs.keys() ?? [])].filter((provider) => provider !== '');
-  if (!step.ladder || measured.length === 0) return [];
-  const rungNamed = byName(step.ladder.rungs, ({ provider }) => provider);
-  const known = measured.filter((provider) => !rungNamed(provider));
-  const seen = new Set(measured.map(foldName));
-  return step.ladder.rungs
-    .filter(
-      ({ provider, p50Ms, p95Ms }) => !seen.has(foldName(provider)) && (p50Ms === undefined || p95Ms === undefined),
-    )
+  const { ladder } = step;
+  const { record, ladder: rungs } = modelIn(step);
+  const measured = record?.step.rungs.filter(({ code }) => code !== 0) ?? [];
+  if (!ladder || !rungs || measured.length === 0) return [];
+  const known = measured.map(({ provider }) => provider).filter((provider) => !rungNamed(ladder, provider));
+  return ladder.rungs
+    .filter((_, i) => !rungs[i].replies)
     .map(({ provider, location }) => ({
       promise: 'line-item',
       source: 'prediction',

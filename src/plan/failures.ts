@@ -1,66 +1,85 @@
+import { foldName } from '../analysis/match-design.js';
 import { isFailure } from '../core/call-table.js';
-import { type DesignNode, stepsOf } from '../core/design.js';
+import { type DesignNode, type Step, stepsOf } from '../core/design.js';
 import type { FlowPlan } from '../core/reports/plan.js';
 import { RunOutcome } from '../core/run-table.js';
 import type { Measurements } from './measured/measurements.js';
-import { modelIn } from './model/call-model.js';
-import { FEW_RUNS, type FlowModel } from './model/flow-model.js';
-import { runsFor } from './simulate/predict-runs.js';
-import { Simulation } from './simulate/simulation.js';
+import { modelIn, walksLadder } from './model/call-model.js';
+import type { FlowModel } from './model/flow-model.js';
+import { meanOverTurns, meanTurns } from './model/turns.js';
 
-type Failures = Pick<FlowPlan, 'failedShare' | 'failingStep'>;
+type PredictedFailures = Pick<FlowPlan, 'failedShare' | 'failingStep'>;
+
+/** The ledger's runs that ended, and for each failed one the step that failed, if one did. */
+interface RecordedFailures {
+  runs: number;
+  culprits: (string | null)[];
+}
 
 /** The share of runs that would fail. The two counts overlap, so the greater stands. */
-export function predictFailures(model: FlowModel, measurements: Measurements | null): Failures {
-  const simulated = measurements?.asRecorded ? null : timeouts(model);
-  const recorded = measurements && recordedFailures(model, measurements);
-  const worse = (recorded?.failedShare ?? -1) > (simulated?.failedShare ?? -1) ? recorded : simulated;
-  return worse ?? { failedShare: null, failingStep: null };
-}
-
-/** Runs in which a call's last attempt times out. */
-function timeouts({ flow, dependence }: FlowModel): Failures | null {
-  const nodes = flow.steps.flatMap(limited);
-  if (nodes.length === 0) return null;
-  const simulation = new Simulation(dependence, Math.min(FEW_RUNS, runsFor(nodes)), 0);
-  for (const node of nodes) simulation.run(node);
-  return tally([...simulation.timedOutIn.values()], simulation.clockMs.length);
-}
-
-/** Only the steps that have both a distribution and limits. */
-function limited(node: DesignNode): DesignNode[] {
-  if (node.type === 'step') return modelIn(node).rungs && !modelIn(node).isPlain ? [node] : [];
-  const children = node.children.flatMap(limited);
-  return children.length > 0 ? [{ ...node, children }] : [];
-}
-
-/** The ledger's failed runs, but for those that failed in a step which the design drops, retries or backs with a ladder. */
-function recordedFailures({ flow }: FlowModel, { flowRuns, asRecorded }: Measurements): Failures | null {
-  const { runs, included } = flowRuns;
+export function predictFailures({ flow, measurements }: FlowModel): PredictedFailures {
+  const recorded = measurements && recordedFailures(measurements);
+  if (measurements?.asRecorded && recorded) return tally(recorded);
+  const culprits = new Set(recorded?.culprits.flatMap((name) => (name === null ? [] : [foldName(name)])));
+  const simulated = simulatedFailures(flow.steps, culprits);
+  if (!recorded) return simulated;
+  // A step that the design drops, retries or backs with a ladder would not fail as it did.
   const unguarded = new Set(
     stepsOf(flow.steps)
-      .filter((step) => !step.retries && !modelIn(step).isLadder)
-      .map(({ name }) => name.toLowerCase()),
+      .filter((step) => !step.retries && !walksLadder(modelIn(step)))
+      .map(({ name }) => foldName(name)),
   );
-  const culprits: (string | null)[] = [];
-  let ended = 0;
+  const kept = tally({
+    ...recorded,
+    culprits: recorded.culprits.filter((name) => name === null || unguarded.has(foldName(name))),
+  });
+  return (kept.failedShare ?? -1) > (simulated.failedShare ?? -1) ? kept : simulated;
+}
+
+/** Runs with a call that ends in a timeout, or in an error of a step whose errors ended runs in the ledger. */
+function simulatedFailures(nodes: readonly DesignNode[], culprits: Set<string>): PredictedFailures {
+  const perRun = new Map<string, number>();
+  const failing = (step: Step, calls: number): number => {
+    const { latency, isPlain, sample } = modelIn(step);
+    if (!latency || isPlain) return 0;
+    const share = sample().timedOutShare + (culprits.has(foldName(step.name)) ? sample().errorShare : 0);
+    perRun.set(step.name, (perRun.get(step.name) ?? 0) + calls * share);
+    return share;
+  };
+  const passing = (children: readonly DesignNode[], calls: number): number =>
+    children.reduce((chance, node) => {
+      const reached = calls * meanTurns(node);
+      const once = node.type === 'step' ? 1 - failing(node, reached) : passing(node.children, reached);
+      return once === 1 ? chance : chance * meanOverTurns(node.times, (turns) => once ** turns);
+    }, 1);
+  const failedShare = 1 - passing(nodes, 1);
+  return { failedShare: perRun.size > 0 ? failedShare : null, failingStep: mostOf(perRun) };
+}
+
+function recordedFailures({ flowRuns: { runs, included } }: Measurements): RecordedFailures | null {
+  const recorded: RecordedFailures = { runs: 0, culprits: [] };
   for (const run of included) {
-    if (runs.outcome[run] !== RunOutcome.Loose) ended++;
+    if (runs.outcome[run] !== RunOutcome.Loose) recorded.runs++;
     if (runs.outcome[run] !== RunOutcome.Failed) continue;
     let name: string | null = null;
     for (let call = runs.firstCall[run]; call < runs.firstCall[run + 1]; call++)
       if (isFailure(runs.calls.status[call])) name = runs.rows.step.names.nameOf(runs.calls.step[call]);
-    if (asRecorded || name === null || unguarded.has(name.toLowerCase())) culprits.push(name);
+    recorded.culprits.push(name);
   }
-  return ended === 0 ? null : tally(culprits, ended);
+  return recorded.runs === 0 ? null : recorded;
 }
 
-/** `culprits` has an entry for each failed run: the step that failed, if one did. */
-function tally(culprits: readonly (string | null)[], runs: number): Failures {
+function tally({ runs, culprits }: RecordedFailures): PredictedFailures {
   const counts = new Map<string, number>();
   for (const name of culprits) if (name !== null) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return {
-    failedShare: culprits.length / runs,
-    failingStep: [...counts].sort((a, b) => b[1] - a[1]).at(0)?.[0] ?? null,
-  };
+  return { failedShare: culprits.length / runs, failingStep: mostOf(counts) };
+}
+
+function mostOf(counts: Map<string, number>): string | null {
+  return (
+    [...counts]
+      .filter(([, count]) => count > 0)
+      .sort((a, b) => b[1] - a[1])
+      .at(0)?.[0] ?? null
+  );
 }

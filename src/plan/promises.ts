@@ -1,20 +1,18 @@
 import { type DesignNode, ONCE, type Step, stepsOf } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
 import type { FlowPlan } from '../core/reports/plan.js';
-import type { AsRecorded } from './measured/as-recorded.js';
-import { type ModelledStep, modelIn, modelOf } from './model/call-model.js';
-import { costOfRun } from './model/cost.js';
-import { type FlowModel, neededMs } from './model/flow-model.js';
-import { withTurns } from './ways-out/longest-loop.js';
+import { type ModelledStep, modelCall, modelIn } from './model/call-model.js';
+import { costOfRun, pricedRungs } from './model/cost.js';
+import type { FlowModel } from './model/flow-model.js';
+import { statedFirstToken } from './model/replies.js';
+import { withTurns } from './model/turns.js';
+import { neededMs } from './simulate/predict-runs.js';
 
 /** The run's cost and time to first token, and how they stand to what is promised. */
-export function predictPromises(
-  model: FlowModel,
-  recorded: AsRecorded | null,
-): Pick<FlowPlan, 'ttftMs' | 'costUsd' | 'promises'> {
+export function predictPromises(model: FlowModel): Pick<FlowPlan, 'ttftMs' | 'costUsd' | 'promises'> {
   const { steps, ttftMs: ttftLimit, costUsd: costLimit } = model.flow;
-  const costUsd = recorded?.costUsd ?? costOfRun(steps);
-  const ttft = ttftLimit === undefined ? null : { limit: ttftLimit, ...firstToken(model, recorded) };
+  const costUsd = model.measurements?.asRecorded?.costUsd ?? costOfRun(steps);
+  const ttft = ttftLimit === undefined ? null : { limit: ttftLimit, ...firstToken(model) };
   const cost =
     costLimit === undefined ? null : { limit: costLimit, expected: costUsd ?? 0, lacks: costLacks(steps, costUsd) };
   return { ttftMs: ttft?.lacks.length === 0 ? ttft.expected : null, costUsd, promises: { ttft, cost } };
@@ -23,13 +21,14 @@ export function predictPromises(
 function costLacks(nodes: readonly DesignNode[], costUsd: number | null): string[] {
   if (costUsd === null) return ['a `cost` on the steps or rungs that are paid for'];
   return stepsOf(nodes).flatMap((step) =>
-    modelIn(step)
-      .priced.slice(0, -1)
+    pricedRungs(step)
+      .slice(0, -1)
       .flatMap(({ hitRate }, i) => (hitRate === null ? [`a \`hitRate\` on ${step.ladder?.rungs[i].provider}`] : [])),
   );
 }
 
-function firstToken(model: FlowModel, recorded: AsRecorded | null): { expected: number; lacks: string[] } {
+function firstToken(model: FlowModel): { expected: number; lacks: string[] } {
+  const recorded = model.measurements?.asRecorded;
   if (recorded && recorded.ttftMs !== null) return { expected: recorded.ttftMs, lacks: [] };
   const lacks = new Set<string>();
   const nodes = untilFirstToken(model.flow.steps, lacks);
@@ -53,12 +52,16 @@ function untilFirstToken(nodes: readonly DesignNode[], lacks: Set<string>): Desi
   return [...before, { type: 'parallel', times: ONCE, children }];
 }
 
-/** A stated TTFT is a p95, and is taken to vary as the whole call does. */
-function waitForToken(step: Step, lacks: Set<string>): ModelledStep {
-  const measured = modelIn(step).record?.ttftMs;
-  if (!measured && step.ttftMs === undefined) lacks.add(`a \`ttft\` on ${step.name}`);
-  const p95Ms = measured?.p95 ?? step.ttftMs?.p95 ?? 0;
-  const p50Ms = measured?.p50 || (step.p50Ms && step.p95Ms ? (p95Ms * step.p50Ms) / step.p95Ms : p95Ms);
-  const wait: Step = { type: 'step', kind: 'model', name: step.name, times: ONCE, p50Ms, p95Ms };
-  return { ...wait, model: modelOf(wait, undefined) };
+/** The part of a model call before its first token, as a step. Hedges, retries and fall-through come before it. */
+function waitForToken(step: Step, lacks: Set<string>): Step {
+  const { rungs, latency, isPlain, record, sample } = modelIn(step);
+  const isPlayed = latency && (record || !isPlain) && rungs.every(({ replies }) => replies?.streams);
+  const played = isPlayed ? sample().firstToken() : null;
+  const waitMs = played ? (share: number): number => played.quantile(share) : statedFirstToken(step);
+  if (!waitMs) lacks.add(`a \`ttft\` on ${step.name}`);
+  const bare: Step = { type: 'step', kind: 'model', name: step.name, times: ONCE };
+  const p95Ms = played ? roundMs(played.quantile(0.95)) : (step.ttftMs?.p95 ?? 0);
+  const model = { ...modelCall(bare, undefined, 0), latency: waitMs ?? ((): number => 0) };
+  const wait: ModelledStep = { ...bare, p95Ms, designed: bare, model };
+  return wait;
 }

@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { bareFlow, stepsOf } from '../../src/core/design.js';
 import { divide } from '../../src/design/division.js';
-import { suggestedTimeoutsMs, worstCaseMs } from '../../src/design/ladder.js';
+import { worstCaseMs } from '../../src/design/ladder-rules.js';
+import { suggestTimeouts } from '../../src/design/suggest-timeouts.js';
 
 const fixed = (count) => ({ p50: count, p95: count });
 const step = (kind, more = {}, count = 1) => ({ type: 'step', kind, name: kind, times: fixed(count), ...more });
@@ -88,7 +89,10 @@ test('suggested timeouts fill the line item, with early rungs capped unless the 
       fc.constantFrom('hurried', 'patient'),
       fc.integer({ min: 500, max: 60_000 }),
       (rungs, mode, lineItemMs) => {
-        const timeoutsMs = suggestedTimeoutsMs({ rungs, mode }, lineItemMs);
+        const { timeoutsMs } = suggestTimeouts(
+          { rungs: rungs.map((rung, i) => ({ ...rung, provider: `p${i}` })), mode },
+          lineItemMs,
+        );
         const spentMs = rungs.reduce(
           (ms, { retries, backoffMs }, i) => ms + timeoutsMs[i] * (retries + 1) + retries * backoffMs,
           0,

@@ -10,11 +10,12 @@ import { folderWith } from '../support/cli.js';
 import { call, jsonl, span, times } from '../support/ledgers.js';
 
 /** Runs a command on a ledger (or a scrape) and one flow of a design, and gives its findings. */
-async function findingsOf(command, { rows, flow, ladders, baseline, ...options }) {
+async function findingsOf(command, { rows, flow, ladders, gateway, baseline, ...options }) {
   const folder = folderWith({
     input: Array.isArray(rows) ? jsonl(rows) : (rows ?? ''),
     baseline: jsonl(baseline ?? []),
-    'budget.yaml': JSON.stringify({ flows: { answer: flow ?? {} }, ladders }),
+    'config.yaml': JSON.stringify(gateway ?? {}),
+    'budget.yaml': JSON.stringify({ flows: { answer: flow ?? {} }, ladders, import: gateway && ['config.yaml'] }),
   });
   const [input, design] = [[join(folder, 'input')], join(folder, 'budget.yaml')];
   const commands = {
@@ -64,6 +65,10 @@ const hanging = (count) =>
 const retrying = (retries) => ({
   rows: [call('r', 'x', 9, { status: 'error' }), call('r', 'x', 9)],
   ...steps('1s', { tool: 'x', retries }),
+});
+const imported = (settings) => ({
+  ...steps('9s', { model: 'x', ladder: 'main' }),
+  gateway: { model_list: [{ model_name: 'main', litellm_params: { timeout: 1, ...settings } }] },
 });
 const LEDGER_COMMANDS = 'analyze plan tune';
 
@@ -272,6 +277,8 @@ const CASES = [
     buckets({ 0.3: 999 }, '800ms', `${RUN}{job="b",quantile="0.95"} 9\n${RUN}_count{job="b"} 1\n`),
     buckets({ 0.3: 999 }),
   ],
+  ['unread-setting', 'plan', 'error', imported({ num_retries: 'a few' }), imported({ num_retries: 1 })],
+  ['unread-setting', 'plan', 'warning', imported({ max_retries: 1 }), imported({ max_tokens: 1 })],
   ['coarse-buckets', 'fleet', 'error', buckets({ 0.5: 99 }, '600ms'), buckets({ 0.5: 99 })],
 ];
 

@@ -1,4 +1,4 @@
-import type { StepKind, Times } from '../design.js';
+import type { Spread, StepKind, Times } from '../design.js';
 import type { BaseReport, HistogramBin, InputSummary, Percentiles, TailPoint } from './common.js';
 
 /**
@@ -10,19 +10,38 @@ export type PlanVerdict = 'fits' | 'tight' | 'open' | 'unproven' | 'infeasible';
 export interface PlannedRung {
   provider: string;
   timeoutMs: number | null;
+  firstTokenTimeoutMs: number | null;
+  hedgeMs: number | null;
   retries: number;
   worstCaseMs: number | null;
+  /** Of its timely replies. */
+  p95Ms: number | null;
   /** The share of timely replies that are answers. */
   hitRate: number | null;
+}
+
+/** Timeouts for a ladder that is at fault, and what the design would do with them. */
+export interface TimeoutAdvice {
+  /** One for each rung. None is below its rung's p95. */
+  timeoutsMs: number[];
+  /** Whether the worst case then stays within the line item. */
+  fits: boolean;
+  /** They fit only without the rungs' retries, so the figures are for none. */
+  dropsRetries: boolean;
+  worstCaseMs: number;
+  /** The run's promised percentile, and the share of runs that would fail. Null where latencies are lacking. */
+  neededMs: number | null;
+  failedShare: number | null;
 }
 
 export interface PlannedLadder {
   name: string;
   mode: 'hurried' | 'patient' | null;
-  /** Null if a rung has no timeout. */
+  /** Of one call, under its step's own limits too. Null if nothing bounds it. */
   worstCaseMs: number | null;
-  /** One for each rung, filling the line item. Empty without a line item, or if no timeouts fit it. */
+  /** One for each rung, filling the line item but never below the rung's p95. Empty without a line item, or if its waits use it up. */
   suggestedTimeoutsMs: number[];
+  advice: TimeoutAdvice | null;
   rungs: PlannedRung[];
 }
 
@@ -44,7 +63,19 @@ export interface PlannedStep {
   startMs: number;
   endMs: number;
   isParallel: boolean;
+  /** The longest that one call can take. Null if nothing bounds it. */
+  worstCaseMs: number | null;
+  /** Where the design states them. */
+  outputTokens: Spread | null;
   ladder: PlannedLadder | null;
+}
+
+/** A named group with a line item of its own. */
+export interface PlannedScope {
+  name: string;
+  lineItemMs: number;
+  /** Of one pass through it: predicted, or else all that is known, added up. */
+  p95Ms: number;
 }
 
 /** The repeated step or group that takes most of the run. */
@@ -62,6 +93,9 @@ export interface WaysOut {
   count: number;
   /** How many of them to run at a time; null if no width is enough. */
   parallelWidth: number | null;
+  /** The most tokens that a call of `writingStep` may write. Null if no step is stated in tokens, or no number is enough. */
+  maxOutputTokens: number | null;
+  writingStep: string | null;
   budgetMs: number;
 }
 
@@ -80,6 +114,7 @@ export interface FlowPlan {
   budgetMs: number | null;
   percentile: number;
   overheadMs: number | null;
+  deadlineMs: number | null;
   /** Null without a budget. */
   verdict: PlanVerdict | null;
   /** Model and tool calls in a run, and the most of them in a row, with loops at their p95 length. */
@@ -93,6 +128,8 @@ export interface FlowPlan {
   sumP95Ms: number | null;
   /** What the verdict holds against the budget: the predicted percentile, or else all that is known, added up. */
   neededMs: number;
+  /** With every call at its worst case and loops at their p95 length, or the deadline. Null if nothing bounds it. */
+  worstCaseMs: number | null;
   perToolCallMs: number | null;
   maxToolCalls: number | null;
   loop: PlannedLoop | null;
@@ -105,6 +142,8 @@ export interface FlowPlan {
   failedShare: number | null;
   /** The step that most of them fail in. */
   failingStep: string | null;
+  /** The share of runs that the deadline would end. They are among the failed. */
+  pastDeadline: number | null;
   /** Of the predicted runs; counts are per 1,000 runs. */
   histogram: HistogramBin[];
   fineHistogram: HistogramBin[];
@@ -116,12 +155,15 @@ export interface FlowPlan {
   costUsd: number | null;
   promises: { ttft: PlannedPromise | null; cost: PlannedPromise | null };
   steps: PlannedStep[];
+  scopes: PlannedScope[];
   /** What the prediction takes for granted. */
   assumptions: string[];
 }
 
 export interface PlanReport extends BaseReport {
   command: 'plan';
+  /** The file is a gateway's configuration, and each flow is one call to a model group. */
+  isGateway: boolean;
   /** Only with a ledger. */
   input?: InputSummary;
   flows: FlowPlan[];

@@ -2,14 +2,17 @@ import { matchDesign, rungNamed } from '../../analysis/match-design.js';
 import { ladderOf } from '../../analysis/rungs.js';
 import type { MeasuredStep } from '../../analysis/steps.js';
 import { type Ladder, type Rung, stepsOf } from '../../core/design.js';
-import { writeDuration } from '../../core/duration.js';
 import type { Severity } from '../../core/finding.js';
-import { formatMs, listed } from '../../core/format.js';
 import { type CallRules, rulesOf } from '../../design/ladder-rules.js';
 import type { Fixer } from '../fixer.js';
-import { nameInChange, replayedFix } from '../fixes.js';
+import { replayedFix } from '../fixes.js';
 import { type CheckedFlow, checkOf, type Fix, minorSteps, type Remark } from '../rule.js';
 import { timeAndLimit } from '../wording.js';
+import { plannedFix } from './planned-fix.js';
+
+const UNREPLAYED_FIX: Fix = {
+  fix: 'Give each rung a timeout that leaves it its answers; `budget tune` picks them from these runs.',
+};
 
 /** A ladder whose timeouts are known, from a design or a ledger. */
 export interface CheckedLadder {
@@ -34,33 +37,32 @@ export function laddersOf(checked: CheckedFlow): CheckedLadder[] {
     ...known,
     isSized: known.isFixed || !(checked.measured && isMinor(known.step)),
     sizeSeverity: isKept ? 'warning' : 'error',
-    fix: { ...plainFix(known), replay: (fixer) => replayedTimeouts(checked, known, fixer) },
+    fix: { ...known.plainFix, replay: (fixer) => replayedTimeouts(checked, known, fixer) },
   }));
 }
 
 interface KnownLadder extends Pick<CheckedLadder, 'step' | 'ladder' | 'rules' | 'lineItemMs'> {
   isFixed: boolean;
-  /** A plan's, one for each rung; empty if none fit. */
-  suggestedTimeoutsMs?: number[];
+  /** The fix where no replay finds a better one. */
+  plainFix: Fix;
 }
 
 function knownLadders({ flow, plan, measured }: CheckedFlow): KnownLadder[] {
   if (plan) {
     return stepsOf(flow.steps).flatMap((step, i) => {
       const { name, ladder } = step;
-      const { lineItemMs, isFixed, ladder: planned } = plan.steps[i];
-      return ladder
-        ? [
-            {
-              step: name,
-              ladder,
-              rules: rulesOf(step),
-              lineItemMs,
-              isFixed,
-              suggestedTimeoutsMs: planned?.suggestedTimeoutsMs,
-            },
-          ]
-        : [];
+      if (!ladder) return [];
+      const { lineItemMs, isFixed } = plan.steps[i];
+      return [
+        {
+          step: name,
+          ladder,
+          rules: rulesOf(step),
+          lineItemMs,
+          isFixed,
+          plainFix: plannedFix(plan, plan.steps[i], ladder),
+        },
+      ];
     });
   }
   if (!measured) return [];
@@ -72,7 +74,16 @@ function knownLadders({ flow, plan, measured }: CheckedFlow): KnownLadder[] {
     const { lineItemMs } = measured.analysis.steps[i];
     if (!ladder) return [];
     const rules = rulesOf({ ...designed, name: step.name, ladder });
-    return [{ step: step.name, ladder, rules, lineItemMs, isFixed: designed?.budgetMs !== undefined }];
+    return [
+      {
+        step: step.name,
+        ladder,
+        rules,
+        lineItemMs,
+        isFixed: designed?.budgetMs !== undefined,
+        plainFix: UNREPLAYED_FIX,
+      },
+    ];
   });
 }
 
@@ -91,28 +102,6 @@ function ladderAsRun({ name, rungs }: MeasuredStep, planned: Ladder | undefined)
   };
   const all = [...(planned?.rungs ?? []), ...unplanned.map(({ provider }) => ({ provider }))];
   return { ...planned, name: planned?.name ?? name, rungs: all.map(asRun) };
-}
-
-/** Without a replay, the only numbers are a plan's, which are never below a rung's own p95. */
-function plainFix({ step, ladder, lineItemMs, suggestedTimeoutsMs }: KnownLadder): Fix {
-  if (!suggestedTimeoutsMs)
-    return { fix: 'Give each rung a timeout that leaves it its answers; `budget tune` picks them from these runs.' };
-  if (lineItemMs === null) return { fix: 'Give each rung a timeout above its own p95.' };
-  if (suggestedTimeoutsMs.length === 0) {
-    return {
-      fix:
-        `No timeouts that leave each rung its p95 fit ${formatMs(lineItemMs)}. Give each one above its p95, ` +
-        'and drop a rung or retries, or give the step more of the budget.',
-    };
-  }
-  const timeouts = suggestedTimeoutsMs.map(writeDuration);
-  const named = ladder.rungs.map(({ provider }, i) => `${provider} ${timeouts[i]}`);
-  return {
-    fix: `Set the timeouts to ${listed(named, named.length)}, or give the step more of the budget.`,
-    changes: ladder.rungs.map(
-      ({ provider }, i) => `timeout ${nameInChange(step)}/${nameInChange(provider)} ${timeouts[i]}`,
-    ),
-  };
 }
 
 function replayedTimeouts(checked: CheckedFlow, { step, lineItemMs }: KnownLadder, fixer: Fixer): Fix | null {

@@ -11,7 +11,7 @@ export const rungWithoutTimeout = (checked: CheckedFlow): Remark[] => [
 
 function remarksOn({ step, ladder, lineItemMs, fix }: CheckedLadder): Remark[] {
   const spent = lineItemMs ? `the ${formatMs(lineItemMs)} line item of ${step}` : `any time that ${step} has`;
-  return ladder.rungs.flatMap(({ provider, timeoutMs, location }, i): Remark[] => {
+  return ladder.rungs.flatMap(({ provider, timeoutMs, location, origin }, i): Remark[] => {
     if (timeoutMs !== undefined) return [];
     const fallback = ladder.rungs.at(i + 1);
     return [
@@ -21,7 +21,7 @@ function remarksOn({ step, ladder, lineItemMs, fix }: CheckedLadder): Remark[] {
         rung: provider,
         location: location ?? ladder.location,
         message:
-          `${provider} has no timeout, so a call that hangs there would outlast ${spent}` +
+          `${provider} has no timeout${origin?.format === 'litellm' ? ' (LiteLLM then waits 10m for each attempt)' : ''}, so a call that hangs there would outlast ${spent}` +
           `${fallback ? ` and never reach ${fallback.provider}` : ''}.`,
         ...fix,
       },

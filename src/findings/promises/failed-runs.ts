@@ -1,5 +1,5 @@
 import type { Check } from '../../checks/check.js';
-import { formatShare } from '../../core/format.js';
+import { formatMs, formatShare } from '../../core/format.js';
 import { LABELS } from '../../fleet/conventions.js';
 import type { Fixer } from '../fixer.js';
 import { isHarmless, latencyText, nameInChange, replayedFix } from '../fixes.js';
@@ -36,13 +36,18 @@ function retryFix(checked: CheckedFlow, { blamed }: Check, fixer: Fixer): Fix | 
   return null;
 }
 
-function wordsOf({ tuning }: CheckedFlow, { source, blamed }: Check): [what: string, fix: string] {
+function wordsOf({ tuning, plan }: CheckedFlow, { source, blamed }: Check): [what: string, fix: string] {
   if (source === 'histograms') {
     const which = `See which with --by ${LABELS.error}, or with \`budget analyze\` on a ledger.`;
     return [`carry an ${LABELS.error}`, `${which} If some were cancelled by their users, name them with --cancelled.`];
   }
   if (tuning?.tried?.runsLosingAnswers || tuning?.tried?.runsCutShort)
     return ['would fail or lose an answer', 'Keep a rung behind each one that you cap or skip, and let runs finish.'];
+  if (plan?.pastDeadline && blamed === undefined)
+    return [
+      `would fail, most at the deadline of ${formatMs(plan.deadlineMs)}`,
+      'Shorten the run, or raise its `deadline`.',
+    ];
   const mend = blamed ? `Mend ${blamed}, which fails most often, or give it ` : null;
   return source === 'prediction'
     ? [

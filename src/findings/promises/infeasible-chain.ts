@@ -71,19 +71,23 @@ function messageOf({ depth, neededMs, percentile, withinBudget, steps }: FlowPla
     : `${chain} at their p95 takes ${needed}, and the budget is ${budget}.`;
 }
 
-function fixOf(plan: FlowPlan, { count, parallelWidth, budgetMs }: WaysOut): string {
+function fixOf(plan: FlowPlan, { count, parallelWidth, budgetMs, maxOutputTokens, writingStep }: WaysOut): string {
   const { loop, depth, steps, neededMs } = plan;
   const isOpen = steps.some(({ p95Ms, isFixed }) => p95Ms === null && !isFixed);
   const promise = `promise ${isOpen ? `more than ${formatMs(neededMs)}` : formatMs(budgetMs)}`;
   const cut = loop?.maxTurns === count ? loop : null;
   const names = listed(cut?.steps ?? [], 3);
+  const shorter =
+    maxOutputTokens === null ? null : `Have ${writingStep} write at most ${counted(maxOutputTokens, 'token')}`;
+  if (count === 0 && shorter) return `${shorter}, or ${promise}.`;
   if (count === 0) return `${withoutShorterChain(plan, cut)}, or ${promise}.`;
   const fewer = cut
     ? `Make at most ${counted(count, cut.isGroup ? 'turn' : 'call')} of ${names} instead of ${formatCount(cut.turns.p95)}`
     : `Make at most ${counted(count, 'call')} in a row instead of ${formatCount(depth)}`;
+  const first = shorter ? `${shorter}, ${fewer.replace('Make', 'make')}` : fewer;
   return parallelWidth === null
-    ? `${fewer}, or ${promise}. No parallel width is enough.`
-    : `${fewer}, run them ${parallelWidth} at a time (if they do not depend on each other), or ${promise}.`;
+    ? `${first}, or ${promise}. No parallel width is enough.`
+    : `${first}, run them ${parallelWidth} at a time (if they do not depend on each other), or ${promise}.`;
 }
 
 /** What is left to do where fewer calls in a row are no way out. */

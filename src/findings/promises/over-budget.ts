@@ -1,10 +1,10 @@
 import { causeFix } from '../../core/causes.js';
-import { stepsOf } from '../../core/design.js';
+import { scopesOf, stepsOf } from '../../core/design.js';
 import { roundMs } from '../../core/duration.js';
 import { listed } from '../../core/format.js';
 import type { Cause } from '../../core/reports/analyze.js';
 import type { FlowTuning, Forecast } from '../../core/reports/tune.js';
-import { longestPath } from '../../design/path.js';
+import { fixedLineItemsMs } from '../../design/division.js';
 import type { Fixer } from '../fixer.js';
 import { changesText, isHarmless, latencyText, replayedFix } from '../fixes.js';
 import { type CheckedFlow, checkOf, type Fix, missed, type Remark } from '../rule.js';
@@ -60,8 +60,9 @@ const meets = ({ after }: Forecast): boolean => after.verdict !== 'over' && !aft
 function overPromised(checked: CheckedFlow): Remark[] {
   const { steps, budgetMs, overheadMs = 0 } = checked.flow;
   const check = checkOf(checked, 'latency');
-  const fixed = [...new Set(stepsOf(steps).flatMap((step) => (step.budgetMs === undefined ? [] : [step.name])))];
-  const fixedMs = roundMs(overheadMs + longestPath(steps, (step) => step.budgetMs ?? 0));
+  const parts = [...scopesOf(steps), ...stepsOf(steps)];
+  const fixed = [...new Set(parts.flatMap((part) => (part.budgetMs === undefined ? [] : [part.name])))];
+  const fixedMs = roundMs(overheadMs + fixedLineItemsMs(steps));
   if (budgetMs === undefined || check?.verdict === 'over' || fixed.length === 0 || fixedMs <= budgetMs) return [];
   const [sum, budget] = timeAndLimit(fixedMs, budgetMs);
   const message =

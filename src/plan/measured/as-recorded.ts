@@ -1,5 +1,6 @@
 import { measureChains } from '../../analysis/chain.js';
 import { type FlowRuns, valuesOf } from '../../analysis/flows.js';
+import { foldName } from '../../analysis/match-design.js';
 import { holdTo, meanCostUsd } from '../../analysis/promises.js';
 import { type DesignNode, type Flow, stepsOf } from '../../core/design.js';
 import { roundMs } from '../../core/duration.js';
@@ -45,8 +46,14 @@ function shapeOf(node: DesignNode): unknown[] {
   const { p50, p95 } = node.times;
   if (node.type !== 'step') return [node.type, p50, p95, node.children.map(shapeOf)];
   const rungs = node.ladder?.rungs ?? [];
-  const limits = [node, ...rungs].map(({ timeoutMs, retries = 0 }) => [timeoutMs, retries]);
-  return [node.name.toLowerCase(), p50, p95, limits, rungs.map(({ provider }) => provider.toLowerCase())];
+  const limits = [node, ...rungs].map(({ timeoutMs, firstTokenTimeoutMs, hedgeMs, retries = 0, backoffMs }) => [
+    timeoutMs,
+    firstTokenTimeoutMs,
+    hedgeMs,
+    retries,
+    retries && backoffMs,
+  ]);
+  return [foldName(node.name), p50, p95, limits, rungs.map(({ provider }) => foldName(provider))];
 }
 
 /** To the three digits that `init` writes. */

@@ -14,18 +14,19 @@ export function callsPerRun({ runs, counted }: FlowRuns, steps: readonly Measure
   if (counted.length === 0) return new Map();
   const { firstCall } = runs;
   const { step } = runs.calls;
-  const runsByCount: number[][] = Array.from({ length: runs.rows.step.names.size }, () => []);
-  const inRun = new Int32Array(runsByCount.length);
-  for (let i = 0; i < counted.length; i++) {
-    const to = firstCall[counted[i] + 1];
-    for (let call = firstCall[counted[i]]; call < to; call++) inRun[step[call]]++;
-    for (let call = firstCall[counted[i]]; call < to; call++) {
-      const code = step[call];
-      if (inRun[code] > 0) runsByCount[code][inRun[code]] = (runsByCount[code][inRun[code]] ?? 0) + 1;
-      inRun[code] = 0;
+  const tallies = new Map(steps.map(({ code }) => [code, { inRun: 0, runsByCount: [] as number[] }]));
+  const called: { inRun: number; runsByCount: number[] }[] = [];
+  for (const run of counted) {
+    for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
+      const tally = tallies.get(step[call]);
+      if (tally && tally.inRun++ === 0) called.push(tally);
+    }
+    for (let tally = called.pop(); tally; tally = called.pop()) {
+      tally.runsByCount[tally.inRun] = (tally.runsByCount[tally.inRun] ?? 0) + 1;
+      tally.inRun = 0;
     }
   }
-  return new Map(steps.map(({ code }) => [code, summarize(runsByCount[code], counted.length)]));
+  return new Map([...tallies].map(([code, { runsByCount }]) => [code, summarize(runsByCount, counted.length)]));
 }
 
 function summarize(runsByCount: number[], allRuns: number): CallCounts {

@@ -1,12 +1,14 @@
 import type { FlowRuns } from '../../analysis/flows.js';
 import { Status } from '../../core/call-table.js';
 import { normalQuantile } from '../../stats/normal.js';
-import type { StepRecord } from './measurements.js';
 import type { Remainder } from './remainder.js';
+import type { StepRecord } from './step-record.js';
 
 const FEWEST_RUNS = 100;
 const MOST_CALLS = 500_000;
 const FITTING_ROUNDS = 12;
+/** Two calls with a loading below this correlate by less than a quarter of a percent. */
+const FAINT_LOADING = 0.05;
 const GOLDEN = 0.6180339887498949;
 
 /**
@@ -21,7 +23,7 @@ export interface Dependence {
   /** By run: its time outside the design's steps. Null if that does not count. */
   remainderMs: Float64Array | null;
   /** By step code: from 0, for a step that ignores the run's slowness, to 1. */
-  loadings: Float64Array;
+  loadings: Map<number, number>;
   /** By run: its slowness as far as its calls show it, and the standard deviation of what they leave open. */
   slowness: Float64Array;
   doubt: number;
@@ -34,11 +36,17 @@ export function measureDependence(
   steps: readonly StepRecord[],
   remainder: Remainder | null,
 ): Dependence {
-  const stepCount = flowRuns.runs.rows.step.names.size;
   const sample = sampleRuns(flowRuns, remainder);
-  const scores = scoresOf(sample, steps, stepCount);
-  const loadings = fitLoadings(sample, scores, stepCount);
-  return { ...sample, loadings, ...slownessOf(sample, scores, loadings) };
+  // The fit numbers the flow's own steps, which may be few among those of the ledger.
+  const indexes = new Map(steps.map(({ step }, i) => [step.code, i]));
+  const numbered = { ...sample, step: sample.step.map((code) => indexes.get(code) ?? 0) };
+  const scores = scoresOf(numbered, steps);
+  const loadings = fitLoadings(numbered, scores, steps.length);
+  return {
+    ...sample,
+    loadings: new Map(steps.map(({ step }, i) => [step.code, loadings[i] < FAINT_LOADING ? 0 : loadings[i]])),
+    ...slownessOf(numbered, scores, loadings),
+  };
 }
 
 function sampleRuns({ runs, counted }: FlowRuns, remainder: Remainder | null): Sample {
@@ -64,10 +72,10 @@ function sampleRuns({ runs, counted }: FlowRuns, remainder: Remainder | null): S
 }
 
 /** Each call's normal score within its step, scaled to a mean of 0 and a variance of 1, which ties would spoil. */
-function scoresOf({ step, latencyMs }: Sample, steps: readonly StepRecord[], stepCount: number): Float64Array {
-  const latencies = new Map(steps.map(({ code, latency }) => [code, latency]));
-  const scores = latencyMs.map((ms, call) => latencies.get(step[call])?.scoreOf(ms) ?? 0);
-  const [counts, sums, squares] = Array.from({ length: 3 }, () => new Float64Array(stepCount));
+function scoresOf({ step, latencyMs }: Sample, steps: readonly StepRecord[]): Float64Array {
+  const latencies = steps.map(({ latency }) => latency());
+  const scores = latencyMs.map((ms, call) => latencies[step[call]].scoreOf(ms));
+  const [counts, sums, squares] = Array.from({ length: 3 }, () => new Float64Array(steps.length));
   scores.forEach((score, call) => {
     counts[step[call]]++;
     sums[step[call]] += score;

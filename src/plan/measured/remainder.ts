@@ -1,5 +1,7 @@
 import type { FlowRuns } from '../../analysis/flows.js';
+import { matchDesign } from '../../analysis/match-design.js';
 import { type Flow, stepsOf } from '../../core/design.js';
+import { once } from '../../core/once.js';
 import { CallLayout } from '../../core/run-table.js';
 import { Timeline } from '../../runs/timeline.js';
 
@@ -11,26 +13,30 @@ export type Remainder = (run: number) => number;
  * drops a usual step of `own`, the flow as the ledger shows it, and so describes other runs than these.
  */
 export function remainderOf({ runs, counted }: FlowRuns, flow: Flow, own: Flow): Remainder | null {
-  const designed = new Set(stepsOf(flow.steps).map(({ name }) => name.toLowerCase()));
+  const { stepNamed, stepOf } = matchDesign(flow, runs.rows);
   const usual = stepsOf(own.steps);
-  if (counted.length === 0 || usual.length === 0 || usual.some(({ name }) => !designed.has(name.toLowerCase())))
-    return null;
-  const { calls, firstCall, rows } = runs;
-  const { names } = rows.step;
-  const isDesigned = Array.from({ length: names.size }, (_, code) => designed.has(names.nameOf(code).toLowerCase()));
-  const timeline = new Timeline(runs);
+  if (counted.length === 0 || usual.length === 0 || usual.some(({ name }) => !stepNamed(name))) return null;
+  const { calls, firstCall } = runs;
+  const designed = new Map<number, boolean>();
+  const isDesigned = (call: number): boolean => {
+    const code = calls.step[call];
+    if (!designed.has(code)) designed.set(code, stepOf(code) !== undefined);
+    return designed.get(code) === true;
+  };
+  const ownTimeline = once(() => new Timeline(runs));
   const summedMs = (run: number): number => {
     let ms = 0;
     for (let call = firstCall[run]; call < firstCall[run + 1]; call++)
-      if (isDesigned[calls.step[call]]) ms += calls.latencyMs[call] || 0;
+      if (isDesigned(call)) ms += calls.latencyMs[call] || 0;
     return ms;
   };
   const coveredMs = (run: number): number => {
+    const timeline = ownTimeline();
     timeline.load(run);
     const { count, startMs, endMs } = timeline.calls;
     let [ms, untilMs] = [0, Number.NEGATIVE_INFINITY];
     for (let span = 0; span < count; span++) {
-      if (!isDesigned[calls.step[timeline.firstCall + span]] || !(endMs[span] > untilMs)) continue;
+      if (!isDesigned(timeline.firstCall + span) || !(endMs[span] > untilMs)) continue;
       ms += endMs[span] - Math.max(untilMs, startMs[span]);
       untilMs = endMs[span];
     }

@@ -1,45 +1,51 @@
 import { roundUsd } from '../../analysis/rungs.js';
-import { isFailure, Status } from '../../core/call-table.js';
-import { type DesignNode, stepsOf } from '../../core/design.js';
+import { type DesignNode, type Step, stepsOf } from '../../core/design.js';
+import { hedgeDelayMs, isRetried, type Limits, rulesOf } from '../../design/ladder-rules.js';
 import { overAllCalls } from '../../design/path.js';
-import { modelIn, type RungModel } from './call-model.js';
+import { modelIn, type RungModel, walksLadder } from './call-model.js';
 import { meanTurns } from './turns.js';
+
+const hasPrice = ({ costUsd }: RungModel): boolean => costUsd !== undefined;
 
 /** The mean cost of a run. Every attempt is paid for, and what has no price is free; null if nothing has one. */
 export function costOfRun(nodes: readonly DesignNode[]): number | null {
-  const isPriced = stepsOf(nodes).some((step) => modelIn(step).priced.some(({ costUsd }) => costUsd !== undefined));
-  if (!isPriced) return null;
-  return roundUsd(
-    overAllCalls(nodes, (step) => overAttempts(modelIn(step).priced, ({ costUsd = 0 }) => costUsd), meanTurns),
-  );
+  if (!stepsOf(nodes).some((step) => step.costUsd !== undefined || pricedRungs(step).some(hasPrice))) return null;
+  return roundUsd(overAllCalls(nodes, costOfCall, meanTurns));
 }
 
-/** The mean number of attempts in a run: the work that it takes to simulate one. */
-export function attemptsOfRun(nodes: readonly DesignNode[]): number {
-  return overAllCalls(nodes, (step) => overAttempts(modelIn(step).rungs ?? [], () => 1), meanTurns);
+/** What decides a call's cost. A ladder may have prices and no latencies. */
+export function pricedRungs(step: Step): RungModel[] {
+  const { ladder, rungs, record } = modelIn(step);
+  return ladder?.some(hasPrice) && typeof record?.step.costUsd !== 'number' ? ladder : rungs;
 }
 
-/** What `measure` adds up to over the attempts of a mean call. */
-function overAttempts(rungs: readonly RungModel[], measure: (rung: RungModel) => number): number {
-  let [total, reached] = [0, 1];
-  for (const rung of rungs) {
-    const { answered, retried } = chancesOf(rung);
-    let attempts = 0;
-    for (let attempt = 0; attempt <= (rung.limits.retries ?? 0); attempt++) attempts += retried ** attempt;
-    total += reached * attempts * measure(rung);
-    reached *= 1 - attempts * answered;
-  }
-  return total;
+function costOfCall(step: Step): number {
+  const model = modelIn(step);
+  const rungs = pricedRungs(step);
+  // A price on a step whose rungs have none is that of a whole call.
+  if (!rungs.some(hasPrice)) return step.costUsd ?? 0;
+  if (model.isPlain && rungs === model.rungs) return rungs[0].costUsd ?? 0;
+  const walk: Limits = rungs === model.ladder ? rulesOf(step).walk : {};
+  const isSimple =
+    (walk.timeoutMs ?? walk.retries) === undefined &&
+    rungs.every(({ limits }) => (limits.hedgeMs ?? limits.firstTokenTimeoutMs) === undefined);
+  const isSampled = model.latency && (rungs !== model.ladder || walksLadder(model));
+  const attempts = isSampled && !isSimple ? model.sample().attempts : meanAttempts(rungs);
+  return rungs.reduce((usd, { costUsd = 0 }, i) => usd + costUsd * attempts[i], 0);
 }
 
-/** Of one attempt. */
-function chancesOf({ endings, hitRate, limits: { timeoutMs } }: RungModel): { answered: number; retried: number } {
-  if (endings.length === 0) return { answered: hitRate ?? 1, retried: 0 };
-  let [answered, retried] = [0, 0];
-  for (const { share, status, latency } of endings) {
-    const cut = timeoutMs === undefined ? 0 : latency.shareAbove(timeoutMs);
-    retried += share * (isFailure(status) ? 1 : cut);
-    if (status === Status.Ok) answered += share * (1 - cut);
-  }
-  return { answered, retried };
+/** By rung, worked out exactly. Without latencies nothing tells how often a hedge starts, so each is paid for. */
+function meanAttempts(rungs: readonly RungModel[]): number[] {
+  let reached = 1;
+  return rungs.map(({ limits, replies, hitRate }) => {
+    const { answered, failed } = replies?.chances(limits.timeoutMs ?? Number.MAX_VALUE) ?? {
+      answered: hitRate ?? 1,
+      failed: 0,
+    };
+    let tries = 1;
+    for (let retries = 0; isRetried('error', limits, retries); retries++) tries += failed ** (retries + 1);
+    const attempts = reached * tries * (hedgeDelayMs(limits) === undefined ? 1 : 2);
+    reached *= 1 - tries * answered;
+    return attempts;
+  });
 }

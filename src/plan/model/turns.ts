@@ -5,6 +5,8 @@ import { recordedLoop } from './call-model.js';
 /** A log-normal has no end and a loop has: it stops at its p99.9, or at this many times its p95. */
 const [LAST_SHARE, MOST_TIMES_P95] = [0.999, 10];
 const SLICES = 4000;
+/** For each loop, how many of the slices have each length. A search asks for the same loop many times. */
+const LENGTHS = new WeakMap<Times, Map<number, number>>();
 
 /** The length of a loop that has this share of its runs below it: a rounded log-normal with the stated p50 and p95. */
 export function turnsQuantile({ p50, p95 }: Times): (share: number) => number {
@@ -16,12 +18,26 @@ export function turnsQuantile({ p50, p95 }: Times): (share: number) => number {
 }
 
 export function meanTurns(node: DesignNode): number {
-  const { times } = node;
-  const recorded = recordedLoop(node);
-  if (recorded) return recorded.mean;
-  if (times.p50 === times.p95) return times.p50;
-  const turnsAt = turnsQuantile(times);
-  let total = 0;
-  for (let slice = 0; slice < SLICES; slice++) total += turnsAt((slice + 0.5) / SLICES);
-  return total / SLICES;
+  return recordedLoop(node)?.mean ?? meanOverTurns(node.times, (turns) => turns);
+}
+
+/** The mean, over all runs, of a figure that depends on a loop's length. */
+export function meanOverTurns(times: Times, figure: (turns: number) => number): number {
+  if (times.p50 === times.p95) return figure(times.p50);
+  let lengths = LENGTHS.get(times);
+  if (!lengths) {
+    const turnsAt = turnsQuantile(times);
+    lengths = new Map();
+    for (let slice = 0; slice < SLICES; slice++) {
+      const turns = turnsAt((slice + 0.5) / SLICES);
+      lengths.set(turns, (lengths.get(turns) ?? 0) + 1);
+    }
+    LENGTHS.set(times, lengths);
+  }
+  return [...lengths].reduce((total, [turns, slices]) => total + slices * figure(turns), 0) / SLICES;
+}
+
+/** A step or group with another number of turns. */
+export function withTurns(node: DesignNode, p95: number, p50 = p95): DesignNode {
+  return { ...node, times: { p50, p95 } };
 }

@@ -1,11 +1,8 @@
-import { Status } from '../../core/call-table.js';
 import type { DesignNode, Step } from '../../core/design.js';
-import { rungWorstCaseMs } from '../../design/ladder.js';
-import type { Distribution } from '../../stats/distribution.js';
-import { type Axis, Lattice, shareAt } from '../../stats/lattice.js';
+import { Lattice, shareAt } from '../../stats/lattice.js';
 import { normalQuantile, normalShare } from '../../stats/normal.js';
-import type { Dependence } from '../measured/dependence.js';
-import { modelIn, type RungModel, recordedLoop } from '../model/call-model.js';
+import { modelIn, recordedLoop } from '../model/call-model.js';
+import type { FlowModel } from '../model/flow-model.js';
 import { turnsQuantile } from '../model/turns.js';
 import { RecordedRuns } from './recorded-runs.js';
 
@@ -15,19 +12,18 @@ const REGULAR_SHARE = 0.9;
 /** Many runs at once: each step moves on the clocks of all the runs that reach it. */
 export class Simulation {
   readonly clockMs: Float64Array;
-  /** By run: the step of a call whose last attempt timed out. */
-  readonly timedOutIn: Map<number, string> = new Map();
   private readonly lattice: Lattice;
   private readonly all: Int32Array;
   private readonly recorded: RecordedRuns | null;
 
-  constructor(dependence: Dependence | null, mostRuns: number, startMs: number, seed = 0) {
+  constructor({ flow, measurements }: FlowModel, mostRuns: number, seed = 0) {
+    const dependence = measurements?.dependence();
     this.lattice = new Lattice(mostRuns, seed);
-    this.clockMs = new Float64Array(this.lattice.size).fill(startMs);
+    this.clockMs = new Float64Array(this.lattice.size).fill(flow.overheadMs ?? 0);
     this.all = new Int32Array(this.lattice.size);
     for (let run = 0; run < this.all.length; run++) this.all[run] = run;
     this.recorded = dependence?.slowness.length ? new RecordedRuns(dependence, this.lattice) : null;
-    this.recorded?.replayRemainder(this.clockMs);
+    if (measurements?.keepsRemainder) this.recorded?.replayRemainder(this.clockMs);
   }
 
   run(node: DesignNode, runs: Int32Array = this.all): void {
@@ -38,7 +34,7 @@ export class Simulation {
     }
     const record = node.type === 'step' && recordedLoop(node) && modelIn(node).record;
     if (record && this.recorded) {
-      this.recorded.replayAll(record.code, runs, this.clockMs);
+      this.recorded.replayAll(record.step.code, runs, this.clockMs);
       return;
     }
     const [axis, turnsAt] = [this.lattice.nextAxis(), turnsQuantile(node.times)];
@@ -72,79 +68,23 @@ export class Simulation {
 
   private call(step: Step, runs: Int32Array): void {
     const { clockMs, recorded } = this;
-    const { rungs, record, isPlain, isLadder } = modelIn(step);
-    if (!rungs) throw new Error(`${step.name} has no distribution`);
-    const loading = (record && recorded?.dependence.loadings[record.code]) ?? 0;
-    if (isPlain) {
-      const others =
-        record?.perRun && record.perRun.regularity >= REGULAR_SHARE && recorded
-          ? recorded.replay(record.code, runs, clockMs)
-          : runs;
-      if (others.length > 0) this.add(rungs[0].endings[0].latency, loading, others);
-      return;
-    }
-    // A step's own timeout also ends its walk down a ladder.
-    const longestMs = isLadder ? rungWorstCaseMs(step) : null;
-    const startMs = longestMs === null ? null : pick(clockMs, runs);
-    let unanswered = runs;
-    for (const rung of rungs)
-      unanswered = this.tryRung(rung, loading, unanswered, rung === rungs.at(-1) ? step.name : null);
-    startMs?.forEach((ms, i) => {
-      const endMs = ms + (longestMs ?? 0);
-      if (clockMs[runs[i]] <= endMs) return;
-      clockMs[runs[i]] = endMs;
-      this.timedOutIn.set(runs[i], step.name);
-    });
-  }
-
-  private add(latency: Distribution, loading: number, runs: Int32Array): void {
-    const { clockMs } = this;
+    const { latency, record, isPlain } = modelIn(step);
+    if (!latency) throw new Error(`${step.name} has no distribution`);
+    const isReplayed = isPlain && recorded && record?.perRun && record.perRun.regularity >= REGULAR_SHARE;
+    const drawn = isReplayed ? recorded.replay(record.step.code, runs, clockMs) : runs;
+    if (drawn.length === 0) return;
     const axis = this.lattice.nextAxis();
-    for (let i = 0; i < runs.length; i++) clockMs[runs[i]] += latency.quantile(this.shareOf(axis, runs[i], loading));
-  }
-
-  /** Returns the runs that it did not answer. A timeout or an error is retried; a miss is not. `lastOf` names the step whose last rung it is. */
-  private tryRung(
-    { limits, endings }: RungModel,
-    loading: number,
-    runs: Int32Array,
-    lastOf: string | null,
-  ): Int32Array {
-    const { clockMs } = this;
-    const { timeoutMs = Number.POSITIVE_INFINITY, retries = 0, backoffMs = 0 } = limits;
-    const [trying, unanswered] = [runs.slice(), new Int32Array(runs.length)];
-    let [count, left] = [runs.length, 0];
-    for (let attempt = 0; attempt <= retries && count > 0; attempt++) {
-      const axis = this.lattice.nextAxis();
-      const choice = endings.length > 1 ? this.lattice.nextAxis() : axis;
-      let again = 0;
-      for (let i = 0; i < count; i++) {
-        const run = trying[i];
-        let which = 0;
-        for (let share = shareAt(choice, run); which < endings.length - 1 && share >= endings[which].share; which++)
-          share -= endings[which].share;
-        const { status, latency } = endings[which];
-        const drawnMs = latency.quantile(this.shareOf(axis, run, loading));
-        // An attempt that timed out in the ledger might have taken any time, so it is given all that it may have.
-        const isCut = drawnMs > timeoutMs || (status === Status.Timeout && limits.timeoutMs !== undefined);
-        clockMs[run] += (attempt > 0 ? backoffMs : 0) + (isCut ? timeoutMs : drawnMs);
-        if (!isCut && status === Status.Ok) continue;
-        if (isCut && attempt === retries && lastOf !== null) this.timedOutIn.set(run, lastOf);
-        if (attempt < retries && (isCut || status !== Status.Miss)) trying[again++] = run;
-        else unanswered[left++] = run;
-      }
-      count = again;
+    const loading = (record && recorded?.dependence.loadings.get(record.step.code)) ?? 0;
+    const ownWeight = Math.sqrt(1 - loading * loading);
+    for (let i = 0; i < drawn.length; i++) {
+      const run = drawn[i];
+      const share = shareAt(axis, run);
+      // The step's loading pulls a draw towards the run's own slowness.
+      const isPulled = loading > 0 && recorded !== null;
+      clockMs[run] += latency(
+        isPulled ? normalShare(loading * recorded.slowness[run] + ownWeight * normalQuantile(share)) : share,
+      );
     }
-    return unanswered.subarray(0, left);
-  }
-
-  /** A run's draw on an axis, pulled towards the run's own slowness by the step's loading. */
-  private shareOf(axis: Axis, run: number, loading: number): number {
-    const share = shareAt(axis, run);
-    if (loading === 0 || this.recorded === null) return share;
-    return normalShare(
-      loading * this.recorded.slowness[run] + Math.sqrt(1 - loading * loading) * normalQuantile(share),
-    );
   }
 }
 

@@ -1,18 +1,20 @@
 import type { DesignNode } from '../../core/design.js';
 import { leastWhole } from '../../stats/binomial.js';
 import { nearestRank } from '../../stats/percentile.js';
-import { attemptsOfRun } from '../model/cost.js';
-import { addedUpMs, FEW_RUNS, type FlowModel, unpredictable } from '../model/flow-model.js';
+import { addedUpMs, type FlowModel, unpredictable } from '../model/flow-model.js';
+import { withTurns } from '../model/turns.js';
+import { callsOfRun, countWithin, runsToSearch } from '../simulate/predict-runs.js';
 import { Simulation } from '../simulate/simulation.js';
 
 /** Past this many turns a loop is not simulated but extrapolated from the mean and spread of those. */
 const SIMULATED_TURNS = 40;
-const MOST_DRAWS = 2_000_000;
 const MOST_TURNS = 2 ** 30;
 
-/** A step or group with another number of turns. */
-export function withTurns(node: DesignNode, p95: number, p50 = p95): DesignNode {
-  return { ...node, times: { p50, p95 } };
+/** A search draws few runs. This lowers the count that it found until the full prediction agrees, or to zero. */
+export function confirmed(found: number, fits: (count: number) => boolean): number {
+  let count = found;
+  for (let stride = Math.ceil(found / 500); count > 0 && !fits(count); stride *= 2) count -= stride;
+  return Math.max(0, count);
 }
 
 /** The most turns of `loop` that fit the budget beside the `rest` of the run. Null if the rest alone does not fit. */
@@ -23,11 +25,10 @@ export function mostTurns(loop: DesignNode, rest: DesignNode[], model: FlowModel
 }
 
 function predictedTurns(loop: DesignNode, rest: DesignNode[], model: FlowModel, budgetMs: number): number | null {
-  const { percentile, overheadMs = 0 } = model.flow;
-  const callsInTurn = attemptsOfRun([withTurns(loop, 1)]);
+  const { percentile } = model.flow;
+  const callsInTurn = callsOfRun([withTurns(loop, 1)]);
   const simulated = Math.min(SIMULATED_TURNS, 2 * Math.ceil(1000 / callsInTurn));
-  const calls = attemptsOfRun([...rest, withTurns(loop, simulated)]);
-  const simulation = new Simulation(model.dependence, Math.min(FEW_RUNS, MOST_DRAWS / calls), overheadMs);
+  const simulation = new Simulation(model, runsToSearch([...rest, withTurns(loop, simulated)], model));
   const { clockMs } = simulation;
   const isOver = (latenciesMs: Float64Array): boolean =>
     countWithin(latenciesMs, budgetMs) < nearestRank(latenciesMs.length, percentile);
@@ -65,12 +66,4 @@ function extrapolation([beforeMs, halfwayMs, afterMs]: Float64Array[]): (factor:
       clockMs[run] = beforeMs[run] + factor * meanMs + spread * (afterMs[run] - beforeMs[run] - meanMs);
     return clockMs;
   };
-}
-
-export function countWithin(latenciesMs: Float64Array, budgetMs: number): number {
-  // Half of the microsecond that times are rounded to.
-  const limitMs = budgetMs + 0.0005;
-  let count = 0;
-  for (let run = 0; run < latenciesMs.length; run++) if (latenciesMs[run] < limitMs) count++;
-  return count;
 }

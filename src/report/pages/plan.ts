@@ -1,126 +1,81 @@
-import {
-  counted,
-  formatCount,
-  formatMs,
-  formatMsBeside,
-  formatShare,
-  formatUsd,
-  listed,
-  UNKNOWN,
-} from '../../core/format.js';
-import type { FlowPlan, PlannedStep, PlanReport, PlanVerdict } from '../../core/reports/plan.js';
-import { type Block, type Cell, facts, type Page, type Tone, table } from '../page.js';
+import { counted, formatCount, formatMs, formatShare, formatUsd, listed, UNKNOWN } from '../../core/format.js';
+import type { FlowPlan, PlannedRung, PlannedStep, PlanReport } from '../../core/reports/plan.js';
+import { type Block, type Cell, facts, type Page, table } from '../page.js';
 import { percentilesText, sourcesBlock } from '../wording.js';
+import { gatewayVerdict, planVerdict, spentMs } from './plan-lead.js';
 
-const TONES: Record<PlanVerdict, Tone> = {
-  fits: 'good',
-  tight: 'warn',
-  open: 'warn',
-  unproven: 'warn',
-  infeasible: 'bad',
-};
+/** A longer table keeps the steps at fault and those that take the most time. */
+const MOST_STEPS_SHOWN = 12;
 
-export function planPage({ flows, findings, design, input }: PlanReport): Page {
-  return [
-    ...flows.flatMap((flow): Block[] => [
-      verdictOf(flow, findings.filter((finding) => finding.flow === flow.name && finding.severity === 'error').length),
-      { type: 'histogram', bins: flow.histogram, budgetMs: flow.budgetMs },
-      ...(flow.steps.length > 0 ? [planFacts(flow), stepTable(flow), rungTable(flow)] : []),
-    ]),
-    { type: 'findings', findings },
-    ...(design || input ? [sourcesBlock(design, input)] : []),
-  ];
-}
+const GATEWAY_NOTE =
+  "The worst case has every attempt time out, with LiteLLM's waits before retries at their longest. " +
+  'Where two fixes name one model group, take the shorter timeout.';
 
-function verdictOf(flow: FlowPlan, errors: number): Block {
-  const { name, verdict } = flow;
-  // A green label must not stand above a gate that fails for another reason.
-  const isFailing = errors > 0 && verdict !== 'infeasible';
-  const others = isFailing
-    ? ` ${errors === 1 ? 'An error finding stands' : `${errors} error findings stand`} below.`
-    : '';
-  return {
-    type: 'verdict',
-    label: verdict?.toUpperCase() ?? 'NO BUDGET',
-    tone: verdict && !isFailing ? TONES[verdict] : 'warn',
-    text: `${name === 'all' ? '' : `${name}: `}${summaryOf(flow)}${others}`,
-  };
-}
-
-function summaryOf({
-  verdict,
-  budgetMs,
-  neededMs,
-  percentile,
-  predictedMs,
-  withinBudget,
-  steps,
-  overheadMs,
-}: FlowPlan): string {
-  if (steps.length === 0 && !predictedMs)
-    return `no steps to divide ${budgetMs === null ? 'a budget' : formatMs(budgetMs)} among.`;
-  const needed =
-    budgetMs === null ? formatMs(neededMs) : `${formatMsBeside(neededMs, budgetMs)} against ${formatMs(budgetMs)}`;
-  if (predictedMs) {
-    const share =
-      withinBudget === null
-        ? ''
-        : ` ${withinBudget > 0.999 ? 'Over 99.9%' : formatShare(withinBudget)} of runs would be in time.`;
-    return `p${percentile} would be ${needed}.${share}`;
-  }
-  const unknown = steps.filter(({ p95Ms }) => p95Ms === null);
-  if (unknown.length === 0) return `the p95s${overheadMs ? ' and overhead' : ''} add up to ${needed}.`;
-  if (verdict === null) return `no p95 is known for ${listed([...new Set(unknown.map(({ name }) => name))], 4)}.`;
-  if (verdict === 'infeasible')
-    return `what is known of the run already takes ${formatMs(neededMs)} of ${formatMs(budgetMs)}.`;
-  const items = new Set(unknown.map(({ name, lineItemMs }) => `${name} to ${formatMs(lineItemMs)}`));
-  return `${formatMs(budgetMs)} has room if you hold ${listed([...items], 4)} a call.`;
+export function planPage({ flows, findings, design, input, isGateway }: PlanReport): Page {
+  const own = (flow: FlowPlan): PlanReport['findings'] => findings.filter((finding) => finding.flow === flow.name);
+  const body: Page = isGateway
+    ? [
+        ...flows.map((flow) => gatewayVerdict(flow, findings)),
+        gatewayTable(flows),
+        { type: 'text', tone: 'muted', text: GATEWAY_NOTE },
+      ]
+    : flows.flatMap((flow): Block[] => [
+        planVerdict(flow, own(flow)),
+        { type: 'histogram', bins: flow.histogram, budgetMs: flow.budgetMs },
+        ...(flow.steps.length > 0
+          ? [planFacts(flow), ...stepTables(flow, new Set(own(flow).map(({ step }) => step)))]
+          : []),
+      ]);
+  return [...body, { type: 'findings', findings }, ...(design || input ? [sourcesBlock(design, input)] : [])];
 }
 
 function planFacts(flow: FlowPlan): Block {
-  const { predictedMs, calls, depth, sumP95Ms, percentile, overheadMs, perToolCallMs, ttftMs, costUsd, promises } =
-    flow;
-  const sum = predictedMs && sumP95Ms !== null ? `; the p95s add up to ${formatMs(sumP95Ms)}` : '';
-  const each = Number(
-    flow.perCallPercentile.toFixed(Math.max(1, Math.ceil(-Math.log10(100 - flow.perCallPercentile)))),
-  );
+  const { predictedMs, percentile, overheadMs, perToolCallMs, ttftMs, costUsd, promises, worstCaseMs } = flow;
+  const costLimit = promises.cost ? ` against ${formatUsd(promises.cost.limit)}` : '';
+  const hasUnknown = flow.steps.some(({ p95Ms }) => p95Ms === null);
   return facts([
-    ['Predicted', predictedMs ? `${percentilesText(predictedMs)} (bars: of 1,000 runs)` : null],
+    ['Predicted', predictedMs && `${percentilesText(predictedMs)} (bars: of 1,000 runs)`],
+    ['Failing', failingText(flow)],
     [
-      'Failing',
-      flow.failedShare && flow.failedShare >= 0.001
-        ? `${formatShare(flow.failedShare)} of runs${flow.failingStep === null ? '' : `, most in ${flow.failingStep}`}`
-        : null,
-    ],
-    [
-      'Chain',
-      `${counted(calls, 'call')}${calls < 2 ? '' : `, ${depth === calls ? 'all' : formatCount(depth)} in a row`}${sum}`,
-    ],
-    [
-      'Tail',
-      calls > 1
-        ? `${formatShare(flow.tailProbability)} of runs have a call past its p95. For ${percentile}% of runs to have none past a limit, each call must hold it at p${each}`
-        : null,
-    ],
-    ['Division', perToolCallMs ? `an equal share is ${formatMs(perToolCallMs)} a call` : null],
-    ['Overhead', overheadMs ? `${formatMs(overheadMs)} a run` : null],
-    ['Room for', roomText(flow)],
-    [
-      'TTFT',
+      'First token',
       ttftMs === null ? null : `p${percentile} ${formatMs(ttftMs)} against ${formatMs(promises.ttft?.limit ?? null)}`,
     ],
+    ['Cost', costUsd === null ? null : `${formatUsd(costUsd)} a run${costLimit}`],
     [
-      'Cost',
-      costUsd === null
+      'Worst case',
+      worstCaseMs === null
         ? null
-        : `${formatUsd(costUsd)} a run${promises.cost ? ` against ${formatUsd(promises.cost.limit)}` : ''}`,
+        : `${formatMs(worstCaseMs)}${worstCaseMs === flow.deadlineMs ? ', the deadline' : ', if every attempt times out'}`,
     ],
+    ['Calls', callsText(flow)],
+    ['Tail', tailText(flow)],
+    ['Division', perToolCallMs && hasUnknown ? `an equal share is ${formatMs(perToolCallMs)} a call` : null],
+    ['Overhead', overheadMs ? `${formatMs(overheadMs)} a run between calls` : null],
+    ['Time for', affordableText(flow)],
     ['Assumed', flow.assumptions.join(' ')],
     ['To predict', predictedMs ? null : `give a p50 and a p95 for ${listed(flow.unpredictable, 4)}, or add --ledger`],
   ]);
 }
 
-function roomText({ loop, maxToolCalls }: FlowPlan): string | null {
+function failingText({ failedShare, failingStep, pastDeadline }: FlowPlan): string | null {
+  if (failedShare === null || failedShare < 0.001) return null;
+  const atDeadline = pastDeadline ? ', most at the deadline' : '';
+  return `${formatShare(failedShare)} of runs${failingStep === null ? atDeadline : `, most in ${failingStep}`}`;
+}
+
+function callsText({ calls, depth, predictedMs, sumP95Ms }: FlowPlan): string | null {
+  if (calls < 2) return null;
+  const sum = predictedMs && sumP95Ms !== null ? `; their p95s add up to ${formatMs(sumP95Ms)}` : '';
+  return `${formatCount(calls)}, ${depth === calls ? 'all' : formatCount(depth)} in a row${sum}`;
+}
+
+function tailText({ calls, tailProbability, perCallPercentile, percentile }: FlowPlan): string | null {
+  if (calls < 2) return null;
+  const each = Number(perCallPercentile.toFixed(Math.max(1, Math.ceil(-Math.log10(100 - perCallPercentile)))));
+  return `${formatShare(tailProbability)} of runs have a call past its p95; ${formatShare(1 - percentile / 100)} have one past its p${each}`;
+}
+
+function affordableText({ loop, maxToolCalls }: FlowPlan): string | null {
   if (!loop || loop.maxTurns === null) return maxToolCalls ? `${counted(maxToolCalls, 'tool call')} in a row` : null;
   const turns = `${counted(loop.maxTurns, loop.isGroup ? 'turn' : 'call')} of ${listed(loop.steps, 3)} in a row`;
   return `${turns}; the design has ${timesText(loop.turns)}`;
@@ -130,33 +85,79 @@ function timesText({ p50, p95 }: PlannedStep['times']): string {
   return p50 === p95 ? formatCount(p50) : `${formatCount(p50)}–${formatCount(p95)}`;
 }
 
-function stepTable({ steps }: FlowPlan): Block {
-  const p95Cell = ({ p95Ms, lineItemMs, holdsUpToMs }: PlannedStep): Cell =>
-    p95Ms !== null && p95Ms > (holdsUpToMs ?? lineItemMs ?? p95Ms)
-      ? { text: `▲ ${formatMs(p95Ms)}`, tone: 'bad' }
-      : formatMs(p95Ms);
-  const rows = steps.map((step) => [
-    `${step.isParallel ? '∥ ' : ''}${step.name}`,
-    step.kind,
-    timesText(step.times),
-    formatMs(step.p50Ms),
-    p95Cell(step),
-    `${step.isFixed ? 'fixed ' : ''}${formatMs(step.lineItemMs)}`,
-    formatMs(step.holdsUpToMs),
-    formatMs(step.ladder?.worstCaseMs ?? null),
-  ]);
-  return table(['step', 'kind', 'calls', 'p50', 'p95', 'line item', 'holds up to', 'worst case'], rows, 2);
-}
+const markedOver = (ms: number | null, limitMs: number | null): Cell =>
+  ms !== null && ms > (limitMs ?? ms) ? { text: `▲ ${formatMs(ms)}`, tone: 'bad' } : formatMs(ms);
 
-function rungTable({ steps }: FlowPlan): Block {
-  const rows = steps.flatMap(({ name, ladder }) =>
-    (ladder?.rungs ?? []).map(({ provider, hitRate, timeoutMs, retries }, i): Cell[] => [
-      `${name} › ${provider}`,
-      formatShare(hitRate),
-      timeoutMs === null ? { text: 'none', tone: 'bad' } : formatMs(timeoutMs),
-      retries > 0 ? String(retries) : UNKNOWN,
-      formatMs(ladder?.suggestedTimeoutsMs[i] ?? null),
+/** `blamed` has the steps that findings name. */
+function stepTables({ steps, scopes }: FlowPlan, blamed: Set<string | undefined>): Block[] {
+  const isBlamed = ({ name }: PlannedStep): number => Number(blamed.has(name));
+  const kept = new Set(
+    steps
+      .toSorted((a, b) => isBlamed(b) - isBlamed(a) || spentMs(b) - spentMs(a))
+      .slice(0, steps.length > MOST_STEPS_SHOWN + 1 ? MOST_STEPS_SHOWN : undefined),
+  );
+  const shown = steps.filter((step) => kept.has(step));
+  const rows = [
+    ...shown.map((step) => [
+      `${step.isParallel ? '∥ ' : ''}${step.name}`,
+      step.kind,
+      timesText(step.times),
+      formatMs(step.p50Ms),
+      markedOver(step.p95Ms, step.holdsUpToMs ?? step.lineItemMs),
+      `${step.isFixed ? 'fixed ' : ''}${formatMs(step.lineItemMs)}`,
+      formatMs(step.holdsUpToMs),
+      formatMs(step.worstCaseMs),
+    ]),
+    ...scopes.map(({ name, p95Ms, lineItemMs }) => [
+      name,
+      'scope',
+      UNKNOWN,
+      UNKNOWN,
+      markedOver(p95Ms, lineItemMs),
+      `fixed ${formatMs(lineItemMs)}`,
+      UNKNOWN,
+      UNKNOWN,
+    ]),
+  ];
+  const notes = [
+    shown.length < steps.length &&
+      `${counted(steps.length - shown.length, 'more step')} are left out; the JSON report has them all.`,
+    rows.some((row) => typeof row[4] !== 'string') && '▲ is more than the step may take.',
+    shown.some(({ isParallel }) => isParallel) && '∥ runs beside other steps.',
+    shown.some(({ holdsUpToMs }) => holdsUpToMs !== null) &&
+      'The budget is kept while each p95 stays under what it "holds up to".',
+  ].filter(Boolean);
+  const rungs = shown.flatMap(({ name, ladder }) =>
+    (ladder?.rungs ?? []).map((rung, i) => [
+      `${name} › ${rung.provider}`,
+      formatShare(rung.hitRate),
+      formatMs(rung.p95Ms),
+      ...limitCells(rung),
+      formatMs(ladder?.advice?.timeoutsMs[i] ?? null),
     ]),
   );
-  return table(['rung', 'hits', 'timeout', 'retries', 'to fill the line item'], rows);
+  return [
+    table(['step', 'kind', 'calls', 'p50', 'p95', 'line item', 'holds up to', 'worst case'], rows, 2),
+    ...(notes.length > 0 ? [{ type: 'text', tone: 'muted', text: notes.join(' ') } as const] : []),
+    table(['rung', 'answers', 'p95', ...LIMIT_HEADS, 'suggested'], rungs),
+  ];
+}
+
+const LIMIT_HEADS = ['timeout', 'first token', 'hedge', 'retries'];
+
+function limitCells({ timeoutMs, firstTokenTimeoutMs, hedgeMs, retries }: PlannedRung): Cell[] {
+  return [
+    timeoutMs === null ? { text: 'none', tone: 'bad' } : formatMs(timeoutMs),
+    formatMs(firstTokenTimeoutMs),
+    formatMs(hedgeMs),
+    retries > 0 ? String(retries) : UNKNOWN,
+  ];
+}
+
+function gatewayTable(flows: readonly FlowPlan[]): Block {
+  const rungs = new Map(
+    flows.flatMap(({ steps }) => steps[0].ladder?.rungs ?? []).map((rung) => [rung.provider, rung]),
+  );
+  const rows = [...rungs.values()].map((rung) => [rung.provider, ...limitCells(rung), formatMs(rung.worstCaseMs)]);
+  return table(['model group', ...LIMIT_HEADS, 'worst case alone'], rows);
 }

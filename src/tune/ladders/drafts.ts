@@ -1,5 +1,6 @@
 import { countAbove } from '../../analysis/promises.js';
-import { EARLY_RUNG_MS, rungWorstCaseMs } from '../../design/ladder.js';
+import { rungWorstCaseMs } from '../../design/ladder-rules.js';
+import { EARLY_RUNG_MS } from '../../design/suggest-timeouts.js';
 import { HEADROOM, timeoutFor, timeoutsToTry } from '../changes/candidates.js';
 import { type Change, changeOf } from '../changes/change.js';
 import { order } from '../changes/definitions/order.js';
