@@ -90,6 +90,7 @@ const READING: Guards<LedgerOptions> = {
   stepColumns: texts,
   runGapMs: time,
   runPerRow: flag,
+  where: texts,
   skipInvalid: flag,
   decimal: oneOf(DECIMAL_MARKS),
   dateOrder: oneOf(DATE_ORDERS),

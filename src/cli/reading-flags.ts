@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { FIELD_NAMES } from '../core/fields.js';
+import { FIELD_NAMES, fieldNamed } from '../core/fields.js';
 import { quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import {
@@ -33,14 +33,16 @@ export function addReadingFlags(command: Command): Command {
     .option('--run-per-row', 'each row is a run of its own')
     .addOption(new Option('--decimal <mark>', 'settles 1,234').choices(DECIMAL_MARKS))
     .addOption(new Option('--date-order <order>', 'settles 01/02/2026').choices(DATE_ORDERS))
+    .addOption(
+      repeatedOption('--where <field=value>', 'only runs that have this value; with != only those that lack it'),
+    )
     .option('--skip-invalid', 'count unreadable rows instead of stopping');
 }
 
 export function readingOptions(flags: ReadingFlags): ReadingOptions {
-  const { unit, timestamp, runPerRow, skipInvalid, decimal, dateOrder } = flags;
+  const { unit, timestamp, runPerRow, skipInvalid, decimal, dateOrder, where } = flags;
   const fields = pairs(flags.field, '--field', 'step=prompt_version').map(([name, column]) => [
-    // `run_id` and `latency_ms` are what the ledger calls these fields, so people type them here too.
-    oneOf(name.replace(/_(id|ms|usd)$/, ''), FIELD_NAMES, 'field'),
+    fieldNamed(name) ?? oneOf(name, FIELD_NAMES, 'field'),
     column,
   ]);
   const status = pairs(flags.status, '--status', 'partial=ok').map(([word, name]) => [
@@ -54,6 +56,7 @@ export function readingOptions(flags: ReadingFlags): ReadingOptions {
     skipInvalid,
     decimal,
     dateOrder,
+    where,
     fields: Object.fromEntries(fields),
     status: Object.fromEntries(status),
     stepColumns: flags.stepColumns?.split(',').map((column) => column.trim()),

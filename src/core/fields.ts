@@ -26,7 +26,7 @@ export enum Mark {
 
 export interface FieldSpec {
   /** A `label` is one of few names, an `id` one of many. A `word` tells the row's kind or status. */
-  holds: 'duration' | 'instant' | 'price' | 'count' | 'id' | 'label' | 'word' | 'flag';
+  holds: 'duration' | 'instant' | 'price' | 'count' | 'id' | 'label' | 'word' | 'flag' | 'bits';
   /** What ledgers call it, best first, in lower case and without separators or unit. */
   names: string;
   /** The column of the call table that it fills. */
@@ -151,6 +151,8 @@ const TABLE = {
       outputtokendetailsreasoning completiontokendetailsreasoning completiondetailsreasoning usagedetailsoutputreasoning`,
     inheritedFrom: 'wrapper',
   },
+  /** The conditions of `--where` whose value the row has, as bits. */
+  where: { holds: 'bits', column: 'conditionsMet', names: '', isAuxiliary: true },
   /** A logger's own row, which says how many rows it lost. */
   dropped_rows: { holds: 'count', names: 'droppedrows', isAuxiliary: true },
 } as const satisfies Record<string, FieldSpec>;
@@ -177,6 +179,12 @@ const columnsWhere = (test: (spec: FieldSpec) => boolean): string[] =>
 export const FIELD_NAMES = fieldsWhere((spec) => !spec.isAuxiliary) as readonly FieldName[];
 export const TEXT_COLUMNS = columnsWhere(holdsText) as readonly TextColumnName[];
 export const NUMBER_COLUMNS = columnsWhere((spec) => !holdsText(spec)) as readonly NumberColumnName[];
+
+/** The field that a user means. `run_id` and `latency_ms` are what the ledger calls its fields, so people type those too. */
+export function fieldNamed(name: string): FieldName | undefined {
+  const plain = name.toLowerCase().replace(/_(id|ms|usd)$/, '');
+  return FIELD_NAMES.find((field) => field === plain);
+}
 
 /** The columns in which a model call takes what it lacks from a model span that wraps it, or that records it again. */
 export const WRAPPER_COLUMNS: { texts: readonly TextColumnName[]; numbers: readonly NumberColumnName[] } = {

@@ -23,6 +23,8 @@ export interface ReadingOptions {
   /** Idle time of this length ends a run. */
   runGapMs?: number;
   runPerRow?: boolean;
+  /** Only the runs that meet all of these count: `FIELD=VALUE` or `FIELD!=VALUE`. */
+  where?: readonly string[];
   /** Count rows that cannot be read instead of stopping at the first. */
   skipInvalid?: boolean;
   /** Settles numbers like 1,234 where the file does not. */

@@ -1,7 +1,8 @@
 import type { CallTable } from '../core/call-table.js';
 import { listed } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
-import { checkColumnsExist, checkFileHadCalls } from './fields/complaints.js';
+import { checkColumnsExist, checkFileWithoutCalls, hadCalls } from './fields/complaints.js';
+import { columnNotes } from './fields/describe.js';
 import type { ColumnOptions } from './fields/field-names.js';
 import { BINARY_FORMATS } from './formats/binary/binary-formats.js';
 import { findFiles, statsOf } from './sources/files.js';
@@ -10,8 +11,8 @@ import type { RecordSource } from './sources/records.js';
 import { toCallTable } from './table/call-table.js';
 import { nameRungsByDeployment } from './table/deployments.js';
 import { removeFreeText, showableIds } from './table/labels.js';
-import { addLog, emptyLog, note } from './table/read-log.js';
-import { chooseRunIds } from './table/run-ids.js';
+import { addLog, emptyLog } from './table/read-log.js';
+import { addConditionsOfEvents, chooseRunIds } from './table/run-ids.js';
 import type { LedgerFile } from './threads/jobs.js';
 
 const EXTENSIONS = [
@@ -45,22 +46,34 @@ export async function readLedgers(
   const loader = new Loader(files, options, onProgress);
   const { chunk } = loader;
   const total = emptyLog();
-  if (passedOver.length > 0) note(total, 'passed over', `Not read, for their extension: ${listed(passedOver, 3)}.`);
+  const withoutCalls: string[] = [];
   const places: CallTable['files'] = [];
   let firstRow = 0;
   for await (const name of loader.readAll()) {
     places.push({ name, firstRow });
-    checkFileHadCalls(name, chunk.log, options, files.length === 1);
+    if (!hadCalls(chunk.log)) {
+      checkFileWithoutCalls(name, chunk.log, options, files.length === 1);
+      withoutCalls.push(name);
+    }
     addLog(total, chunk.log);
     firstRow = chunk.count;
   }
   checkColumnsExist(places[0].name, total, options);
   const runIds = chooseRunIds(chunk, total, options);
+  addConditionsOfEvents(chunk, total);
   removeFreeText(chunk);
   const table = toCallTable(chunk, places, total);
   table.run &&= showableIds(table.run);
   table.input.fields.splice(1, 0, ...runIds.columns.map((column) => ({ field: 'run', column, unit: null })));
-  table.input.notes.unshift(...runIds.notes);
+  table.input.notes = [
+    ...(passedOver.length > 0 ? [`Not read, for their extension: ${listed(passedOver, 3)}.`] : []),
+    ...(withoutCalls.length > 0
+      ? [`${listed(withoutCalls, 3)} ${withoutCalls.length > 1 ? 'have' : 'has'} no calls.`]
+      : []),
+    ...runIds.notes,
+    ...columnNotes(total),
+    ...(options.where?.length ? [`Only runs with ${listed(options.where)} count.`] : []),
+  ];
   nameRungsByDeployment(table);
   return table;
 }

@@ -7,6 +7,7 @@ import { refuseIdleGaps } from './outcomes/idle-gaps.js';
 import { accountForLooseRows } from './outcomes/loose-rows.js';
 import { findLostParts } from './outcomes/lost-parts.js';
 import { markRuns } from './outcomes/run-marks.js';
+import { keepChosenRuns } from './rows/conditions.js';
 import { dropDuplicates } from './rows/duplicates.js';
 import { settleHeldAttempts } from './rows/held-attempts.js';
 import { settleOpenRows } from './rows/open-rows.js';
@@ -20,7 +21,8 @@ export function assembleRuns(rows: CallTable, options: ReadingOptions): RunTable
   settleHeldAttempts(rows);
   const byId = groupById(rows);
   dropDuplicates(rows, byId);
-  const groups = groupIntoRuns(rows, byId, options);
+  const all = groupIntoRuns(rows, byId, options);
+  const groups = options.where?.length ? keepChosenRuns(rows, all, options.where) : all;
   readSpanTrees(rows, groups);
   settleOpenRows(rows, groups);
 

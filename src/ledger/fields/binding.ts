@@ -4,8 +4,9 @@ import type { Dialect } from '../formats/dialects/dialect.js';
 import { type CellUses, Decoding, type Row } from '../scan/row.js';
 import { type Chunk, RUN_ID_COLUMNS } from '../table/chunk.js';
 import type { CodeColumn } from '../table/columns.js';
-import type { ReadLog } from '../table/read-log.js';
+import type { LatencyDoubts, ReadLog } from '../table/read-log.js';
 import { type ColumnChoice, choicesOf } from './choices.js';
+import type { BoundCondition, ConditionReader } from './conditions.js';
 import { type CountColumn, countColumnsOf } from './counts.js';
 import { type ColumnOptions, type FieldColumns, findColumn, resolveColumns, type SourceColumn } from './field-names.js';
 import type { WordReader } from './values/words.js';
@@ -39,6 +40,7 @@ export class Binding implements CellUses {
   readonly ids: NameColumn[];
   readonly labels: NameColumn[];
   readonly statuses: StatusColumn[];
+  readonly conditions: BoundCondition[];
   readonly stepColumns: ColumnChoice[];
   /** What a lone timestamp is known to be. */
   readonly loneClock: number;
@@ -57,10 +59,12 @@ export class Binding implements CellUses {
     readonly keys: readonly string[],
     options: ColumnOptions,
     statusWords: Record<string, WordReader>,
+    conditions: readonly ConditionReader[],
     { texts, numbers }: Chunk,
+    readonly doubts: LatencyDoubts,
     readonly dialect?: Dialect,
   ) {
-    const columns = resolveColumns(keys, options);
+    const columns = resolveColumns(keys, options, doubts);
     const of = (fields: readonly string[]): SourceColumn[] => fields.flatMap((field) => columns[field as Field]);
     const choices = Object.fromEntries(
       fieldsWhere(() => true).map((field) => [field, choicesOf(columns[field], FIELDS[field].holds === 'instant')]),
@@ -94,14 +98,16 @@ export class Binding implements CellUses {
       const column = findColumn(keys, name);
       return (column && choicesOf([column])) ?? [];
     });
+    this.conditions = conditions.map((condition) => condition.bind(keys, columns));
+    const tested = this.conditions.flatMap((condition) => condition.columns);
     this.loneClock = { start: 0, end: Clock.End, unsaid: Clock.Lone }[
       options.timestamp ?? dialect?.timestamp ?? 'unsaid'
     ];
     this.isEventLog = keys.some((key) => EVENT_KEY.test(key));
 
     const cellsOf = (some: { cell: number }[]): Set<number> => new Set(some.map(({ cell }) => cell));
-    this.wanted = cellsOf([...this.stepColumns, ...Object.values(columns).flat()]);
-    this.wantedAsText = cellsOf(of(TEXTS));
+    this.wanted = cellsOf([...this.stepColumns, ...tested, ...Object.values(columns).flat()]);
+    this.wantedAsText = cellsOf([...of(TEXTS), ...tested]);
     const amounts = [...AMOUNTS.map((field) => choices[field]), ...this.counts.map(({ choice }) => choice)];
     this.decodings = keys.map((_, cell) => {
       const readers = amounts.filter((choice) => choice?.cell === cell);

@@ -1,10 +1,9 @@
 import { UNITS_MS } from '../../core/duration.js';
 import { fieldsWhere } from '../../core/fields.js';
 import { shellWord } from '../../core/format.js';
-import type { Row } from '../scan/row.js';
 import { RUN_ID_COLUMNS } from '../table/chunk.js';
 import { isShowable } from '../table/free-text.js';
-import { note, noteColumns, type ReadLog } from '../table/read-log.js';
+import { logColumn, type ReadLog } from '../table/read-log.js';
 import type { Binding } from './binding.js';
 import { type ColumnOptions, hasTiming, type SourceColumn } from './field-names.js';
 
@@ -24,24 +23,23 @@ const TOLD_FIELDS = [
 ] as const;
 const STEP_LIKE = /prompt|agent|node|phase|action|function|purpose|role|label|event|type|method|endpoint|route/i;
 
-type TextOf = (cell: number) => string;
-
 /** Logs which columns there are, for messages. */
 export function logSeenColumns(binding: Binding, log: ReadLog): void {
   const { keys, columns, dialect, stepColumns } = binding;
   binding.seenIn = log;
   // The user never saw the columns of a row that a dialect made.
-  if (!dialect?.rows) noteColumns(log, keys);
+  if (!dialect?.rows) for (const key of keys) logColumn(log, key);
   for (const { name, isMapped } of [...Object.values(columns).flat(), ...stepColumns])
     if (isMapped) log.namedColumns.add(name);
+  for (const { condition, columns: tested } of binding.conditions)
+    if (tested.length > 0) log.namedColumns.add(condition.field);
 }
 
 /** Logs which column became what, for the report, once a row has been used. */
-export function logUsedColumns(row: Row, binding: Binding, log: ReadLog, options: ColumnOptions): void {
+export function logUsedColumns(binding: Binding, log: ReadLog, options: ColumnOptions): void {
   const { columns, dialect } = binding;
   const { stepColumns } = options;
   const isTranslated = dialect?.rows !== undefined;
-  const textOf = (cell: number): string => row.text(cell).trim();
   binding.usedIn = log;
   log.isTimed ||= hasTiming(columns) || columns.span.length + columns.timeout.length > 0 || stepColumns !== undefined;
   if (dialect) log.formats.add(dialect.name);
@@ -51,10 +49,11 @@ export function logUsedColumns(row: Row, binding: Binding, log: ReadLog, options
     const unit = [...UNITS_MS].find(([, ms]) => ms === unitMs)?.[0] ?? null;
     log.fields.set(`${field} ${column.name}`, { field, column: column.name, unit });
   };
-  const { start, end, latency, step, model, provider, run, ttft } = columns;
+  const { start, end, latency, step, model, provider, run } = columns;
   const isByClock = start.length > 0 && end.length > 0 && !latency[0]?.unitMs && !(latency[0] && options.unit);
   const shown: Partial<Record<string, SourceColumn>> = {
     ...Object.fromEntries(TOLD_FIELDS.map((field) => [field, columns[field][0]])),
+    latency: latency.find(({ name }) => !binding.doubts.empty.includes(name)),
     ...(isByClock && { latency: { ...end[0], name: `${end[0].name} − ${start[0].name}`, unitMs: 0 } }),
     ...(start.length > 0 && { timestamp: undefined }),
     step: stepColumns ? undefined : (step[0] ?? model[0] ?? provider[0]),
@@ -65,27 +64,23 @@ export function logUsedColumns(row: Row, binding: Binding, log: ReadLog, options
     if ((isMapped || !isTranslated) && !log.runIdColumns.has(RUN_ID_COLUMNS[rank]))
       log.runIdColumns.set(RUN_ID_COLUMNS[rank], name);
   if (isTranslated) return;
-  // These go by one row, so the ledger's first such row settles them, whichever rows the other threads saw first.
-  if (ttft.length > 0 && !ttft[0].unitMs && !options.unit) {
-    const isBare = /^[\d.,]*$/.test(textOf(ttft[0].cell));
-    note(log, 'ttft', isBare ? `Numbers in ${ttft[0].name} have no unit and were left out; add --unit.` : '');
-  }
-  if (step.length === 0 && !stepColumns) {
-    const flags = likelySteps(binding, textOf).map((key) => `--field ${shellWord(`step=${key}`)}`);
-    note(log, 'step', flags.length > 0 ? `No column names the step; try ${flags.join(' or ')}.` : '');
-  }
+  log.lacksStep ||= step.length === 0 && !stepColumns;
+  for (const cell of binding.wanted) log.readColumns.add(binding.keys[cell]);
 }
 
-/** Unused columns whose value looks like a label. */
-function likelySteps({ keys, wanted }: Binding, textOf: TextOf): string[] {
-  const isLabel = (key: string, cell: number): boolean =>
-    key !== '' &&
-    isShowable(key) &&
-    !wanted.has(cell) &&
-    !/id$|level|error/i.test(key) &&
-    /^(?!(true|false|null|none)$)(?!.*[\da-f]{8})\p{L}[^\s]{1,47}$/iu.test(textOf(cell));
-  return keys
-    .filter(isLabel)
+/** What the user may want to say about the columns that were not understood. */
+export function columnNotes({ fields, columns, readColumns, lacksStep }: ReadLog): string[] {
+  const unitless = [...fields.values()].find(
+    ({ field, column }) => field === 'ttft' && columns.get(column) === 'number',
+  );
+  const steps = [...columns.keys()]
+    .filter((key) => lacksStep && columns.get(key) === 'label' && !readColumns.has(key))
+    .filter((key) => isShowable(key) && !/id$|level|error/i.test(key))
     .sort((a, b) => Number(STEP_LIKE.test(b)) - Number(STEP_LIKE.test(a)))
-    .slice(0, 3);
+    .slice(0, 3)
+    .map((key) => `--field ${shellWord(`step=${key}`)}`);
+  return [
+    ...(unitless ? [`Numbers in ${unitless.column} have no unit and were left out; add --unit.`] : []),
+    ...(steps.length > 0 ? [`No column names the step; try ${steps.join(' or ')}.`] : []),
+  ];
 }

@@ -1,6 +1,7 @@
 import { UNITS_MS } from '../../core/duration.js';
 import { FIELDS, type Field, fieldsWhere } from '../../core/fields.js';
 import type { ReadingOptions } from '../../core/reading.js';
+import { type LatencyDoubts, NO_DOUBTS } from '../table/read-log.js';
 import { plainWord } from './values/words.js';
 
 const ALL_FIELDS = fieldsWhere(() => true);
@@ -12,8 +13,9 @@ const NEEDS_UNIT = new Set(['time', 'total', 'firsttoken']);
 /** Inside some other object (`user.name`, `request.type`) only these names still say what they are. */
 const UNMISTAKABLE = /^(latency|duration|elapsed|runid|traceid|toolname|ttft|costusd|finishreason|stopreason)$/;
 const UNMISTAKABLE_INSTANT = /^(starttime|endtime|startedat)$/;
-/** What a tool was given or gave back. A `duration` in there is a film's or a meeting's. */
-const PAYLOAD = /(^|[._])(args|arguments|inputs?|outputs?|params|parameters|results?|content|messages)\./i;
+/** What a tool was given or gave back, or a setting. A `duration` in there is a film's or a meeting's. */
+const PAYLOAD =
+  /(^|[._])(args|arguments|inputs?|outputs?|params|parameters|results?|content|messages|config|settings|options|vars|defaults)\./i;
 const USAGE = /usage[a-z_]*\./i;
 
 const MEANINGS = new Map<string, { field: Field; rank: number }[]>();
@@ -134,6 +136,7 @@ function inReach(matches: NameMatch[]): NameMatch[] {
 export function resolveColumns(
   keys: readonly string[],
   { fields = {}, stepColumns = [], by }: ColumnOptions,
+  doubts: LatencyDoubts = NO_DOUBTS,
 ): FieldColumns {
   const mapped = new Map<Field, SourceColumn | undefined>(
     Object.entries({ ...fields, group: by }).map(([field, name]) => [
@@ -146,7 +149,9 @@ export function resolveColumns(
     [...mapped].flatMap(([field, column]) => (FIELDS[field].holds === 'label' ? [] : [column?.cell])),
   );
   for (const name of stepColumns) taken.add(findColumn(keys, name)?.cell);
-  const matches = keys.flatMap((key, cell) => (taken.has(cell) ? [] : matchesOf(key, cell))).sort(byMerit);
+  const matches = keys
+    .flatMap((key, cell) => (taken.has(cell) || doubts.unfit.includes(key) ? [] : matchesOf(key, cell)))
+    .sort(byMerit);
   const usable = inReach(matches);
   const columns = Object.fromEntries(
     ALL_FIELDS.map((field): [Field, SourceColumn[]] => [field, usable.filter((match) => match.field === field)]),
@@ -155,9 +160,9 @@ export function resolveColumns(
   if (fields.run) columns.run = columns.run.slice(0, 1).map((column) => ({ ...column, rank: 0 }));
   for (const [field, column] of mapped) if (column) columns[field] = [column];
   for (const [field, name] of Object.entries(fields)) if (name === NO_COLUMN) columns[field as Field] = [];
-  // An empty latency is not made up for by a lesser column, which may time something else.
-  const [best] = columns.latency;
-  columns.latency = columns.latency.filter((column) => column === best || column.rank < PLAIN_NAMES);
+  // An empty cell is not made up for by a lesser column, which may time something else. An empty column is.
+  const best = columns.latency.findIndex(({ name }) => !doubts.empty.includes(name));
+  columns.latency = columns.latency.filter((column, i) => i <= best || best < 0 || column.rank < PLAIN_NAMES);
   if (columns.start.length === 0 && columns.end.length > 0)
     [columns.start, columns.timestamp] = [columns.timestamp, []];
   return columns;

@@ -1,4 +1,5 @@
 import { Clock, isFailure, KIND_NAMES, Kind, Status } from '../../core/call-table.js';
+import { parseConditions } from '../../core/conditions.js';
 import { InputError, type Location } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
 import type { Dialect } from '../formats/dialects/dialect.js';
@@ -6,10 +7,12 @@ import type { Row } from '../scan/row.js';
 import { ShapeScanner } from '../scan/shapes.js';
 import { Chunk } from '../table/chunk.js';
 import { UNNAMED_RUN } from '../table/labels.js';
-import { skip } from '../table/read-log.js';
+import { type LatencyDoubts, logColumn, logEventConditions, NO_DOUBTS, skip } from '../table/read-log.js';
 import { Binding } from './binding.js';
 import { CallDecoder, type DecodedCall, Infer } from './call-decoder.js';
 import type { ColumnChoice } from './choices.js';
+import { type ColumnSample, latencyDoubts } from './column-sample.js';
+import { ConditionReader } from './conditions.js';
 import { countOf, totalOf } from './counts.js';
 import { logSeenColumns, logUsedColumns } from './describe.js';
 import type { ColumnOptions } from './field-names.js';
@@ -29,6 +32,8 @@ interface KeyTree {
 export class TableWriter {
   readonly chunk: Chunk = new Chunk();
   readonly shapes: ShapeScanner<Binding> = new ShapeScanner();
+  private readonly conditions: ConditionReader[];
+  private doubts: LatencyDoubts = NO_DOUBTS;
   private readonly decoder: CallDecoder;
   private readonly statusWords: Record<string, WordReader>;
   private readonly bindings = new Map<Dialect | undefined, KeyTree>();
@@ -42,6 +47,23 @@ export class TableWriter {
   ) {
     this.decoder = new CallDecoder(options);
     this.statusWords = statusReaders(options);
+    this.conditions = parseConditions(options.where).map((condition) => new ConditionReader(condition));
+  }
+
+  /** Takes what the first rows of a file show of its columns. */
+  useSample(sample: ColumnSample): LatencyDoubts {
+    for (const [column, content] of sample) logColumn(this.chunk.log, column, content);
+    this.useDoubts(latencyDoubts(sample, this.options));
+    return this.doubts;
+  }
+
+  /** Bindings and shapes that were made under other doubts no longer hold. */
+  useDoubts(doubts: LatencyDoubts): void {
+    this.chunk.log.doubts = doubts;
+    if (JSON.stringify(doubts) === JSON.stringify(this.doubts)) return;
+    this.doubts = doubts;
+    this.bindings.clear();
+    this.shapes.clear();
   }
 
   bindingFor(keys: readonly string[], dialect?: Dialect): Binding {
@@ -55,7 +77,15 @@ export class TableWriter {
       tree = branchOf(tree.next, key);
     }
     if (!tree.binding) {
-      tree.binding = new Binding(keys, this.options, this.statusWords, this.chunk, dialect);
+      tree.binding = new Binding(
+        keys,
+        this.options,
+        this.statusWords,
+        this.conditions,
+        this.chunk,
+        this.doubts,
+        dialect,
+      );
       this.bindingCount++;
     }
     return tree.binding;
@@ -75,7 +105,7 @@ export class TableWriter {
     // An attempt inside a row is no row of the file, and is not accounted for.
     if (kind === Kind.Attempt) log.isTimed = true;
     else log.used++;
-    if (binding.usedIn !== log) logUsedColumns(row, binding, log, this.options);
+    if (binding.usedIn !== log) logUsedColumns(binding, log, this.options);
   }
 
   /** Writes a call and then its attempts: all of them, or if one cannot be read, none. */
@@ -146,6 +176,7 @@ export class TableWriter {
       const count = totalOf(row, binding.counts[i]);
       if (count >= 0) binding.counts[i].into.set(at, count);
     }
+    if (binding.conditions.length > 0) numbers.conditionsMet.set(at, conditionsMet(row, binding, call));
     this.storeNames(row, binding, at);
   }
 
@@ -175,7 +206,16 @@ export class TableWriter {
     const lost = dropped && !binding.has(row, 'step') ? countOf(row, dropped) : 0;
     if (lost > 0) this.skip('invalid', lost);
     else this.skip('no-latency');
+    // An event such as the start of a run may be all that tells which kind of run it is.
+    const bits = binding.conditions.length > 0 ? conditionsMet(row, binding, null) : 0;
+    if (bits === 0) return;
+    for (const { cell } of binding.columns.run)
+      if (row.has(cell)) logEventConditions(this.chunk.log, row.text(cell), bits);
   }
+}
+
+function conditionsMet(row: Row, { conditions }: Binding, call: DecodedCall | null): number {
+  return conditions.reduce((bits, { condition, isMet }) => (isMet(row, call) ? bits | condition.bit : bits), 0);
 }
 
 function branchOf<Key>(branches: Map<Key, KeyTree>, key: Key): KeyTree {

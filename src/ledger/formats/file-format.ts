@@ -3,10 +3,11 @@ import type { SkipReason } from '../../core/reports/common.js';
 import type { ColumnOptions } from '../fields/field-names.js';
 import type { TableWriter } from '../fields/table-writer.js';
 import { dateOrderOf } from '../fields/values/dates.js';
-import { MIB } from '../limits.js';
+import { LIMITS, MIB } from '../limits.js';
 import { Ascii } from '../scan/ascii.js';
 import type { BlockReader } from '../scan/feed.js';
 import type { Notation } from '../scan/row.js';
+import { type LatencyDoubts, NO_DOUBTS } from '../table/read-log.js';
 import { type CsvFormat, CsvReader } from './csv/csv-reader.js';
 import { findHeader } from './csv/header.js';
 import { findMarks } from './csv/notation.js';
@@ -34,6 +35,8 @@ export interface FileFormat {
   /** Each record follows a logger's own words on its line, such as a time and a level. */
   isPrefixed?: boolean;
   notation: Notation;
+  /** What the first rows showed; null if none was short enough to be sampled. */
+  doubts: LatencyDoubts | null;
   /** Null if threads cannot share the file. */
   boundary: RecordBoundary | null;
   /** The bytes and lines above the first row, and why each line that is not the header is skipped. */
@@ -46,6 +49,16 @@ const OPENS_JSON = /^(?:[ \t]|\xef\xbb\xbf)*(\{\s*["}]|\[\s*[[\]{])/m;
 const PREFIXED_JSON = /^[^{"\n]{1,200}[ :]\{".*\}\r?$/m;
 /** Spreadsheets, databases and UTF-16 are full of zero bytes. A rotated log may only start with them. */
 const NOT_TEXT = /^\0*([^\0]{1,100}\0+){6}/;
+
+/** Whether the head of a file that is not JSON ends in so long a line that it may be a header that goes on. */
+export function needsLongHead(head: Buffer): boolean {
+  const isCut =
+    head.length >= HEAD_BYTES &&
+    head.subarray(HEAD_BYTES / 2, HEAD_BYTES).every((byte) => byte !== Ascii.LineFeed && byte !== Ascii.Return);
+  return isCut && !OPENS_JSON.test(head.toString('latin1', 0, START_BYTES));
+}
+
+export const LONG_HEAD_BYTES: number = LIMITS.csvRecordBytes + HEAD_BYTES;
 
 export function findFormat(head: Buffer, file: string, options: ColumnOptions): FileFormat {
   // The marks that tell the formats apart are ASCII, and nearly always right at the start.
@@ -64,6 +77,7 @@ export function findFormat(head: Buffer, file: string, options: ColumnOptions): 
       file,
       container: isLines ? 'JSONL' : 'JSON',
       csv: null,
+      doubts: null,
       isPrefixed: !bare,
       notation: { ...jsonNotation(options), dateOrder },
       boundary: isLines ? LINE_BOUNDARY : recordBoundary(text.slice(opening.index)),
@@ -72,13 +86,18 @@ export function findFormat(head: Buffer, file: string, options: ColumnOptions): 
       skippedAbove: [],
     };
   }
-  const usesCr = /^[^\n]*\r[^\n]/.test(text);
-  const decoded = head.toString('utf8', 0, HEAD_BYTES);
+  const headBytes = needsLongHead(head) ? LONG_HEAD_BYTES : HEAD_BYTES;
+  const decoded = head.toString('utf8', 0, headBytes);
+  if (head.length >= LONG_HEAD_BYTES && headBytes > HEAD_BYTES && !/[\r\n]/.test(decoded.slice(HEAD_BYTES / 2))) {
+    const problem = `a line is over the limit of ${LIMITS.csvRecordBytes / MIB} MiB`;
+    throw new InputError(problem, 'Save fewer columns, and one row a line.', { file });
+  }
+  const usesCr = /^[^\n]*\r[^\n]/.test(decoded);
   const lines = usesCr ? decoded.replaceAll('\r', '\n') : decoded;
   const header = findHeader(lines, options);
   const sample = lines.slice(
     header.lines.join('\n').length + 1,
-    head.length < HEAD_BYTES ? undefined : lines.lastIndexOf('\n'),
+    head.length < headBytes ? undefined : lines.lastIndexOf('\n'),
   );
   let bytesAbove = 0;
   for (const _ of header.lines)
@@ -86,6 +105,7 @@ export function findFormat(head: Buffer, file: string, options: ColumnOptions): 
   return {
     file,
     container: 'CSV',
+    doubts: null,
     csv: { keys: header.keys, delimiter: header.delimiter, usesCr },
     notation: { ...findMarks(sample.slice(0, 32_768), header, options), dateOrder },
     boundary: usesCr ? null : LINE_BOUNDARY,
@@ -113,7 +133,9 @@ export function openReader(
   isFileStart: boolean,
   sink?: RecordSink,
 ): BlockReader {
-  const { file, csv, notation } = format;
-  if (!csv) return openJsonReader({ file, notation, isFileStart, isPrefixed: format.isPrefixed }, writer, sink);
+  const { file, csv, notation, isPrefixed, doubts } = format;
+  writer.useDoubts(doubts ?? NO_DOUBTS);
+  if (!csv)
+    return openJsonReader({ file, notation, isFileStart, isPrefixed, isSampled: doubts !== null }, writer, sink);
   return new CsvReader(file, csv, notation, writer, sink);
 }

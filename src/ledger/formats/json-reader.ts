@@ -13,9 +13,14 @@ import { ATTEMPTS, listCells, RecordReader, type RecordSink } from './record-rea
 const MOST_ATTEMPTS = 16;
 
 /** Reads a JSON ledger: known shapes by the scanner, all else by `JSON.parse`, and both through the same binding. */
-export function openJsonReader(source: JsonFile, writer: TableWriter, sink?: RecordSink): BlockReader {
+export function openJsonReader(
+  source: JsonFile & { isSampled: boolean },
+  writer: TableWriter,
+  sink?: RecordSink,
+): BlockReader {
   const { file, notation } = source;
   const records = new RecordReader(writer, file, notation);
+  records.samplesLists = !source.isSampled;
   const write = (row: Row, bindings: Binding[], line: number): void => {
     try {
       if (bindings.length === 1) writer.write(row, bindings[0], line);

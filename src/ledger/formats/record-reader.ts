@@ -2,11 +2,14 @@ import { Kind } from '../../core/call-table.js';
 import { fieldsWhere } from '../../core/fields.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import type { Binding } from '../fields/binding.js';
-import { hasTiming } from '../fields/field-names.js';
+import { sampleColumns } from '../fields/column-sample.js';
+import { type FieldColumns, hasTiming } from '../fields/field-names.js';
+import { RowError } from '../fields/row-error.js';
 import type { TableWriter } from '../fields/table-writer.js';
+import { listIn } from '../fields/values/lists.js';
 import { type Notation, parsedRow } from '../scan/row.js';
 import { askedAttributes, askedNames } from './dialects/asked-attributes.js';
-import { type Dialect, type DialectRow, isObject, type JsonObject, objectsIn } from './dialects/dialect.js';
+import { type Dialect, type DialectRow, isObject, type JsonObject, objectsIn, valueAt } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { eventLogOf } from './dialects/events/event-logs.js';
 import { type FlatRecord, flatten } from './flatten.js';
@@ -16,8 +19,12 @@ export const ATTEMPTS: RegExp = /^attempts$/i;
 const CALLS = /^(calls|steps|spans)$/i;
 
 /** The lists in which an export with a total time holds its rows. */
-const ROWS = /^(data|rows|results|records|runs|requests|events|entries)$/i;
+const ROWS = /(^|\.)(data|rows|results|records|runs|requests|events|entries|samples|cases|items|tests|trials)$/i;
+/** Under any other key, and in a call, the items of a list are calls only if they are timed under such a name. */
+const SURE_LATENCY = /latency|response_?time|elapsed/i;
 const EVENT = /^(event|level|msg|message|type|tool|step)$/i;
+
+export const mayHoldRows = (key: string): boolean => CALLS.test(key) || ROWS.test(key);
 
 const EVENT_LISTS = ['events', 'traceEvents', 'log', 'logs', 'entries', 'records', 'data'];
 const HOLDER_ID = /^((run|trace|task|session|conversation)_?id|flow)$/i;
@@ -45,14 +52,18 @@ export function listCells(binding: Binding): number[] {
 }
 
 function findListCells({ keys, columns }: Binding): number[] {
-  const { run, step, model, provider } = columns;
-  const isEvent = run.length > 0 && keys.some((key) => EVENT.test(key));
-  const isCall = run.length + model.length + provider.length > 0 || step.some(({ name }) => !/^name$/i.test(name));
-  const holdsRows = (key: string): boolean => (hasTiming(columns) ? !isCall && ROWS.test(key) : !isEvent);
+  const isEvent = columns.run.length > 0 && keys.some((key) => EVENT.test(key));
+  const holdsRows = (key: string): boolean => {
+    if (!hasTiming(columns)) return !isEvent;
+    return !namesStep(columns) && (!isCall(columns) || ROWS.test(key));
+  };
   return [...keys.keys()].filter(
     (cell) => ATTEMPTS.test(keys[cell]) || CALLS.test(keys[cell]) || holdsRows(keys[cell]),
   );
 }
+
+const namesStep = ({ step }: FieldColumns): boolean => step.some(({ name }) => !/^name$/i.test(name));
+const isCall = ({ run, model, provider }: FieldColumns): boolean => run.length + model.length + provider.length > 0;
 
 /** JSON writes its own numbers with a point. What a comma in a string means, only the user can say. */
 export function jsonNotation({ decimal, dateOrder }: ReadingOptions): Notation {
@@ -60,9 +71,16 @@ export function jsonNotation({ decimal, dateOrder }: ReadingOptions): Notation {
   return { point: 'decimal', comma: comma ?? null, dateOrder };
 }
 
+/** Those of some dotted paths that lead into a list, or into text that spells one, as `tags.0` does. */
+export function pathsIntoValues(keys: readonly string[], paths: readonly string[]): string[] {
+  return paths.filter((path) => !keys.includes(path) && keys.some((key) => path.startsWith(`${key}.`)));
+}
+
 /** Finds the rows in parsed records: rows, documents of a known dialect, and objects that wrap a list of either. */
 export class RecordReader {
   private readonly askedNames: string[];
+  /** Whether the file's first records were too long to be sampled. Then the rows that they hold are. */
+  samplesLists = false;
 
   constructor(
     private readonly writer: TableWriter,
@@ -103,7 +121,12 @@ export class RecordReader {
     if (!dialect && this.readHeldEvents(record, line)) return null;
     const entries = dialect ? null : this.rowsById(record);
     for (const entry of entries ?? []) this.read(entry, line, inherited);
-    return entries ? null : this.readFlat(flatten(inherited ? { ...inherited, ...record } : record), line, dialect);
+    if (entries) return null;
+    const flat = flatten(inherited ? { ...inherited, ...record } : record);
+    const inside = pathsIntoValues(flat.keys, this.askedNames);
+    if (inside.length > 0) flatten(Object.fromEntries(inside.map((path) => [path, valueAt(record, path)])), '', flat);
+    const binding = this.readFlat(flat, line, dialect);
+    return inside.length > 0 ? null : binding;
   }
 
   /** Whether the record holds a whole log of events, which then take its ids. */
@@ -145,10 +168,10 @@ export class RecordReader {
   private readFlat(flat: FlatRecord, line: number, dialect?: Dialect): Binding | null {
     const { writer } = this;
     const binding = writer.bindingFor(flat.keys, dialect);
-    const lists = flat.values.some(Array.isArray) ? this.listsOfRows(flat, binding) : [];
-    const attempts = lists.find(({ key }) => ATTEMPTS.test(key));
-    const calls = lists.filter((list) => list !== attempts);
     try {
+      const lists = this.listsOfRows(flat, binding);
+      const attempts = lists.find(({ key }) => ATTEMPTS.test(key));
+      const calls = lists.filter((list) => list !== attempts);
       if (calls.length > 0) this.readHolder(flat, binding, calls, line);
       else if (attempts && !writer.options.stepColumns) this.readLadder(flat, binding, attempts.rows, line);
       else writer.write(parsedRow(flat.values, binding, this.notation), binding, line);
@@ -161,10 +184,15 @@ export class RecordReader {
   private listsOfRows({ keys, values }: FlatRecord, binding: Binding): RowList[] {
     const lists: RowList[] = [];
     for (const cell of listCells(binding)) {
-      const list = values[cell];
-      const rows = objectsIn(Array.isArray(list) && list.some(Array.isArray) ? list.flat() : list);
-      const holdsRows = ATTEMPTS.test(keys[cell]) ? rows.length > 0 : rows.some((row) => this.isRow(row));
-      if (holdsRows) lists.push({ key: keys[cell], rows });
+      const key = keys[cell];
+      const list = ATTEMPTS.test(key) ? attemptsIn(values[cell]) : values[cell];
+      if (!Array.isArray(list)) continue;
+      const rows = objectsIn(list.some(Array.isArray) ? list.flat() : list);
+      const isBesideTotal =
+        hasTiming(binding.columns) && !CALLS.test(key) && (isCall(binding.columns) || !ROWS.test(key));
+      const isRow = (row: JsonObject): boolean =>
+        this.isRow(row) && (!isBesideTotal || flatten(row).keys.some((name) => SURE_LATENCY.test(name)));
+      if (ATTEMPTS.test(key) ? rows.length > 0 : rows.some(isRow)) lists.push({ key, rows });
     }
     return lists;
   }
@@ -172,20 +200,31 @@ export class RecordReader {
   /** An export's envelope, or a run with its calls inside. The calls take the run's id and flow. */
   private readHolder(flat: FlatRecord, binding: Binding, lists: RowList[], line: number): void {
     const { run, status, success } = binding.columns;
-    const passedOn = PASSED_ON.flatMap((field) => binding.columns[field]).filter(
-      ({ cell }) => !Array.isArray(flat.values[cell]),
-    );
+    const passedOn = [
+      ...PASSED_ON.flatMap((field) => binding.columns[field]).filter(({ cell }) => !Array.isArray(flat.values[cell])),
+      ...binding.conditions.flatMap(({ condition, columns }) => (condition.ownField ? [] : columns)),
+    ];
     const inherited = Object.fromEntries(passedOn.map(({ name, cell }) => [name, flat.values[cell]]));
     const isRun =
       flat.keys.some((key) => CALLS.test(key)) &&
       (hasTiming(binding.columns) || (run.length > 0 && status.length + success.length > 0));
     if (isRun) {
-      const id = run.length > 0 ? {} : { run_id: this.writer.newRunId() };
+      // A task or a session may have many runs, but this record is one.
+      const id = run.some(({ name, isMapped }) => isMapped || /(run|trace|task).?id$|run$/i.test(name))
+        ? {}
+        : { run_id: this.writer.newRunId() };
       const record = flatten(id, '', { keys: [...flat.keys], values: [...flat.values] });
       const own = this.writer.bindingFor(record.keys);
       this.writer.write(parsedRow(record.values, own, this.notation), own, line, Kind.Run);
       Object.assign(inherited, id);
     }
+    if (this.samplesLists)
+      this.writer.useSample(
+        sampleColumns(
+          lists[0].rows.slice(0, 100).map((row) => flatten(row)),
+          this.writer.options,
+        ),
+      );
     for (const { rows } of lists) for (const row of rows) this.read(row, line, inherited);
   }
 
@@ -195,4 +234,12 @@ export class RecordReader {
     const bindings = rows.map(({ keys }, i) => (i === 0 ? binding : this.writer.bindingFor(keys)));
     this.writer.writeLadder(bindings, (i) => parsedRow(rows[i].values, bindings[i], this.notation), line);
   }
+}
+
+/** A table holds a list as text. Other text there, such as a count, holds no attempts. */
+function attemptsIn(value: unknown): unknown {
+  if (typeof value !== 'string' || !/^\[\s*\{/.test(value)) return value;
+  const list = listIn(value);
+  if (list) return list;
+  throw new RowError('the attempts in this row cannot be read', 'Write them as a JSON list.');
 }

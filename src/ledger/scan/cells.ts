@@ -21,6 +21,10 @@ const USUAL_BYTES = 4 * MIB;
 const packed = (word: string): number => [...word].reduce((all, letter) => (all << 8) | letter.charCodeAt(0) | 0x20, 0);
 const NULL_WORDS = new Set(['null', 'none', 'nan', 'na', 'n/a', 'nat', '-', '\\n'].map(packed));
 
+function listText(list: readonly unknown[]): string {
+  return list.length <= 100 && !list.some((item) => typeof item === 'object') ? JSON.stringify(list) : '[…]';
+}
+
 /**
  * A block of a file, and the values of one row as places in it. The scanners point cells at the file's bytes; a row
  * that went through `JSON.parse` or csv-parse is copied in behind them. So the same code reads a value either way.
@@ -88,13 +92,13 @@ class Cells {
     return this.bytes.toString('utf8', this.from[cell], this.to[cell]);
   }
 
-  /** Copies parsed values into the cells. Of a list, only whether it is empty. Long text is copied only where it is `wanted`. */
+  /** Copies parsed values into the cells. Of a list, only a few plain items. Long text is copied only where it is `wanted`. */
   fill(values: readonly unknown[], wanted: ReadonlySet<number>): void {
     this.reserve(values.length);
     this.parsedTo = this.parsedFrom;
     for (let cell = 0; cell < values.length; cell++) {
       const value = values[cell] ?? '';
-      const text = Array.isArray(value) ? (value.length > 0 ? '[…]' : '[]') : String(value);
+      const text = Array.isArray(value) ? listText(value) : String(value);
       this.put(cell, text.length <= LONGEST_UNUSED || wanted.has(cell) ? text : '');
     }
   }

@@ -62,6 +62,7 @@ function lacksZone(cell: number): boolean {
   let colons = 0;
   for (let at = to[cell] - 1; at >= from[cell]; at--) {
     const byte = bytes[at];
+    if (byte === Ascii.Quote) continue;
     if (byte === Ascii.Colon) colons++;
     else if (byte === Ascii.Plus || byte === Ascii.Dash) return colons > 1;
     else if (byte === Ascii.Space || byte > Ascii.Colon)

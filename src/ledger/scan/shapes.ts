@@ -41,7 +41,7 @@ export class ShapeScanner<Binding extends CellUses> {
   end = 0;
   /** Whether that record had a known shape, even if one of its values needs the parser. */
   wasKnown = false;
-  private readonly root = new FixedText<Shape<Binding>>(Buffer.alloc(0));
+  private root = new FixedText<Shape<Binding>>(Buffer.alloc(0));
   private shapes = 0;
 
   /** Points the cells at the values of the record at `from`, and gives its shape; null if unsure. `| 0` keeps offsets unboxed. */
@@ -75,6 +75,7 @@ export class ShapeScanner<Binding extends CellUses> {
           stop = (skipString(stop) - 1) | 0;
           if (fixed.uses & ValueUse.Wanted) escaped = [...(escaped ?? []), cell];
         }
+        if (fixed.uses & ValueUse.HoldsRows && bytes[start] === Ascii.OpenList) needsParser = true;
         at = stop + 1;
       } else if (isNumber(start, decodedTo)) at = decodedTo;
       else {
@@ -83,7 +84,12 @@ export class ShapeScanner<Binding extends CellUses> {
         at = (whole === UNSURE ? skipValue(at) : skipFraction(whole)) | 0;
         // `7.0` and a list read differently once parsed, which matters only where they are used.
         if (whole !== UNSURE && at !== whole && fixed.uses & ValueUse.AsText) needsParser = true;
-        if ((bytes[start] === Ascii.OpenList || bytes[start] === Ascii.Dash) && fixed.uses !== 0) needsParser = true;
+        if (
+          bytes[start] === Ascii.OpenList &&
+          (fixed.uses & ValueUse.Wanted || (fixed.uses !== 0 && mayHoldRows(start + 1)))
+        )
+          needsParser = true;
+        if (bytes[start] === Ascii.Dash && fixed.uses & ValueUse.Wanted) needsParser = true;
         stop = view.getInt32(start, true) === NULL_WORD ? start : at;
       }
       starts[cell] = start;
@@ -91,6 +97,11 @@ export class ShapeScanner<Binding extends CellUses> {
       if (stop !== decodedTo || stop === start) plain[cell] = Number.NaN;
       if (at === UNSURE) return null;
     }
+  }
+
+  clear(): void {
+    this.root = new FixedText(Buffer.alloc(0));
+    this.shapes = 0;
   }
 
   /** Learns the shape of the valid record from `from` to `to`. */
@@ -134,6 +145,11 @@ export class ShapeScanner<Binding extends CellUses> {
     }
     return texts.length === keys.length ? [...texts, bytes.subarray(textFrom, to)] : null;
   }
+}
+
+/** Whether the list whose items start at `from` may be one of objects. */
+function mayHoldRows(from: number): boolean {
+  return cells.bytes[from] !== Ascii.CloseList && cells.bytes[from] !== Ascii.Quote && !isDigit(cells.bytes[from]);
 }
 
 /** Whether what was decoded is all of a number that JSON allows: not `01`, `1.`, a date, or the start of `1e5`. */

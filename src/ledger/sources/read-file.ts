@@ -2,11 +2,18 @@ import { closeSync, openSync, readSync } from 'node:fs';
 import { aboutFile, InputError } from '../../core/input-error.js';
 import type { TableWriter } from '../fields/table-writer.js';
 import { binaryFormatOf } from '../formats/binary/binary-formats.js';
-import { sampleOfEvents } from '../formats/event-sample.js';
-import { type FileFormat, findFormat, HEAD_BYTES, openReader } from '../formats/file-format.js';
+import {
+  type FileFormat,
+  findFormat,
+  HEAD_BYTES,
+  LONG_HEAD_BYTES,
+  needsLongHead,
+  openReader,
+} from '../formats/file-format.js';
+import { HeadSampler } from '../formats/head-sample.js';
 import { type EventLogReader, RecordReader } from '../formats/record-reader.js';
 import { Feed } from '../scan/feed.js';
-import { noteColumns, skip } from '../table/read-log.js';
+import { logColumn, skip } from '../table/read-log.js';
 import { release, SharedBufferPool } from '../table/shared-buffers.js';
 import type { FilePart, JobResult, LedgerFile } from '../threads/jobs.js';
 import { displayName, isGzip, openBytes, peek } from './bytes.js';
@@ -32,13 +39,16 @@ interface OpenFile {
 export class FileReader {
   private readonly head = Buffer.allocUnsafeSlow(HEAD_BYTES);
   private readonly bufferPool = new SharedBufferPool();
+  private readonly sampler: HeadSampler;
 
   constructor(
     readonly writer: TableWriter,
     private readonly threads?: ReadAhead,
     /** Told of bytes as they are stored. */
     private readonly onRead: (bytes: number) => void = () => {},
-  ) {}
+  ) {
+    this.sampler = new HeadSampler(writer.options);
+  }
 
   async read({ path, size }: LedgerFile): Promise<void> {
     try {
@@ -49,13 +59,13 @@ export class FileReader {
     }
   }
 
-  /** False for gzip and binary formats, which have to be read as a stream. */
+  /** False for gzip, binary formats and very long headers, which have to be read as a stream. */
   private async readPlain(path: string, size: number): Promise<boolean> {
     const { threads } = this;
     const descriptor = openSync(path, 'r');
     try {
       const head = this.head.subarray(0, readSync(descriptor, this.head, 0, Math.min(size, HEAD_BYTES), 0));
-      if (isGzip(head) || binaryFormatOf(head)) return false;
+      if (isGzip(head) || binaryFormatOf(head) || needsLongHead(head)) return false;
       const { format, feed, events } = this.start(path, head);
       this.onRead(head.length);
       const parts = partsOfFile(format, descriptor, head.length, size);
@@ -77,7 +87,8 @@ export class FileReader {
   /** How long a stream is shows only as it goes, so threads may join in late. */
   private async readStream(path: string): Promise<void> {
     const { threads } = this;
-    const { head, blocks } = await peek(openBytes(path, this.onRead), HEAD_BYTES);
+    const short = await peek(openBytes(path, this.onRead), HEAD_BYTES);
+    const { head, blocks } = needsLongHead(short.head) ? await peek(short.blocks, LONG_HEAD_BYTES) : short;
     const binary = binaryFormatOf(head);
     if (binary) {
       this.writer.chunk.log.formats.add(binary.name);
@@ -104,11 +115,11 @@ export class FileReader {
     const format = findFormat(head, displayName(path), writer.options);
     const { log } = writer.chunk;
     log.formats.add(format.container);
-    noteColumns(log, format.csv?.keys ?? []);
+    for (const key of format.csv?.keys ?? []) logColumn(log, key);
+    const sample = this.sampler.columns(head, format);
+    format.doubts = sample && writer.useSample(sample);
     for (const reason of format.skippedAbove) skip(log, reason);
-    const events = new RecordReader(writer, format.file, format.notation).openEvents(
-      sampleOfEvents(head, format, writer),
-    );
+    const events = new RecordReader(writer, format.file, format.notation).openEvents(this.sampler.events(head, format));
     // The start and the end of a call may lie far apart, so one thread has to see them all.
     if (events) format.boundary = null;
     const feed = new Feed(openReader(format, writer, true, events?.read));

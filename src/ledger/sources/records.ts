@@ -3,6 +3,7 @@ import type { TableWriter } from '../fields/table-writer.js';
 import { isObject, type JsonObject } from '../formats/dialects/dialect.js';
 import { dialectOf } from '../formats/dialects/dialects.js';
 import { SAMPLE_RECORDS } from '../formats/dialects/events/event-logs.js';
+import { sampleRecords } from '../formats/head-sample.js';
 import { type EventLogReader, jsonNotation, RecordReader } from '../formats/record-reader.js';
 import { LIMITS } from '../limits.js';
 
@@ -19,13 +20,15 @@ export interface RecordSource {
 export async function readRecords(records: Records, name: string, writer: TableWriter): Promise<void> {
   const reader = new RecordReader(writer, name, jsonNotation(writer.options));
   let line = 0;
-  // The first records are held back, until they have shown whether they are a log of events.
+  // The first records are held back, until they have shown what their columns hold, and whether they are a log of events.
   const first: [record: JsonObject, line: number][] = [];
   let events: EventLogReader | null | undefined;
   const write = (record: JsonObject, at: number): unknown => (events ?? reader).read(record, at);
   const writeFirst = (): void => {
     if (events !== undefined) return;
-    events = reader.openEvents(first.map(([record]) => record));
+    const sample = first.map(([record]) => record);
+    writer.useSample(sampleRecords(sample, writer.options));
+    events = reader.openEvents(sample);
     for (const [record, at] of first.splice(0)) write(record, at);
   };
   const read = (item: unknown): void => {

@@ -72,7 +72,7 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], log: ReadLo
       skipped: log.skipped,
       formats: [...log.formats],
       fields: [...log.fields.values()],
-      notes: [...log.notes.values()].filter(Boolean),
+      notes: [],
     },
   };
 }

@@ -69,6 +69,17 @@ export function chooseRunIds(chunk: Chunk, log: ReadLog, options: ReadingOptions
   return { columns: [chosen, ...fillers].map(({ name }) => name).filter(Boolean), notes };
 }
 
+/** The calls of a run come to meet the conditions of `--where` that its other events meet. */
+export function addConditionsOfEvents(
+  { texts: { run }, numbers, count }: Chunk,
+  { conditionsOfEvents }: ReadLog,
+): void {
+  if (conditionsOfEvents.size === 0) return;
+  const bits = Int32Array.from({ length: run.pool.size }, (_, id) => conditionsOfEvents.get(run.pool.nameOf(id)) ?? 0);
+  const [ids, met] = [run.fit(), numbers.conditionsMet.upTo(count)];
+  for (let row = 0; row < count; row++) met[row] |= bits[ids[row]];
+}
+
 const runFlag = (column: string): string => `--field ${shellWord(`run=${column}`)}`;
 
 /** A category, such as a kind of task or an experiment, has a few values with many rows each. */

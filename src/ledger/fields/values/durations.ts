@@ -8,13 +8,16 @@ export interface WrittenDuration {
   unitMs: number | null;
 }
 
-/** `1,234.5`, `1.2s`, `1m 30s`, `0:00:01.2` (Python and pandas) or `PT1.2S`. The amount is NaN for anything else. */
+/** Months and years have no fixed length, so before the T only days count, and the others must be zero. */
+const ISO_START = /^p(?:0+y)?(?:0+m)?(\d+[dw])?(?:t|$)/;
+
+/** `1,234.5`, `1.2s`, `1m 30s`, `0:00:01.2` (Python and pandas) or ISO 8601's `P0DT0H0M1.2S`. The amount is NaN for anything else. */
 export function writtenDuration(cell: string, notation: Notation): WrittenDuration {
   const text = tidyNumbers(cell).toLowerCase();
   const bare = writtenNumber(text, notation);
   if (!Number.isNaN(bare)) return { amount: bare, unitMs: null };
   const clock = /^(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)$/.exec(text);
-  if (!clock) return { amount: sumOfParts(text.replace(/^pt/, ''), notation), unitMs: 1 };
+  if (!clock) return { amount: sumOfParts(text.replace(ISO_START, '$1'), notation), unitMs: 1 };
   const [days, hours, minutes, seconds] = clock.slice(1).map((part = '0') => Number(part.replace(',', '.')));
   return { amount: days * DAY_MS + hours * HOUR_MS + minutes * MINUTE_MS + seconds * SECOND_MS, unitMs: 1 };
 }

@@ -4,8 +4,10 @@ import { writtenInstant } from './dates.js';
 import { tidyNumbers, writtenNumber } from './numbers.js';
 
 /** An instant in any spelling that the scanners do not decode. A number that is no plausible date is an offset, if its unit is known. */
-export function otherInstant(text: string, notation: Notation, unitMs: number, offsetUnitMs: number): number {
-  if (text.length > 100) return Number.NaN;
+export function otherInstant(cell: string, notation: Notation, unitMs: number, offsetUnitMs: number): number {
+  if (cell.length > 100) return Number.NaN;
+  // Some exports turn a date into JSON text before they put it into a cell.
+  const text = cell[0] === '"' || cell[0] === "'" ? cell.replace(/^["']+|["']+$/g, '') : cell;
   const number = text.includes(':') ? Number.NaN : writtenNumber(tidyNumbers(text), notation);
   if (Number.isNaN(number)) return writtenInstant(text, notation.dateOrder);
   const plausible = EPOCH_UNITS_MS.find((unit) => number * unit >= EARLIEST_DATE_MS && number * unit < LATEST_DATE_MS);

@@ -12,7 +12,9 @@ const KIND_WORDS = vocabulary([
   [Kind.Other, 'span'],
 ]);
 
+export const kindNamed = (word: string): number | undefined => KIND_WORDS.get(plainWord(word));
+
 /** A word that is not known leaves the kind to be inferred from the row's other fields. */
 export function kindReader(): WordReader {
-  return new WordReader((text) => KIND_WORDS.get(plainWord(text)) ?? UNKNOWN_WORD, UNKNOWN_WORD);
+  return new WordReader((text) => kindNamed(text) ?? UNKNOWN_WORD, UNKNOWN_WORD);
 }

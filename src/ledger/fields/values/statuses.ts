@@ -25,6 +25,8 @@ const STATUS_OF: Record<StatusName, number> = {
   cancelled: Status.Cancelled,
 };
 
+export const statusNamed = (name: string): number | undefined => STATUS_OF[name.toLowerCase() as StatusName];
+
 const STATUS_WORDS = vocabulary([
   [Status.Unstated, 'unset statuscodeunset'],
   [marked(Mark.Running), 'pending running started inprogress queued'],

@@ -17,14 +17,16 @@ export function vocabulary(entries: [meaning: number, words: string][]): Readonl
 
 /** Works out what each distinct word means once, and afterwards knows it by its bytes. */
 export class WordReader {
-  private readonly pool = new NamePool();
+  private readonly pool: NamePool;
   private readonly meanings = new Int32Array(MOST_REMEMBERED);
 
   constructor(
     private readonly meaningOf: (text: string) => number,
     /** What a cell without a value means. */
     blank = 0,
+    takesNullWords = false,
   ) {
+    this.pool = new NamePool(takesNullWords);
     this.meanings[0] = blank;
   }
 

@@ -3,14 +3,16 @@ import type { SkipReason } from '../../../core/reports/common.js';
 import type { Binding } from '../../fields/binding.js';
 import { RowError } from '../../fields/row-error.js';
 import type { TableWriter } from '../../fields/table-writer.js';
+import { structureIn } from '../../fields/values/lists.js';
 import { plainWord } from '../../fields/values/words.js';
 import { LIMITS } from '../../limits.js';
 import { CsvScanner } from '../../scan/csv-scanner.js';
 import type { BlockReader } from '../../scan/feed.js';
 import { type Notation, parsedRow } from '../../scan/row.js';
+import { askedNames } from '../dialects/asked-attributes.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import { dialectOf } from '../dialects/dialects.js';
-import { ATTEMPTS, RecordReader, type RecordSink } from '../record-reader.js';
+import { ATTEMPTS, pathsIntoValues, RecordReader, type RecordSink } from '../record-reader.js';
 import { headerScore } from './header.js';
 import { parseCsv } from './parse.js';
 
@@ -30,9 +32,11 @@ export class CsvReader implements BlockReader {
   private readonly binding: Binding;
   private readonly scanner: CsvScanner;
   private readonly records: RecordReader;
-  /** Whether it is the export of a tracing tool, or a log of events, whose rows are all parsed. */
-  private readonly isTranslated: boolean;
-  /** The column that may hold a call's attempts as JSON text, or -1. */
+  /** The columns whose text spells a list or an object that a flag reaches into. */
+  private readonly listCells: number[];
+  /** Whether every row has to become a record, as in the export of a tracing tool or a log of events. */
+  private readonly isParsed: boolean;
+  /** The column that may hold a call's attempts as text, or -1. */
   private readonly attemptsCell: number;
 
   constructor(
@@ -45,11 +49,13 @@ export class CsvReader implements BlockReader {
     const { keys, delimiter } = format;
     const dialect = dialectOf(Object.fromEntries(keys.map((key) => [key, ''])));
     this.records = new RecordReader(writer, file, notation);
-    this.isTranslated = dialect?.rows !== undefined || sink !== undefined;
+    const paths = pathsIntoValues(keys, askedNames(writer.options));
+    this.listCells = keys.flatMap((key, cell) => (paths.some((path) => path.startsWith(`${key}.`)) ? [cell] : []));
+    this.isParsed = dialect?.rows !== undefined || sink !== undefined || paths.length > 0;
     this.binding = writer.bindingFor(keys, dialect?.rows ? undefined : dialect);
     this.attemptsCell = keys.findIndex((key) => ATTEMPTS.test(key));
     const { decodings, wanted } = this.binding;
-    const wantsAll = this.isTranslated || this.attemptsCell >= 0;
+    const wantsAll = this.isParsed || this.attemptsCell >= 0;
     this.scanner = new CsvScanner(delimiter.charCodeAt(0), {
       decodings,
       wanted: wantsAll ? new Set(keys.keys()) : wanted,
@@ -78,7 +84,7 @@ export class CsvReader implements BlockReader {
   /** Whether the scanned record is surely a row of values, with nothing for a closer look to find. */
   private isOrdinary(): boolean {
     const { scanner, attemptsCell } = this;
-    if (!scanner.isPlain || this.isTranslated) return false;
+    if (!scanner.isPlain || this.isParsed) return false;
     const isShort = scanner.fields < this.binding.keys.length;
     if (isShort && (scanner.fields === 1 || !this.writer.chunk.log.hasShortRows)) return false;
     if (attemptsCell >= 0 && scanner.row.text(attemptsCell).includes('{')) return false;
@@ -97,28 +103,19 @@ export class CsvReader implements BlockReader {
     const texts = scanner.isPlain || scanner.isQuoteOpen ? this.texts() : this.parse(scanner.textBetween(from, to));
     const isCut = isUnended && (scanner.isQuoteOpen || (isShort && !this.writer.chunk.log.hasShortRows));
     const reason = this.reasonToSkip(texts) ?? (isCut ? 'half-written' : null);
-    const attempts = this.attemptsIn(texts);
     if (reason) writer.skip(reason);
-    else if (this.sink) this.sink({ ...this.recordOf(texts), ...attempts }, line);
-    else if (this.isTranslated || attempts) records.read({ ...this.recordOf(texts), ...attempts }, line);
+    else if (this.sink) this.sink(this.recordOf(texts), line);
+    else if (this.isParsed || texts[this.attemptsCell]?.includes('{')) records.read(this.recordOf(texts), line);
     else writer.write(parsedRow(texts, binding, this.notation), binding, line);
     this.writer.chunk.log.hasShortRows ||= isShort && !reason;
   }
 
   private recordOf(texts: string[]): JsonObject {
-    return Object.fromEntries(
-      this.binding.keys.map((key, i) => [key, /^(null|none|)$/i.test(texts[i]) ? null : texts[i]]),
-    );
-  }
-
-  /** A database exports a list as JSON text. Anything else in that column, such as a count, holds no attempts. */
-  private attemptsIn(texts: string[]): JsonObject | null {
-    if (this.attemptsCell < 0 || !texts[this.attemptsCell].startsWith('[')) return null;
-    try {
-      return { [this.binding.keys[this.attemptsCell]]: JSON.parse(texts[this.attemptsCell]) };
-    } catch {
-      return null;
-    }
+    const cellValue = (text: string, cell: number): unknown => {
+      if (/^(null|none|)$/i.test(text)) return null;
+      return (this.listCells.includes(cell) && structureIn(text)) || text;
+    };
+    return Object.fromEntries(this.binding.keys.map((key, cell) => [key, cellValue(texts[cell], cell)]));
   }
 
   /** Joining files repeats the header. Its words are no latency, so among ordinary rows it shows as one that fails. */

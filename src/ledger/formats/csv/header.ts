@@ -5,6 +5,7 @@ import { parseCsv } from './parse.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const MOST_TITLE_LINES = 100;
+const MOST_TITLE_LENGTH = 100_000;
 
 export interface CsvHeader {
   keys: string[];
@@ -41,9 +42,13 @@ export function headerScore(keys: readonly string[], options: ColumnOptions): nu
 /** Finds the header below any titles, export details or row of group names, and with it the delimiter. */
 export function findHeader(head: string, options: ColumnOptions): CsvHeader {
   const lines = head.split('\n', MOST_TITLE_LINES);
+  let triedLength = 0;
   const candidates: Candidate[] = [];
   let best: Candidate | undefined;
   for (let from = 0; from < lines.length && !(best && best.score > 1 && from > best.to); from++) {
+    // The rows below a very long line are as long, and none of them is the header.
+    if (triedLength > MOST_TITLE_LENGTH) break;
+    triedLength += lines[from].length;
     const candidate = readLine(lines, from, options);
     candidates.push(candidate);
     const isLabels = !candidate.keys.some((key) => /^[\d.,]+$/.test(key));
