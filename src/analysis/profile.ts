@@ -1,4 +1,4 @@
-import { Kind, Mark } from '../core/call-table.js';
+import { Kind, Mark, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import type { TimeParts } from '../core/reports/analyze.js';
 import { answerOf, CallLayout, type Frames, type RunTable } from '../core/run-table.js';
@@ -37,6 +37,8 @@ export interface StepPart {
   /** Empty where there is none. */
   model: string;
   scope: string;
+  /** False where the provider or the step stands for a model that the rows do not name. */
+  namesModel: boolean;
   totals: CallTotals;
 }
 
@@ -139,7 +141,15 @@ export class Profiler {
     if (!part) {
       const model = modelKey < 0 ? '' : modelNameOf(runs, modelKey);
       const names = { step: rows.step.names.nameOf(step), model, scope: rows.scope?.names.nameOf(scopeCode) ?? '' };
-      part = { kind, totals: new CallTotals(), modelKey, scopeCode, variants, ...names };
+      part = {
+        kind,
+        namesModel: Boolean(rows.model?.codes[row]) && modelKey >= 0,
+        totals: new CallTotals(),
+        modelKey,
+        scopeCode,
+        variants,
+        ...names,
+      };
       variants.set(key, part);
       this.parts.push(part);
     }
@@ -153,22 +163,28 @@ export class Profiler {
     const providers = rows.provider?.codes;
     const answer = answerOf(this.runs, call);
     let retriedMs = 0;
+    let passedOnMs = 0;
     let allMs = 0;
     for (let at = calls.firstAttempt[call]; calls.attemptRows[at] !== answer; at++) {
       const row = calls.attemptRows[at];
       // An attempt that failed at once still brought on the wait after it.
       const ms = Math.max(1, rows.latencyMs[row] || 0);
       allMs += ms;
+      // One that lost to its hedge did not fail: it was slow.
+      if (rows.status[row] === Status.Cancelled) continue;
       if (rows.marks[row] & Mark.RateLimited) totals.rateLimits++;
       if (providers?.[row] === providers?.[calls.attemptRows[at + 1]]) {
         totals.retries++;
         retriedMs += ms;
-      } else totals.fallThroughs++;
+      } else {
+        totals.fallThroughs++;
+        passedOnMs += ms;
+      }
     }
-    if (allMs === 0) return;
-    const lostMs = calls.fallThroughMs[call];
-    totals.retryMs += (lostMs * retriedMs) / allMs;
-    totals.fallThroughMs += (lostMs * (allMs - retriedMs)) / allMs;
+    const share = Math.min(calls.fallThroughMs[call], calls.latencyMs[call]) / allMs;
+    if (!(allMs > 0 && share > 0)) return;
+    totals.retryMs += share * retriedMs;
+    totals.fallThroughMs += share * passedOnMs;
   }
 
   private addTokens(row: number, totals: CallTotals): void {
@@ -200,7 +216,14 @@ export class Profiler {
 }
 
 function gapPart(scope: string, awaitedMs: number): StepPart {
-  return { kind: Kind.Other, step: '', model: '', scope, totals: Object.assign(new CallTotals(), { awaitedMs }) };
+  return {
+    kind: Kind.Other,
+    step: '',
+    model: '',
+    namesModel: false,
+    scope,
+    totals: Object.assign(new CallTotals(), { awaitedMs }),
+  };
 }
 
 export function totalOf(parts: readonly StepPart[]): CallTotals {

@@ -44,12 +44,25 @@ function waitsForFirstToken({ before, after }: Cause): boolean {
   return 2 * (after.ttftMs - before.ttftMs) > (after.callMs ?? 0) - (before.callMs ?? 0);
 }
 
+/** Whether prompts are as long as ever, and less of them came from the provider's cache. */
+const missesCache = ({ before, after }: Cause): boolean =>
+  isSame(before.inputTokens, after.inputTokens) && (before.cachedTokens ?? 0) > (after.cachedTokens ?? 0);
+
 const isRateLimited = ({ after }: Cause): boolean => 2 * after.rateLimits > after.retries + after.fallThroughs;
 
 function slowerStepFix(cause: Cause, place: string): string {
-  if (cause.after.outputTokens === null) return `Give ${place} a timeout, with a retry or a fallback behind it.`;
+  if (cause.before.outputTokens === null || cause.after.outputTokens === null)
+    return `Give ${place} a timeout, with a retry or a fallback behind it.`;
   const limit = waitsForFirstToken(cause) ? 'a first-token timeout' : 'a timeout';
   return `Tokens do not explain it, so look to the provider: hedge ${place}, give it ${limit} and a retry, or try another model.`;
+}
+
+function otherModelFix({ before, after }: Cause): string {
+  const usual = before.model === after.model ? null : before.model;
+  if (after.fallThroughs > 2 * before.fallThroughs && after.fallThroughs >= 0.5) {
+    return `${after.model} is a fallback: find why ${usual ?? 'the first model'} gives no answer, or choose a faster one.`;
+  }
+  return `Send fewer calls to ${after.model}${usual ? `, or go back to ${usual}` : ''}.`;
 }
 
 const WORDS: Record<CauseKind, CauseWords> = {
@@ -69,11 +82,17 @@ const WORDS: Record<CauseKind, CauseWords> = {
   },
   'more-input': {
     phrase: (place) => `longer prompts in ${place}`,
-    account: ({ before, after }, place) => [
-      `read ${about(after.inputTokens)} input tokens${perCall(after)} in ${place}`,
-      about(before.inputTokens),
-    ],
-    fix: (_, place) => `Trim or summarise the context of ${place}, or cache its prompt.`,
+    account: (cause, place) => {
+      const isMiss = missesCache(cause);
+      const count = ({ inputTokens, cachedTokens }: Usage): string =>
+        about((inputTokens ?? 0) - (isMiss ? (cachedTokens ?? 0) : 0));
+      const tokens = `${count(cause.after)} ${isMiss ? 'uncached ' : ''}input tokens`;
+      return [`read ${tokens}${perCall(cause.after)} in ${place}`, count(cause.before)];
+    },
+    fix: (cause, place) =>
+      missesCache(cause)
+        ? `Keep the start of the prompt of ${place} the same, so that its cache holds.`
+        : `Trim or summarise the context of ${place}, or cache its prompt.`,
   },
   retries: {
     phrase: (place) => `retries of ${place}`,
@@ -100,8 +119,7 @@ const WORDS: Record<CauseKind, CauseWords> = {
       `used ${after.model}${step === after.model ? '' : ` in ${place}`}, at ${formatMs(after.callMs)} a call`,
       `${formatMs(before.callMs)}${before.model && before.model !== after.model ? ` with ${before.model}` : ''}`,
     ],
-    fix: ({ before, after }) =>
-      `Send fewer calls to ${after.model}${before.model && before.model !== after.model ? `, or go back to ${before.model}` : ''}.`,
+    fix: otherModelFix,
   },
   'slower-step': {
     phrase: (place) => `slower calls of ${place}`,

@@ -129,6 +129,45 @@ test('a stall before the first token is named, and its fix is no shorter answer'
   expect(causeFix(slowRuns.causes[0])).toContain('first-token timeout');
 });
 
+test('a baseline that names no model, or a failed call that names none, is no other model', async () => {
+  const bare = { step: 'write', ms: 600 };
+  const { baseline } = await analyzed(ledger(50, 0, []), {}, { baseline: jsonl(ledger(50, 50, [search(), bare])) });
+  expect(baseline.causes).toMatchObject([{ kind: 'slower-step', addedMs: 620 }]);
+  expect(causeFix(baseline.causes[0])).not.toContain('Tokens');
+  const { slowRuns } = await analyzed(ledger(200, 8, [search(), { ...bare, ms: 9220, status: 'timeout' }]));
+  expect(slowRuns.causes).toMatchObject([{ kind: 'slower-step', addedMs: 8000 }]);
+});
+
+test('a slow fallback is put down to the model that failed before it', async () => {
+  const { slowRuns } = await analyzed(
+    ledger(200, 8, [search(), write({ status: 'error', ms: 50 }), write({ model: 'large' })]),
+  );
+  expect(causeFix(slowRuns.causes[0])).toBe(
+    'large is a fallback: find why small gives no answer, or choose a faster one.',
+  );
+});
+
+test('an attempt that lost to its hedge was slow, and no retry', async () => {
+  const hedged = [search({ ms: 2300, status: 'cancelled', call_id: 1 }), search({ gapMs: -300, call_id: 1 }), write()];
+  const { slowRuns } = await analyzed(ledger(200, 8, hedged));
+  expect(slowRuns.causes).toMatchObject([{ kind: 'slower-step', step: 'search', addedMs: 2000 }]);
+});
+
+test('long reasoning before the first token is output, and no stall', async () => {
+  const { slowRuns } = await analyzed(
+    ledger(200, 8, [write({ output: 3000, ttft_ms: 29_220 })], [write({ ttft_ms: 220 })]),
+  );
+  expect(slowRuns.causes).toMatchObject([{ kind: 'more-output', addedMs: expect.closeTo(29_000, 1) }]);
+});
+
+test('a prompt that misses its cache is more input, though it is no longer', async () => {
+  const cached = write({ input: 90_000, cached_tokens: 89_000, ms: 1220 });
+  const [cause] = (await analyzed(ledger(200, 8, [write({ input: 90_000 })], [cached]))).slowRuns.causes;
+  expect(causeSentence(cause, 'slow runs')).toContain(
+    'read 90,000 uncached input tokens in write, against the usual 1,000',
+  );
+});
+
 test('a baseline has each step before and after, also one that has come or gone', async () => {
   const now = ledger(20, 20, [write({ output: 300 }), write({ output: 300 }), search({ step: 'check' })]);
   const { baseline } = await analyzed(now, {}, { baseline: jsonl(ledger(10, 0, [])) });

@@ -4,7 +4,7 @@ import type { Cause, CauseKind, Usage } from '../../core/reports/analyze.js';
 import { byText } from '../flows.js';
 import type { ModelSpeed } from '../models/speeds.js';
 import { groupedBy, type Profile, perRun, type StepPart, totalOf } from '../profile.js';
-import { answerMsOf, type FitsOf, meanTokens, stepCauses } from './step-causes.js';
+import { answerMsOf, commonestModel, type FitsOf, meanTokens, stepCauses } from './step-causes.js';
 
 /** Causes of one kind that are each below this share of the added time are listed as one. */
 const MINOR_SHARE = 0.02;
@@ -166,10 +166,6 @@ function mostGrown(
 function usageOf(parts: StepPart[], runs: number): Usage {
   const totals = totalOf(parts);
   const { output, input } = meanTokens(totals);
-  const models = Array.from(
-    groupedBy(parts, ({ model }) => model),
-    ([model, own]) => ({ model, ...totalOf(own) }),
-  );
   return {
     timeMs: perRun(totals.awaitedMs, runs),
     calls: perRun(totals.calls, runs),
@@ -181,7 +177,8 @@ function usageOf(parts: StepPart[], runs: number): Usage {
     callMs: totals.calls > 0 ? roundMs(answerMsOf(totals)) : null,
     ttftMs: totals.ttftCalls > 0 ? roundMs(totals.ttftMs / totals.ttftCalls) : null,
     inputTokens: input && Math.round(input),
+    cachedTokens: input && Math.round(totals.cachedTokens / totals.inputCalls),
     outputTokens: output && Math.round(output),
-    model: models.sort((a, b) => b.calls - a.calls || byText(a.model, b.model)).at(0)?.model || null,
+    model: commonestModel(parts) || null,
   };
 }

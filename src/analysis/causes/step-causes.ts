@@ -1,4 +1,5 @@
 import type { CauseKind } from '../../core/reports/analyze.js';
+import { byText } from '../flows.js';
 import { inputThatCounts, type SpeedFit } from '../models/fit-speed.js';
 import { type CallTotals, groupedBy, type StepPart, totalOf } from '../profile.js';
 
@@ -60,7 +61,8 @@ export const answerMsOf = ({ latencyMs, retryMs, fallThroughMs, calls }: CallTot
  */
 function answerCauses(before: StepPart[], after: StepPart[], fitsOf: FitsOf): AddedMs {
   const [was, now] = [totalOf(before), totalOf(after)];
-  const [modelsBefore, modelsAfter] = [before, after].map((parts) => groupedBy(parts, ({ model }) => model));
+  const modelOf = modelNames([...before, ...after]);
+  const [modelsBefore, modelsAfter] = [before, after].map((parts) => groupedBy(parts, modelOf));
   let [outputMs, inputMs, slowerMs] = [0, 0, 0];
   for (const model of new Set([...modelsBefore.keys(), ...modelsAfter.keys()])) {
     const [earlier, later] = [modelsBefore, modelsAfter].map((models) => totalOf(models.get(model) ?? []));
@@ -73,6 +75,22 @@ function answerCauses(before: StepPart[], after: StepPart[], fitsOf: FitsOf): Ad
   }
   const mixMs = answerMsOf(now) - answerMsOf(was) - outputMs - inputMs - slowerMs;
   return { 'more-output': outputMs, 'more-input': inputMs, 'slower-step': slowerMs, 'other-model': mixMs };
+}
+
+/** A failed call, or a whole baseline, may not name the model. That is no other model, but the step's commonest. */
+function modelNames(parts: StepPart[]): (part: StepPart) => string {
+  const areNamed = parts.some(({ namesModel }) => namesModel);
+  const isKnown = ({ namesModel, model }: StepPart): boolean => (areNamed ? namesModel : model !== '');
+  const commonest = commonestModel(parts.filter(isKnown));
+  return (part) => (isKnown(part) ? part.model : commonest);
+}
+
+export function commonestModel(parts: StepPart[]): string {
+  const models = Array.from(
+    groupedBy(parts, ({ model }) => model),
+    ([model, own]) => ({ model, calls: totalOf(own).calls }),
+  );
+  return models.sort((a, b) => b.calls - a.calls || byText(a.model, b.model)).at(0)?.model ?? '';
 }
 
 interface Rates {

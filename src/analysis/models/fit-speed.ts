@@ -72,11 +72,15 @@ export function fitSpeed(calls: readonly TokenCall[]): SpeedFit | null {
     const fit = form();
     const misfits = Float64Array.from(calls, (call) => Math.abs(expectedMs(fit, call) / call.latencyMs - 1));
     const misfit = percentileOf(misfits, 50);
-    if (misfit < CLEARLY_BETTER * leastMisfit) [best, leastMisfit] = [fit, misfit];
-    if (leastMisfit < CLOSE_MISFIT && cacheRules.length === 1) break;
+    // A rate that only a few calls show leaves the usual misfit as it is.
+    const findsMore = !best || (ratesIn(fit) > ratesIn(best) && CLEARLY_BETTER * misfit <= leastMisfit + 0.01);
+    if (findsMore || misfit < CLEARLY_BETTER * leastMisfit - 0.001) [best, leastMisfit] = [fit, misfit];
+    if (best?.output.msPerToken && leastMisfit < CLOSE_MISFIT && cacheRules.length === 1) break;
   }
   return best;
 }
+
+const ratesIn = ({ output, input }: SpeedFit): number => [output, input].filter((rate) => rate.msPerToken > 0).length;
 
 const inputsOf = (calls: readonly TokenCall[], isCacheFree: boolean): Float64Array =>
   Float64Array.from(calls, (call) => inputThatCounts(isCacheFree, call.inputTokens, call.cachedTokens));

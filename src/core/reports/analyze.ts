@@ -150,6 +150,7 @@ export interface Usage {
   callMs: number | null;
   ttftMs: number | null;
   inputTokens: number | null;
+  cachedTokens: number | null;
   outputTokens: number | null;
   model: string | null;
 }
