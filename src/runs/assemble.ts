@@ -13,7 +13,9 @@ import { settleHeldAttempts } from './rows/held-attempts.js';
 import { settleOpenRows } from './rows/open-rows.js';
 import { groupById, groupIntoRuns } from './rows/run-groups.js';
 import { buildRuns } from './run-builder.js';
-import { readSpanTrees } from './spans/nesting.js';
+import { listFrames } from './spans/frames.js';
+import { cutPauses } from './spans/pauses.js';
+import { readSpans } from './spans/read-spans.js';
 import { walkRuns } from './walk.js';
 
 /** Builds the runs of a call table. The table is taken over: rather than copy its columns, this tidies them in place. */
@@ -21,10 +23,11 @@ export function assembleRuns(rows: CallTable, options: ReadingOptions): RunTable
   settleHeldAttempts(rows);
   const byId = groupById(rows);
   dropDuplicates(rows, byId);
-  const all = groupIntoRuns(rows, byId, options);
-  const groups = options.where?.length ? keepChosenRuns(rows, all, options.where) : all;
-  readSpanTrees(rows, groups);
+  let groups = groupIntoRuns(rows, byId, options);
+  const nesting = readSpans(rows, groups);
+  if (options.where?.length) groups = keepChosenRuns(rows, groups, options.where);
   settleOpenRows(rows, groups);
+  groups = cutPauses(rows, groups);
 
   const runs = buildRuns(rows, groups);
   walkRuns(runs);
@@ -33,5 +36,6 @@ export function assembleRuns(rows: CallTable, options: ReadingOptions): RunTable
   failAtDeadlines(runs, failCutOffRuns(runs));
   findLostParts(runs, groups);
   accountForLooseRows(runs, groups);
+  runs.frames = listFrames(runs, groups, nesting);
   return runs;
 }

@@ -2,6 +2,7 @@ import { type CallTable, isAnswer, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import type { LogicalCalls } from '../core/run-table.js';
 import { Ladders, NONE, type RunTiming } from './ladders.js';
+import type { Groups } from './ordering.js';
 import { holdsAttempts, releaseAttempts } from './rows/held-attempts.js';
 
 /** Fills the table of logical calls, run by run. */
@@ -13,9 +14,10 @@ export class CallBuilder {
     private readonly rows: CallTable,
     /** The rows of the run at hand, in order of start. */
     private readonly members: Int32Array,
+    runs: Groups,
   ) {
     const { count } = rows;
-    this.ladders = new Ladders(rows, members);
+    this.ladders = new Ladders(rows, members, runs);
     this.calls = {
       count: 0,
       firstAttempt: new Int32Array(count + 1),

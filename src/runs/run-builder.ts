@@ -34,7 +34,7 @@ class RunBuilder {
     const capacity = bounds.length - 1 + (looseGroups < bounds.length - 1 ? bounds[looseGroups] : 0);
     this.members = new Int32Array(largestGroup(groups.bounds));
     this.extent = new Extent(rows);
-    this.callBuilder = new CallBuilder(rows, this.members);
+    this.callBuilder = new CallBuilder(rows, this.members, groups);
     this.namesAttempts = rows.call !== null || hasKind(rows, Kind.Attempt);
     this.runs = {
       rows,

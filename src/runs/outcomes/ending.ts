@@ -1,10 +1,9 @@
 import { isFailure, Kind, Mark, Status } from '../../core/call-table.js';
 import { answerOf, CallLayout, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
 import type { Extent } from '../extent.js';
+import { RACE_MS } from '../ladders.js';
 import { endOf } from '../rows/timestamps.js';
 
-/** A call that is cancelled this soon after another one ends lost a race to it. */
-export const RACE_MS = 50;
 /** Spans that end together may be a rounding apart. */
 const ROUNDING_MS = 1;
 

@@ -1,11 +1,11 @@
 import { Kind } from '../../core/call-table.js';
 import { attemptRowsOf, Basis, CallLayout, Lack, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { leastWhole } from '../../stats/binomial.js';
-import { LOOSE_GAP_MS } from '../ladders.js';
+import { LOOSE_GAP_MS, RACE_MS } from '../ladders.js';
 import { groupByKey, itemsOf } from '../ordering.js';
 import type { RunGroups } from '../rows/run-groups.js';
 import { startOf } from '../rows/timestamps.js';
-import { RACE_MS, setUnmeasured } from './ending.js';
+import { setUnmeasured } from './ending.js';
 
 /**
  * Where some rows have a run id and others lack it, the runs that the others belong to are unmeasured. A call belongs

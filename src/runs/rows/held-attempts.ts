@@ -45,6 +45,8 @@ function settleStatuses({ status, marks }: CallTable, holder: number, attempts: 
   const last = attempts[attempts.length - 1];
   for (const row of attempts) if (row !== last) status[row] ||= Status.Miss;
   status[last] ||= status[holder];
+  // A holder with a start and no latency has ended if its last attempt has.
+  marks[holder] = (marks[holder] & ~Mark.Running) | (marks[last] & Mark.Running);
   const answers = attempts.filter((row) => isAnswer(status[row]));
   if (status[holder] === Status.Unstated) {
     status[holder] = answers.length > 0 ? status[answers[0]] : status[last];

@@ -1,6 +1,6 @@
 import { type CallTable, Kind, Mark, Status } from '../../core/call-table.js';
 import { copyGroup, type Groups, largestGroup } from '../ordering.js';
-import { ignore } from './columns.js';
+import { discount } from './columns.js';
 import { startOf } from './timestamps.js';
 
 /** Calls that start this near to each other started together. */
@@ -8,7 +8,7 @@ const TOGETHER_MS = 50;
 
 /**
  * Leaves the mark `Running` only on the calls and agents that a run was still waiting for when its rows stop. The row
- * of a start is dropped where another row gives the end, or where the run went on without it.
+ * of a start is skipped where another row gives the end, or where the run went on without it.
  */
 export function settleOpenRows(rows: CallTable, runs: Groups): void {
   if (!(rows.anyMarks & Mark.Running)) return;
@@ -25,7 +25,12 @@ export function settleOpenRows(rows: CallTable, runs: Groups): void {
     }
     if (open.length === 0) continue;
     const waitedFor = new Set(stillAwaited(rows, withoutEnded(rows, open, ended), ended));
-    for (const row of open) if (!waitedFor.has(row)) ignore(rows, row, 'no-latency');
+    for (const row of open) {
+      if (waitedFor.has(row)) continue;
+      // It is no call, but its start still shows that the run was going on by then.
+      kind[row] = Kind.Other;
+      discount(rows, 'no-latency');
+    }
   }
 }
 

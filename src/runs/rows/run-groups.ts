@@ -29,6 +29,19 @@ function withoutEmpty({ order, bounds }: Groups, looseKeys: number): RunGroups {
   return { order, bounds: bounds.subarray(0, groups + 1), looseGroups };
 }
 
+/** The groups whose rows pass a test. */
+export function keepRuns(groups: RunGroups, test: (members: Int32Array) => boolean): RunGroups {
+  const order = new Int32Array(groups.bounds[groups.bounds.length - 1]);
+  const bounds = new Int32Array(groups.bounds.length);
+  for (let group = 0; group < bounds.length - 1; group++) {
+    const members = itemsOf(groups, group);
+    const isKept = test(members);
+    if (isKept) order.set(members, bounds[group]);
+    bounds[group + 1] = bounds[group] + (isKept ? members.length : 0);
+  }
+  return withoutEmpty({ order, bounds }, groups.looseGroups);
+}
+
 /** The runs that the reading options make of the rows. It also settles what their timestamps mean. */
 export function groupIntoRuns(rows: CallTable, byId: RunGroups, options: ReadingOptions): RunGroups {
   const { stepColumns, runPerRow, runGapMs } = options;

@@ -25,6 +25,8 @@ export function addNames(fields: OwnFields, span: SpanIdentity): void {
   // A parentless span that is no call stands for its run.
   fields.kind = span.isRoot && (kind === 'span' || kind === 'agent') ? 'run' : kind;
   fields.step = chosenStep ?? name;
+  // This is what shows a row to be a tracing tool's span, whose name the user did not choose.
+  if (fields.span_id) fields.instrumentation ||= 'spans';
   if (kind === 'agent') fields.scope = chosenStep ?? (isNode ? node : (span.agent ?? node));
   else if (node !== undefined) fields.scope = node;
   if (kind !== 'model') return;

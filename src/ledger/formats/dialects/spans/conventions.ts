@@ -46,8 +46,7 @@ export function spanRow(span: Span): DialectRow {
   const fields: OwnFields = {
     run_id: idOf(span.traceId),
     span_id: idOf(span.spanId),
-    // The AI SDK runs tools inside the span of the stream that asked for them, which is a model call all the same.
-    parent_id: attributes['ai.operationId'] === 'ai.toolCall' ? `beside ${parent}` : parent,
+    parent_id: parent,
     flow: firstOf(attributes, ATTRIBUTES.flow) ?? firstOf(resource, ATTRIBUTES.flow),
     timeout_ms: firstOf(attributes, ATTRIBUTES.timeoutMs),
     cost_usd: firstOf(attributes, ATTRIBUTES.costUsd) ?? totalCostOf(attributes),

@@ -1,7 +1,7 @@
 import { type CallTable, Clock, Kind, locationOf, Mark, NUMBER_COLUMNS, TEXT_COLUMNS } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
 import { InputError } from '../../core/input-error.js';
-import { ignore } from './columns.js';
+import { ignore } from '../rows/columns.js';
 
 /** Finds the row of each span id within the run at hand, and merges rows that share one. */
 export class SpanIndex {
@@ -26,7 +26,7 @@ export class SpanIndex {
     let kept = 0;
     for (let i = 0; i < count; i++) {
       const row = members[i];
-      const span = rows.kind[row] === Kind.Attempt || rows.kind[row] === Kind.Ignored ? 0 : spans[row];
+      const span = spans[row];
       if (span !== 0 && runOfSpan[span] === run) {
         merge(rows, rowOfSpan[span], row);
         ignore(rows, row, 'duplicate');

@@ -1,0 +1,116 @@
+import { type CallTable, Kind } from '../../core/call-table.js';
+import { sortItems } from '../ordering.js';
+import { endOf, startOf } from '../rows/timestamps.js';
+import { findDelegations } from './delegations.js';
+import { SpanIndex } from './span-ids.js';
+
+export const NO_ROW = -1;
+
+enum Visit {
+  NotYet = 0,
+  OnPath = 1,
+  Done = 2,
+}
+
+/** Which span holds which. It is built run by run, and keeps what it finds by row. */
+export class SpanTree {
+  readonly parentOf: Int32Array;
+  /** How many spans hold a row. */
+  readonly depthOf: Int32Array;
+  private readonly index: SpanIndex | null;
+  private readonly visits: Uint8Array;
+  private readonly path: Int32Array;
+  private readonly ordered: Int32Array;
+
+  constructor(
+    private readonly rows: CallTable,
+    mostRows: number,
+  ) {
+    this.parentOf = new Int32Array(rows.count).fill(NO_ROW);
+    this.depthOf = new Int32Array(rows.count);
+    this.index = rows.span && new SpanIndex(rows, rows.span.codes, rows.span.names.size);
+    this.visits = new Uint8Array(rows.count);
+    this.path = new Int32Array(mostRows);
+    this.ordered = new Int32Array(mostRows);
+  }
+
+  /** Links the first `count` of `members`, which are one run. Gives its spans, each after the one that holds it. */
+  link(members: Int32Array, count: number): Int32Array {
+    const { rows, index, parentOf } = this;
+    const { kind, parent } = rows;
+    let kept = 0;
+    for (let i = 0; i < count; i++) {
+      if (kind[members[i]] !== Kind.Attempt && kind[members[i]] !== Kind.Ignored) members[kept++] = members[i];
+    }
+    const spans = members.subarray(0, index ? index.load(members, kept) : kept);
+    let hasParents = false;
+    let hasAgents = false;
+    for (const row of spans) {
+      if (index && parent) parentOf[row] = index.rowOf(parent.codes[row]);
+      hasParents ||= Boolean(parent?.codes[row]);
+      hasAgents ||= kind[row] === Kind.Agent || (kind[row] === Kind.Run && parentOf[row] !== NO_ROW);
+    }
+    if (hasAgents && !hasParents) this.nestByTime(spans);
+    if (hasAgents) findDelegations(rows, spans, parentOf);
+    return this.parentsFirst(spans);
+  }
+
+  /** Without parent ids, a row belongs to the agent that it names as its scope, or else to the innermost around it. */
+  private nestByTime(spans: Int32Array): void {
+    const { rows, parentOf } = this;
+    const { kind, latencyMs, scope } = rows;
+    const timed = spans.filter((row) => kind[row] !== Kind.Run && !Number.isNaN(endOf(rows, row)));
+    const isAgent = (row: number): number => Number(kind[row] === Kind.Agent);
+    sortItems(
+      timed,
+      timed.length,
+      (a, b) => startOf(rows, a) - startOf(rows, b) || latencyMs[b] - latencyMs[a] || isAgent(b) - isAgent(a),
+    );
+    const open: number[] = [];
+    const lastOfName = new Map<string, number>();
+    const holds = (agent: number, row: number): boolean => endOf(rows, row) <= endOf(rows, agent) + 1;
+    for (const row of timed) {
+      while (open.length > 0 && endOf(rows, open[open.length - 1]) <= startOf(rows, row)) open.pop();
+      const named =
+        scope?.codes[row] && !isAgent(row) ? lastOfName.get(scope.names.nameOf(scope.codes[row])) : undefined;
+      const around = named ?? open.slice(-MOST_PARALLEL_AGENTS).findLast((agent) => holds(agent, row));
+      if (around !== undefined && holds(around, row)) parentOf[row] = around;
+      if (!isAgent(row)) continue;
+      open.push(row);
+      lastOfName.set(agentNameOf(rows, row), row);
+    }
+  }
+
+  private parentsFirst(spans: Int32Array): Int32Array {
+    const { parentOf, depthOf, visits, path, ordered } = this;
+    let placed = 0;
+    for (const span of spans) {
+      let length = 0;
+      let row = span;
+      for (; row !== NO_ROW && visits[row] === Visit.NotYet; row = parentOf[row]) {
+        visits[row] = Visit.OnPath;
+        path[length++] = row;
+      }
+      // Spans that are their own ancestors hold nothing: they become orphans.
+      if (row !== NO_ROW && visits[row] === Visit.OnPath) {
+        for (let at = path.lastIndexOf(row, length - 1); at < length; at++) parentOf[path[at]] = NO_ROW;
+      }
+      while (length > 0) {
+        const next = path[--length];
+        visits[next] = Visit.Done;
+        depthOf[next] = parentOf[next] === NO_ROW ? 0 : depthOf[parentOf[next]] + 1;
+        ordered[placed++] = next;
+      }
+    }
+    return ordered.subarray(0, placed);
+  }
+}
+
+/** How many agents back the one around a row is looked for. */
+const MOST_PARALLEL_AGENTS = 32;
+
+/** The name of an agent or node; empty if it has none. A plain row may give it as its step. */
+export function agentNameOf({ scope, source, frameName }: CallTable, row: number): string {
+  if (scope?.codes[row]) return scope.names.nameOf(scope.codes[row]);
+  return frameName && !source?.codes[row] ? frameName.names.nameOf(frameName.codes[row]) : '';
+}

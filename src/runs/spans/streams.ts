@@ -1,0 +1,68 @@
+import { type CallTable, Kind } from '../../core/call-table.js';
+import { roundMs } from '../../core/duration.js';
+import { endOf, startOf } from '../rows/timestamps.js';
+import { NO_ROW, type SpanTree } from './span-tree.js';
+import type { Wrappers } from './wrappers.js';
+
+/**
+ * A stream that stays open while its tools run gives that time to the tools. The model call keeps the rest as one
+ * stretch from its start, and the tools, with all that they hold, move up behind it.
+ */
+export class Streams {
+  /** By row: the nearest model or tool span above it. */
+  private readonly callAbove: Int32Array;
+
+  constructor(
+    private readonly rows: CallTable,
+    private readonly tree: SpanTree,
+    private readonly wrappers: Wrappers,
+  ) {
+    this.callAbove = new Int32Array(rows.count);
+  }
+
+  trim(spans: Int32Array): void {
+    const { rows, callAbove } = this;
+    const { kind, startMs, endMs } = rows;
+    const { parentOf } = this.tree;
+    if (startMs === null) return;
+    let toolsOf: Map<number, number[]> | undefined;
+    for (const row of spans) {
+      const parent = parentOf[row];
+      const above = parent === NO_ROW || kind[parent] <= Kind.Tool ? parent : callAbove[parent];
+      callAbove[row] = above;
+      if (kind[row] !== Kind.Tool || above === NO_ROW || kind[above] !== Kind.Model) continue;
+      if (this.wrappers.isWrapper(above) || Number.isNaN(endOf(rows, above) + endOf(rows, row))) continue;
+      toolsOf ??= new Map();
+      const tools = toolsOf.get(above) ?? [];
+      if (tools.push(row) === 1) toolsOf.set(above, tools);
+    }
+    if (toolsOf === undefined) return;
+    const delaysMs = new Map<number, number>();
+    for (const [stream, tools] of toolsOf) this.trimStream(stream, tools, delaysMs);
+    for (const row of spans) {
+      const delayMs = (delaysMs.get(row) ?? 0) + (delaysMs.get(parentOf[row]) ?? 0);
+      if (delayMs === 0) continue;
+      delaysMs.set(row, delayMs);
+      startMs[row] += delayMs;
+      if (endMs) endMs[row] += delayMs;
+    }
+  }
+
+  /** Shortens a stream to its own time, and delays each tool by the part of that which came after the tool. */
+  private trimStream(stream: number, tools: number[], delaysMs: Map<number, number>): void {
+    const { rows } = this;
+    const streamEndMs = endOf(rows, stream);
+    let ownMs = 0;
+    let busyUntilMs = startOf(rows, stream);
+    const ownBeforeMs = tools
+      .sort((a, b) => startOf(rows, a) - startOf(rows, b))
+      .map((tool) => {
+        ownMs += Math.max(0, Math.min(startOf(rows, tool), streamEndMs) - busyUntilMs);
+        busyUntilMs = Math.max(busyUntilMs, endOf(rows, tool));
+        return ownMs;
+      });
+    ownMs += Math.max(0, streamEndMs - busyUntilMs);
+    for (const [i, tool] of tools.entries()) delaysMs.set(tool, ownMs - ownBeforeMs[i]);
+    rows.latencyMs[stream] = roundMs(ownMs);
+  }
+}
