@@ -67,6 +67,12 @@ describe('OTLP protobuf', () => {
     await fc.assert(property, { numRuns: 30 });
   });
 
+  test('is read though a prompt is not valid UTF-8', async () => {
+    const bytes = Buffer.from(messages[0]);
+    bytes[bytes.indexOf('xxxx')] = 0xe2;
+    expect(await rowsOf(bytes)).toHaveLength(3);
+  });
+
   test('counts the spans of a last message that was cut, and refuses a file with no whole one', async () => {
     const { input, runs: measured } = await analyzed(Buffer.concat(messages).subarray(0, -5));
     expect([measured.count, input.skipped]).toEqual([2, { invalid: 3 }]);

@@ -65,6 +65,44 @@ test.each([
   expect([step('search').calls, input.used]).toEqual([1, 3]);
 });
 
+test('a tool_call that never has a result is no call that hangs', async () => {
+  const ledger = logOf(named('event', 'llm_start', 'llm_end', 'tool_call', 'tool_call'));
+  expect((await rowsOf(ledger)).map(({ latencyMs }) => latencyMs)).toEqual([900, 1000]);
+});
+
+test('a failure counts though its start was not logged', async () => {
+  const rows = await rowsOf([...logOf(PLAIN), event(2500, 'failed', { step: 'save' }), event(2600, 'run_failed')]);
+  expect(rows.slice(3)).toMatchObject([
+    { step: 'save', status: 'Error' },
+    { kind: 'Run', status: 'Error' },
+  ]);
+});
+
+test.each(['start', 'ts'])(
+  'a ledger with a %s, of which a few rows are also logged as running, stays a ledger',
+  async (key) => {
+    const row = (i, more) => ({ run_id: `r${i}`, step: 'search', [key]: iso(1000 * i), ...more });
+    const ledger = [row(0, { status: 'running' }), ...times(5, (i) => row(i, { status: 'ok', latency_ms: 100 }))];
+    expect((await analyzed(ledger)).input.formats).toEqual(['JSONL']);
+  },
+);
+
+test('a node frames the calls inside it, but steps that overlap run in parallel', async () => {
+  const pair = (word, from, to, more) => [event(from, `${word}_start`, more), event(to, `${word}_end`, more)];
+  const rows = await rowsOf([
+    ...pair('swarm', 0, 900),
+    ...[...pair('node', 10, 400, { node: 'plan' }), ...pair('llm', 20, 390)],
+    ...[...pair('step', 400, 800, { step: 'fetch' }), ...pair('step', 410, 500, { step: 'look_up' })],
+  ]);
+  expect(rows).toMatchObject([
+    { kind: 'Run' },
+    { kind: 'Agent', scope: 'plan' },
+    { kind: 'Model' },
+    { kind: 'Tool', step: 'fetch' },
+    { kind: 'Tool', step: 'look_up' },
+  ]);
+});
+
 test('records in memory pair up too', async () => {
   const { flows } = await analyze({ records: logOf(PLAIN) }, { design: false });
   expect(flows[0].runs.latencyMs.p50).toBe(2420);

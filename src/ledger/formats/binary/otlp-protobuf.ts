@@ -3,8 +3,12 @@ import { LIMITS, MIB } from '../../limits.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import type { BinaryFormat } from './binary-format.js';
 
-/** The fields of OpenTelemetry's trace.proto that are read. The decoder steps over the others. */
-const SCHEMA = `syntax = "proto3";
+/**
+ * The fields of OpenTelemetry's trace.proto that are read. The decoder steps over the others. Text is not validated,
+ * since a prompt that was cut inside a character must not cost the whole export.
+ */
+const SCHEMA = `edition = "2023";
+option features.utf8_validation = NONE;
 message Export { repeated ResourceSpans resource_spans = 1; }
 message ResourceSpans { Resource resource = 1; repeated ScopeSpans scope_spans = 2; }
 message Resource { repeated KeyValue attributes = 1; }

@@ -21,7 +21,7 @@ export const PHASE_KEY: RegExp = new RegExp(`^(${PHASE_KEYS})$`, 'i');
 const SUBJECT_KEY = new RegExp(`^(${SUBJECT_KEYS})$`, 'i');
 
 /** Loggers put the fields of an event inside such an object. */
-const WRAPPER = /^(extra|data|fields|payload|attributes|context|details|meta|metadata|properties)\./;
+const WRAPPER = /^(extra|data|fields|payload|attributes|context|details|meta|metadata|properties|attrs|props)\./;
 const TIME_STEM = /^(t|at|when|date|asctime|loggedat|event(time|timestamp|ts))$/;
 const ID_KEY = /(^|[_. -])(id|uuid|ID)$|[a-z](Id|ID)$|^(index|seq|attempt|tid)$/;
 const MOST_REMEMBERED = 4096;
@@ -34,6 +34,8 @@ interface EventColumns {
   subjects: number[];
   ids: number[];
   kept: number[];
+  /** By a word such as `node`: the cell of `node` or `node_name`, which names what a `node_start` starts. */
+  namesByWord: Map<string, number>;
   /** The cells that a start does not pass on, as they can only say that it is running. */
   outcomes: Set<number>;
 }
@@ -71,9 +73,11 @@ export class EventReader {
     const { phase, status, subject: ownWords } = nameIn(layout.phase);
     const time = layout.times.find(({ cell }) => textOf(values[cell]));
     if (!phase || !time) return null;
-    // A `tool_call` that has its own latency, or a start and an end, is a whole call and not the start of one.
-    if (firstText(columns.start) && firstText(columns.end)) return null;
-    if (phase === 'start' && /[1-9]/.test(firstText(columns.latency))) return null;
+    // A `tool_call` that has its own latency, or a start and an end, is a whole call and no half of one.
+    const hasLatency = /[1-9]/.test(firstText(columns.latency));
+    if (firstText(columns.start) && (hasLatency || firstText(columns.end))) return null;
+    if (phase === 'start' && hasLatency) return null;
+    if (phase === 'end' && columns.start.some(({ cell }) => cell === time.cell)) return null;
     const words = new Set([...ownWords, ...layout.subjects.flatMap((cell) => nameIn(cell).subject)]);
     const { kind, kindWord = '', name: label } = readSubject([...words]);
     const kept = layout.kept.filter(
@@ -83,6 +87,7 @@ export class EventReader {
       line,
       phase,
       status,
+      hasLatency,
       time: values[time.cell],
       timeUnit: time.unitMs ? `_${[...UNITS_MS].find(([, ms]) => ms === time.unitMs)?.[0]}` : '',
       order: otherInstant(textOf(values[time.cell]), this.notation, time.unitMs, 1) || 0,
@@ -90,7 +95,7 @@ export class EventReader {
       subject: `${kindWord} ${label}`.trim(),
       kind,
       label,
-      name: firstText([...columns.step, ...columns.model]),
+      name: firstText([...columns.step, ...columns.model]) || textOf(values[layout.namesByWord.get(kindWord) ?? -1]),
       ids: Object.fromEntries(layout.ids.map((cell) => [keys[cell], textOf(values[cell])])),
       values: Object.fromEntries(kept.map((cell) => [keys[cell], withoutPayload(values[cell])])),
     };
@@ -122,6 +127,7 @@ export class EventReader {
       phase,
       subjects: cellsWhere((key) => key !== this.phaseKey && SUBJECT_KEY.test(key)),
       ids: cellsWhere((key) => ID_KEY.test(key)),
+      namesByWord: new Map(keys.flatMap((key, cell) => (cell === phase ? [] : [[key.replace(/_?name$/i, ''), cell]]))),
       kept: [...new Set(wanted)].filter((cell) => !times.some((time) => time.cell === cell)),
       outcomes: new Set(
         [...columns.status, ...columns.success, ...columns.hits, ...columns.latency].map(({ cell }) => cell),

@@ -61,8 +61,8 @@ const KINDS = kindsByWord({
   tool: 'tool tools function retriever retrieval mcp',
   queue: 'queue',
   human: 'human approval',
-  run: 'run turn workflow pipeline job trace session conversation',
-  agent: 'agent subagent chain node graph step stage phase task iteration loop round span',
+  run: 'run turn flow workflow pipeline job trace session conversation',
+  agent: 'agent subagent chain node graph step stage phase task subtask iteration loop round span',
 });
 const KIND_ORDER: KindWord[] = ['tool', 'model', 'queue', 'human', 'agent', 'run'];
 

@@ -1,10 +1,11 @@
 import { type ColumnOptions, resolveColumns } from '../../../fields/field-names.js';
 import type { Notation } from '../../../scan/row.js';
-import { type JsonObject, type KindWord, textOf } from '../dialect.js';
+import { type JsonObject, textOf } from '../dialect.js';
 import type { EventLog, PlacedRow } from './event-log.js';
 import { EventReader, leavesOf, PHASE_KEY } from './event-reader.js';
 import { readEventName } from './event-words.js';
 import { eventOf, groupBy, type LogEvent, type Pair, pairEvents } from './pairing.js';
+import { endOf, kindAt, rootFinder, splitIntoRuns, startOf, withoutLoneEvents } from './structure.js';
 
 /** A log with a record for the start of each call and one for its end, or null if no column of the sample shows such pairs. */
 export function openPairedEvents(
@@ -26,14 +27,17 @@ export function openPairedEvents(
   for (const key of startKeys) {
     const reader = new EventReader(key, options, notation);
     const events = records.flatMap((record) => reader.read(record, 0) ?? []);
-    const pairs = pairEvents(events).filter(({ start, end }) => start && end).length;
-    if (pairs > mostPairs) [best, mostPairs] = [reader, pairs];
+    const ended = pairEvents(events).filter(({ end }) => end);
+    const pairs = ended.filter(({ start }) => start);
+    // A ledger of whole calls, a few of which were also logged as running, is no log of events.
+    const isLedger = 2 * pairs.length < ended.length && pairs.every(({ end }) => end?.hasLatency);
+    if (pairs.length > mostPairs && !isLedger) [best, mostPairs] = [reader, pairs.length];
   }
   return best && new PairedEvents(best, options);
 }
 
 class PairedEvents implements EventLog {
-  readonly name = 'start and end events';
+  readonly name = 'paired events';
   private readonly events: LogEvent[] = [];
   private readonly roles = new Map<string, ColumnRoles>();
 
@@ -49,14 +53,7 @@ class PairedEvents implements EventLog {
   }
 
   *rows(): Iterable<PlacedRow> {
-    const all = pairEvents(this.events);
-    // `server_started` never has an end, and is no call that hangs. An end that has its own latency needs no start.
-    const paired = new Set(all.filter(({ start, end }) => start && end).map((pair) => eventOf(pair).subject));
-    const pairs = all.filter((pair) => {
-      const { subject, kind, values } = eventOf(pair);
-      const isKnown = paired.has(subject) && !(subject === '' && pair.end?.status && !pair.start);
-      return isKnown || kind === 'model' || kind === 'tool' || (!pair.start && this.rolesOf(values).hasLatency);
-    });
+    const pairs = withoutLoneEvents(pairEvents(this.events));
     const rootOf = rootFinder(pairs);
     for (const [id, group] of groupBy(pairs, (pair) => rootOf(eventOf(pair).run))) {
       const isRun = id !== '' && !this.rolesOf(eventOf(group[0]).values).isSession;
@@ -74,19 +71,18 @@ class PairedEvents implements EventLog {
       const event = eventOf(pair);
       const fields: JsonObject = { ...start?.values, ...end?.values };
       const roles = this.rolesOf(fields);
-      const holdsNext = i + 1 < sorted.length && start !== undefined && endOf(sorted[i + 1]) <= endOf(pair);
-      const kind = kindOf(event, roles.hasName, holdsNext, i === 0 && endOf(pair) >= lastEnd && runId !== '');
+      const kind = kindAt(sorted, i, i === 0 && endOf(pair) >= lastEnd && runId !== '');
       if (kind) fields.kind = kind;
       if (runId !== event.run) {
         for (const key of roles.runKeys) delete fields[key];
         fields.run_id = runId;
       }
-      if (!roles.hasName) fields.step = event.label || event.subject || undefined;
+      if (!roles.hasName) fields.step = event.name || event.label || event.subject || undefined;
       if (kind === 'agent') fields.scope ??= event.name || event.label || undefined;
       if (start) fields[`start${start.timeUnit}`] = start.time;
       if (end) fields[`end${end.timeUnit}`] = end.time;
       if (end?.status) fields.outcome = end.status;
-      if (!start !== !end && !roles.hasLatency) {
+      if (!start !== !end && !event.hasLatency) {
         // The other half may be in the next or the last file of a rotated log, where it is given the same id.
         const key = `${event.subject} ${event.name}`;
         const count = halves.get(key) ?? 0;
@@ -101,10 +97,9 @@ class PairedEvents implements EventLog {
     const keys = Object.keys(values);
     let roles = this.roles.get(keys.join('\n'));
     if (!roles) {
-      const { step, model, latency, run } = resolveColumns(keys, this.options);
+      const { step, model, run } = resolveColumns(keys, this.options);
       roles = {
         hasName: step.length + model.length > 0,
-        hasLatency: latency.length > 0,
         isSession: /session|conversation/i.test(run[0]?.name ?? ''),
         runKeys: run.map(({ name }) => name),
       };
@@ -117,52 +112,6 @@ class PairedEvents implements EventLog {
 /** What some columns of an event give. */
 interface ColumnRoles {
   hasName: boolean;
-  hasLatency: boolean;
   isSession: boolean;
   runKeys: string[];
-}
-
-const startOf = (pair: Pair): number => eventOf(pair).order;
-const endOf = ({ end }: Pair): number => end?.order ?? Number.POSITIVE_INFINITY;
-
-/** A node, a step or a nameless request frames the calls inside it, and is the run if it frames them all. */
-function kindOf(
-  { kind, subject }: LogEvent,
-  hasName: boolean,
-  holdsCalls: boolean,
-  holdsAll: boolean,
-): KindWord | undefined {
-  if (kind === 'run') return holdsAll ? 'run' : 'agent';
-  if (kind !== 'agent' && !(subject === '' && !hasName)) return kind;
-  if (!holdsCalls) return undefined;
-  return holdsAll ? 'run' : 'agent';
-}
-
-/** LangChain's callbacks give each call a run id of its own. Its run is that of its furthest ancestor. */
-function rootFinder(pairs: readonly Pair[]): (run: string) => string {
-  const roots = new Map<string, string>();
-  for (const { run, values } of pairs.map(eventOf).sort((a, b) => a.order - b.order || a.line - b.line)) {
-    const [parent] = [values.parent_run_id ?? values.parentRunId ?? values.parent_ids].flat().map(textOf);
-    if (parent) roots.set(run, roots.get(parent) ?? parent);
-  }
-  return (run) => roots.get(run) ?? run;
-}
-
-/** Without run ids, or with only a session's, the log's own `run_start` and `run_end` mark the runs, unless they overlap. */
-function splitIntoRuns(id: string, pairs: Pair[]): Iterable<readonly [string, Pair[]]> {
-  const subjects = groupBy(
-    pairs.filter((pair) => pair.start?.kind === 'run'),
-    (pair) => eventOf(pair).subject,
-  );
-  // A session holds turns, so the runs are those that there are most of.
-  const [runs] = [...subjects.values()].sort((a, b) => b.length - a.length);
-  const overlap = runs?.some((run, i) => i > 0 && runs[i - 1].end && startOf(run) < endOf(runs[i - 1]));
-  if (!runs || overlap || (runs.length === 1 && id !== '')) return [[id, pairs]];
-  const ownRuns = new Set(runs);
-  const inner = pairs.filter((pair) => ownRuns.has(pair) || eventOf(pair).kind !== 'run');
-  let runId = id;
-  return groupBy(inner, (pair) => {
-    if (ownRuns.has(pair)) runId = `${id} ${textOf(pair.start?.time)} (line ${pair.start?.line})`.trim();
-    return runId;
-  });
 }

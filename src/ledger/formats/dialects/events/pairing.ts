@@ -9,6 +9,8 @@ export interface LogEvent extends Omit<EventName, 'subject'> {
   /** The time as it was written, and the suffix for the unit that its column names, such as `_ms`. */
   time: unknown;
   timeUnit: string;
+  /** An end may say how long its call took. */
+  hasLatency: boolean;
   run: string;
   /** The same for a start and its end, as `tool` is for `tool_start` and `tool_error`. */
   subject: string;
