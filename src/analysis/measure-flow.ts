@@ -1,6 +1,5 @@
 import { roundMs } from '../core/duration.js';
 import type { FlowAnalysis, StepFigures } from '../core/reports/analyze.js';
-import { describeRun, findSlowestRuns } from './account/describe-run.js';
 import { compareWithBaseline } from './baseline/compare.js';
 import { profileRuns } from './causes/slow-runs.js';
 import { measureChains } from './chain.js';
@@ -16,6 +15,7 @@ import { ladderOf, roundUsd } from './rungs.js';
 import { measureScopes, scopeLimits } from './scopes.js';
 import { type MeasuredStep, measureCalls } from './steps.js';
 import { designOfRun, findTypicalRun } from './typical-run.js';
+import { describeRun, findSlowestRuns } from './waterfall/describe-run.js';
 
 const SLOWEST_RUNS = 3;
 

@@ -1,7 +1,7 @@
-import { findSlowestRuns, placeOfRun } from '../analysis/account/describe-run.js';
-import { showRun } from '../analysis/account/show-run.js';
 import type { FlowRuns } from '../analysis/flows.js';
 import { shownId } from '../analysis/typical-run.js';
+import { findSlowestRuns, placeOfRun } from '../analysis/waterfall/describe-run.js';
+import { showRun } from '../analysis/waterfall/show-run.js';
 import { listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { REPORT_VERSION } from '../core/reports/common.js';

@@ -1,5 +1,5 @@
 import { formatCount, formatMs, formatShare, listed, UNKNOWN } from './format.js';
-import type { Cause, CauseKind, Usage } from './reports/analyze.js';
+import type { Cause, CauseKind, StepUsage } from './reports/analyze.js';
 
 /** Counts within this share of each other are spoken of as the same. */
 const SAME_SHARE = 0.25;
@@ -20,7 +20,7 @@ const about = (count: number | null): string =>
   formatCount(count !== null && count < 10 ? Number(count.toPrecision(2)) : Math.round(count ?? 0));
 const several = (count: number, noun: string, plural = `${noun}s`): string =>
   `${about(count)} ${about(count) === '1' ? noun : plural}`;
-const perCall = ({ calls }: Usage): string => (calls === 1 ? '' : ' a call');
+const perCall = ({ calls }: StepUsage): string => (calls === 1 ? '' : ' a call');
 const within = (place: string): string => (place ? ` in ${place}` : '');
 
 function isSame(before: number | null, after: number | null): boolean {
@@ -84,7 +84,7 @@ const WORDS: Record<CauseKind, CauseWords> = {
     phrase: (place) => `longer prompts in ${place}`,
     account: (cause, place) => {
       const isMiss = missesCache(cause);
-      const count = ({ inputTokens, cachedTokens }: Usage): string =>
+      const count = ({ inputTokens, cachedTokens }: StepUsage): string =>
         about((inputTokens ?? 0) - (isMiss ? (cachedTokens ?? 0) : 0));
       const tokens = `${count(cause.after)} ${isMiss ? 'uncached ' : ''}input tokens`;
       return [`read ${tokens}${perCall(cause.after)} in ${place}`, count(cause.before)];

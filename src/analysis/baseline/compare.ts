@@ -18,12 +18,12 @@ export interface MeasuredCalls {
 }
 
 /** Some of those runs. */
-interface Side extends MeasuredCalls {
+interface ComparedRuns extends MeasuredCalls {
   selected: Int32Array;
   sortedMs: Float64Array;
 }
 
-function sideOf(measured: MeasuredCalls, which: 'counted' | 'successful'): Side {
+function sideOf(measured: MeasuredCalls, which: 'counted' | 'successful'): ComparedRuns {
   const selected = measured.flowRuns[which];
   return { ...measured, selected, sortedMs: valuesOf(measured.flowRuns.runs.latencyMs, selected).sort() };
 }
@@ -41,7 +41,7 @@ export function compareWithBaseline(current: MeasuredCalls, flowRuns: FlowRuns):
   return succeeded.verdict === 'slower' || all.verdict === 'faster' ? succeeded : all;
 }
 
-function compare(after: Side, before: Side, successfulOnly: boolean): Comparison {
+function compare(after: ComparedRuns, before: ComparedRuns, successfulOnly: boolean): Comparison {
   const [p50, p95, p99] = [50, 95, 99].map((percentile) => changeAt(percentile, after.sortedMs, before.sortedMs));
   const [was, now] = [before, after].map(({ flowRuns, selected }) => profileOf(flowRuns.runs, selected));
   const judged = verdictOn(after.sortedMs, before.sortedMs);

@@ -1,6 +1,6 @@
 import { Kind } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
-import type { Cause, CauseKind, Usage } from '../../core/reports/analyze.js';
+import type { Cause, CauseKind, StepUsage } from '../../core/reports/analyze.js';
 import { byText } from '../flows.js';
 import type { ModelSpeed } from '../models/speeds.js';
 import { groupedBy, type Profile, perRun, type StepPart, totalOf } from '../profile.js';
@@ -28,7 +28,7 @@ interface Found {
 }
 
 /** The figure of a usage that a cause of each kind is about. */
-const FIGURES: Record<CauseKind, keyof Usage> = {
+const FIGURES: Record<CauseKind, keyof StepUsage> = {
   'more-calls': 'calls',
   'more-output': 'outputTokens',
   'more-input': 'inputTokens',
@@ -163,7 +163,7 @@ function mostGrown(
   return [...grownMs].sort((a, b) => b[1] - a[1] || byText(a[0], b[0]))[0][0] || null;
 }
 
-function usageOf(parts: StepPart[], runs: number): Usage {
+function usageOf(parts: StepPart[], runs: number): StepUsage {
   const totals = totalOf(parts);
   const { output, input } = meanTokens(totals);
   return {

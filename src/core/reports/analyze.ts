@@ -132,12 +132,12 @@ export interface Cause {
   /** Of all the time that the causes add. */
   share: number;
   /** The step in the usual runs or the baseline, and in the slower runs. */
-  before: Usage;
-  after: Usage;
+  before: StepUsage;
+  after: StepUsage;
 }
 
 /** How some runs used a step. */
-export interface Usage {
+export interface StepUsage {
   /** Means per run. `rateLimits` counts the attempts that were refused for that reason and followed by another. */
   timeMs: number;
   calls: number;
