@@ -141,6 +141,7 @@ const OPTIONS = {
     design,
     gate: flag,
     changes: texts,
+    write: flag,
   }),
   init: optionsOf<InitOptions>({ ...PROMISES, ...READING }),
   fleet: optionsOf<FleetOptions>({

@@ -20,6 +20,7 @@ interface TuneFlags extends ReadingFlags, OutputFlags {
   percentile?: number;
   design?: string;
   try?: string[];
+  write?: boolean;
   since?: string;
   until?: string;
 }
@@ -31,6 +32,7 @@ export function tuneCommand(program: Command): void {
     .description('Replay recorded runs under changes, and say which to make.')
     .argument('<ledger...>', 'files, folders, globs, or - for standard input')
     .addOption(repeatedOption('--try <change>', 'replay this change; repeat it for several together'))
+    .option('--write', 'put the advice, or the changes tried, into the design')
     .addOption(budgetOption())
     .addOption(durationOption('--ttft', 'the promise for the first token'))
     .addOption(percentileOption())
@@ -43,7 +45,11 @@ export function tuneCommand(program: Command): void {
         examples([
           ['What is the least I can change to hold 6 s?', 'tune ledger.jsonl --budget 6s'],
           ['What if the free rung gets 800 ms?', "tune ledger.jsonl --try 'timeout search/free 800ms'"],
-          ['And two changes together?', "tune ledger.jsonl --try 'parallel fetch' --try 'speedup write 30%'"],
+          ['Make the change in budget.yaml', 'tune ledger.jsonl --write'],
+          [
+            'What if two changes are made together?',
+            "tune ledger.jsonl --try 'parallel fetch' --try 'speedup write 30%'",
+          ],
         ]),
     )
     .action(run);
@@ -52,11 +58,12 @@ export function tuneCommand(program: Command): void {
 
 async function run(ledgers: string[], flags: TuneFlags): Promise<void> {
   const { tune } = await import('../api/tune.js');
-  const { percentile, design, since, until } = flags;
+  const { percentile, design, since, until, write } = flags;
   const options = {
     budgetMs: flags.budget,
     ttftMs: flags.ttft,
     changes: flags.try,
+    write,
     percentile,
     design,
     since,

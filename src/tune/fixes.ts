@@ -53,9 +53,7 @@ export class ReplayFixer {
   best(step?: string): Forecast | null {
     const advisor = this.advisor();
     const best = advisor.suggestions(step).find(({ forecast }) => !forecast.isWeak && forecast.lostAnswers === 0);
-    if (!best) return null;
-    return advisor.adviceOf(best.changes.slice(0, best.changes.length - best.forecast.safeguards.length), true)
-      .forecast;
+    return best ? advisor.completed(best).forecast : null;
   }
 
   /** Changes that are not free, each of which would keep the promises. None cuts a run short. */

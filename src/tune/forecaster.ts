@@ -12,7 +12,7 @@ import { type Change, keyOf } from './changes/change.js';
 import { type Catalogue, printChange } from './changes/text.js';
 import { type JudgedRuns, judgeRuns, obstacleIn, outcomeOf, weakened } from './outcome.js';
 import type { RecordedFlow } from './replay/recorded-flow.js';
-import { type Replay, Replayer } from './replay/replayer.js';
+import { planOf, type Replay, Replayer } from './replay/replayer.js';
 
 /** The promises about time that advice is to keep. */
 export type Goal = readonly ('latency' | 'ttft')[];
@@ -54,6 +54,14 @@ export class Forecaster {
     const replay = this.replayer.replay(changes);
     replay.newlyFailed.length = 0;
     return !replay.plans.some(isWeak) && this.areInTime(this.judge(replay).checks, goal);
+  }
+
+  /** Whether the changes would leave a step without a provider. */
+  skipsAll(changes: readonly Change[]): boolean {
+    return [...new Set(changes.map(({ step }) => step))].some((name) => {
+      const step = this.recorded.steps.get(name);
+      return step !== undefined && planOf(this.recorded, step, changes).rungs.every(({ isSkipped }) => isSkipped);
+    });
   }
 
   checks(changes: readonly Change[]): Check[] {

@@ -1,10 +1,29 @@
-import type { PromiseResult } from './analyze.js';
+import type { Cause, PromiseResult } from './analyze.js';
 import type { BaseReport, HistogramBin, InputSummary, Interval, Percentiles, Verdict } from './common.js';
 
 export interface TuneReport extends BaseReport {
   command: 'tune';
   input: InputSummary;
   flows: FlowTuning[];
+  /** The files that `--write` changed; null without it. */
+  written: FileChange[] | null;
+}
+
+export interface FileChange {
+  file: string;
+  /** The lines of a unified difference. For a gateway's configuration, other values than names and limits are hidden. */
+  diff: string[];
+  /** Steps that share a changed ladder, and that the ledger has no call of. */
+  unreplayedSteps: string[];
+}
+
+/** Changes as the settings of one program. */
+export interface Snippet {
+  target: 'design' | 'LiteLLM' | 'AI SDK' | 'OpenAI client' | 'Anthropic client';
+  /** Where they go, as the start of a sentence. */
+  where: string;
+  language: 'yaml' | 'js' | 'python';
+  lines: string[];
 }
 
 export interface FlowTuning {
@@ -19,12 +38,16 @@ export interface FlowTuning {
   sampledRuns: number | null;
   /** The ledger's own figures. */
   before: Outcome;
-  /** The figures under `--try`; null if nothing was tried on this flow. */
+  /** Why a promise is missed: what sets the slow runs apart, and the step with the largest share of all calls' time. */
+  why: { causes: Cause[]; heaviest: { step: string; share: number } | null } | null;
+  /** The figures under `--try` or `--write`; null if this flow has no such change. */
   after: Outcome | null;
   /** The same, with what it gains and rests on. */
   tried: Forecast | null;
   /** What to do: the smallest set, or else the suggestion with the largest gain that is not weak. Null under `--try`. */
   advised: Forecast | null;
+  /** The changes tried or advised, as settings. */
+  settings: Snippet[];
   /** Changes of configuration, largest gain first. Empty under `--try`. */
   suggestions: Forecast[];
   /** The fewest changes of configuration that keep a missed promise, and pass under `--try`. Null if none is missed, or no set meets it. */

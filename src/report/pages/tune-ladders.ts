@@ -19,6 +19,11 @@ export function ladderBlocks({ percentile, before }: FlowTuning, { step, trade, 
   return [
     { type: 'heading', text: `The ladder of ${step}, cheapest first` },
     table(['version', 'rungs', ...figures, 'answers cut', 'answered'], rows, 2),
+    {
+      type: 'text',
+      tone: 'muted',
+      text: 'Two versions to keep in the design file, for a step to name as its `ladder`:',
+    },
     { type: 'code', language: 'yaml', lines: yaml.trimEnd().split('\n') },
   ];
 }

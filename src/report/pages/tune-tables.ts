@@ -4,12 +4,11 @@ import type { FlowTuning, Forecast, Outcome } from '../../core/reports/tune.js';
 import { type Block, type Cell, table } from '../page.js';
 import { VERDICT_LABELS } from '../wording.js';
 
-/** A set's further changes each get a row, up to this many. */
-const MOST_ROWS_OF_A_SET = 6;
-
 export function intervalText(interval: Interval | null): string {
   const [low, high] = interval ?? [null, null];
-  return low === null || high === null || low === high ? '' : `${formatMs(low)} to ${formatMs(high)}`;
+  if (low === null) return high === null ? '' : `up to ${formatMs(high)}`;
+  if (high === null) return `${formatMs(low)} or more`;
+  return low === high ? '' : `${formatMs(low)} to ${formatMs(high)}`;
 }
 
 /** With a digit more than other shares: half a percent of answers is worth seeing. */
@@ -17,7 +16,7 @@ export function answerRateText(share: number | null): string {
   return share === null ? UNKNOWN : `${Math.floor(share * 1000 + 1e-9) / 10}%`;
 }
 
-const per1000 = (usd: number | null): number | null => (usd === null ? null : Number((1000 * usd).toFixed(6)));
+export const per1000 = (usd: number | null): number | null => (usd === null ? null : Number((1000 * usd).toFixed(6)));
 
 /** The three usual percentiles and the promised one, in order. */
 function percentileColumns({
@@ -48,6 +47,16 @@ function answersCell(before: Outcome, after: Outcome): Cell {
   return (after.answerRate ?? 0) < (before.answerRate ?? 0) ? { text, tone: 'warn' } : text;
 }
 
+function firstTokenCell({ ttftPercentileMs, ttftVerdict }: Outcome): Cell {
+  const text = formatMs(ttftPercentileMs);
+  return ttftVerdict ? { text, tone: VERDICT_LABELS[ttftVerdict].tone } : text;
+}
+
+/** The changes that bring the gain. */
+export function mainChanges({ changes, safeguards }: Forecast): string[] {
+  return changes.slice(0, changes.length - safeguards.length);
+}
+
 /** A row for each forecast, after one for the runs as recorded if `withRecorded`. */
 export function forecastTable(flow: FlowTuning, forecasts: readonly Forecast[], withRecorded: boolean): Block {
   const { before, runs } = flow;
@@ -56,17 +65,27 @@ export function forecastTable(flow: FlowTuning, forecasts: readonly Forecast[], 
   const figures = (outcome: Outcome, gainMs: number | null, runsCutShort: number): Cell[] => [
     ...columns.map(({ cell }) => cell(outcome)),
     gainMs === null ? '' : formatMs(gainMs),
+    flow.ttftLimitMs === null ? '' : firstTokenCell(outcome),
     formatUsd(per1000(outcome.costUsd)),
     showsAnswers || withRecorded ? answersCell(before, outcome) : '',
     runsCutShort > 0 ? formatShare(Math.min(1, runsCutShort / (runs ?? 1))) : '',
   ];
-  const rows = forecasts.flatMap(({ changes, after, gainMs, runsCutShort }) => {
+  const rows = forecasts.flatMap((forecast) => {
+    const { after, gainMs, runsCutShort } = forecast;
     const cells = figures(after, gainMs, runsCutShort);
-    const rest = changes.length - MOST_ROWS_OF_A_SET;
-    const names = rest > 1 ? [...changes.slice(0, MOST_ROWS_OF_A_SET), `${rest} more`] : changes;
-    return names.map((name, i) => (i === 0 ? [name, ...cells] : [`  + ${name}`, ...cells.map(() => '')]));
+    return mainChanges(forecast).map((name, i) =>
+      i === 0 ? [name, ...cells] : [`  + ${name}`, ...cells.map(() => '')],
+    );
   });
-  const head = ['change', ...columns.map(({ head }) => head), 'gain', '$/1k runs', 'answered', 'runs cut'];
+  const head = [
+    'change',
+    ...columns.map(({ head }) => head),
+    'gain',
+    'first token',
+    '$/1k runs',
+    'answered',
+    'runs cut',
+  ];
   const recorded: Cell[] = [{ text: 'as recorded', tone: 'muted' }, ...figures(before, null, 0)];
   return table(head, withRecorded ? [recorded, ...rows] : rows);
 }
@@ -81,6 +100,7 @@ export function beforeAndAfter(flow: FlowTuning, { after, steps }: Forecast): Bl
       cell(after),
       intervalText(interval(after)),
     ]),
+    [`first token p${flow.percentile}`, firstTokenCell(before), firstTokenCell(after), ''],
     ['cost of 1,000 runs', formatUsd(per1000(before.costUsd)), formatUsd(per1000(after.costUsd)), ''],
     ['calls answered', answerRateText(before.answerRate), answersCell(before, after), ''],
     ...steps.map(({ step, beforeMs, afterMs }) => [

@@ -8,6 +8,8 @@ import { type Change, type ChangeDefinition, changeOf, type Proposal } from './c
 
 /** The percentiles of a rung's answers that a limit is put just above. */
 const PERCENTILES = [100, 99, 95, 90, 80, 65, 50];
+/** Fewer answers than this do not show how slow an answer can be. */
+export const FEWEST_ANSWERS = 20;
 /** One slow attempt is no pattern. */
 const FEWEST_STALLS = 2;
 const [RARE_LOSS, MOST_RETRIES] = [0.0002, 3];
@@ -21,7 +23,7 @@ const SHORTEST_MS = 10;
 export const HEADROOM = { tight: 1.1, last: 1.5, generous: 2 } as const;
 
 /** The next time that a person would type, like 800ms or 1.5s. */
-function roundUpMs(ms: number): number {
+export function roundUpMs(ms: number): number {
   const decade = 10 ** Math.floor(Math.log10(Math.max(ms, SHORTEST_MS)));
   return Math.round(decade * (ROUND_STEPS.find((step) => step * decade >= ms) ?? 10));
 }
@@ -31,7 +33,8 @@ export function timeoutFor(rung: RecordedRung, percentile: number, headroom: num
   const { answersMs, allMs } = rung.attemptTimes();
   // Past its present timeout the ledger knows nothing of a rung.
   const presentMs = Math.ceil(rung.limits.timeoutMs ?? Infinity);
-  return Math.min(limitAbove(answersMs.length > 0 ? answersMs : allMs, percentile, headroom), presentMs);
+  const doubt = headroom > HEADROOM.tight && answersMs.length < FEWEST_ANSWERS ? 2 : 1;
+  return Math.min(limitAbove(answersMs.length > 0 ? answersMs : allMs, percentile, headroom * doubt), presentMs);
 }
 
 function limitAbove(timesMs: Float64Array, percentile: number, headroom: number): number {
@@ -72,7 +75,16 @@ export const MOST_RUNGS_SEARCHED = 8;
 /** Unasked, no calls are moved to a rung that was seen less often than this. */
 const FEWEST_VISITS = 5;
 
-export const isWellSeen = ({ visits }: RecordedRung): boolean => visits >= FEWEST_VISITS;
+const isWellSeen = ({ visits }: RecordedRung): boolean => visits >= FEWEST_VISITS;
+
+/**
+ * Whether a rung's calls may, unasked, go to another first. Another model gives other answers, which is not free, so a
+ * model gives way only to another deployment of itself, or if it mostly fails anyway.
+ */
+export function mayGiveWay({ kind }: RecordedStep, rung: RecordedRung, other: RecordedRung): boolean {
+  const modelOf = ({ provider }: RecordedRung): string => provider.split('@')[0];
+  return isWellSeen(other) && (kind !== 'model' || rung.hitRate < 0.5 || modelOf(rung) === modelOf(other));
+}
 
 /** Whether a rung's failures go on to another rung. */
 export function hasFallback({ ladder }: RecordedStep, rung: RecordedRung): boolean {

@@ -81,6 +81,11 @@ export function collide(a: Change, b: Change): boolean {
   return a.definition === b.definition && a.step === b.step && a.provider === b.provider;
 }
 
+/** The order in which changes are made: one to a single rung comes last, so that it beats one to the whole step. */
+export function generalFirst(changes: readonly Change[]): Change[] {
+  return changes.toSorted((a, b) => Number(a.provider !== null) - Number(b.provider !== null));
+}
+
 /** A text that is equal for equal changes. */
 export function keyOf({ definition, step, provider, amount, names }: Change): string {
   return JSON.stringify([definition.verb, step, provider, amount, names]);

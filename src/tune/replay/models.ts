@@ -1,7 +1,7 @@
 import { mean } from 'simple-statistics';
 import type { FlowRuns } from '../../analysis/flows.js';
 import { expectedMs, type SpeedFit, type TokenCall } from '../../analysis/models/fit-speed.js';
-import { fitModels, modelKeyOf, modelNameOf, tokenCallOf } from '../../analysis/models/speeds.js';
+import { fitModels, type ModelSpeed, modelKeyOf, modelNameOf, tokenCallOf } from '../../analysis/models/speeds.js';
 import { isAnswer } from '../../core/call-table.js';
 import type { RunTable } from '../../core/run-table.js';
 import type { Reply } from '../../design/play-call.js';
@@ -26,6 +26,7 @@ export interface Model {
 
 /** The speed and price of each model, learnt from all flows of a ledger when first asked for. */
 export class LedgerModels {
+  private fitted: Map<string, ModelSpeed> | undefined;
   private models: Map<string, Model> | undefined;
   private readonly byKey: (Model | undefined)[] = [];
 
@@ -34,10 +35,15 @@ export class LedgerModels {
     private readonly flows: readonly FlowRuns[],
   ) {}
 
+  get speeds(): Map<string, ModelSpeed> {
+    this.fitted ??= fitModels(...this.flows);
+    return this.fitted;
+  }
+
   /** By name, most used first. */
   get all(): Map<string, Model> {
     if (this.models) return this.models;
-    const speeds = [...fitModels(...this.flows).values()];
+    const speeds = [...this.speeds.values()];
     const priced = pricedRows(this.runs, speeds.length);
     const models = speeds.map(({ name, fit }) => ({ name, fit, priceOf: fitPrice(this.runs, priced.get(name) ?? []) }));
     this.models = new Map(models.map((model) => [model.name, model]));

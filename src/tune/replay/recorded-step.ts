@@ -49,7 +49,9 @@ export interface RecordedStep extends Pick<MeasuredStep, MeasuredFigures> {
 interface AttemptNotes {
   replies: number;
   streams: number;
+  hedges: number;
   longestAnswerMs: number;
+  longestSilenceMs: number;
   rateLimitWaitsMs: number[];
 }
 
@@ -61,7 +63,14 @@ export function studyStep(
   designed: Step | undefined,
   usualBackoff: Limits,
 ): RecordedStep {
-  const notes = measured.rungs.map(() => ({ replies: 0, streams: 0, longestAnswerMs: 0, rateLimitWaitsMs: [] }));
+  const notes = measured.rungs.map(() => ({
+    replies: 0,
+    streams: 0,
+    hedges: 0,
+    longestAnswerMs: 0,
+    longestSilenceMs: 0,
+    rateLimitWaitsMs: [],
+  }));
   let [totalMs, mostCalls, inRun] = [0, 0, 0];
   for (let i = 0; i < calls.length; i++) {
     const call = calls[i];
@@ -105,8 +114,10 @@ function note(table: ReplayTable, at: number, notes: AttemptNotes): void {
   const [status, ms] = [table.status[at], table.attemptMs[at]];
   if (isAnswer(status)) {
     notes.longestAnswerMs = Math.max(notes.longestAnswerMs, ms);
+    notes.longestSilenceMs = Math.max(notes.longestSilenceMs, table.firstTokenOf(at) ?? ms);
     if (isStreamed(ms, table.firstTokenOf(at))) notes.streams++;
   }
+  if (table.isHedged(at)) notes.hedges++;
   if (isAnswer(status) || status === Status.Miss) notes.replies++;
   else if (table.isRateLimited(at)) {
     const waitMs = table.retriedAfterMs(at);
@@ -114,20 +125,29 @@ function note(table: ReplayTable, at: number, notes: AttemptNotes): void {
   }
 }
 
-/** What ran beats what was planned. Where answers outlast the attempts that timed out, the limit was on the first token. */
+/**
+ * What ran beats what was planned, so a design's limit counts only if the attempts kept to it. Where answers outlast the
+ * attempts that timed out, the limit was on the first token.
+ */
 function limitsOf(rung: MeasuredRung, notes: AttemptNotes, stated: Limits, usualBackoff: Limits): Limits {
   const isOutlasted = notes.longestAnswerMs > OUTLASTS * rung.ceilingMs;
   const seenMs = rung.ceilingMs === Infinity ? undefined : rung.ceilingMs;
-  const isOnFirstToken = stated.firstTokenTimeoutMs !== undefined || (isOutlasted && notes.streams > 0);
+  const ifKept = (limitMs: number | undefined, longestMs: number): number | undefined =>
+    longestMs > OUTLASTS * (limitMs ?? Infinity) ? undefined : limitMs;
+  const firstTokenMs = ifKept(stated.firstTokenTimeoutMs, notes.longestSilenceMs);
+  const isOnFirstToken = firstTokenMs !== undefined || (isOutlasted && notes.streams > 0);
   const isMeasured = rung.backoffMs !== null && stated.backoffFactor === undefined;
   const statedOrUsual = stated.backoffMs === undefined ? usualBackoff : stated;
   const { backoffMs, backoffFactor, backoffMaxMs }: Limits = isMeasured
     ? { backoffMs: rung.backoffMs ?? 0 }
     : statedOrUsual;
   return {
-    timeoutMs: (isOutlasted || isOnFirstToken ? undefined : seenMs) ?? rung.timeoutMs ?? stated.timeoutMs,
-    firstTokenTimeoutMs: isOnFirstToken ? (stated.firstTokenTimeoutMs ?? seenMs) : undefined,
-    hedgeMs: stated.hedgeMs,
+    timeoutMs:
+      (isOutlasted || isOnFirstToken ? undefined : seenMs) ??
+      rung.timeoutMs ??
+      ifKept(stated.timeoutMs, rung.longestMs),
+    firstTokenTimeoutMs: isOnFirstToken ? (firstTokenMs ?? seenMs) : undefined,
+    hedgeMs: notes.hedges > 0 ? stated.hedgeMs : ifKept(stated.hedgeMs, notes.longestSilenceMs),
     retries: stated.retries ?? rung.retries,
     backoffMs,
     backoffFactor,

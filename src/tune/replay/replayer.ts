@@ -2,7 +2,7 @@ import { roundMs } from '../../core/duration.js';
 import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { RunOutcome } from '../../core/run-table.js';
-import type { Change } from '../changes/change.js';
+import { type Change, generalFirst } from '../changes/change.js';
 import { CallReplayer } from './call-replayer.js';
 import { FirstTokens } from './first-tokens.js';
 import type { RecordedFlow } from './recorded-flow.js';
@@ -53,9 +53,7 @@ export interface ReplayOptions {
 export function planOf(recorded: RecordedFlow, step: RecordedStep, changes: readonly Change[]): StepPlan {
   const plan = new StepPlan(step);
   const own = changes.filter((change) => change.step === step.name);
-  // A change to one rung comes last, so that it beats a change to the whole step.
-  own.sort((a, b) => Number(a.provider !== null) - Number(b.provider !== null));
-  for (const change of own) change.definition.apply(plan, change, recorded);
+  for (const change of generalFirst(own)) change.definition.apply(plan, change, recorded);
   return plan;
 }
 

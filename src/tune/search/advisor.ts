@@ -1,9 +1,10 @@
 import type { Forecast } from '../../core/reports/tune.js';
 import { MOST_RUNGS } from '../../design/limits.js';
 import { HEADROOM, rungChange, timeoutFor } from '../changes/candidates.js';
-import type { Change } from '../changes/change.js';
+import { type Change, collide } from '../changes/change.js';
 import { timeout } from '../changes/definitions/timeout.js';
 import type { Forecaster, Goal } from '../forecaster.js';
+import type { RecordedStep } from '../replay/recorded-step.js';
 import { planOf } from '../replay/replayer.js';
 import { exampleChanges, neededChanges } from './needed.js';
 import { findOptions, type Restriction, type SearchOptions, UNRESTRICTED } from './options.js';
@@ -60,7 +61,7 @@ export class Advisor {
       .map(({ changes }) => changes);
     const set = step === undefined ? this.search().changes : [];
     const isTheSet = (changes: Change[]): boolean =>
-      this.forecaster.forecast(changes) === this.forecaster.forecast(set);
+      changes.length === set.length && changes.every((change) => set.some((other) => collide(change, other)));
     const smallest = step === undefined ? this.smallestSet() : null;
     const others = [
       ...(smallest || set.length === 0 ? [] : [this.adviceOf(set, true)]),
@@ -78,6 +79,21 @@ export class Advisor {
     return neededChanges(base, !meetsGoal, this.sample).map((changes) => this.adviceOf([...changes, ...base], true));
   }
 
+  /** What to do. Runs that keep their goal need only the timeouts that their rungs lack. */
+  advised(): Advice | null {
+    if (this.isMissed || this.goal.length === 0) {
+      const best = this.smallestSet() ?? this.suggestions().find(({ forecast }) => !forecast.isWeak);
+      return best ? this.completed(best) : null;
+    }
+    const advice = this.guarded([], () => true);
+    return advice.changes.length > 0 ? advice : null;
+  }
+
+  /** The same advice with the safeguards of every ladder. */
+  completed({ changes, forecast }: Advice): Advice {
+    return this.adviceOf(changes.slice(0, changes.length - forecast.safeguards.length), true);
+  }
+
   /** What the changes that are not free would buy, where there is no goal for them to reach. */
   examples(): Advice[] {
     const all = exampleChanges(this.forecaster.recorded).map((changes) => this.adviceOf(changes, false));
@@ -89,10 +105,14 @@ export class Advisor {
    * an error once timeouts are logged. That goes for the ladders that are changed, and with `isWhole` for all of them.
    */
   adviceOf(changes: Change[], isWhole: boolean): Advice {
-    const { recorded } = this.forecaster;
     const limited = new Set(changes.filter(({ definition }) => definition.write).map(({ step }) => step));
+    return this.guarded(changes, ({ name }) => limited.has(name) || (isWhole && limited.size > 0));
+  }
+
+  private guarded(changes: Change[], needsGuard: (step: RecordedStep) => boolean): Advice {
+    const { recorded } = this.forecaster;
     const safeguards = [...recorded.steps.values()]
-      .filter((step) => limited.has(step.name) || (isWhole && limited.size > 0))
+      .filter(needsGuard)
       .filter(({ ladder, rungs, designed }) => (ladder.length > 1 || designed?.ladder) && rungs.length <= MOST_RUNGS)
       .flatMap((step) =>
         planOf(recorded, step, changes)
@@ -100,7 +120,7 @@ export class Advisor {
           .filter((rung) => rung.limits.timeoutMs === undefined && (rung.recorded.isInLadder || step.designed?.ladder))
           .map(({ recorded: rung }) => rungChange(timeout, step, rung, timeoutFor(rung, 100, HEADROOM.last))),
       )
-      .filter(this.restriction.allows);
+      .filter((change) => this.restriction.allows([change]));
     return { changes: [...changes, ...safeguards], forecast: this.forecaster.forecast(changes, safeguards) };
   }
 

@@ -19,14 +19,16 @@ export interface SearchOptions {
 
 /** What advice may be made of. */
 export interface Restriction {
-  allows(change: Change): boolean;
+  allows(changes: readonly Change[]): boolean;
+  /** Adds the changes that cannot be kept from coming with these. */
+  widen(changes: Change[]): Change[];
   /** Whether a tool may be called again although the design does not mark it `repeatable`. */
   mayRepeatTools: boolean;
 }
 
-export const UNRESTRICTED: Restriction = { allows: () => true, mayRepeatTools: true };
+export const UNRESTRICTED: Restriction = { allows: () => true, widen: (changes) => changes, mayRepeatTools: true };
 
-export function findOptions(sample: SampledReplay, { allows, mayRepeatTools }: Restriction): SearchOptions {
+export function findOptions(sample: SampledReplay, { allows, widen, mayRepeatTools }: Restriction): SearchOptions {
   const { unchanged } = sample;
   const { recorded } = sample.forecaster;
   const proposals = recorded
@@ -36,7 +38,8 @@ export function findOptions(sample: SampledReplay, { allows, mayRepeatTools }: R
   const [offered, strongest, all]: Trial[][] = [[], [], []];
   for (const { choices } of proposals) {
     const trials = choices
-      .filter((changes) => changes.every(allows))
+      .map(widen)
+      .filter((changes) => !sample.forecaster.skipsAll(changes) && allows(changes))
       .map((changes) => sample.try(changes))
       .filter((trial) => trial.isFree && (mayRepeatTools || !trial.repeatsTool))
       .filter((trial) => byPromise(trial, unchanged) < -1e-4 * unchanged.ms);

@@ -3,7 +3,7 @@ import { percentileOf } from '../../stats/percentile.js';
 import { isWeak } from '../caveats.js';
 import type { Change } from '../changes/change.js';
 import type { Forecaster, Goal } from '../forecaster.js';
-import { planOf, type Replay, Replayer } from '../replay/replayer.js';
+import { type Replay, Replayer } from '../replay/replayer.js';
 
 /** The sample has about this many calls, but enough runs for a tail where there are that many. */
 const [SAMPLE_CALLS, FEWEST_RUNS, RUNS_IN_TAIL] = [20_000, 30, 150];
@@ -41,7 +41,7 @@ export class SampledReplay {
   readonly unchanged: Trial;
   private readonly replayer: Replayer;
   private readonly share: number;
-  private readonly limitsMs: number[];
+  readonly limitsMs: number[];
 
   constructor(
     readonly forecaster: Forecaster,
@@ -73,13 +73,6 @@ export class SampledReplay {
     const { flow } = this.forecaster.recorded.flowRuns;
     const mayFail = flow.budgetMs === undefined ? 1 : allowedShare(flow.percentile) * (this.share < 1 ? 2 : 1);
     return this.isInTime(trial) && !trial.isWeak && trial.failedShare <= mayFail;
-  }
-
-  /** Whether the changes would leave a step without a provider. */
-  skipsAll(changes: readonly Change[], name: string): boolean {
-    const { recorded } = this.forecaster;
-    const step = recorded.steps.get(name);
-    return step !== undefined && planOf(recorded, step, changes).rungs.every(({ isSkipped }) => isSkipped);
   }
 
   try(changes: Change[]): Trial {

@@ -1,5 +1,8 @@
 import { leastWhole } from '../../stats/binomial.js';
+import { DURATION } from '../changes/arguments.js';
+import { roundUpMs } from '../changes/candidates.js';
 import { type Change, collide, keyOf } from '../changes/change.js';
+import { hedge } from '../changes/definitions/hedge.js';
 import { parallel } from '../changes/definitions/parallel.js';
 import { skip } from '../changes/definitions/skip.js';
 import type { SearchOptions } from './options.js';
@@ -13,6 +16,8 @@ const SHORTLIST = 4;
 const WORTHWHILE = 0.01;
 /** Of sets that are alike in all else, the gentler one is preferred while it is at most this much slower. */
 const SLACK = 0.02;
+/** The factors by which a limit may be lengthened. */
+const HEADROOMS = [3, 2, 1.5];
 
 interface SearchResult {
   changes: Change[];
@@ -34,7 +39,7 @@ export function searchSets({ parts, all }: SearchOptions, sample: SampledReplay)
   let sets = options;
   for (let size = 1; sets.length > 0; size++) {
     met.push(...meeting(size === 1 ? all : sets, size, sample));
-    const best = preferred(met);
+    const best = preferred(met, sample);
     if (best && (best.addedCost <= WORTHWHILE || size > met[0].size + 1)) break;
     bestBySize.push(sets[0]);
     if (size === WIDE_SIZE) break;
@@ -42,8 +47,8 @@ export function searchSets({ parts, all }: SearchOptions, sample: SampledReplay)
     const open = sets.filter(({ addedCost }) => !best || addedCost < best.addedCost - WORTHWHILE);
     sets = extend(open.slice(0, size === 1 ? WIDE_OPTIONS : BEAM), options.slice(0, WIDE_OPTIONS), sample);
   }
-  const best = preferred(met);
-  if (best) return { changes: best.changes, meetsGoal: true };
+  const best = preferred(met, sample);
+  if (best) return { changes: withHeadroom(best, sample), meetsGoal: true };
   const grown = bestBySize.length > WIDE_SIZE ? grow(bestBySize[WIDE_SIZE].changes, options, sample) : [];
   const chain = [...bestBySize.map(({ changes }) => changes), ...grown];
   const first = leastWhole(0, chain.length, (i) => forecaster.meets(chain[i], goal));
@@ -72,7 +77,9 @@ function meeting(sets: readonly Trial[], size: number, sample: SampledReplay): M
 }
 
 /** Narrows the sets down: to those that prove the goal, lose no answer, cost least, are smallest and assume least. */
-function preferred(sets: readonly MeetingSet[]): MeetingSet | undefined {
+function preferred(sets: readonly MeetingSet[], sample: SampledReplay): MeetingSet | undefined {
+  // No client has a setting for a hedge.
+  const takesCode = sample.forecaster.recorded.ledger.client ? [parallel, hedge] : [parallel];
   const ranks: [rank: (set: MeetingSet) => number, tolerance: number][] = [
     [({ isProven }) => Number(!isProven), 0],
     [({ loss }) => Number(loss > 0), 0],
@@ -80,7 +87,7 @@ function preferred(sets: readonly MeetingSet[]): MeetingSet | undefined {
     [({ size }) => size, 0],
     [
       ({ repeatsTool, changes }) =>
-        Number(repeatsTool) + changes.filter(({ definition }) => definition === parallel).length,
+        Number(repeatsTool) + changes.filter(({ definition }) => takesCode.includes(definition)).length,
       0,
     ],
   ];
@@ -90,6 +97,26 @@ function preferred(sets: readonly MeetingSet[]): MeetingSet | undefined {
     left = left.filter((set) => rank(set) <= least + tolerance);
   }
   return firstNearFastest(left, SLACK);
+}
+
+/** A limit just above today's answers fails on a busier day, so limits are lengthened with half of the time to spare. */
+function withHeadroom(set: MeetingSet, sample: SampledReplay): Change[] {
+  const mostMs = (set.ms + sample.limitsMs[0]) / 2;
+  let { changes } = set;
+  for (const limit of set.changes.filter(({ definition }) => definition.argument === DURATION)) {
+    const isAlike = ({ definition, amount }: Change): boolean =>
+      definition === limit.definition && amount === limit.amount;
+    const longer = HEADROOMS.map((factor) => roundUpMs(factor * limit.amount)).map((amount) =>
+      // Steps that share a setting have it under one value.
+      sample.try(changes.map((change) => (isAlike(change) ? { ...change, amount } : change))),
+    );
+    const isAsGood = (trial: Trial): boolean =>
+      trial.ms <= mostMs &&
+      trial.loss <= set.loss &&
+      meeting([trial], set.size, sample).some(({ isProven }) => isProven || !set.isProven);
+    changes = longer.find(isAsGood)?.changes ?? changes;
+  }
+  return changes;
 }
 
 /** Each set with one more option, where that helps; best first. */
@@ -127,7 +154,7 @@ function grow(start: Change[], options: readonly Trial[], sample: SampledReplay)
 function withOption(set: Trial, option: Trial, sample: SampledReplay): Trial | undefined {
   if (set.changes.some((other) => option.changes.some((change) => clash(change, other)))) return undefined;
   const changes = [...set.changes, ...option.changes];
-  if (sample.skipsAll(changes, option.changes[0].step)) return undefined;
+  if (sample.forecaster.skipsAll(changes)) return undefined;
   const trial = sample.try(changes);
   const addsRepeats = trial.repeatsTool && !set.repeatsTool && !option.repeatsTool;
   return trial.isFree && !trial.isWeak && !addsRepeats && byPromise(trial, set) < 0 ? trial : undefined;

@@ -1,5 +1,5 @@
 import { NOTHING } from '../arguments.js';
-import { isWellSeen, MOST_RUNGS_SEARCHED } from '../candidates.js';
+import { MOST_RUNGS_SEARCHED, mayGiveWay } from '../candidates.js';
 import { type ChangeDefinition, changeOf } from '../change.js';
 
 export const skip: ChangeDefinition = {
@@ -13,10 +13,10 @@ export const skip: ChangeDefinition = {
   apply(plan, { provider }): void {
     for (const rung of plan.change(provider)) rung.isSkipped = true;
   },
-  propose: ({ name, ladder }) =>
-    ladder
+  propose: (step) =>
+    step.ladder
       .slice(0, MOST_RUNGS_SEARCHED)
-      .filter((rung) => ladder.some((other) => other !== rung && isWellSeen(other)))
-      .map(({ provider }) => ({ choices: [[changeOf(skip, name, { provider })]] })),
+      .filter((rung) => step.ladder.some((other) => other !== rung && mayGiveWay(step, rung, other)))
+      .map(({ provider }) => ({ choices: [[changeOf(skip, step.name, { provider })]] })),
   write: (editor, { provider }) => editor.remove(provider ?? ''),
 };

@@ -1,10 +1,15 @@
 import type { RecordedRung } from '../../replay/recorded-step.js';
 import { DURATION } from '../arguments.js';
-import { HEADROOM, hasFallback, MOST_RUNGS_SEARCHED, rungChange, timeoutFor, timeoutsToTry } from '../candidates.js';
+import {
+  FEWEST_ANSWERS,
+  HEADROOM,
+  hasFallback,
+  MOST_RUNGS_SEARCHED,
+  rungChange,
+  timeoutFor,
+  timeoutsToTry,
+} from '../candidates.js';
 import type { ChangeDefinition } from '../change.js';
-
-/** Fewer answers than this do not show how slow an answer can be. */
-const FEWEST_ANSWERS = 20;
 
 export const timeout: ChangeDefinition = {
   verb: 'timeout',
