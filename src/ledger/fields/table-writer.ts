@@ -2,13 +2,13 @@ import { Clock, isFailure, KIND_NAMES, Kind, Status } from '../../core/call-tabl
 import { parseConditions } from '../../core/conditions.js';
 import { InputError, type Location } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
-import type { Dialect } from '../formats/dialects/dialect.js';
 import type { Row } from '../scan/row.js';
 import { ShapeScanner } from '../scan/shapes.js';
 import { Chunk } from '../table/chunk.js';
 import { UNNAMED_RUN } from '../table/labels.js';
 import { type LatencyDoubts, logColumn, logEventConditions, NO_DOUBTS, skip } from '../table/read-log.js';
 import { Binding } from './binding.js';
+import { BindingCache } from './binding-cache.js';
 import { CallDecoder, type DecodedCall, Infer } from './call-decoder.js';
 import type { ColumnChoice } from './choices.js';
 import { type ColumnSample, latencyDoubts } from './column-sample.js';
@@ -20,14 +20,6 @@ import { RowError } from './row-error.js';
 import { statusReaders } from './values/statuses.js';
 import type { WordReader } from './values/words.js';
 
-const MOST_BINDINGS = 4096;
-
-/** The key lists that go on from one, by their next key. */
-interface KeyTree {
-  binding?: Binding;
-  next?: Map<string, KeyTree>;
-}
-
 /** Writes rows into one thread's chunk of the call table. It keeps what it learns from one file for the next. */
 export class TableWriter {
   readonly chunk: Chunk = new Chunk();
@@ -36,8 +28,10 @@ export class TableWriter {
   private doubts: LatencyDoubts = NO_DOUBTS;
   private readonly decoder: CallDecoder;
   private readonly statusWords: Record<string, WordReader>;
-  private readonly bindings = new Map<Dialect | undefined, KeyTree>();
-  private bindingCount = 0;
+  readonly bindings: BindingCache = new BindingCache(
+    (keys, dialect) =>
+      new Binding(keys, this.options, this.statusWords, this.conditions, this.chunk, this.doubts, dialect),
+  );
   private unnamedRuns = 0;
 
   /** `name` is one that no other writer for the same table has. */
@@ -64,31 +58,6 @@ export class TableWriter {
     this.doubts = doubts;
     this.bindings.clear();
     this.shapes.clear();
-  }
-
-  bindingFor(keys: readonly string[], dialect?: Dialect): Binding {
-    if (this.bindingCount === MOST_BINDINGS) {
-      this.bindings.clear();
-      this.bindingCount = 0;
-    }
-    let tree = branchOf(this.bindings, dialect);
-    for (const key of keys) {
-      tree.next ??= new Map();
-      tree = branchOf(tree.next, key);
-    }
-    if (!tree.binding) {
-      tree.binding = new Binding(
-        keys,
-        this.options,
-        this.statusWords,
-        this.conditions,
-        this.chunk,
-        this.doubts,
-        dialect,
-      );
-      this.bindingCount++;
-    }
-    return tree.binding;
   }
 
   /** Writes a row, or counts it as skipped. One that cannot be read throws before anything of it is written. */
@@ -216,13 +185,4 @@ export class TableWriter {
 
 function conditionsMet(row: Row, { conditions }: Binding, call: DecodedCall | null): number {
   return conditions.reduce((bits, { condition, isMet }) => (isMet(row, call) ? bits | condition.bit : bits), 0);
-}
-
-function branchOf<Key>(branches: Map<Key, KeyTree>, key: Key): KeyTree {
-  let tree = branches.get(key);
-  if (!tree) {
-    tree = { binding: undefined, next: undefined };
-    branches.set(key, tree);
-  }
-  return tree;
 }

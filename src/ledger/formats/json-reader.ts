@@ -2,17 +2,20 @@ import type { Binding } from '../fields/binding.js';
 import { RowError } from '../fields/row-error.js';
 import type { TableWriter } from '../fields/table-writer.js';
 import type { BlockReader } from '../scan/feed.js';
-import { type JsonFile, JsonScanner } from '../scan/json-scanner.js';
+import { type JsonFile, type JsonHandler, JsonScanner } from '../scan/json-scanner.js';
+import { Picker } from '../scan/picker.js';
 import type { Row } from '../scan/row.js';
 import type { Outline } from '../scan/shapes.js';
-import { isObject, type JsonObject } from './dialects/dialect.js';
+import { type Dialect, isObject, type JsonObject } from './dialects/dialect.js';
+import { dialectOf } from './dialects/dialects.js';
+import { otlp, plainValue } from './dialects/spans/otlp.js';
 import { flatten } from './flatten.js';
 import { ATTEMPTS, listCells, RecordReader, type RecordSink } from './record-reader.js';
 
 /** A longer list is left to the parser. */
 const MOST_ATTEMPTS = 16;
 
-/** Reads a JSON ledger: known shapes by the scanner, all else by `JSON.parse`, and both through the same binding. */
+/** Reads a JSON ledger: rows of a known shape in place, records of a known dialect by picking, and all else by `JSON.parse`. */
 export function openJsonReader(
   source: JsonFile & { isSampled: boolean },
   writer: TableWriter,
@@ -29,16 +32,31 @@ export function openJsonReader(
       writer.reject(error, { file, line });
     }
   };
-  return new JsonScanner<Binding>(source, {
-    record(record, line) {
+  const pickers = new Map<Dialect, JsonHandler<Binding>['picked']>();
+  const expect = (dialect: Dialect | undefined): void => {
+    if (!dialect?.needs || sink) return;
+    if (!pickers.has(dialect)) {
+      const accepts = (record: JsonObject): boolean => dialectOf(record) === dialect;
+      const picker = new Picker({ needs: dialect.needs, askedPaths: records.askedNames, accepts, unwrap: plainValue });
+      pickers.set(dialect, { picker, write: (record, line) => records.readInDialect(record, line, dialect) });
+    }
+    handler.picked = pickers.get(dialect);
+  };
+  const handler: JsonHandler<Binding> = {
+    record(record, line): Outline<Binding> | null {
       sink?.(record, line);
+      expect(dialectOf(record));
       const binding = sink ? null : records.read(record, line);
       return binding && outlineOf(record, binding, writer);
     },
+    picked: undefined,
     scanned: sink ? undefined : { shapes: writer.shapes, write },
     skip: (reason) => writer.skip(reason),
     reject: (problem, line, fix) => writer.reject(new RowError(problem, fix), { file, line }),
-  });
+  };
+  // A first record too long to be sampled is most often an OTLP export, and costs too much to be parsed on trial.
+  if (!source.isSampled) expect(otlp);
+  return new JsonScanner(source, handler);
 }
 
 /**
@@ -55,9 +73,9 @@ function outlineOf(record: JsonObject, binding: Binding, writer: TableWriter): O
 
   const attemptKeys = list.map((attempt) => flatten(attempt).keys);
   const unnamed = (count: number): string[] => Array(count).fill('');
-  const holder = writer.bindingFor(keys.toSpliced(cell, 1, ...unnamed(attemptKeys.flat().length)), dialect);
+  const holder = writer.bindings.ofKeys(keys.toSpliced(cell, 1, ...unnamed(attemptKeys.flat().length)), dialect);
   const attempts = attemptKeys.map((own, i) =>
-    writer.bindingFor([...unnamed(cell + attemptKeys.slice(0, i).flat().length), ...own]),
+    writer.bindings.ofKeys([...unnamed(cell + attemptKeys.slice(0, i).flat().length), ...own]),
   );
   return {
     keys: keys.toSpliced(cell, 1, ...attemptKeys.flat()),

@@ -78,7 +78,7 @@ export function pathsIntoValues(keys: readonly string[], paths: readonly string[
 
 /** Finds the rows in parsed records: rows, documents of a known dialect, and objects that wrap a list of either. */
 export class RecordReader {
-  private readonly askedNames: string[];
+  readonly askedNames: string[];
   /** Whether the file's first records were too long to be sampled. Then the rows that they hold are. */
   samplesLists = false;
 
@@ -103,7 +103,7 @@ export class RecordReader {
       end: () => {
         const dialect: Dialect = { name: log.name, matches: () => false, rows: () => [] };
         for (const row of log.rows()) {
-          this.readTranslated([row], row.line, dialect);
+          this.readTranslated(row, row.line, dialect);
           unusedEvents--;
         }
         this.writer.skip('no-latency', unusedEvents);
@@ -115,7 +115,7 @@ export class RecordReader {
   read(record: JsonObject, line: number, inherited?: JsonObject): Binding | null {
     const dialect = dialectOf(record);
     if (dialect?.rows) {
-      this.readTranslated(dialect.rows(record), line, dialect);
+      this.readInDialect(record, line, dialect);
       return null;
     }
     if (!dialect && this.readHeldEvents(record, line)) return null;
@@ -127,6 +127,10 @@ export class RecordReader {
     if (inside.length > 0) flatten(Object.fromEntries(inside.map((path) => [path, valueAt(record, path)])), '', flat);
     const binding = this.readFlat(flat, line, dialect);
     return inside.length > 0 ? null : binding;
+  }
+
+  readInDialect(record: JsonObject, line: number, dialect: Dialect): void {
+    for (const row of dialect.rows?.(record) ?? []) this.readTranslated(row, line, dialect);
   }
 
   /** Whether the record holds a whole log of events, which then take its ids. */
@@ -141,13 +145,20 @@ export class RecordReader {
     return reader !== null;
   }
 
-  private readTranslated(rows: Iterable<DialectRow>, line: number, dialect: Dialect): void {
-    for (const { fields, attributes } of rows)
-      this.readFlat(
-        flatten(Object.assign(fields, askedAttributes(attributes, this.askedNames)) as JsonObject),
-        line,
-        dialect,
-      );
+  private readTranslated({ fields, attributes }: DialectRow, line: number, dialect: Dialect): void {
+    const { writer, askedNames: names } = this;
+    if (names.length > 0) Object.assign(fields, askedAttributes(attributes, names));
+    const values: unknown[] = [];
+    const binding = writer.bindings.ofPlainRecord(fields as JsonObject, dialect, values);
+    if (binding === null) {
+      this.readFlat(flatten(fields as JsonObject), line, dialect);
+      return;
+    }
+    try {
+      writer.write(parsedRow(values, binding, this.notation), binding, line);
+    } catch (error) {
+      writer.reject(error, { file: this.file, line });
+    }
   }
 
   /** The rows of an object that holds nothing but rows, each under its id. */
@@ -161,13 +172,13 @@ export class RecordReader {
 
   private isRow(item: JsonObject): boolean {
     if (dialectOf(item) || Object.keys(item).some((key) => CALLS.test(key) && Array.isArray(item[key]))) return true;
-    const { columns, stepColumns } = this.writer.bindingFor(flatten(item).keys);
+    const { columns, stepColumns } = this.writer.bindings.ofKeys(flatten(item).keys);
     return hasTiming(columns) || stepColumns.length > 0;
   }
 
   private readFlat(flat: FlatRecord, line: number, dialect?: Dialect): Binding | null {
     const { writer } = this;
-    const binding = writer.bindingFor(flat.keys, dialect);
+    const binding = writer.bindings.ofKeys(flat.keys, dialect);
     try {
       const lists = this.listsOfRows(flat, binding);
       const attempts = lists.find(({ key }) => ATTEMPTS.test(key));
@@ -214,7 +225,7 @@ export class RecordReader {
         ? {}
         : { run_id: this.writer.newRunId() };
       const record = flatten(id, '', { keys: [...flat.keys], values: [...flat.values] });
-      const own = this.writer.bindingFor(record.keys);
+      const own = this.writer.bindings.ofKeys(record.keys);
       this.writer.write(parsedRow(record.values, own, this.notation), own, line, Kind.Run);
       Object.assign(inherited, id);
     }
@@ -231,7 +242,7 @@ export class RecordReader {
   /** A call, then its attempts. */
   private readLadder(flat: FlatRecord, binding: Binding, attempts: JsonObject[], line: number): void {
     const rows = [flat, ...attempts.map((attempt) => flatten(attempt))];
-    const bindings = rows.map(({ keys }, i) => (i === 0 ? binding : this.writer.bindingFor(keys)));
+    const bindings = rows.map(({ keys }, i) => (i === 0 ? binding : this.writer.bindings.ofKeys(keys)));
     this.writer.writeLadder(bindings, (i) => parsedRow(rows[i].values, bindings[i], this.notation), line);
   }
 }

@@ -1,5 +1,6 @@
 /** The bytes that the scanners look for. As an enum they are compiled into the code that uses them. */
 export enum Ascii {
+  Tab = 0x09,
   LineFeed = 0x0a,
   Return = 0x0d,
   Space = 0x20,

@@ -41,6 +41,8 @@ class Cells {
   decimalMark: number = Ascii.Point;
   /** Counts the blocks that have been in `bytes`. */
   block = 0;
+  /** Where the block ends. */
+  end = 0;
   private parsedFrom = 0;
   private parsedTo = 0;
 
@@ -55,6 +57,7 @@ class Cells {
   /** Line feeds after the data stop every scanning loop, which then needs no test for the end. */
   endAt(end: number): void {
     this.block++;
+    this.end = end;
     this.parsedFrom = end + PADDING;
     this.bytes.fill(Ascii.LineFeed, end, end + PADDING);
   }
@@ -89,7 +92,12 @@ class Cells {
   }
 
   text(cell: number): string {
-    return this.bytes.toString('utf8', this.from[cell], this.to[cell]);
+    return this.textBetween(this.from[cell], this.to[cell]);
+  }
+
+  textBetween(from: number, to: number): string {
+    // Without an encoding, Node goes straight to UTF-8.
+    return this.bytes.toString(undefined, from, to);
   }
 
   /** Copies parsed values into the cells. Of a list, only a few plain items. Long text is copied only where it is `wanted`. */

@@ -51,7 +51,7 @@ export class CsvScanner {
   }
 
   textBetween(from: number, to: number): string {
-    return cells.bytes.toString('utf8', from, to);
+    return cells.textBetween(from, to);
   }
 
   /** Whether the last record's first bytes show that it is no title, total or empty row. */

@@ -11,7 +11,6 @@ const BLOCK_BYTES = MIB / 4;
  * need not compile them again.
  */
 const FIRST_BLOCK_BYTES = 1024;
-const LONGEST_CUT_LINE = 4096;
 
 /** Reads the records of one container format. */
 export interface BlockReader {
@@ -91,8 +90,7 @@ export class Feed {
 
 /** Stopping at a line's end spares the scanners a cut record, whose rare branches would have V8 compile them again. */
 function lastLineEnd(bytes: Buffer): number {
-  const tail = bytes.subarray(-LONGEST_CUT_LINE);
-  return bytes.length - ((tail.length - 1 - tail.lastIndexOf(Ascii.LineFeed)) % LONGEST_CUT_LINE);
+  return bytes.lastIndexOf(Ascii.LineFeed) + 1 || bytes.length;
 }
 
 export function countLines(bytes: Buffer, from: number, to: number): number {

@@ -1,8 +1,10 @@
 import { cells } from './cells.js';
-import { KEPT_BYTES, PADDING, sameBytes, viewOf } from './memory.js';
+import { KEPT_BYTES, PADDING, viewOf } from './memory.js';
 import { Decoding } from './plain.js';
 
 const MOST_BRANCHES = 64;
+/** From this length on, a comparison is worth the call into native code. */
+const NATIVE_BYTES = 512;
 
 /** The fixed text between two values, such as `,"step":`. Shapes that begin alike share these, as a tree. */
 export class FixedText<Shape> {
@@ -36,6 +38,25 @@ export class FixedText<Shape> {
     this.tail = length > 8 ? this.view.getFloat64(length - 8, true) : Number.NaN;
   }
 
+  isAt(at: number, end: number): boolean {
+    const { view } = cells;
+    const unlike =
+      ((view.getInt32(at, true) ^ this.first) & this.firstMask) |
+      ((view.getInt32(at + 4, true) ^ this.second) & this.secondMask);
+    return unlike === 0 && (this.length <= 8 || this.goesOnAt(at, end));
+  }
+
+  /** Compares all but the first eight bytes, and the last eight of those first. */
+  goesOnAt(at: number, end: number): boolean {
+    const { view } = cells;
+    const { length } = this;
+    if (at + length > end || view.getFloat64(at + length - 8, true) !== this.tail) return false;
+    if (length > NATIVE_BYTES) return this.text.compare(cells.bytes, at, at + length) === 0;
+    for (let i = 8; i + 8 < length; i += 8)
+      if (view.getFloat64(at + i, true) !== this.view.getFloat64(i, true)) return false;
+    return true;
+  }
+
   /** The text that follows the next value. It is added unless there are too many already. */
   follower(text: Buffer, decoding: Decoding): FixedText<Shape> | null {
     const choices: FixedText<Shape>[] = [];
@@ -60,10 +81,7 @@ export function matchAt<Shape>(choices: FixedText<Shape> | null, at: number, end
   const second = view.getInt32(at + 4, true);
   for (let fixed = choices; fixed !== null; fixed = fixed.other) {
     if ((((first ^ fixed.first) & fixed.firstMask) | ((second ^ fixed.second) & fixed.secondMask)) !== 0) continue;
-    const { length } = fixed;
-    if (length <= 8) return fixed;
-    if (at + length > end || view.getFloat64(at + length - 8, true) !== fixed.tail) continue;
-    if (length <= 16 || sameBytes(fixed.view, 8, view, at + 8, length - 16)) return fixed;
+    if (fixed.length <= 8 || fixed.goesOnAt(at, end)) return fixed;
   }
   return null;
 }

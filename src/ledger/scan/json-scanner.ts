@@ -4,9 +4,10 @@ import { LIMITS } from '../limits.js';
 import { Ascii } from './ascii.js';
 import { cells, type Notation } from './cells.js';
 import { type BlockReader, countLines } from './feed.js';
+import type { Picker } from './picker.js';
 import { type CellUses, currentRow, type Row } from './row.js';
 import type { Outline, ShapeScanner } from './shapes.js';
-import { nextSpecial, UNSURE } from './tokens.js';
+import { nextSpecial, skipped, UNSURE } from './tokens.js';
 
 type ParsedRecord = Record<string, unknown>;
 
@@ -28,6 +29,8 @@ export interface JsonHandler<Binding extends CellUses> {
   record(record: ParsedRecord, line: number): Outline<Binding> | null;
   /** Takes a record that was scanned in place. */
   scanned?: { shapes: ShapeScanner<Binding>; write(row: Row, bindings: Binding[], line: number): void };
+  /** Takes a record of the dialect that the handler expects next. */
+  picked?: { picker: Picker; write(record: ParsedRecord, line: number): void };
   skip(reason: SkipReason): void;
   reject(problem: string, line: number, fix?: string): void;
 }
@@ -68,6 +71,7 @@ export class JsonScanner<Binding extends CellUses> implements BlockReader {
       } else if (byte <= Ascii.Space) at++;
       else {
         let next = byte === Ascii.OpenObject ? this.scan(at, end) : UNSURE;
+        if (next === UNSURE && byte === Ascii.OpenObject) next = this.pick(at, end);
         if (next === UNSURE) next = this.parse(bytes, at, end, isLast);
         if (next === UNFINISHED) break;
         this.isLineBlank = false;
@@ -83,11 +87,25 @@ export class JsonScanner<Binding extends CellUses> implements BlockReader {
     const { scanned } = this.handler;
     // A file's first record is always parsed: that is where its title ends.
     if (scanned === undefined || this.isAboveRecords) return UNSURE;
+    const { lineBreaks } = skipped;
     const shape = scanned.shapes.scan(at, end);
     if (shape === null) return UNSURE;
+    const to = scanned.shapes.end;
     scanned.write(currentRow, shape.rows, this.line);
-    this.line += shape.lineFeeds;
-    return scanned.shapes.end;
+    if (shape.hasLineBreaks || skipped.lineBreaks !== lineBreaks) this.line += countLines(cells.bytes, at, to);
+    return to;
+  }
+
+  /** The same for a record of a dialect, of which only some parts are built. */
+  private pick(at: number, end: number): number {
+    const { picked } = this.handler;
+    const record = picked?.picker.pick(at, end);
+    if (!picked || !record) return UNSURE;
+    const to = picked.picker.end;
+    this.isAboveRecords = false;
+    picked.write(record, this.line);
+    if (picked.picker.hasLineBreaks) this.line += countLines(cells.bytes, at, to);
+    return to;
   }
 
   private take(record: ParsedRecord, from: number, to: number): void {

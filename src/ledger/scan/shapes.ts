@@ -1,6 +1,5 @@
 import { Ascii, isDigit } from './ascii.js';
 import { cells } from './cells.js';
-import { countLines } from './feed.js';
 import { FixedText, matchAt } from './fixed-text.js';
 import { Decoding, readPlain } from './plain.js';
 import type { CellUses } from './row.js';
@@ -29,7 +28,8 @@ export interface Outline<Binding extends CellUses> {
 /** A key set with its spacing. */
 export interface Shape<Binding> {
   rows: Binding[];
-  lineFeeds: number;
+  /** Whether its fixed text holds a line break. */
+  hasLineBreaks: boolean;
 }
 
 /**
@@ -120,7 +120,7 @@ export class ShapeScanner<Binding extends CellUses> {
     }
     if (last.shape) return;
     this.shapes++;
-    last.shape = { rows, lineFeeds: countLines(cells.bytes, from, to) };
+    last.shape = { rows, hasLineBreaks: texts.some((text) => text.includes(Ascii.LineFeed)) };
   }
 
   /** The text around each value; null unless the values stand in the order of `keys`, which a repeated key upsets. */

@@ -2,13 +2,16 @@ import { Ascii, isDigit } from './ascii.js';
 import { cells } from './cells.js';
 import { firstMarked } from './memory.js';
 
-/** What the functions here give, in place of an offset, for anything that is not valid JSON on one line. */
+/** What the functions here give, in place of an offset, for anything that is not valid JSON. */
 export const UNSURE = -1;
 
 const MOST_DEPTH = 20;
 const wordOf = (text: string): number => Buffer.from(text).readInt32LE();
 export const NULL_WORD: number = wordOf('null');
 const [TRUE_WORD, FALS_WORD] = [wordOf('true'), wordOf('fals')];
+
+const IS_ESCAPE = new Uint8Array(256);
+for (const byte of Buffer.from('"\\/bfnrt')) IS_ESCAPE[byte] = 1;
 
 /** The next quote, backslash or control character, found four bytes at a time. */
 export function nextSpecial(from: number): number {
@@ -37,7 +40,7 @@ function isEscape(at: number): boolean {
       isHex(cells.bytes[at + 3]) &&
       isHex(cells.bytes[at + 4])
     );
-  return byte === Ascii.Quote || byte === Ascii.LowerN || '\\/bfrt'.includes(String.fromCharCode(byte));
+  return IS_ESCAPE[byte] === 1;
 }
 
 const isHex = (byte: number): boolean => isDigit(byte) || ((byte | 0x20) - 0x61) >>> 0 <= 5;
@@ -66,9 +69,25 @@ function skipWord(at: number): number {
   return word === FALS_WORD && cells.bytes[at + 4] === Ascii.LowerE ? at + 5 : UNSURE;
 }
 
-function skipSpaces(from: number): number {
+export function skipSpaces(from: number): number {
+  if (cells.bytes[from] > Ascii.Space) return from;
   let at = from;
   while (cells.bytes[at] === Ascii.Space) at++;
+  return cells.bytes[at] > Ascii.Space ? at : skipLineBreaks(at);
+}
+
+/** Counts the times that skipping has passed the end of a line, which spares most records a count of their lines. */
+export const skipped = { lineBreaks: 0 };
+
+function skipLineBreaks(from: number): number {
+  const { bytes, end } = cells;
+  let at = from;
+  while (
+    at < end &&
+    (bytes[at] === Ascii.Space || bytes[at] === Ascii.LineFeed || bytes[at] === Ascii.Return || bytes[at] === Ascii.Tab)
+  )
+    at++;
+  skipped.lineBreaks++;
   return at;
 }
 

@@ -52,7 +52,7 @@ export class CsvReader implements BlockReader {
     const paths = pathsIntoValues(keys, askedNames(writer.options));
     this.listCells = keys.flatMap((key, cell) => (paths.some((path) => path.startsWith(`${key}.`)) ? [cell] : []));
     this.isParsed = dialect?.rows !== undefined || sink !== undefined || paths.length > 0;
-    this.binding = writer.bindingFor(keys, dialect?.rows ? undefined : dialect);
+    this.binding = writer.bindings.ofKeys(keys, dialect?.rows ? undefined : dialect);
     this.attemptsCell = keys.findIndex((key) => ATTEMPTS.test(key));
     const { decodings, wanted } = this.binding;
     const wantsAll = this.isParsed || this.attemptsCell >= 0;

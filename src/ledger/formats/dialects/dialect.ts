@@ -1,3 +1,6 @@
+import type { NeededKeys, Needs } from '../../scan/members.js';
+
+export type { NeededKeys, Needs };
 export type JsonObject = Record<string, unknown>;
 
 /** An `agent` is a sub-agent or a graph node, and a `span` is any other span that is no call. */
@@ -51,16 +54,6 @@ export interface DialectRow {
   fields: OwnFields;
   /** Where `--field` and `--by` look, in order. */
   attributes: JsonObject[];
-}
-
-/**
- * The part of a value that a dialect reads, so that the scanner can step over the rest, prompts included.
- * `true` is the whole value. An object lists the keys that are read, and for a list applies to each item. A function
- * picks among attributes, which are the keys of an object or the entries of a list of keys and values.
- */
-export type Needs = true | ((key: string) => boolean) | NeededKeys;
-export interface NeededKeys {
-  [key: string]: Needs;
 }
 
 /** The needs of keys, apart by spaces or in a list, whose values are read whole. */

@@ -80,12 +80,11 @@ function instantOf(value: unknown): unknown {
 
 function attributesOf(span: JsonObject): JsonObject {
   const listed = decoded(span.attributes ?? span.span_attributes);
-  if (Array.isArray(listed)) return otlpAttributes(listed);
   const columns = Object.entries(span).map(([key, value]) => [key.replace(/^attributes\./, ''), value]);
   const isPhoenixKind = /^(llm|tool|agent|retriever|embedding|reranker|evaluator)$/i.test(String(span.span_kind));
   return {
     ...(isPhoenixKind && { 'openinference.span.kind': span.span_kind }),
     ...Object.fromEntries(columns),
-    ...objectOf(listed),
+    ...(Array.isArray(listed) ? otlpAttributes(listed) : objectOf(listed)),
   };
 }

@@ -16,6 +16,8 @@ import { spanRow } from './conventions.js';
 
 /** OTLP's list of keys and typed values as a plain object. Jaeger's tags, whose values are bare, read the same way. */
 export function otlpAttributes(list: unknown): JsonObject {
+  // The picker has already made it one.
+  if (isObject(list)) return list;
   const attributes: JsonObject = {};
   for (const { key, value } of objectsIn(list)) {
     if (key !== '__proto__') attributes[String(key)] = plainValue(value);
@@ -23,7 +25,7 @@ export function otlpAttributes(list: unknown): JsonObject {
   return attributes;
 }
 
-function plainValue(value: unknown): unknown {
+export function plainValue(value: unknown): unknown {
   if (!isObject(value)) return value;
   const plain = value.stringValue ?? Object.values(value).find((one) => one !== null);
   if (!isObject(plain)) return plain;
