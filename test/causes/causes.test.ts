@@ -168,6 +168,14 @@ test('a prompt that misses its cache is more input, though it is no longer', asy
   );
 });
 
+test('a tool that two sub-agents share is compared in each, but a renamed sub-agent is no cause', async () => {
+  const [quick, deep] = [search({ scope: 'triage' }), search({ scope: 'research', ms: 2000 })];
+  const { slowRuns } = await analyzed(ledger(200, 8, [quick, deep, deep, deep], [quick, deep]));
+  expect(slowRuns.causes).toMatchObject([{ kind: 'more-calls', step: 'search', scope: 'research', addedMs: 4000 }]);
+  const { baseline } = await analyzed(ledger(50, 50, [deep]), {}, { baseline: jsonl(ledger(50, 50, [quick])) });
+  expect(baseline.causes).toMatchObject([{ kind: 'slower-step', scope: 'research', addedMs: 1700 }]);
+});
+
 test('a baseline has each step before and after, also one that has come or gone', async () => {
   const now = ledger(20, 20, [write({ output: 300 }), write({ output: 300 }), search({ step: 'check' })]);
   const { baseline } = await analyzed(now, {}, { baseline: jsonl(ledger(10, 0, [])) });

@@ -11,7 +11,7 @@ const MINOR_SHARE = 0.02;
 /** A step took another's place if the calls that it gained are within this factor of those that the other lost. */
 const SWAP_FACTOR = 2;
 
-/** What a cause lies in: a step's calls, its queue waits, or the time between calls in one scope. */
+/** What a cause lies in: a step's calls or queue waits in one scope, or the time between calls there. */
 interface Subject {
   name: string;
   before: StepPart[];
@@ -85,12 +85,19 @@ function addedBy(
   return kind === Kind.Queue ? { queue: addedMs } : { gaps: addedMs };
 }
 
-function subjectKeyOf({ kind, step, scope }: StepPart): string {
-  if (kind === Kind.Other) return `gap ${scope}`;
-  return `${kind === Kind.Queue ? 'queue' : 'step'} ${step}`;
+/** A step is compared scope by scope, unless it has no scope on both sides, as when one was renamed. */
+function subjectKeys(before: Profile, after: Profile): (part: StepPart) => string {
+  const placeOf = ({ step, scope }: StepPart): string => JSON.stringify([step, scope]);
+  const earlier = new Set(before.parts.map(placeOf));
+  const steady = new Set(after.parts.filter((part) => earlier.has(placeOf(part))).map(({ step }) => step));
+  return ({ kind, step, scope }) => {
+    if (kind === Kind.Other) return `gap ${scope}`;
+    return JSON.stringify([kind === Kind.Queue, step, steady.has(step) ? scope : '']);
+  };
 }
 
 function subjectsOf(before: Profile, after: Profile): Subject[] {
+  const subjectKeyOf = subjectKeys(before, after);
   const [was, now] = [before, after].map(({ parts }) => groupedBy(parts, subjectKeyOf));
   const subjects = [...new Set([...was.keys(), ...now.keys()])].sort(byText).map((key): Subject => {
     const [earlier, later] = [was.get(key) ?? [], now.get(key) ?? []];

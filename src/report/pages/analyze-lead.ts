@@ -1,5 +1,5 @@
 import { causeFix, causesSummary } from '../../core/causes.js';
-import type { Finding } from '../../core/finding.js';
+import type { Finding, FindingId } from '../../core/finding.js';
 import { counted, formatMs, formatShare } from '../../core/format.js';
 import type { Cause, FlowAnalysis, RunExample } from '../../core/reports/analyze.js';
 import { type Block, facts } from '../page.js';
@@ -8,6 +8,9 @@ import { type Block, facts } from '../page.js';
 const FEWEST_RUNS = 10;
 /** Slow runs are worth a word in a healthy report if they take this many times as long as the others. */
 const NOTABLY_SLOWER = 1.25;
+
+/** The findings that say why a promise is not proven. */
+const DOUBTS: readonly FindingId[] = ['unmeasured-runs', 'summed-runs', 'too-few-runs'];
 
 /** The rest of a flow's first screen: why it is slow or fails its gate, and what to change. */
 export function leadOf(flow: FlowAnalysis, findings: readonly Finding[]): Block[] {
@@ -27,7 +30,7 @@ export function leadOf(flow: FlowAnalysis, findings: readonly Finding[]): Block[
       ]),
     ];
   }
-  const doubt = flow.verdict === 'unproven' ? findings.find(({ check }) => check) : undefined;
+  const doubt = flow.verdict === 'unproven' ? findings.find(({ id }) => DOUBTS.includes(id)) : undefined;
   const hasNoPromise = flow.budgetMs === null && flow.baseline === null;
   return [
     facts([

@@ -6,6 +6,9 @@ import { type Block, type Cell, table } from '../page.js';
 import { intervalText, VERDICT_LABELS } from '../wording.js';
 
 const MOST_ROWS = 12;
+/** A step that is over its line item ranks as if it had this much more of the time. */
+const OVER_SHARE = 0.1;
+/** A scope is no more than its one call if the call takes this share of it. */
 const SAME_SHARE = 0.9;
 
 const at = (percentiles: Percentiles | null, name: keyof Percentiles): string => formatMs(percentiles?.[name] ?? null);
@@ -34,7 +37,7 @@ const tokens = (percentiles: Percentiles | null): string => (percentiles ? forma
 function byInterest({ steps, slowRuns, baseline }: FlowAnalysis, atFault?: Set<string | undefined>): StepFigures[] {
   const causes = [baseline?.causes[0]?.step, slowRuns?.causes[0]?.step];
   const blame = ({ name }: StepFigures): number => 2 * Number(causes.includes(name)) + Number(atFault?.has(name) ?? 0);
-  return heaviestFirst(steps, (step) => 2 * blame(step) + (step.timeShare ?? 0));
+  return heaviestFirst(steps, (step) => 2 * blame(step) + (isOver(step) ? OVER_SHARE : 0) + (step.timeShare ?? 0));
 }
 
 export function stepTable(flow: FlowAnalysis, atFault: Set<string | undefined>): Block {
