@@ -23,7 +23,7 @@ test.each([
   { agent: 'ai-sdk.js', refusal: { status: 429, retryAfterMs: REFUSAL_MS }, step: 'large', ladder: ['large'] },
   { agent: 'langgraph.js', refusal: { status: 500, stallMs: REFUSAL_MS }, step: 'write', ladder: ['large', 'small'] },
   // Its client retries inside one span, where no trace shows it, so this agent only stalls.
-  { agent: 'openai-agents.js', refusal: { stallMs: REFUSAL_MS }, step: 'large', ladder: ['large'] },
+  { agent: 'openai-agents.js', refusal: { stallMs: REFUSAL_MS }, step: 'writer', ladder: ['large'] },
   {
     agent: 'litellm_router.py',
     refusal: { status: 500, stallMs: REFUSAL_MS },

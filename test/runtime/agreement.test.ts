@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { mersenne } from 'pure-rand/generator/mersenne';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { rulesOf } from '../../src/design/ladder-rules.js';
 import { loadDesign } from '../../src/design/load-design.js';
 import { playCall } from '../../src/design/play-call.js';
+import { analyze, tune } from '../../src/index.js';
 import { designOf, never, play, sleep, useFakeClock } from './support.js';
 
 /** Times are drawn from so wide a range that two events do not fall on one millisecond, where either may come first. */
@@ -70,7 +71,7 @@ async function carryOut(design, { steps }, replies) {
     if (ending === 'error') throw new Error('down');
     return ending === 'miss' ? miss() : 'answer';
   }
-  const { value, error, ms, beganMs, attemptRows } = await play(design, async (run) => {
+  const { value, error, ms, beganMs, attemptRows, rows } = await play(design, async (run) => {
     const endings = [];
     for (const { name } of steps) endings.push(await run.call(name, provider).catch(({ name }) => name));
     return endings;
@@ -84,7 +85,7 @@ async function carryOut(design, { steps }, replies) {
     ms: row.latency_ms,
     firstTokenMs: row.ttft_ms,
   }));
-  return { attempts, ms, endings: value ?? error.name };
+  return { played: { attempts, ms, endings: value ?? error.name }, rows };
 }
 
 test('the runtime and the simulator agree, attempt for attempt, on random designs and providers', async () => {
@@ -95,11 +96,39 @@ test('the runtime and the simulator agree, attempt for attempt, on random design
       const { design, replies } = randomCase(seed);
       const [flow] = (await loadDesign(design)).flows;
       const expected = simulate(flow, [...replies]);
-      expect(await carryOut(design, flow, [...replies])).toEqual(expected);
+      expect((await carryOut(design, flow, [...replies])).played).toEqual(expected);
       for (const { status, isHedge } of expected.attempts) seen.add(`${status} ${isHedge}`);
     }),
     { numRuns: 1000 },
   );
   // Each of the five ways to end was met, by first attempts and by hedges.
   expect(seen.size).toBe(10);
+});
+
+test('analyze and tune read back from the ledger what the simulator says of the run', async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.noBias(fc.noShrink(fc.integer())), async (seed) => {
+      const { design, replies } = randomCase(seed);
+      const [flow] = (await loadDesign(design)).flows;
+      const { attempts, ms, endings } = simulate(flow, [...replies]);
+      useFakeClock();
+      const { rows: records } = await carryOut(design, flow, [...replies]);
+      vi.useRealTimers();
+
+      const { flows, findings } = await analyze({ records }, { design });
+      const [{ runs, steps }] = flows;
+      expect(runs).toMatchObject({ count: 1, failed: Number(endings === 'TimeoutError'), latencyMs: { p50: ms } });
+      const seen = steps.flatMap(({ name, rungs }) => rungs.map((rung) => ({ step: name, ...rung })));
+      for (const { step, rung } of attempts) {
+        const same = attempts.filter((other) => other.step === step && other.rung === rung);
+        const timedOut = same.filter(({ status }) => status === 'timeout').length;
+        const figures = seen.find((other) => other.step === step && other.provider === rung);
+        if (figures || same.length > 1) expect(figures).toMatchObject({ attempts: same.length, timedOut });
+      }
+      expect(steps.map(({ calls }) => calls)).toEqual([...new Set(attempts.map(({ step }) => step))].map(() => 1));
+      expect(findings.filter(({ id }) => id.endsWith('-not-enforced'))).toEqual([]);
+      expect((await tune({ records }, { design })).flows[0].before.latencyMs.p50).toBe(ms);
+    }),
+    { numRuns: 60 },
+  );
 });

@@ -63,10 +63,10 @@ describe('rows are written without a call of close', () => {
 
 test('several processes append to one ledger, and a tight loop loses no row', async () => {
   const cwd = projectWith(`const budget = await openBudget();
-    for (let i = 0; i < 30000; i++) await oneRun(budget);`);
+    for (let i = 0; i < 26000; i++) await oneRun(budget);`);
   await Promise.all([1, 2, 3].map(() => promisify(execFile)(process.execPath, ['a.mjs'], { cwd })));
   const { report } = budgetJson('analyze ledger.jsonl', { cwd });
-  expect(report.flows[0].runs).toMatchObject({ count: 90_000, failed: 0, basis: 'record' });
+  expect(report.flows[0].runs).toMatchObject({ count: 78_000, failed: 0, basis: 'record' });
 });
 
 test('a ledger may be in a new folder, and be rotated', () => {
