@@ -9,6 +9,7 @@ import { findFiles, statsOf } from './sources/files.js';
 import { Loader } from './sources/loader.js';
 import type { RecordSource } from './sources/records.js';
 import { toCallTable } from './table/call-table.js';
+import { joinDatedModels } from './table/dated-models.js';
 import { nameRungsByDeployment } from './table/deployments.js';
 import { removeFreeText, showableIds } from './table/labels.js';
 import { addLog, emptyLog } from './table/read-log.js';
@@ -74,6 +75,7 @@ export async function readLedgers(
     ...columnNotes(total),
     ...(options.where?.length ? [`Only runs with ${listed(options.where)} count.`] : []),
   ];
+  joinDatedModels(table);
   nameRungsByDeployment(table);
   return table;
 }

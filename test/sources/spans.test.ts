@@ -94,7 +94,7 @@ test.each([
   ['ai.generateText', { 'ai.operationId': 'ai.generateText', 'ai.telemetry.functionId': 'sum' }, { scope: 'sum' }],
   ['grade', { 'openinference.span.kind': 'EVALUATOR' }, { kind: 'Evaluator' }],
   ['approve', { 'budget.kind': 'human' }, { kind: 'Human' }],
-  ['x', { ...LLM, 'llm.model_name': 'm-2026-01', 'llm.invocation_parameters': '{"model": "m"}' }, { provider: 'm' }],
+  ['x', { ...LLM, 'llm.invocation_parameters': '{"model": "m"}' }, { provider: 'm' }],
 ])('the span %s (%#) is named as its framework means it', async (name, attributes, expected) => {
   expect(await rowOf({ name, attributes })).toMatchObject(expected);
 });
@@ -137,6 +137,15 @@ test("Langfuse's attributes give the level, the model, the cost and the first to
 test('a trace that Tempo cut is marked, and a whole one is not', async () => {
   const marksOf = async (status) => (await rowsOf([{ trace: otlp({}), status }]))[0].marks;
   expect([await marksOf('PARTIAL'), await marksOf('COMPLETE')]).toEqual([['Cut'], []]);
+});
+
+test('attempts that failed, and so lack the date of the model that answers, are of that model', async () => {
+  const attempt = (model, more) => ({ name: 'llm', attributes: { ...LLM, 'llm.model_name': model }, ...more });
+  const names = async (...spans) => (await rowsOf([otlp(...spans)])).map(({ step, provider }) => `${step} ${provider}`);
+  const dated = 'm-2026-01-31 m-2026-01-31';
+  expect(await names(attempt('m', { status: failed() }), attempt('m-2026-01-31'))).toEqual([dated, dated]);
+  expect(await names(attempt('m'), attempt('m-2026-01-31'))).toEqual(['m m', dated]);
+  expect(await names(attempt('m', { status: failed() }), attempt('m-mini'))).toEqual(['m m', 'm-mini m-mini']);
 });
 
 test('one model on two servers is two rungs, but not because two libraries have two words for one', async () => {

@@ -1,3 +1,5 @@
+import { formatCount } from '../../../../core/format.js';
+import { InputError } from '../../../../core/input-error.js';
 import { type ColumnOptions, resolveColumns } from '../../../fields/field-names.js';
 import type { Notation } from '../../../scan/row.js';
 import { type JsonObject, textOf } from '../dialect.js';
@@ -6,6 +8,9 @@ import { EventReader, leavesOf, PHASE_KEY } from './event-reader.js';
 import { readEventName } from './event-words.js';
 import { eventOf, groupBy, type LogEvent, type Pair, pairEvents } from './pairing.js';
 import { endOf, kindAt, rootFinder, splitIntoRuns, startOf, withoutLoneEvents } from './structure.js';
+
+/** The events of a file are held until its end, at about 500 bytes each. */
+const MOST_EVENTS = 2_000_000;
 
 /** A log with a record for the start of each call and one for its end, or null if no column of the sample shows such pairs. */
 export function openPairedEvents(
@@ -48,7 +53,10 @@ class PairedEvents implements EventLog {
 
   add(record: JsonObject, line: number): boolean {
     const event = this.reader.read(leavesOf(record), line);
-    if (event) this.events.push(event);
+    if (event && this.events.push(event) > MOST_EVENTS) {
+      const problem = `a log of starts and ends may have at most ${formatCount(MOST_EVENTS)} events`;
+      throw new InputError(problem, 'Split it into several files, and name them all.');
+    }
     return event !== null;
   }
 

@@ -44,7 +44,10 @@ export function graphNode(node: unknown, namespace: unknown): string | undefined
   if (name === '' || name.startsWith('__')) return undefined;
   if (!STOCK_NODE.test(name)) return name;
   // The namespace lists the nodes from the outermost graph inward, as in `researcher:ID|agent:ID`.
-  const outerNodes = textOf(namespace).match(/[^|:]+(?=:)/g) ?? [];
+  const outerNodes = textOf(namespace)
+    .split('|')
+    .slice(0, -1)
+    .map((level) => level.split(':', 1)[0]);
   return outerNodes.findLast((outer) => !STOCK_NODE.test(outer)) ?? name;
 }
 

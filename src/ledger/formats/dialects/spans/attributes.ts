@@ -1,4 +1,4 @@
-import { type KindWord, kindsByWord } from '../dialect.js';
+import { firstOf, type JsonObject, type KindWord, kindsByWord } from '../dialect.js';
 
 /**
  * The attribute by which each convention says what a span is, and the values that it is known to have. The first
@@ -63,6 +63,7 @@ const NODE_PREFIXES = [
 /** Every other attribute that is read: for each fact, the names that it goes by, best first. */
 const NAMES = {
   step: ['budget.step'],
+  operation: ['gen_ai.operation.name'],
   flow: ['budget.flow'],
   rung: ['budget.provider'],
   status: ['budget.status'],
@@ -156,9 +157,23 @@ const NAMES = {
   langfuseUsage: ['langfuse.observation.usage_details'],
 };
 
-export type SpanFact = keyof typeof NAMES;
+type Fact = keyof typeof NAMES;
+export type SpanFacts = Record<Fact, unknown>;
 
-export const ATTRIBUTES: Readonly<Record<SpanFact, readonly string[]>> = NAMES;
+const FACTS = Object.keys(NAMES) as Fact[];
+const NO_FACTS = Object.fromEntries(FACTS.map((fact) => [fact, undefined])) as SpanFacts;
+const FACTS_BY_NAME = new Map<string, Fact[]>();
+for (const fact of FACTS)
+  for (const name of NAMES[fact]) FACTS_BY_NAME.set(name, [...(FACTS_BY_NAME.get(name) ?? []), fact]);
+
+/** What a span's attributes say. It goes through the few that the span has, rather than the many that it might. */
+export function factsOf(attributes: JsonObject): SpanFacts {
+  const facts = { ...NO_FACTS };
+  for (const name in attributes) {
+    for (const fact of FACTS_BY_NAME.get(name) ?? []) facts[fact] ??= firstOf(attributes, NAMES[fact]);
+  }
+  return facts;
+}
 
 /** The attributes of the span that LiteLLM writes for each answer, which have the provider in their names. */
 export const RAW_REQUEST_ATTRIBUTE: RegExp = /^llm\.\w+\.(model|usage)$/;

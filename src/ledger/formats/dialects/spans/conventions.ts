@@ -1,7 +1,6 @@
 import {
   type DialectRow,
   decoded,
-  firstOf,
   type JsonObject,
   type KindWord,
   type OwnFields,
@@ -11,7 +10,7 @@ import {
 import { addFailure, isCancellation } from '../facts/failure.js';
 import { addNames, addressOf, graphNode, graphNodeIn } from '../facts/names.js';
 import { addTokens, langfuseCounts, type TokenCounts, usageCounts } from '../facts/tokens.js';
-import { ATTRIBUTES, KIND_ATTRIBUTES, RAW_REQUEST_ATTRIBUTE } from './attributes.js';
+import { factsOf, KIND_ATTRIBUTES, RAW_REQUEST_ATTRIBUTE, type SpanFacts } from './attributes.js';
 
 /** An OpenTelemetry span, whichever file format held it. */
 export interface Span {
@@ -40,79 +39,74 @@ export function spanRow(span: Span): DialectRow {
   const { resource = {} } = span;
   const name = textOf(span.name);
   const attributes = plainAttributes(name, span.attributes);
-  const model = firstOf(attributes, ATTRIBUTES.model);
-  const { kind, convention } = kindOf(name, model, attributes);
+  const facts = factsOf(attributes);
+  const { kind, convention } = kindOf(name, facts, attributes);
+  if (kind === 'model') facts.model ??= requestedModel(facts);
   const parent = idOf(span.parentId);
   const fields: OwnFields = {
     run_id: idOf(span.traceId),
     span_id: idOf(span.spanId),
     parent_id: parent,
-    flow: firstOf(attributes, ATTRIBUTES.flow) ?? firstOf(resource, ATTRIBUTES.flow),
-    timeout_ms: firstOf(attributes, ATTRIBUTES.timeoutMs),
-    cost_usd: firstOf(attributes, ATTRIBUTES.costUsd) ?? totalCostOf(attributes),
+    flow: facts.flow ?? resource['budget.flow'],
+    timeout_ms: facts.timeoutMs,
+    cost_usd: facts.costUsd ?? totalCostOf(facts),
     instrumentation: `${textOf(span.library)} ${convention}`.trim(),
     ...span.times,
   };
   addNames(fields, {
     kind,
     isRoot: parent === '',
-    name: stepOf(kind, name, model, attributes),
-    chosenStep: firstOf(attributes, ATTRIBUTES.step),
-    node: nodeOf(attributes),
-    agent: kind === 'agent' ? agentOf(name, model, attributes) : undefined,
-    model: kind === 'model' ? requestedModel(model, attributes) : undefined,
+    name: stepOf(kind, name, facts),
+    chosenStep: facts.step,
+    node: nodeOf(facts),
+    agent: kind === 'agent' ? agentOf(name, facts) : undefined,
+    model: facts.model,
   });
-  fields.provider = firstOf(attributes, ATTRIBUTES.rung) ?? fields.model ?? firstOf(attributes, ATTRIBUTES.provider);
-  addFirstToken(fields, attributes);
-  addOutcome(fields, attributes, span);
-  if (kind === 'model') addModelCall(fields, attributes);
+  fields.provider = facts.rung ?? fields.model ?? facts.provider;
+  addFirstToken(fields, facts);
+  addOutcome(fields, facts, span);
+  if (kind === 'model') addModelCall(fields, facts);
   return { fields, attributes: [attributes, resource] };
 }
 
-function kindOf(name: string, model: unknown, attributes: JsonObject): { kind?: KindWord; convention: string } {
+function kindOf(name: string, facts: SpanFacts, attributes: JsonObject): { kind?: KindWord; convention: string } {
   for (const [convention, kinds] of KIND_ATTRIBUTES) {
     const word = attributes[convention];
     const kind = typeof word === 'string' ? kinds.get(word.toLowerCase()) : undefined;
     // The AI SDK wraps every request in a span, which is an agent only if the user gave it a name.
-    const isUnnamed = kind === 'agent' && convention === 'ai.operationId' && !firstOf(attributes, ATTRIBUTES.agent);
+    const isUnnamed = kind === 'agent' && convention === 'ai.operationId' && !facts.agent;
     if (kind) return { kind: isUnnamed ? 'span' : kind, convention };
   }
   if ('gen_ai.tool.name' in attributes || name.startsWith('tools/call ')) return { kind: 'tool', convention: '' };
-  return { kind: model === undefined ? undefined : 'model', convention: '' };
+  return { kind: facts.model === undefined ? undefined : 'model', convention: '' };
 }
 
-function stepOf(kind: KindWord | undefined, name: string, model: unknown, attributes: JsonObject): unknown {
-  if (kind === 'tool') return firstOf(attributes, ATTRIBUTES.tool) ?? name.replace(/^(execute_tool|tools\/call) /, '');
+function stepOf(kind: KindWord | undefined, name: string, facts: SpanFacts): unknown {
+  const { model } = facts;
+  if (kind === 'tool') return facts.tool ?? name.replace(/^(execute_tool|tools\/call) /, '');
   if (kind !== 'model' || model === undefined) return name;
-  return API_NAME.test(name) || name === `${attributes['gen_ai.operation.name']} ${model}` ? model : name;
+  return API_NAME.test(name) || name === `${facts.operation} ${model}` ? model : name;
 }
 
 /** An agent without a name has a span that is named after the operation and the model. */
-function agentOf(spanName: string, model: unknown, attributes: JsonObject): unknown {
-  const name = firstOf(attributes, ATTRIBUTES.agent) ?? spanName.replace(/^invoke_(agent|workflow)( |$)/, '');
-  return name === '' || name === model ? undefined : name;
+function agentOf(spanName: string, facts: SpanFacts): unknown {
+  const name = facts.agent ?? spanName.replace(/^invoke_(agent|workflow)( |$)/, '');
+  return name === '' || name === facts.model ? undefined : name;
 }
 
-function nodeOf(attributes: JsonObject): string | undefined {
-  const metadata = firstOf(attributes, ATTRIBUTES.metadata);
+function nodeOf(facts: SpanFacts): string | undefined {
+  const metadata = facts.metadata;
   const node = metadata === undefined ? undefined : graphNodeIn(metadata);
-  return node ?? graphNode(firstOf(attributes, ATTRIBUTES.node), firstOf(attributes, ATTRIBUTES.nodeNamespace));
+  return node ?? graphNode(facts.node, facts.nodeNamespace);
 }
 
-/**
- * OpenInference names the dated model that answered, and for a failure the model that was asked for. The request has
- * one name for both, which keeps a retry on the rung that failed. It is searched and not parsed, as it holds all tools.
- */
-function requestedModel(model: unknown, attributes: JsonObject): unknown {
-  const parameters = textOf(firstOf(attributes, ATTRIBUTES.requestParameters));
-  const requested = /"model(?:_name)?":\s*"([^"\\]+)"/.exec(parameters)?.[1];
-  return requested !== undefined && (model === undefined || textOf(model).startsWith(`${requested}-`))
-    ? requested
-    : model;
+/** A call that failed may name its model only in its request. That is searched and not parsed, as it holds all tools. */
+function requestedModel({ requestParameters }: SpanFacts): string | undefined {
+  return /"model(?:_name)?":\s*"([^"\\]+)"/.exec(textOf(requestParameters))?.[1];
 }
 
-function totalCostOf(attributes: JsonObject): unknown {
-  const details = firstOf(attributes, ATTRIBUTES.costDetails);
+function totalCostOf(facts: SpanFacts): unknown {
+  const details = facts.costDetails;
   if (details === undefined) return undefined;
   const { total, total_cost, totalCost, ...parts } = objectOf(details);
   const amounts = Object.values(parts).filter((part) => typeof part === 'number');
@@ -121,53 +115,55 @@ function totalCostOf(attributes: JsonObject): unknown {
   );
 }
 
-function addFirstToken(fields: OwnFields, attributes: JsonObject): void {
-  const seconds = firstOf(attributes, ATTRIBUTES.ttftSeconds);
-  const ms = seconds === undefined ? firstOf(attributes, ATTRIBUTES.ttftMs) : Number(seconds) * 1000;
-  const time = firstOf(attributes, ATTRIBUTES.firstTokenTime);
+function addFirstToken(fields: OwnFields, facts: SpanFacts): void {
+  const seconds = facts.ttftSeconds;
+  const ms = seconds === undefined ? facts.ttftMs : Number(seconds) * 1000;
+  const time = facts.firstTokenTime;
   if (ms !== undefined) fields.ttft_ms = ms;
   else if (time !== undefined) fields.first_token_time = decoded(time);
 }
 
-function addOutcome(fields: OwnFields, attributes: JsonObject, { statusCode, errorText, exception = {} }: Span): void {
+function addOutcome(fields: OwnFields, facts: SpanFacts, { statusCode, errorText, exception }: Span): void {
   const code = textOf(statusCode);
   const isOk = /^1$|ok$/i.test(code);
-  const [finishReason] = [decoded(firstOf(attributes, ATTRIBUTES.finishReason))].flat();
-  const errorType = firstOf(attributes, ATTRIBUTES.errorType);
+  const reasons = decoded(facts.finishReason);
+  const finishReason = Array.isArray(reasons) ? reasons[0] : reasons;
+  const { errorType } = facts;
   const type = errorType === '_OTHER' ? undefined : errorType;
   // An exception that was caught and overcome is an event too, so by itself only an abort counts.
-  const isAborted = !finishReason && isCancellation(exception['exception.type'], exception['exception.message']);
+  const isAborted =
+    !finishReason && exception && isCancellation(exception['exception.type'], exception['exception.message']);
   // OK is final. LiteLLM leaves `error.type` on a span whose retry answered.
   const isError =
     /^2$|error$/i.test(code) ||
-    firstOf(attributes, ATTRIBUTES.level) === 'ERROR' ||
+    facts.level === 'ERROR' ||
     (!isOk && (errorType !== undefined || finishReason === 'error' || isAborted));
-  fields.status = firstOf(attributes, ATTRIBUTES.status) ?? (isOk && !isError ? 'ok' : null);
+  fields.status = facts.status ?? (isOk && !isError ? 'ok' : null);
   if (finishReason) fields.finish_reason = finishReason;
   if (!isError) return;
-  const message = errorText || (exception['exception.message'] ?? firstOf(attributes, ATTRIBUTES.errorMessage));
-  addFailure(fields, type ?? exception['exception.type'], message);
+  const message = errorText || (exception?.['exception.message'] ?? facts.errorMessage);
+  addFailure(fields, type ?? exception?.['exception.type'], message);
 }
 
-function addModelCall(fields: OwnFields, attributes: JsonObject): void {
+function addModelCall(fields: OwnFields, facts: SpanFacts): void {
   // The AI SDK adds the API to the provider's name, as in `openai.chat`.
-  const provider = textOf(firstOf(attributes, ATTRIBUTES.provider)).replace(/\.(chat|responses|messages)$/, '');
-  fields.deployment = addressOf(firstOf(attributes, ATTRIBUTES.server)) || (provider && `#${provider.toLowerCase()}`);
-  fields.cache_hit = firstOf(attributes, ATTRIBUTES.cacheHit);
-  addTokens(fields, tokenCountsOf(attributes));
+  const provider = textOf(facts.provider).replace(/\.(chat|responses|messages)$/, '');
+  fields.deployment = addressOf(facts.server) || (provider && `#${provider.toLowerCase()}`);
+  fields.cache_hit = facts.cacheHit;
+  addTokens(fields, tokenCountsOf(facts));
 }
 
-function tokenCountsOf(attributes: JsonObject): TokenCounts {
-  const langfuseUsage = firstOf(attributes, ATTRIBUTES.langfuseUsage);
+function tokenCountsOf(facts: SpanFacts): TokenCounts {
+  const langfuseUsage = facts.langfuseUsage;
   if (langfuseUsage !== undefined) return langfuseCounts(objectOf(langfuseUsage));
-  const usage = firstOf(attributes, ATTRIBUTES.usage);
+  const usage = facts.usage;
   if (usage !== undefined) return usageCounts(objectOf(usage));
   return {
-    input: firstOf(attributes, ATTRIBUTES.inputTokens),
-    output: firstOf(attributes, ATTRIBUTES.outputTokens),
-    cacheRead: firstOf(attributes, ATTRIBUTES.cacheReadTokens),
-    cacheWrite: firstOf(attributes, ATTRIBUTES.cacheWriteTokens),
-    reasoning: firstOf(attributes, ATTRIBUTES.reasoningTokens),
+    input: facts.inputTokens,
+    output: facts.outputTokens,
+    cacheRead: facts.cacheReadTokens,
+    cacheWrite: facts.cacheWriteTokens,
+    reasoning: facts.reasoningTokens,
   };
 }
 
