@@ -22,9 +22,13 @@ function inTwoUnits(count: number, perLarge: number, large: string, small: strin
   return `${Math.floor(count / perLarge)}${large}${rest === 0 ? '' : `${rest}${small}`}`;
 }
 
-/** A time to be read beside a limit. Where rounding would make the two look equal, it is given in full. */
+/** A time to be read beside a limit. Where rounding would make the two look equal, it gets more digits. */
 export function formatMsBeside(ms: number, limitMs: number): string {
-  return ms !== limitMs && formatMs(ms) === formatMs(limitMs) ? `${Number(ms.toFixed(3))}ms` : formatMs(ms);
+  if (ms === limitMs || formatMs(ms) !== formatMs(limitMs)) return formatMs(ms);
+  const [seconds, limitSeconds] = [ms / 1000, limitMs / 1000];
+  const decimals =
+    ms < 10_000 ? undefined : [1, 2, 3].find((count) => seconds.toFixed(count) !== limitSeconds.toFixed(count));
+  return decimals ? `${Number(seconds.toFixed(decimals))}s` : `${Number(ms.toFixed(3))}ms`;
 }
 
 /** A share of 0 to 1 as a percentage. Only 0 gives `0%` and only 1 gives `100%`. */

@@ -75,7 +75,7 @@ function tuneFlow(advisor: Advisor, tried: Change[] | null, isWriting: boolean):
     runs: hasRuns ? counted.length : null,
     sampledRuns: isSampled ? recorded.table.countedRuns : null,
     before,
-    why: advises && before.verdict === 'over' ? whyOf(recorded) : null,
+    why: advises && [before.verdict, before.ttftVerdict].includes('over') ? whyOf(recorded) : null,
     after: made?.after ?? null,
     tried: forecast,
     advised: advised?.forecast ?? null,

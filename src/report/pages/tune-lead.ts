@@ -1,5 +1,6 @@
-import { causesSummary } from '../../core/causes.js';
+import { causeFix, causesSummary } from '../../core/causes.js';
 import { counted, formatCount, formatMs, formatMsBeside, formatShare, formatUsd, listed } from '../../core/format.js';
+import type { CauseKind } from '../../core/reports/analyze.js';
 import type { FileChange, FlowTuning, Forecast, Outcome } from '../../core/reports/tune.js';
 import { type Block, facts } from '../page.js';
 import { intervalText, mainChanges, per1000 } from './tune-tables.js';
@@ -14,6 +15,9 @@ const OBSTACLES = {
 
 /** What whoever makes a change has to know first. The other caveats are notes further down. */
 export const CONDITIONS: readonly string[] = ['side-effects', 'independent-calls', 'same-request', 'other-answers'];
+
+/** Causes that no change of a call's limits or tokens reaches. */
+const BEYOND_REPLAY: readonly CauseKind[] = ['gaps', 'queue', 'retries'];
 
 /** Changes as they are typed after `--try`. They are never cut short. */
 export const named = (changes: readonly string[]): string =>
@@ -91,13 +95,17 @@ function forecastText(flow: FlowTuning, forecast: Forecast): string {
   return [`${movementText(flow, forecast)}.${result}`, ...effectSentences(flow, forecast)].join(' ');
 }
 
-function whyText({ before, why, budgetMs }: FlowTuning): string | null {
+function whyText({ before, why, budgetMs, ttftLimitMs }: FlowTuning): string | null {
   if (!why) return before.obstacle && `However fast the runs are, ${OBSTACLES[before.obstacle]}.`;
   const medianMs = before.latencyMs?.p50 ?? 0;
   const { causes, heaviest } = why;
   const most = heaviest && `${formatShare(heaviest.share)} of the calls' time goes to ${heaviest.step}.`;
   // Where even ordinary runs miss the budget, what sets the slow ones apart is beside the point.
-  if (medianMs > (budgetMs ?? 0)) return `Even the median run takes ${formatMs(medianMs)}. ${most ?? ''}`.trim();
+  if (medianMs > (budgetMs ?? Infinity)) return `Even the median run takes ${formatMs(medianMs)}. ${most ?? ''}`.trim();
+  const firstMs = before.ttftMs?.p50 ?? 0;
+  if (before.verdict !== 'over' && firstMs > (ttftLimitMs ?? Infinity)) {
+    return `Even the median run takes ${formatMs(firstMs)} to its first token.`;
+  }
   return causesSummary(causes, 'slow runs') ?? most;
 }
 
@@ -156,6 +164,8 @@ export function adviceLead(flow: FlowTuning): Block {
   const isPromised = before.verdict !== null || before.ttftVerdict !== null;
   const further = furtherText(flow);
   const withoutAdvice = isPromised && !isMissed(before) ? 'None is needed.' : 'No change of configuration helps.';
+  const [cause] = flow.why?.causes ?? [];
+  const isBeyondReplay = !flow.smallestSet && cause !== undefined && BEYOND_REPLAY.includes(cause.kind);
   const gains = advised !== null && mainChanges(advised).length > 0;
   return facts([
     ['Why', isMissed(before) ? whyText(flow) : null],
@@ -163,5 +173,6 @@ export function adviceLead(flow: FlowTuning): Block {
     ['Forecast', gains ? forecastText(flow, advised) : null],
     ['Mind', advised && conditionsText(advised)],
     ['Further', advised && further],
+    ['Also', isBeyondReplay ? causeFix(cause) : null],
   ]);
 }

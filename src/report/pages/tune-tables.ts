@@ -72,7 +72,7 @@ export function forecastTable(flow: FlowTuning, forecasts: readonly Forecast[], 
   ];
   const rows = forecasts.flatMap((forecast) => {
     const { after, gainMs, runsCutShort } = forecast;
-    const cells = figures(after, gainMs, runsCutShort);
+    const cells = [...figures(after, gainMs, runsCutShort), forecast.isWeak ? 'no' : ''];
     return mainChanges(forecast).map((name, i) =>
       i === 0 ? [name, ...cells] : [`  + ${name}`, ...cells.map(() => '')],
     );
@@ -85,8 +85,9 @@ export function forecastTable(flow: FlowTuning, forecasts: readonly Forecast[], 
     '$/1k runs',
     'answered',
     'runs cut',
+    'sure',
   ];
-  const recorded: Cell[] = [{ text: 'as recorded', tone: 'muted' }, ...figures(before, null, 0)];
+  const recorded: Cell[] = [{ text: 'as recorded', tone: 'muted' }, ...figures(before, null, 0), ''];
   return table(head, withRecorded ? [recorded, ...rows] : rows);
 }
 

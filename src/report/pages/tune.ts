@@ -90,9 +90,7 @@ function adviceBlocks(flow: FlowTuning): Block[] {
   const ladders = flow.ladders.slice(0, MOST_LADDERS);
   const section = (text: string, forecasts: Forecast[], recorded: boolean): Block[] =>
     forecasts.length > 0 ? [{ type: 'heading', text }, forecastTable(flow, forecasts, recorded)] : [];
-  const details = needed.flatMap((forecast) =>
-    forecast.details.map((text) => `${named([forecast.changes[0]])}: ${text}`),
-  );
+  const details = [...new Set(needed.flatMap((forecast) => forecast.details))];
   const others = flow.ladders.slice(MOST_LADDERS).map(({ step }) => step);
   const versions = ladders.flatMap(({ hurried, patient }) => [hurried, patient]);
   return [
@@ -116,7 +114,10 @@ function noteBlocks({ caveats }: FlowTuning, leading: Forecast | null, forecasts
     ({ message }) => !told.includes(message),
   );
   const notes = [...new Set(all.map(({ kind }) => kind))].flatMap((kind) => {
-    const alike = [...new Set(all.filter((caveat) => caveat.kind === kind).map(({ message }) => message))];
+    const messages = [...new Set(all.filter((caveat) => caveat.kind === kind).map(({ message }) => message))];
+    const alike = messages.filter(
+      (message) => !messages.some((other) => other !== message && other.startsWith(message)),
+    );
     const rest = alike.length - MOST_NOTES_ALIKE;
     return rest > 1 ? [...alike.slice(0, MOST_NOTES_ALIKE), `The JSON report has ${rest} more like these.`] : alike;
   });

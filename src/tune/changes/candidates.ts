@@ -15,7 +15,7 @@ const FEWEST_STALLS = 2;
 const [RARE_LOSS, MOST_RETRIES] = [0.0002, 3];
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10];
 /** No timer is worth setting for less. */
-const SHORTEST_MS = 10;
+export const SHORTEST_MS = 10;
 /**
  * A timeout lies above the answers that it is to let through, since the next ones will differ: a little where a fallback
  * catches the rest, more where nothing does, and most where time is cheap.

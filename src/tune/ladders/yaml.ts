@@ -2,6 +2,7 @@ import { Document, isMap } from 'yaml';
 import { writeDuration } from '../../core/duration.js';
 import { formatShare } from '../../core/format.js';
 import type { LadderVersion, RungAdvice } from '../../core/reports/tune.js';
+import { SHORTEST_MS } from '../changes/candidates.js';
 
 /** The `ladders` section of a design file, with a ladder for each version. */
 export function ladderYaml(name: string, versions: Record<'hurried' | 'patient', LadderVersion>): string {
@@ -27,7 +28,7 @@ function keysOf({ provider, timeoutMs, retries, backoffMs, hitRate, costUsd }: R
     provider,
     timeout: writeDuration(timeoutMs),
     retries: retries || undefined,
-    backoff: retries > 0 && backoffMs > 0 ? writeDuration(backoffMs) : undefined,
+    backoff: retries > 0 && backoffMs >= SHORTEST_MS ? writeDuration(backoffMs) : undefined,
     hitRate: hitRate !== null && hitRate < 1 ? Number(hitRate.toFixed(3)) : undefined,
     cost: isPriced && costUsd !== null ? Number(costUsd.toPrecision(3)) : undefined,
   };

@@ -76,7 +76,11 @@ export class Advisor {
     const { changes: set, meetsGoal } = this.search();
     const base = meetsGoal ? [] : set;
     if (this.forecaster.isQuickEnough(base, this.goal)) return [];
-    return neededChanges(base, !meetsGoal, this.sample).map((changes) => this.adviceOf([...changes, ...base], true));
+    const all = neededChanges(base, !meetsGoal, this.sample).map((changes) =>
+      this.adviceOf([...changes, ...base], true),
+    );
+    // A cap that cuts most runs short is no shorter loop: it does away with the agent.
+    return all.filter(({ forecast }) => 2 * forecast.runsCutShort <= this.forecaster.recorded.table.countedRuns);
   }
 
   /** What to do. Runs that keep their goal need only the timeouts that their rungs lack. */

@@ -1,7 +1,7 @@
 import { leastWhole } from '../../stats/binomial.js';
 import { DURATION } from '../changes/arguments.js';
 import { roundUpMs } from '../changes/candidates.js';
-import { type Change, collide, keyOf } from '../changes/change.js';
+import { type Change, type ChangeDefinition, collide, keyOf } from '../changes/change.js';
 import { hedge } from '../changes/definitions/hedge.js';
 import { parallel } from '../changes/definitions/parallel.js';
 import { skip } from '../changes/definitions/skip.js';
@@ -16,6 +16,10 @@ const SHORTLIST = 4;
 const WORTHWHILE = 0.01;
 /** Of sets that are alike in all else, the gentler one is preferred while it is at most this much slower. */
 const SLACK = 0.02;
+/** A set that proves nothing and uses more of the budget than this is as likely to miss it as not. */
+const NARROW = 0.9;
+/** A set that makes the usual run this many times as long is a last resort. */
+const SLOWER_MEDIAN = 1.25;
 /** The factors by which a limit may be lengthened. */
 const HEADROOMS = [3, 2, 1.5];
 
@@ -25,7 +29,7 @@ interface SearchResult {
 }
 
 /** A set that meets the goal, with what it is ranked by. */
-type MeetingSet = Trial & { size: number; isProven: boolean };
+type MeetingSet = Trial & { size: number; isProven: boolean; slowsMedian: boolean };
 
 /**
  * The fewest changes that meet the goal, unless one or two more make it cheaper; failing that, the fewest that get nearly
@@ -70,26 +74,28 @@ function meeting(sets: readonly Trial[], size: number, sample: SampledReplay): M
   return promising
     .filter((set) => shortlist.has(set) && forecaster.meets(set.changes, goal))
     .map((set) => {
-      const { verdict, ttftVerdict } = forecaster.forecast(set.changes).after;
+      const { verdict, ttftVerdict, latencyMs } = forecaster.forecast(set.changes).after;
       const isProven = goal.every((promise) => (promise === 'latency' ? verdict : ttftVerdict) === 'within');
-      return { ...set, size, isProven };
+      const slowsMedian = (latencyMs?.p50 ?? 0) > SLOWER_MEDIAN * (forecaster.before.latencyMs?.p50 ?? 0);
+      return { ...set, size, isProven, slowsMedian };
     });
 }
 
-/** Narrows the sets down: to those that prove the goal, lose no answer, cost least, are smallest and assume least. */
+/** Narrows the sets down by one rank after another, and takes the gentlest of the fastest that are left. */
 function preferred(sets: readonly MeetingSet[], sample: SampledReplay): MeetingSet | undefined {
-  // No client has a setting for a hedge.
-  const takesCode = sample.forecaster.recorded.ledger.client ? [parallel, hedge] : [parallel];
+  const { client } = sample.forecaster.recorded.ledger;
+  const count = ({ changes }: Trial, definition: ChangeDefinition): number =>
+    changes.filter((change) => change.definition === definition).length;
   const ranks: [rank: (set: MeetingSet) => number, tolerance: number][] = [
+    [({ isProven, ms }) => Number(!isProven && ms > NARROW * sample.limitsMs[0]), 0],
+    // No client has a setting for a hedge.
+    [(set) => (client ? count(set, hedge) : 0), 0],
+    [({ slowsMedian }) => Number(slowsMedian), 0],
     [({ isProven }) => Number(!isProven), 0],
     [({ loss }) => Number(loss > 0), 0],
     [({ addedCost }) => addedCost, WORTHWHILE],
     [({ size }) => size, 0],
-    [
-      ({ repeatsTool, changes }) =>
-        Number(repeatsTool) + changes.filter(({ definition }) => takesCode.includes(definition)).length,
-      0,
-    ],
+    [(set) => Number(set.repeatsTool) + count(set, parallel), 0],
   ];
   let left = sets;
   for (const [rank, tolerance] of ranks) {

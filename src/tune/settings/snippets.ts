@@ -57,20 +57,20 @@ function designSnippet(settings: StepSettings): Snippet {
   const { step, limits, providers, removed } = settings;
   const { designed, name, kind } = step;
   const keysOf = (provider: string): object => spellLimits(limits.get(provider) ?? {}, FILE_FORMATS.design);
-  const isLadder = designed?.ladder !== undefined || step.rungs.length > 1;
+  const isLadder = designed?.ladder !== undefined || step.ladder.length > 1;
   const location = isLadder ? designed?.ladder?.location : designed?.location;
-  const file = location?.line === undefined ? 'a design file' : formatLocation(location);
+  const file = location?.line === undefined ? 'a design file, for the runtime to carry out' : formatLocation(location);
   const snippet = { target: 'design', language: 'yaml' } as const;
-  if (!isLadder) {
+  if (!isLadder && limits.size > 0) {
     return {
       ...snippet,
-      where: `In ${file}, on the step ${name}`,
-      lines: yamlLines([{ [kind]: name, ...keysOf(providers[0]) }]),
+      where: `On the step ${name} in ${file}`,
+      lines: yamlLines([{ [kind]: name, ...keysOf([...limits.keys()][0]) }]),
     };
   }
   const shown = providers.filter((provider) => settings.isRearranged || limits.has(provider));
   const rungs = shown.map((provider) => ({ provider, ...keysOf(provider) }));
-  const where = `In ${file}, on the rungs of ${name}${removed.length > 0 ? `, without ${listed(removed)}` : ''}`;
+  const where = `On the rungs of ${name}${removed.length > 0 ? `, without ${listed(removed)},` : ''} in ${file}`;
   return { ...snippet, where, lines: yamlLines({ rungs }) };
 }
 

@@ -37,10 +37,10 @@ function fewerTokens(verb: string, side: Side, meaning: string): ChangeDefinitio
       for (const rung of plan.change(null)) rung[`${side}Factor`] = 1 - amount / 100;
     },
     describe(step, { amount }): string {
-      const { p50 = 0, p95 = 0 } = step[`${side}Tokens`] ?? {};
+      const { p50 = 0, p99 = 0 } = step[`${side}Tokens`] ?? {};
       const less = (tokens: number): string =>
         `${formatCount(Math.round(tokens * (1 - amount / 100)))} instead of ${formatCount(tokens)}`;
-      return `The ${side} tokens of ${step.name} would be ${less(p50)} in a usual call, and ${less(p95)} at p95.`;
+      return `The ${side} tokens of ${step.name} would be ${less(p50)} in a usual call, and ${less(p99)} at p99.`;
     },
     propose: (step, flow) =>
       step[`${side}Tokens`] && hasRate(flow.mainModelOf(step), side) ? [shareProposal(definition, step)] : [],

@@ -34,8 +34,8 @@ export const swap: ChangeDefinition = {
     const [from, to] = [flow.mainModelOf(step), flow.ledger.models.all.get(name)];
     const speed = (model?: Model): string => formatCount(Math.round(1000 / (model?.fit?.output.msPerToken ?? 1)));
     return hasRate(from, 'output') && hasRate(to, 'output')
-      ? `${name} writes ${speed(to)} tokens a second, and ${from?.name} ${speed(from)}.`
-      : `${name} would take the place of ${from?.name}.`;
+      ? `${name} writes ${speed(to)} tokens a second, where ${from?.name} in ${step.name} writes ${speed(from)}.`
+      : `${name} would take the place of ${from?.name} in ${step.name}.`;
   },
   propose(step, flow): Proposal[] {
     const present = step.kind === 'model' && step.outputTokens ? flow.mainModelOf(step) : undefined;
