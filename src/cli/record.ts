@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { shellWord } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { type AnalyzeFlags, addAnalyzeFlags, analyzeAndEmit, analyzeOptions } from './analyze.js';
 import { examples } from './options.js';
+import { retryCommand } from './retry-command.js';
 import { printNotice } from './terminal.js';
 
 interface RecordFlags extends AnalyzeFlags {
@@ -39,7 +39,10 @@ async function run(command: string[], flags: RecordFlags): Promise<void> {
   } catch (error) {
     if (!(error instanceof InputError && error.retryWith)) throw error;
     // Other flags need only another look at the ledger, and not another run of the agent.
-    const retry = ['budget', 'analyze', ledger, ...error.retryWith].map(shellWord).join(' ');
+    const typed = process.argv
+      .slice(3, -command.length)
+      .filter((word, i, words) => !/^--(ledger(=|$)|$)/.test(word) && words[i - 1] !== '--ledger');
+    const retry = retryCommand(['analyze', ledger, ...typed], error.retryWith);
     throw new InputError(error.problem, `${error.fix} Try: ${retry}`, error.location);
   }
 }

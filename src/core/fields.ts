@@ -22,6 +22,8 @@ export enum Mark {
   ErrorReason = 128,
   /** It is the attempt that answered, from a log that leaves out the attempts before it. */
   AnswerOnly = 256,
+  /** Its error only stopped the run to wait for a person, so it answered, whatever its status says. */
+  Interrupted = 512,
 }
 
 export interface FieldSpec {

@@ -165,6 +165,12 @@ describe('MLflow', () => {
     ]);
   });
 
+  test('gives the spans of a CSV that has them only as Python prints them', async () => {
+    const spans = `[{'span_id': 'a', 'parent_span_id': None, 'name': 'search', 'start_time_unix_nano': ${T0}000000,
+      'end_time_unix_nano': ${T0 + 500}000000, 'attributes': {'mlflow.spanType': '"TOOL"'}}]`;
+    expect(await rowsOf(csv([{ ...listing, spans }]))).toMatchObject([{ kind: 'Tool', step: 'search' }]);
+  });
+
   test('gives the runs of a CSV without spans', async () => {
     expect(await rowsOf(csv([listing]))).toMatchObject([{ kind: 'Run', latencyMs: 3000, status: 'Error' }]);
   });

@@ -122,6 +122,12 @@ test.each([
   if (mark) expect(row.marks).toContain(mark);
 });
 
+test('an interrupt is no failure in a plain ledger either', async () => {
+  const row = (error) => ({ step: 'refund', latency_ms: 5, status: 'error', error });
+  const rows = await rowsOf([row('GraphInterrupt(approve?)'), row('KeyboardInterrupt')]);
+  expect(rows.map(({ status }) => status)).toEqual(['Ok', 'Error']);
+});
+
 test("Langfuse's attributes give the level, the model, the cost and the first token", async () => {
   const own = (name, value) => ({ ...GENERATION, [`langfuse.observation.${name}`]: value });
   const rows = await rowsOf([

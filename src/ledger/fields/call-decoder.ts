@@ -108,7 +108,7 @@ export class CallDecoder {
         marks |= meaning >> STATUS_BITS;
       } else if (isCall) throw unknownStatus(column.name, row.text(column.cell).trim());
     }
-    this.call.status = worst;
+    this.call.status = marks & Mark.Interrupted ? Status.Ok : worst;
     this.call.marks = marks;
   }
 

@@ -1,6 +1,7 @@
 import { Status } from '../../../core/call-table.js';
 import { FIELDS, type Field, fieldsWhere, Mark } from '../../../core/fields.js';
 import type { ReadingOptions, StatusName } from '../../../core/reading.js';
+import { isCancellation, isInterrupt, isRateLimit, isTimeout } from './errors.js';
 import { plainWord, UNKNOWN_WORD, vocabulary, WordReader } from './words.js';
 
 /** What a word means is one number: a status in its low bits, and marks above them. */
@@ -8,12 +9,11 @@ export const STATUS_BITS = 3;
 export const STATUS_MASK = 2 ** STATUS_BITS - 1;
 const marked = (mark: Mark): number => mark << STATUS_BITS;
 
-const RATE_LIMIT = /(?<![\w.])429(?!\d)|rate[ _-]?limit|too[ _]?many[ _]?requests|throttl|resource[ _]?exhausted/i;
 const BARE_FAILURE = /^((status_?code_?)?err(or(ed)?)?|fail(ed|ure)?|exception|true|false|yes|no|1)$/i;
 
 /** The marks that the words of a failure give. */
 function reasonIn(text: string): number {
-  if (RATE_LIMIT.test(text)) return marked(Mark.RateLimited | Mark.ErrorReason);
+  if (isRateLimit(text)) return marked(Mark.RateLimited | Mark.ErrorReason);
   return BARE_FAILURE.test(text) ? 0 : marked(Mark.ErrorReason);
 }
 
@@ -68,15 +68,9 @@ function httpStatus(text: string): number | undefined {
   return code < 400 ? Status.Ok : Status.Error;
 }
 
-/** An error's text is free, so only unmistakable words make it a cancellation, which takes a run out of the figures. */
 function errorStatus(text: string): number {
-  if (/time[ _d-]*out|deadline/i.test(text)) return Status.Timeout;
-  if (
-    /^([\w.]*(Cancell?ed|Abort)(Error|Exception)\b|(user[ _]|context )?cancell?ed( by user)?$|aborted$)/i.test(text)
-  ) {
-    return Status.Cancelled | marked(Mark.Aborted);
-  }
-  return Status.Error;
+  if (isTimeout(text)) return Status.Timeout;
+  return isCancellation(text) ? Status.Cancelled | marked(Mark.Aborted) : Status.Error;
 }
 
 function ofStatusWord(text: string): number {
@@ -86,6 +80,7 @@ function ofStatusWord(text: string): number {
 }
 
 function ofErrorText(text: string): number {
+  if (isInterrupt(text)) return marked(Mark.Interrupted);
   if (truthOf(text) === 0 || /^(ok|success|no[ _]?error|<?nil>?|<na>|undefined|\{\}|\[\])$/i.test(text))
     return Status.Unstated;
   if (truthOf(text) === UNKNOWN_WORD && STATUS_WORDS.get(plainWord(text)) === Status.Ok) return Status.Unstated;

@@ -1,6 +1,9 @@
 import type { NeededKeys, Needs } from '../../scan/members.js';
 
 export type { NeededKeys, Needs };
+
+import { structureIn } from '../../fields/values/lists.js';
+
 export type JsonObject = Record<string, unknown>;
 
 /** An `agent` is a sub-agent or a graph node, and a `span` is any other span that is no call. */
@@ -112,9 +115,10 @@ export function firstOf(holder: JsonObject, keys: readonly string[]): unknown {
   return undefined;
 }
 
-/** The value that JSON text spells. Other text, and anything that is no text, comes back as it is. */
+/** The value that text spells as JSON, or as pandas writes it into CSV. Any other value comes back as it is. */
 export function decoded(value: unknown): unknown {
-  if (typeof value !== 'string' || !/^["[{]/.test(value)) return value;
+  if (typeof value !== 'string') return value;
+  if (value[0] !== '"') return structureIn(value) ?? value;
   try {
     return JSON.parse(value);
   } catch {

@@ -1,3 +1,4 @@
+import { isCancellation } from '../../../fields/values/errors.js';
 import {
   type DialectRow,
   decoded,
@@ -7,7 +8,7 @@ import {
   objectOf,
   textOf,
 } from '../dialect.js';
-import { addFailure, isCancellation } from '../facts/failure.js';
+import { addFailure } from '../facts/failure.js';
 import { addNames, addressOf, graphNode, graphNodeIn } from '../facts/names.js';
 import { addTokens, langfuseCounts, type TokenCounts, usageCounts } from '../facts/tokens.js';
 import { factsOf, KIND_ATTRIBUTES, RAW_REQUEST_ATTRIBUTE, type SpanFacts } from './attributes.js';
@@ -132,7 +133,9 @@ function addOutcome(fields: OwnFields, facts: SpanFacts, { statusCode, errorText
   const type = errorType === '_OTHER' ? undefined : errorType;
   // An exception that was caught and overcome is an event too, so by itself only an abort counts.
   const isAborted =
-    !finishReason && exception && isCancellation(exception['exception.type'], exception['exception.message']);
+    !finishReason &&
+    exception &&
+    [exception['exception.type'], exception['exception.message']].map(textOf).some(isCancellation);
   // OK is final. LiteLLM leaves `error.type` on a span whose retry answered.
   const isError =
     /^2$|error$/i.test(code) ||
