@@ -6,14 +6,17 @@ import type { Comparison, FlowAnalysis, PromiseResult } from '../core/reports/an
 import type { Verdict } from '../core/reports/common.js';
 import { RunOutcome } from '../core/run-table.js';
 import { accountText, totalOf } from '../core/unmeasured.js';
+import { percentileOf } from '../stats/percentile.js';
 import { accountOf, unmeasuredOf } from './account.js';
-import { byText, type FlowRuns } from './flows.js';
+import { byText, type FlowRuns, valuesOf } from './flows.js';
 import { foldName, matchDesign } from './match-design.js';
 import { pricedRuns } from './promises.js';
 import { scopeLimits } from './scopes.js';
 
 /** The nearest name is looked for among this many. */
 const MOST_KNOWN_NAMES = 1000;
+/** A deadline shows in at least this many runs, the middle half of which end within this share of it. */
+const [FEWEST_AT_DEADLINE, DEADLINE_SPREAD] = [5, 0.1];
 
 /**
  * The checks of a flow's promises against its runs, as they were recorded or as a replay has them.
@@ -112,7 +115,28 @@ function checkFailures(flowRuns: FlowRuns, source: Check['source'], addedFailure
     }
   }
   const named = [...failures].map(([step, count]) => ({ name: runs.rows.step.names.nameOf(step), count }));
-  return { ...checked, blamed: named.sort((a, b) => b.count - a.count || byText(a.name, b.name)).at(0)?.name };
+  return {
+    ...checked,
+    deadlineMs: deadlineOf(flowRuns),
+    blamed: named.sort((a, b) => b.count - a.count || byText(a.name, b.name)).at(0)?.name,
+  };
+}
+
+/** A deadline on the run ends failed runs after much the same time, while their last calls differ in length. */
+function deadlineOf({ runs, counted }: FlowRuns): number | undefined {
+  const { outcome, firstCall, calls } = runs;
+  const failed = counted.filter((run) => outcome[run] === RunOutcome.Failed && firstCall[run + 1] > firstCall[run]);
+  const runsMs = valuesOf(runs.latencyMs, failed);
+  const lastCallsMs = valuesOf(
+    calls.latencyMs,
+    failed.map((run) => firstCall[run + 1] - 1),
+  );
+  if (lastCallsMs.length < FEWEST_AT_DEADLINE) return undefined;
+  const spreadOf = (ms: Float64Array): number => percentileOf(ms, 75) - percentileOf(ms, 25);
+  const usualMs = percentileOf(runsMs, 50);
+  return spreadOf(runsMs) < DEADLINE_SPREAD * usualMs && 2 * spreadOf(runsMs) < spreadOf(lastCallsMs)
+    ? usualMs
+    : undefined;
 }
 
 function looseRuns({ runs, included, counted }: FlowRuns): Int32Array {
@@ -138,6 +162,7 @@ function lostCalls(flowRuns: FlowRuns): Pick<Check, 'missing' | 'isAdvisory'> | 
 function lateCancels({ runs, cancelled, flow }: FlowRuns, held: PromiseResult | null): number {
   if (!held) return 0;
   const late = cancelled.filter((run) => runs.latencyMs[run] > held.limitMs).length;
+  if (late === 0) return 0;
   const verdictWith = (more: number): Verdict =>
     hold({ runs: held.runs + more, over: held.over + more }, flow.percentile).verdict;
   return verdictWith(late) === verdictWith(0) ? 0 : late;

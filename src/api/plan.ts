@@ -6,7 +6,7 @@ import type { FlowPlan, PlanReport } from '../core/reports/plan.js';
 import { type ChainOptions, chainOf } from '../design/chain.js';
 import { checkCalls } from '../design/limits.js';
 import { loadDesign } from '../design/load-design.js';
-import { judge } from '../findings/judge.js';
+import { judgeWithFixes } from '../findings/judge.js';
 import { checkPlan, provenPlan } from '../plan/check-plan.js';
 import { modelFlow } from '../plan/model/flow-model.js';
 import { planFlow } from '../plan/plan-flow.js';
@@ -50,9 +50,11 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
     const model = modelFlow(flow, measurements, effort);
     const figures = planFlow(model);
     const checks = checkPlan(model.flow, figures, measurements, options.gate ?? false);
-    return { flow: model.flow, checks, needsPromise: true, plan: figures };
+    // A replay of the runs says nothing of a design that differs from them.
+    const replayable = measurements?.asRecorded ? measurements.flowRuns : undefined;
+    return { flow: model.flow, checks, needsPromise: true, plan: figures, replayable };
   });
-  const { checks, findings } = judge(planned, { settings: design?.rules, isGate: options.gate });
+  const { checks, findings } = await judgeWithFixes(planned, { settings: design?.rules, isGate: options.gate });
   const plans = planned.map(({ plan: figures, checks: own }) => provenPlan(figures, own));
   return {
     version: REPORT_VERSION,

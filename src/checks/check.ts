@@ -18,6 +18,8 @@ export interface Check extends Omit<CheckResult, 'flow' | 'name'> {
   isAdvisory?: boolean;
   /** The step or group that has the most to do with a miss. */
   blamed?: string;
+  /** The time after their start at which most failed runs end, whichever call they are in. */
+  deadlineMs?: number;
   /** Runs that were cancelled when already late, if counting them would change the verdict. */
   lateCancels?: number;
   slo?: Slo | null;

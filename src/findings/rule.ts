@@ -9,7 +9,7 @@ import type { PromiseKind } from '../core/reports/common.js';
 import type { FlowPlan, PlannedStep } from '../core/reports/plan.js';
 import type { FlowTuning } from '../core/reports/tune.js';
 import type { Family } from '../fleet/series.js';
-import type { Fixer } from './fixer.js';
+import type { ReplayFixer } from '../tune/fixes.js';
 
 /** What the rules are told of one flow. Every command gives its checks; the rest explains them, where a command has it. */
 export interface CheckedFlow {
@@ -38,7 +38,7 @@ export interface Remark
   check?: Check;
   location?: Location;
   /** Looks for a better fix by replaying the runs. That takes time, so it is done only if the finding is an error. */
-  replay?: (fixer: Fixer) => Fix | null;
+  replay?: (fixer: ReplayFixer) => Fix | null;
 }
 
 /** `isGate` says that the command guards a pipeline. */

@@ -84,6 +84,8 @@ export function runAgent(agent, runs, seed) {
         if (attempts.at(-1).status === 'ok') answers++;
         for (const { provider, status, timeoutMs, startMs, endMs } of attempts) {
           const times = { start_ms: 600_000 * run + startMs, latency_ms: endMs - startMs, timeout_ms: timeoutMs };
+          // An error that gave no reason might be a rate limit, which a replay would wait for.
+          const error = status === 'error' ? 'InternalServerError' : undefined;
           rows.push({
             run_id: `r${run}`,
             call_id: `${step.name}${i}`,
@@ -91,6 +93,7 @@ export function runAgent(agent, runs, seed) {
             kind: step.kind,
             provider,
             status,
+            error,
             ...times,
           });
         }

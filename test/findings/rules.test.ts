@@ -44,6 +44,7 @@ const fallingThrough = (first, last, budget) =>
     ]),
     { budget },
   );
+const fixed = ({ rows, flow }) => ({ rows, ...steps(flow.budget, { tool: 'x', budget: flow.budget }) });
 /** Forty runs, four of which wait `waitMs` between their two calls. */
 const waiting = (waitMs, isQueue) => ({
   rows: times(40, (i) => {
@@ -168,7 +169,13 @@ const CASES = [
     withLadder([{ timeout: '2s' }, { timeout: '1s' }]),
     withLadder([{ timeout: '1999ms' }, { timeout: '1s' }]),
   ],
-  ['rung-starves-fallback', 'analyze', 'error', fallingThrough(600, 500, '600ms'), fallingThrough(599, 500, '600ms')],
+  [
+    'rung-starves-fallback',
+    'analyze',
+    'error',
+    fixed(fallingThrough(600, 500, '600ms')),
+    fixed(fallingThrough(599, 500, '600ms')),
+  ],
   [
     'ladder-over-budget',
     'plan',

@@ -3,8 +3,8 @@ import { ladderOf } from '../../analysis/rungs.js';
 import type { MeasuredStep } from '../../analysis/steps.js';
 import { type Ladder, type Rung, stepsOf } from '../../core/design.js';
 import type { Severity } from '../../core/finding.js';
-import { type CallRules, rulesOf } from '../../design/ladder-rules.js';
-import type { Fixer } from '../fixer.js';
+import { type CallRules, rulesOf, worstCaseMs } from '../../design/ladder-rules.js';
+import type { ReplayFixer } from '../../tune/fixes.js';
 import { replayedFix } from '../fixes.js';
 import { type CheckedFlow, checkOf, type Fix, minorSteps, type Remark } from '../rule.js';
 import { timeAndLimit } from '../wording.js';
@@ -32,17 +32,25 @@ export interface CheckedLadder {
 export function laddersOf(checked: CheckedFlow): CheckedLadder[] {
   const latency = checkOf(checked, 'latency');
   const isKept = checked.plan?.verdict === 'tight' || (latency?.evidence !== undefined && latency.verdict !== 'over');
+  // A line item that nobody set blames a measured ladder only if its rungs' usual times would fit, and one call of it
+  // can outlast a slow run. Otherwise no timeouts could mend the finding, or they are not why the budget is missed.
+  const isTooLong = ({ rules, isFixed, lineItemMs, usualMs }: KnownLadder): boolean =>
+    isFixed ||
+    usualMs === undefined ||
+    (usualMs <= (lineItemMs ?? 0) && (worstCaseMs(rules) ?? Number.POSITIVE_INFINITY) > (latency?.measured ?? 0));
   const isMinor = minorSteps(checked);
   return knownLadders(checked).map((known) => ({
     ...known,
     isSized: known.isFixed || !(checked.measured && isMinor(known.step)),
-    sizeSeverity: isKept ? 'warning' : 'error',
+    sizeSeverity: !isKept && isTooLong(known) ? 'error' : 'warning',
     fix: { ...known.plainFix, replay: (fixer) => replayedTimeouts(checked, known, fixer) },
   }));
 }
 
 interface KnownLadder extends Pick<CheckedLadder, 'step' | 'ladder' | 'rules' | 'lineItemMs'> {
   isFixed: boolean;
+  /** The measured medians of its rungs, added up. */
+  usualMs?: number;
   /** The fix where no replay finds a better one. */
   plainFix: Fix;
 }
@@ -81,6 +89,7 @@ function knownLadders({ flow, plan, measured }: CheckedFlow): KnownLadder[] {
         rules,
         lineItemMs,
         isFixed: designed?.budgetMs !== undefined,
+        usualMs: step.rungs.reduce((ms, { latencyMs }) => ms + (latencyMs?.p50 ?? 0), 0),
         plainFix: UNREPLAYED_FIX,
       },
     ];
@@ -104,11 +113,14 @@ function ladderAsRun({ name, rungs }: MeasuredStep, planned: Ladder | undefined)
   return { ...planned, name: planned?.name ?? name, rungs: all.map(asRun) };
 }
 
-function replayedTimeouts(checked: CheckedFlow, { step, lineItemMs }: KnownLadder, fixer: Fixer): Fix | null {
+function replayedTimeouts(checked: CheckedFlow, { step, lineItemMs }: KnownLadder, fixer: ReplayFixer): Fix | null {
   const timeouts = fixer.timeouts(step, lineItemMs);
   if (!timeouts) return null;
   const replayed = replayedFix(checked, timeouts.forecast);
   if (lineItemMs === null || timeouts.worstCaseMs <= lineItemMs) return replayed;
+  // Timeouts that outgrow the line item are an error as long as the budget is missed, so changes that meet it are better.
+  const meeting = timeouts.forecast.after.verdict === 'over' ? fixer.meet('latency') : null;
+  if (meeting?.steps.some((changed) => changed.step === step)) return replayedFix(checked, meeting);
   const [worstCase, lineItem] = timeAndLimit(timeouts.worstCaseMs, lineItemMs);
   const excess = `A call can still take ${worstCase}: no timeouts that keep the answers fit its line item of ${lineItem}.`;
   return { ...replayed, fix: `${replayed.fix} ${excess}` };

@@ -1,7 +1,8 @@
 import type { Check } from '../../checks/check.js';
 import { formatMs, formatShare } from '../../core/format.js';
+import type { Forecast } from '../../core/reports/tune.js';
 import { LABELS } from '../../fleet/conventions.js';
-import type { Fixer } from '../fixer.js';
+import type { ReplayFixer } from '../../tune/fixes.js';
 import { isHarmless, latencyText, nameInChange, replayedFix } from '../fixes.js';
 import { type CheckedFlow, type Fix, missed, type Remark, severityOf } from '../rule.js';
 import { roomText, shareText } from '../wording.js';
@@ -24,19 +25,24 @@ export function failedRuns(checked: CheckedFlow): Remark[] {
   });
 }
 
-/** The fewest retries that bring the failures within the percentile, without making a kept budget missed. */
-function retryFix(checked: CheckedFlow, { blamed }: Check, fixer: Fixer): Fix | null {
-  if (blamed === undefined) return null;
-  const isOver = missed(checked, 'latency').length > 0;
+/** The changes that keep every promise, or else the fewest retries that mend the failures of runs that are late anyway. */
+function retryFix(checked: CheckedFlow, { blamed, deadlineMs }: Check, fixer: ReplayFixer): Fix | null {
+  if (blamed === undefined || deadlineMs !== undefined) return null;
+  const fixOf = (forecast: Forecast): Fix =>
+    replayedFix(checked, forecast, `few enough runs fail, and ${latencyText(checked, forecast)}`);
+  const meeting = fixer.meet('latency');
+  if (meeting) return fixOf(meeting);
+  if (missed(checked, 'latency').length === 0) return null;
   for (const retries of RETRIES) {
     const forecast = fixer.forecast([`retry ${nameInChange(blamed)} ${retries}`]);
-    if (forecast && isHarmless(forecast) && forecast.after.verdict && (isOver || forecast.after.verdict !== 'over'))
-      return replayedFix(checked, forecast, `few enough runs fail, and ${latencyText(checked, forecast)}`);
+    if (!forecast || !isHarmless(forecast)) continue;
+    // While the budget is missed, the long timeouts that `tune` adds as safeguards would be errors of their own.
+    return fixOf({ ...forecast, changes: forecast.changes.filter((change) => !forecast.safeguards.includes(change)) });
   }
   return null;
 }
 
-function wordsOf({ tuning, plan }: CheckedFlow, { source, blamed }: Check): [what: string, fix: string] {
+function wordsOf({ tuning, plan }: CheckedFlow, { source, blamed, deadlineMs }: Check): [what: string, fix: string] {
   if (source === 'histograms') {
     const which = `See which with --by ${LABELS.error}, or with \`budget analyze\` on a ledger.`;
     return [`carry an ${LABELS.error}`, `${which} If some were cancelled by their users, name them with --cancelled.`];
@@ -47,6 +53,11 @@ function wordsOf({ tuning, plan }: CheckedFlow, { source, blamed }: Check): [wha
     return [
       `would fail, most at the deadline of ${formatMs(plan.deadlineMs)}`,
       'Shorten the run, or raise its `deadline`.',
+    ];
+  if (deadlineMs !== undefined)
+    return [
+      `failed, most of them about ${formatMs(deadlineMs)} after their start`,
+      'That looks like a deadline on the whole run, which no retry gets past. Raise it, or shorten the runs.',
     ];
   const mend = blamed ? `Mend ${blamed}, which fails most often, or give it ` : null;
   return source === 'prediction'

@@ -2,7 +2,7 @@ import { chainAtMediansMs } from '../../analysis/chain.js';
 import type { Check } from '../../checks/check.js';
 import { counted, formatCount, formatMs, formatShare, listed } from '../../core/format.js';
 import type { FlowPlan, PlannedLoop, PlannedStep, WaysOut } from '../../core/reports/plan.js';
-import type { Fixer } from '../fixer.js';
+import type { ReplayFixer } from '../../tune/fixes.js';
 import { replayedFix } from '../fixes.js';
 import { type CheckedFlow, type Fix, missed, type Remark } from '../rule.js';
 import { promiseText, timeAndLimit } from '../wording.js';
@@ -11,7 +11,7 @@ export function infeasibleChain(checked: CheckedFlow): Remark[] {
   const { plan } = checked;
   return missed(checked, 'latency').flatMap((check): Remark[] => {
     if (!plan?.waysOut) return tooLongAtMedians(checked, check);
-    const replay = (fixer: Fixer): Fix | null => {
+    const replay = (fixer: ReplayFixer): Fix | null => {
       const forecast = fixer.meet('latency');
       return forecast && replayedFix(checked, forecast);
     };
@@ -33,7 +33,7 @@ function tooLongAtMedians(checked: CheckedFlow, check: Check): Remark[] {
   const [chain, budget] = timeAndLimit(chainMs, budgetMs);
   const promise = `promise ${promiseText(check.measured ?? chainMs)}`;
   const fitsOneCall = chainMs / depth <= budgetMs;
-  const replay = (fixer: Fixer): Fix | null => {
+  const replay = (fixer: ReplayFixer): Fix | null => {
     const forecast = fixer.cap() ?? fixer.meet('latency');
     const replayed = forecast && replayedFix(checked, forecast);
     return replayed && { ...replayed, fix: `${replayed.fix} Or ${promise}.` };

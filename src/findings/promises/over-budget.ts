@@ -2,10 +2,10 @@ import { causeFix } from '../../core/causes.js';
 import { scopesOf, stepsOf } from '../../core/design.js';
 import { roundMs } from '../../core/duration.js';
 import { listed } from '../../core/format.js';
-import type { Cause } from '../../core/reports/analyze.js';
+import type { Cause, FlowAnalysis } from '../../core/reports/analyze.js';
 import type { FlowTuning, Forecast } from '../../core/reports/tune.js';
 import { fixedLineItemsMs } from '../../design/division.js';
-import type { Fixer } from '../fixer.js';
+import type { ReplayFixer } from '../../tune/fixes.js';
 import { changesText, isHarmless, latencyText, replayedFix } from '../fixes.js';
 import { type CheckedFlow, checkOf, type Fix, missed, type Remark } from '../rule.js';
 import { histogramFix, missText, promiseText, timeAndLimit } from '../wording.js';
@@ -18,15 +18,22 @@ export function overBudget(checked: CheckedFlow): Remark[] {
     const message = missText(checked, check, check.evidence);
     if (checked.tuning) return [{ severity: 'error', check, message, ...tunedFix(checked, checked.tuning) }];
     if (!checked.measured) return [{ severity: 'error', check, message, fix: histogramFix(check) }];
-    const { slowRuns, steps } = checked.measured.analysis;
-    // Where even ordinary runs miss the budget, what sets the slow ones apart is beside the point.
-    const cause = 2 * check.evidence.over < check.evidence.runs ? slowRuns?.causes[0] : undefined;
-    const [largest] = steps.toSorted((a, b) => (b.timeShare ?? 0) - (a.timeShare ?? 0));
-    const start = largest ? `Start with ${largest.name}, which takes the most time.` : 'Log the calls of each run.';
+    const { step, cause } = slowestPart(checked.measured.analysis);
+    const start = step === undefined ? 'Log the calls of each run.' : `Start with ${step}, which takes the most time.`;
     const advice = cause ? causeFix(cause) : start;
     const fix = `${advice} \`budget tune\` ranks changes by what they gain.`;
     return [{ severity: 'error', check, message, fix, replay: (fixer) => fixFor(checked, fixer, advice, cause) }];
   });
+}
+
+/** Where a missed budget goes: to what sets the slow runs apart or, if even ordinary runs miss it, to the largest step. */
+function slowestPart({ promises: { latency }, slowRuns, steps }: FlowAnalysis): {
+  step?: string;
+  cause?: Cause;
+} {
+  const cause = latency && 2 * latency.over < latency.runs ? slowRuns?.causes[0] : undefined;
+  if (cause) return { step: cause.step ?? undefined, cause };
+  return { step: steps.toSorted((a, b) => (b.timeShare ?? 0) - (a.timeShare ?? 0)).at(0)?.name };
 }
 
 /** The change that undoes a cause. The other causes are mended by settings, which `tune` searches. */
@@ -37,20 +44,24 @@ const VERBS: Partial<Record<Cause['kind'], string>> = {
 };
 
 /** What meets the budget: the change that undoes the cause if there is one, else settings, else harder work. */
-function fixFor(checked: CheckedFlow, fixer: Fixer, advice: string, cause: Cause | undefined): Fix | null {
+function fixFor(checked: CheckedFlow, fixer: ReplayFixer, advice: string, cause: Cause | undefined): Fix | null {
   const verb = cause && VERBS[cause.kind];
   const needed = (): Forecast[] => fixer.needed().filter((forecast) => meets(forecast) && isHarmless(forecast));
   const undoing = verb ? needed().find(({ changes }) => changes.some((change) => change.startsWith(`${verb} `))) : null;
   const settings = undoing ? null : fixer.meet('latency');
   if (settings) return replayedFix(checked, settings);
-  const work = undoing ?? needed().at(0);
+  // Faster calls would only make up for time that is lost elsewhere.
+  const isInCalls = !cause || verb !== undefined || cause.kind === 'slower-step';
+  const work = undoing ?? (isInCalls ? needed().at(0) : null);
   if (work) {
     const replayed = replayedFix(checked, work);
-    return { ...replayed, fix: `${advice} ${replayed.fix}` };
+    return { ...replayed, fix: `${undoing ? advice : 'No change of configuration is enough.'} ${replayed.fix}` };
   }
   const best = fixer.best();
   return (
-    best && { fix: `${advice} No setting is enough: with ${changesText(best.changes)}, ${latencyText(checked, best)}.` }
+    best && {
+      fix: `${advice} No change of configuration is enough: with ${changesText(best.changes)}, ${latencyText(checked, best)}.`,
+    }
   );
 }
 
@@ -72,6 +83,12 @@ function overPromised(checked: CheckedFlow): Remark[] {
   return [{ severity: 'error', check, message, fix }];
 }
 
+const OBSTACLES = {
+  'failed-runs': 'Mend the failures',
+  'cost-over-budget': 'Bring the cost within its promise',
+  'unmeasured-runs': 'Log what the unmeasured runs lack',
+} as const;
+
 function tunedFix(checked: CheckedFlow, { tried, smallestSet, needed, suggestions, before }: FlowTuning): Fix {
   if (tried) return { fix: 'Run `budget tune` without --try for the smallest set of changes that meets the budget.' };
   if (smallestSet) return replayedFix(checked, smallestSet);
@@ -81,12 +98,7 @@ function tunedFix(checked: CheckedFlow, { tried, smallestSet, needed, suggestion
     return { ...replayed, fix: `No change of configuration is enough. ${replayed.fix}` };
   }
   const best = suggestions[0]?.after ?? before;
-  if (best.obstacle) {
-    const first = best.obstacle === 'cost-over-budget' ? 'Bring the cost within its promise' : 'Mend the other errors';
-    return {
-      fix: `${best.obstacle === 'failed-runs' ? 'Mend the failures' : first} first: until then no change passes, however fast.`,
-    };
-  }
+  if (best.obstacle) return { fix: `${OBSTACLES[best.obstacle]} first: until then no change passes, however fast.` };
   const bestMs = best.successful?.measuredMs ?? best.percentileMs ?? 0;
   return {
     fix: `No change of configuration is enough. Rework the chain, or promise no less than ${promiseText(bestMs)}.`,

@@ -1,7 +1,8 @@
 import type { Check } from '../../checks/check.js';
+import { causeFix } from '../../core/causes.js';
 import { formatMs } from '../../core/format.js';
-import type { StepFigures } from '../../core/reports/analyze.js';
-import type { Fixer } from '../fixer.js';
+import type { Cause, StepFigures } from '../../core/reports/analyze.js';
+import type { ReplayFixer } from '../../tune/fixes.js';
 import { replayedFix } from '../fixes.js';
 import { type CheckedFlow, type Fix, minorSteps, missed, type Remark, severityOf } from '../rule.js';
 import { bucketsOverText, timeAndLimit } from '../wording.js';
@@ -31,24 +32,25 @@ export function stepOverLineItem(checked: CheckedFlow): Remark[] {
         severity: severityOf(check),
         check,
         message,
-        fix: fixOf(check, step),
+        fix: fixOf(check, step, checked.measured?.analysis.slowRuns?.causes[0]),
         replay: (fixer) => replayed(checked, check, fixer),
       };
     });
 }
 
 /** The best change of the step's settings, if that brings it within its line item. */
-function replayed(checked: CheckedFlow, { step, limit }: Check, fixer: Fixer): Fix | null {
+function replayed(checked: CheckedFlow, { step, limit }: Check, fixer: ReplayFixer): Fix | null {
   const forecast = fixer.best(step);
   const p95Ms = forecast?.steps.find((changed) => changed.step === step)?.afterMs?.p95;
   if (!forecast || p95Ms === undefined || p95Ms > (limit ?? 0)) return null;
   return replayedFix(checked, forecast, `its p95 is ${formatMs(p95Ms)}`);
 }
 
-function fixOf({ limit, isAdvisory }: Check, step: StepFigures | undefined): string {
+function fixOf({ limit, isAdvisory }: Check, step: StepFigures | undefined, cause: Cause | undefined): string {
   if (!step) return `Make it faster, or ${isAdvisory ? 'fix its line item with' : 'raise its'} \`budget\`.`;
   const orMore = ', or give it more of the budget.';
   if (step.isLadder) return `Cap its early rungs${orMore}`;
   if (step.kind === 'queue' || (step.latencyMs?.p50 ?? 0) > (limit ?? 0)) return FASTER[step.kind] + orMore;
-  return `Its median fits: cut the tail with a timeout and a fallback${orMore}`;
+  if (cause?.step === step.name && cause.kind !== 'more-calls') return `Its median fits. ${causeFix(cause)}`;
+  return `Its median fits: shorten its slowest calls${orMore}`;
 }

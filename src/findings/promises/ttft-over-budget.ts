@@ -1,6 +1,6 @@
 import { formatMs } from '../../core/format.js';
 import type { Forecast } from '../../core/reports/tune.js';
-import type { Fixer } from '../fixer.js';
+import type { ReplayFixer } from '../../tune/fixes.js';
 import { replayedFix } from '../fixes.js';
 import { type CheckedFlow, type Fix, missed, type Remark } from '../rule.js';
 import { histogramFix, missText, timeAndLimit } from '../wording.js';
@@ -14,7 +14,7 @@ export function ttftOverBudget(checked: CheckedFlow): Remark[] {
     const result = `the first token takes ${formatMs(forecast.after.ttftPercentileMs)} at p${flow.percentile}`;
     return replayedFix(checked, forecast, result);
   };
-  const replay = (fixer: Fixer): Fix | null => fixOf(fixer.meet('ttft'));
+  const replay = (fixer: ReplayFixer): Fix | null => fixOf(fixer.meet('ttft'));
   return missed(checked, 'ttft').map((check) => {
     const [time, limit] = timeAndLimit(check.measured, check.limit);
     const atLeast = plan?.promises.ttft?.lacks.length ? 'at least ' : '';
