@@ -1,6 +1,7 @@
 import { bareFlow } from '../core/design.js';
 import { InputError } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
+import { checkSteps } from '../design/limits.js';
 import { DEFAULT_DESIGN_FILE } from '../design/load-design.js';
 import { readDesign } from '../design/read-design.js';
 import { flowOfLedger } from '../init/flow-of-ledger.js';
@@ -24,9 +25,11 @@ export async function init(ledgers: Ledgers = [], options: InitOptions = {}): Pr
   const flows = !isBlank
     ? (await loadFlows(ledgers, options, null)).flows.map(flowOfLedger)
     : [withPromises(bareFlow('answer'), options)];
-  const text = writeDesign(flows, readingOf(options), isBlank);
   try {
+    checkSteps(flows);
+    const text = writeDesign(flows, readingOf(options), isBlank);
     readDesign(text, DEFAULT_DESIGN_FILE);
+    return text;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     throw new InputError(
@@ -34,7 +37,6 @@ export async function init(ledgers: Ledgers = [], options: InitOptions = {}): Pr
       'Run `budget init` without a ledger, and list the main steps.',
     );
   }
-  return text;
 }
 
 function readingOf(options: InitOptions): ReadingOptions {

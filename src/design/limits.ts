@@ -1,4 +1,4 @@
-import type { Attempts, Flow } from '../core/design.js';
+import { type Attempts, type Flow, stepsOf } from '../core/design.js';
 import { DAY_MS } from '../core/duration.js';
 import { formatCount, formatMs } from '../core/format.js';
 import { InputError, type Location } from '../core/input-error.js';
@@ -18,6 +18,13 @@ export const MOST_RUNGS = 50;
 /** How long a hang lasts unless the design says: the timeout that most model clients have by default. */
 export const USUAL_HANG_MS = 600_000;
 export const LONGEST_MS: number = 3650 * DAY_MS;
+
+export function checkSteps(flows: readonly Flow[], location?: Location): void {
+  const steps = flows.reduce((count, flow) => count + stepsOf(flow.steps).length, 0);
+  if (steps <= MOST_STEPS) return;
+  const problem = `the design has ${formatCount(steps)} steps, and the limit is ${formatCount(MOST_STEPS)}`;
+  throw new InputError(problem, 'Use `times` for steps that repeat.', location);
+}
 
 export function checkCalls({ steps, locations }: Flow): void {
   for (const [what, count, most] of [

@@ -7,14 +7,13 @@ import {
   type Ladder,
   ONCE,
   type Step,
-  stepsOf,
   type Times,
 } from '../core/design.js';
-import { formatCount, listed, quote } from '../core/format.js';
+import { listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
 import { didYouMean } from '../stats/nearest-name.js';
-import { checkCalls, MOST_STEPS } from './limits.js';
+import { checkCalls, checkSteps } from './limits.js';
 import { laddersOfConfig } from './litellm/ladders.js';
 import { isLiteLlmConfig, type OpenBeside, readConfig } from './litellm/read-config.js';
 import { DesignPlace } from './place.js';
@@ -85,11 +84,7 @@ function toDesign(source: DesignSource, openBeside?: OpenBeside): Design {
   const flows = Object.entries(raw.flows ?? {}).map(([name, flow]) =>
     toFlow(name, flow ?? {}, top.at('flows', name), ladders),
   );
-  const steps = stepsOf(flows.flatMap((flow) => flow.steps)).length;
-  if (steps > MOST_STEPS) {
-    const problem = `the design has ${formatCount(steps)} steps, and the limit is ${formatCount(MOST_STEPS)}`;
-    top.at('flows').refuse(problem, 'Use `times` for steps that repeat.');
-  }
+  checkSteps(flows, top.at('flows').errorLocation);
   return { file: source.file, flows, reading: toReading(raw.ledger ?? {}, top.at('ledger')), rules: raw.rules ?? {} };
 }
 

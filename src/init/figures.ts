@@ -3,13 +3,14 @@ import { SECOND_MS } from '../core/duration.js';
 import { quantilesOf } from '../design/stated-latency.js';
 import { nearestRank } from '../stats/percentile.js';
 
-/** With fewer calls the p99 is only the slowest of them. */
+/** With fewer calls the p99 is only the slowest of them, which may shorten a log-normal's tail but not lengthen it. */
 const FEWEST_FOR_P99 = 100;
 /** A figure is worth writing if the design would be off by more than this share without it. */
 const NOTABLE_ERROR = 0.05;
 /** Hangs are at most this share of the calls, and the quickest takes this many times the slowest of the rest. */
 const [MOST_HANGS, HANG_GAP] = [0.4, 2];
-const FEWEST_FOR_HANGS = 20;
+/** With fewer calls even the p95 is the slowest, and they show no tail. */
+const FEWEST_FOR_TAIL = 20;
 
 /** One call or attempt of a ledger. An unknown number is NaN. */
 export interface Observation {
@@ -34,14 +35,14 @@ export function figuresOf(observed: readonly Observation[], tokensPerSecond: num
     ttftMs: ttftMs?.p95 ? ttftMs : undefined,
   };
   if (latency && tokens?.p95 && tokensPerSecond)
-    return { ...shared, writing: writingOf(latency, tokens, tokensPerSecond, usual) };
+    return { ...shared, writing: writingOf(latency, tokens, tokensPerSecond, usual.length) };
   return { ...shared, p50Ms: latency?.p50, p95Ms: latency?.p95, p99Ms: latency?.p99 };
 }
 
 /** The calls below the widest gap among the slow ones, if that gap is wide enough. */
 function countUsual(sorted: readonly Observation[]): number {
   const { length } = sorted;
-  if (length < FEWEST_FOR_HANGS) return length;
+  if (length < FEWEST_FOR_TAIL) return length;
   let [count, widest] = [length, HANG_GAP];
   // A few stragglers beyond the p99 are no kind of their own, and would hide a gap lower down.
   for (let i = Math.ceil((1 - MOST_HANGS) * length); i <= Math.min(length - 1, 0.995 * length); i++) {
@@ -59,16 +60,17 @@ function spreadOf(observed: readonly Observation[], key: keyof Observation): Spr
   if (2 * values.length <= observed.length) return undefined;
   const [p50, p95, p99] = [50, 95, 99].map((percentile) => values[nearestRank(values.length, percentile) - 1]);
   // A log-normal cannot have a median of zero.
-  return withTail({ p50: p50 || Math.min(1, p95), p95 }, values.length >= FEWEST_FOR_P99 ? p99 : undefined);
+  return withTail({ p50: p50 || Math.min(1, p95), p95 }, p99, values.length);
 }
 
-function withTail(spread: Spread, p99: number | undefined): Spread {
-  const isOff = p99 !== undefined && spread.p50 > 0 && Math.abs(quantilesOf(spread)(0.99) - p99) > NOTABLE_ERROR * p99;
+function withTail(spread: Spread, p99: number, count: number): Spread {
+  const excess = spread.p50 > 0 && count >= FEWEST_FOR_TAIL ? quantilesOf(spread)(0.99) - p99 : 0;
+  const isOff = (count >= FEWEST_FOR_P99 ? Math.abs(excess) : excess) > NOTABLE_ERROR * Math.abs(p99);
   return isOff ? { ...spread, p99: Math.max(p99, spread.p95) } : spread;
 }
 
 /** The base is what the writing leaves of each percentile, so that the design gives back the measured latency. */
-function writingOf(latency: Spread, tokens: Spread, fittedPerSecond: number, usual: readonly Observation[]): Writing {
+function writingOf(latency: Spread, tokens: Spread, fittedPerSecond: number, calls: number): Writing {
   // Where the writing alone would outlast the calls, or vary more than they do, the model is taken to be that much faster.
   const spreadMs = (latency.p95 - latency.p50) / (tokens.p95 - tokens.p50);
   const msPerToken = Math.min(
@@ -80,6 +82,6 @@ function writingOf(latency: Spread, tokens: Spread, fittedPerSecond: number, usu
   const left = (ms: number, count: number): number => ms - (SECOND_MS * count) / tokensPerSecond;
   const p50 = Math.max(1, left(latency.p50, tokens.p50));
   const baseMs = { p50, p95: Math.max(p50, left(latency.p95, tokens.p95)) };
-  const p99 = usual.length >= FEWEST_FOR_P99 ? left(quantilesOf(latency)(0.99), quantilesOf(tokens)(0.99)) : undefined;
-  return { tokens, tokensPerSecond, baseMs: withTail(baseMs, p99) };
+  const p99 = left(quantilesOf(latency)(0.99), quantilesOf(tokens)(0.99));
+  return { tokens, tokensPerSecond, baseMs: withTail(baseMs, p99, calls) };
 }

@@ -70,7 +70,7 @@ function noted(node: Node, note: string | undefined): Node {
 const exact = (ms?: number): string | undefined => (ms === undefined ? undefined : writeDuration(ms));
 const short = (value?: number): number | undefined => (value === undefined ? undefined : Number(value.toPrecision(3)));
 /** Measurements need no finer step than a millisecond, unless they are only a few. */
-const measured = (ms?: number): string | undefined => exact(ms !== undefined && ms >= 100 ? Math.round(ms) : ms);
+const measured = (ms?: number): string | undefined => exact(ms !== undefined && ms >= 100 ? Math.round(ms) : short(ms));
 const measuredSpread = (ms?: Partial<Spread>): object | undefined =>
   ms && { p50: measured(ms.p50 ?? ms.p95), p95: measured(ms.p95), p99: measured(ms.p99) };
 

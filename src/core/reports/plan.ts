@@ -29,6 +29,8 @@ export interface TimeoutAdvice {
   /** They fit only without the rungs' retries, so the figures are for none. */
   dropsRetries: boolean;
   worstCaseMs: number;
+  /** Other ladders of the flow have advice too, and the two figures below are for all of it together. */
+  isWithOthers: boolean;
   /** The run's promised percentile, and the share of runs that would fail. Null where latencies are lacking. */
   neededMs: number | null;
   failedShare: number | null;

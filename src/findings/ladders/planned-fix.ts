@@ -48,7 +48,10 @@ function isHarmful({ percentile, budgetMs, neededMs, failedShare }: FlowPlan, ad
   return failsMore || (advice.neededMs ?? 0) > Math.max(budgetMs ?? Number.POSITIVE_INFINITY, neededMs);
 }
 
-function outcomeOf({ percentile, budgetMs }: FlowPlan, { neededMs, failedShare }: TimeoutAdvice): string[] {
+function outcomeOf(
+  { percentile, budgetMs }: FlowPlan,
+  { neededMs, failedShare, isWithOthers }: TimeoutAdvice,
+): string[] {
   const results: string[] = [];
   if (neededMs !== null) {
     const [needed, budget] = timeAndLimit(neededMs, budgetMs);
@@ -59,5 +62,6 @@ function outcomeOf({ percentile, budgetMs }: FlowPlan, { neededMs, failedShare }
     const excess = failedShare > allowedShare(percentile) ? `, which is more than p${percentile} allows` : '';
     results.push(`${formatShare(failedShare)} of runs get no answer${excess}`);
   }
-  return results.length > 0 ? [`Simulated, ${results.join(', and ')}.`] : [];
+  const others = isWithOthers ? " with the other ladders' fixes too" : '';
+  return results.length > 0 ? [`Simulated${others}, ${results.join(', and ')}.`] : [];
 }

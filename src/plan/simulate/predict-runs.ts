@@ -35,7 +35,8 @@ export function neededMs(
   precision: 'full' | 'search' = 'full',
 ): number {
   if (unpredictable(nodes).length > 0) return addedUpMs(nodes, model.flow);
-  const runsMs = precision === 'full' ? predictRuns(nodes, model) : simulate(nodes, model, runsToSearch(nodes, model));
+  const runsMs =
+    precision === 'full' ? predictRuns(nodes, model, []) : simulate(nodes, model, runsToSearch(nodes, model));
   return roundMs(percentileOf(runsMs, model.flow.percentile));
 }
 
@@ -46,10 +47,10 @@ function simulate(nodes: readonly DesignNode[], model: FlowModel, runs: number, 
   return simulation.clockMs;
 }
 
-/** The latencies of as many runs as it takes to settle the percentiles that are reported. Long tails take more. */
-export function predictRuns(nodes: readonly DesignNode[], model: FlowModel): Float64Array {
+/** The latencies of as many runs as it takes to settle the promised percentile and some others. Long tails take more. */
+export function predictRuns(nodes: readonly DesignNode[], model: FlowModel, others = [50, 95, 99]): Float64Array {
   const { flow, effort } = model;
-  const percentiles = [...new Set([50, 95, 99, flow.percentile])];
+  const percentiles = [...new Set([...others, flow.percentile])];
   const calls = callsOfRun(nodes);
   const affordable = Math.min(MOST_RUNS * effort ** 2, (MOST_DRAWS * effort) / calls);
   const usual = Math.max(Math.min(USUAL_DRAWS / calls, affordable), FEWEST_SHARED_RUNS, effort * FEWEST_RUNS);

@@ -1,4 +1,5 @@
 import { type Ladder, type Step, stepsOf } from '../../core/design.js';
+import { once } from '../../core/once.js';
 import type { PlannedLadder, TimeoutAdvice } from '../../core/reports/plan.js';
 import { allBackoffsMs, rulesOf, rungWorstCaseMs, worstCaseMs } from '../../design/ladder-rules.js';
 import { type SuggestedTimeouts, suggestTimeouts } from '../../design/suggest-timeouts.js';
@@ -7,28 +8,43 @@ import { modelIn, walksLadder } from '../model/call-model.js';
 import { type FlowModel, unpredictable, withChangedSteps } from '../model/flow-model.js';
 import { neededMs } from '../simulate/predict-runs.js';
 
+type NewTimeouts = Omit<TimeoutAdvice, 'isWithOthers' | 'neededMs' | 'failedShare'>;
+
 /** The ladders of a flow's steps. Steps that share a ladder get the same advice, which fits the least of their line items. */
 export function planLadders(model: FlowModel, lineItemsMs: Map<Step, number>): Map<Step, PlannedLadder> {
   const users = new Map<Ladder, Step[]>();
   for (const step of stepsOf(model.flow.steps))
     if (step.ladder && !users.get(step.ladder)?.push(step)) users.set(step.ladder, [step]);
-  const walkMs = (step: Step): number =>
-    ((lineItemsMs.get(step) ?? Number.POSITIVE_INFINITY) - allBackoffsMs(step)) / ((step.retries ?? 0) + 1);
+  const lineItemOf = (step: Step): number => lineItemsMs.get(step) ?? Number.POSITIVE_INFINITY;
+  const walkMs = (step: Step): number => (lineItemOf(step) - allBackoffsMs(step)) / ((step.retries ?? 0) + 1);
   const isFaulty = (step: Step): boolean =>
     step.ladder?.rungs.some(({ timeoutMs }) => timeoutMs === undefined) ||
-    (worstCaseMs(rulesOf(step)) ?? 0) > (lineItemsMs.get(step) ?? Number.POSITIVE_INFINITY);
-  const shared = { ...model, effort: model.effort / Math.max(1, users.size / 4) ** 2 };
+    (worstCaseMs(rulesOf(step)) ?? 0) > lineItemOf(step);
+
+  const [suggested, advised] = [new Map<Ladder, SuggestedTimeouts | null>(), new Map<Ladder, NewTimeouts>()];
+  for (const [ladder, steps] of users) {
+    const availableMs = steps.reduce((least, step) => Math.min(least, walkMs(step)), Number.POSITIVE_INFINITY);
+    if (!Number.isFinite(availableMs)) continue;
+    const timed = withLatencies(ladder, steps);
+    suggested.set(ladder, suggestTimeouts(timed, availableMs));
+    const timeouts = steps.some(isFaulty) && chooseTimeouts(timed, availableMs);
+    if (timeouts) advised.set(ladder, timeouts);
+  }
+  const outcome = once(() => simulateAdvice(model, advised));
+  const adviceFor = (step: Step, ladder: Ladder): TimeoutAdvice | null => {
+    const timeouts = advised.get(ladder);
+    return timeouts
+      ? {
+          ...timeouts,
+          isWithOthers: advised.size > 1,
+          ...(walksLadder(modelIn(step)) ? outcome() : { neededMs: null, failedShare: null }),
+        }
+      : null;
+  };
   return new Map(
-    [...users].flatMap(([ladder, steps]) => {
-      const availableMs = steps.reduce((least, step) => Math.min(least, walkMs(step)), Number.POSITIVE_INFINITY);
-      const timed = withLatencies(ladder, steps);
-      const suggested = Number.isFinite(availableMs) ? suggestTimeouts(timed, availableMs) : null;
-      const advice =
-        Number.isFinite(availableMs) && steps.some(isFaulty)
-          ? advise(shared, ladder, timed, suggested, availableMs)
-          : null;
-      return steps.map((step) => [step, toPlanned(step, ladder, suggested, advice)] as const);
-    }),
+    [...users].flatMap(([ladder, steps]) =>
+      steps.map((step) => [step, toPlanned(step, ladder, suggested.get(ladder), adviceFor(step, ladder))] as const),
+    ),
   );
 }
 
@@ -43,48 +59,57 @@ function withLatencies(ladder: Ladder, steps: readonly Step[]): Ladder {
   };
 }
 
-/** Plays the design with the suggested timeouts. If they fit only without the retries, it plays that. */
-function advise(
-  model: FlowModel,
-  ladder: Ladder,
-  timed: Ladder,
-  suggested: SuggestedTimeouts | null,
-  availableMs: number,
-): TimeoutAdvice | null {
+/** Retries go if the timeouts fit only without them, or if they are a gateway's and would leave models of unknown speed less time. */
+function chooseTimeouts(ladder: Ladder, availableMs: number): NewTimeouts | null {
+  const retried = suggestTimeouts(ladder, availableMs);
   const unretried = suggestTimeouts(
-    { ...timed, rungs: timed.rungs.map((rung) => ({ ...rung, retries: 0 })) },
+    { ...ladder, rungs: ladder.rungs.map((rung) => ({ ...rung, retries: 0 })) },
     availableMs,
   );
-  const dropsRetries = !suggested?.fits && unretried?.fits === true;
-  const chosen = dropsRetries ? unretried : suggested;
-  if (!chosen) return null;
+  const isBlind = ladder.rungs.some(({ origin, retries, p95Ms }) => origin?.format === 'litellm' && retries && !p95Ms);
+  const dropsRetries = (isBlind || !retried?.fits) && unretried?.fits === true;
+  const chosen = dropsRetries ? unretried : retried;
+  return (
+    chosen && {
+      ...chosen,
+      dropsRetries,
+      worstCaseMs: worstCaseMs(withTimeouts(ladder, chosen.timeoutsMs, dropsRetries)) ?? 0,
+    }
+  );
+}
+
+function withTimeouts(ladder: Ladder, timeoutsMs: number[], dropsRetries: boolean): Ladder {
   const rungs = ladder.rungs.map((rung, i) => ({
     ...rung,
-    timeoutMs: chosen.timeoutsMs[i],
+    timeoutMs: timeoutsMs[i],
     retries: dropsRetries ? 0 : rung.retries,
   }));
-  const changed = withChangedSteps(model, (step) =>
-    step.ladder === ladder ? { ...step, ladder: { ...ladder, rungs } } : null,
-  );
+  return { ...ladder, rungs };
+}
+
+/** The flow with the advice for all of its ladders applied at once. */
+function simulateAdvice(
+  model: FlowModel,
+  advised: Map<Ladder, NewTimeouts>,
+): Pick<TimeoutAdvice, 'neededMs' | 'failedShare'> {
+  const measurements = model.measurements && { ...model.measurements, asRecorded: null };
+  const changed = withChangedSteps({ ...model, measurements }, (step) => {
+    const timeouts = step.ladder && advised.get(step.ladder);
+    return step.ladder && timeouts
+      ? { ...step, ladder: withTimeouts(step.ladder, timeouts.timeoutsMs, timeouts.dropsRetries) }
+      : null;
+  });
   const { steps } = changed.flow;
-  const isPlayed = stepsOf(steps).some((step) => step.ladder?.rungs === rungs && walksLadder(modelIn(step)));
-  const unrecorded = {
-    ...changed,
-    measurements: changed.measurements && { ...changed.measurements, asRecorded: null },
-  };
   return {
-    ...chosen,
-    dropsRetries,
-    worstCaseMs: worstCaseMs({ rungs }) ?? 0,
-    neededMs: isPlayed && unpredictable(steps).length === 0 ? neededMs(steps, changed) : null,
-    failedShare: isPlayed ? predictFailures(unrecorded).failedShare : null,
+    neededMs: unpredictable(steps).length === 0 ? neededMs(steps, changed) : null,
+    failedShare: predictFailures(changed).failedShare,
   };
 }
 
 function toPlanned(
   step: Step,
   ladder: Ladder,
-  suggested: SuggestedTimeouts | null,
+  suggested: SuggestedTimeouts | null | undefined,
   advice: TimeoutAdvice | null,
 ): PlannedLadder {
   const rules = rulesOf(step);

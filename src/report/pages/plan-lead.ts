@@ -38,7 +38,7 @@ export function planVerdict(flow: FlowPlan, findings: readonly Finding[]): Block
 }
 
 /** A model group of a gateway has no latencies, so its verdict is on the longest that a call can take. */
-export function gatewayVerdict({ name, budgetMs, worstCaseMs, steps }: FlowPlan, findings: readonly Finding[]): Block {
+export function gatewayVerdict({ name, budgetMs, worstCaseMs, steps }: FlowPlan, hasHiddenTime: boolean): Block {
   const rungs = steps[0].ladder?.rungs.map(({ provider }) => provider) ?? [];
   const path = rungs.length > 1 ? `falls back to ${listed(rungs.slice(1))}` : 'has no fallback';
   const say = (label: string, tone: Tone, text: string): Block => ({
@@ -52,8 +52,7 @@ export function gatewayVerdict({ name, budgetMs, worstCaseMs, steps }: FlowPlan,
   if (budgetMs === null) return say('NO BUDGET', 'warn', `A call can take ${formatMs(worstCaseMs)}.`);
   const worst = `A call can take ${formatMsBeside(worstCaseMs, budgetMs)} against ${formatMsBeside(budgetMs, worstCaseMs)}.`;
   if (worstCaseMs > budgetMs) return say('OVER BUDGET', 'bad', worst);
-  const isUnsure = findings.some(({ id, severity }) => id === 'unread-setting' && severity === 'error');
-  return isUnsure ? say('UNPROVEN', 'warn', worst) : say('FITS', 'good', worst);
+  return hasHiddenTime ? say('UNPROVEN', 'warn', worst) : say('FITS', 'good', worst);
 }
 
 function summaryOf(flow: FlowPlan): string {

@@ -1,3 +1,4 @@
+import type { Finding } from '../../core/finding.js';
 import { counted, formatCount, formatMs, formatShare, formatUsd, listed, UNKNOWN } from '../../core/format.js';
 import type { FlowPlan, PlannedRung, PlannedStep, PlanReport } from '../../core/reports/plan.js';
 import { type Block, type Cell, facts, type Page, table } from '../page.js';
@@ -12,10 +13,13 @@ const GATEWAY_NOTE =
   'Where two fixes name one model group, take the shorter timeout.';
 
 export function planPage({ flows, findings, design, input, isGateway }: PlanReport): Page {
-  const own = (flow: FlowPlan): PlanReport['findings'] => findings.filter((finding) => finding.flow === flow.name);
+  const byFlow = new Map<string | null, Finding[]>();
+  for (const finding of findings) if (!byFlow.get(finding.flow)?.push(finding)) byFlow.set(finding.flow, [finding]);
+  const own = ({ name }: FlowPlan): Finding[] => byFlow.get(name) ?? [];
+  const hasHiddenTime = findings.some(({ id, severity }) => id === 'unread-setting' && severity === 'error');
   const body: Page = isGateway
     ? [
-        ...flows.map((flow) => gatewayVerdict(flow, findings)),
+        ...flows.map((flow) => gatewayVerdict(flow, hasHiddenTime)),
         gatewayTable(flows),
         { type: 'text', tone: 'muted', text: GATEWAY_NOTE },
       ]
