@@ -8,6 +8,7 @@ import type { RunTable } from '../core/run-table.js';
 import { abridged } from '../init/abridge.js';
 import { overheadOf, stepsOfLedger } from '../init/flow-of-ledger.js';
 import { type Measurements, measure } from '../plan/measured/measurements.js';
+import { withMeasuredScopes } from '../plan/measured/scopes.js';
 import { requireRuns } from './load-flows.js';
 import { loadRuns } from './load-runs.js';
 import { type LedgerOptions, type Ledgers, type PromiseOptions, withPromises } from './options.js';
@@ -48,9 +49,12 @@ export async function measureFlows(
       !isChain && own.counted.length > 0
         ? { ...own.flow, steps: abridged(stepsOfLedger(own, steps)), overheadMs }
         : null;
+    const { steps: nodes, scopes } = withMeasuredScopes(own, steps, shown);
     const flow =
-      own.flow.steps.length > 0 || !shown ? own.flow : { ...shown, overheadMs: own.flow.overheadMs ?? overheadMs };
-    return { flow, measurements: measure(own, steps, flow, shown, overheadMs) };
+      nodes.length > 0 || !shown
+        ? { ...own.flow, steps: nodes }
+        : { ...shown, overheadMs: own.flow.overheadMs ?? overheadMs };
+    return { flow, measurements: { ...measure(own, steps, flow, shown, overheadMs), scopes } };
   };
   const flows = selectFlows(runs, designed, (flow) => withPromises(flow, options))
     .slice(0, designed.length || undefined)

@@ -21,7 +21,7 @@ export function assumptionsOf({ flow, measurements }: FlowModel): string[] {
       ? [
           ...ledgerAssumptions(flow, measurements),
           ...about(
-            (step) => !modelIn(step).record,
+            (step) => !modelIn(step).record && !step.isScope,
             (names) => `The ledger has no ${names}: taken as log-normal by the stated p50 and p95.`,
           ),
         ]

@@ -34,7 +34,8 @@ export function checkPlan(flow: Flow, plan: FlowPlan, measurements: Measurements
         promise: 'line-item',
         source: 'prediction',
         step: name,
-        location: scopesOf(flow.steps).find((scope) => scope.name === name)?.location,
+        location: scopesOf(measurements?.flowRuns.flow.steps ?? flow.steps).find((scope) => scope.name === name)
+          ?.location,
         ...compared(p95Ms, lineItemMs),
       }),
     ),

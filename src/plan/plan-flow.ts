@@ -70,7 +70,7 @@ export function planFlow(model: FlowModel): FlowPlan {
     unpredictable: [...new Set(lacking.map((step) => step.name))],
     ...predictPromises(model),
     steps: planSteps(flow, lineItemsMs, planLadders(model, lineItemsMs), headroom),
-    scopes: planScopes(steps, model),
+    scopes: [...planScopes(steps, model), ...(measurements?.scopes ?? [])],
     assumptions: runsMs ? assumptionsOf(model) : [],
   };
 }

@@ -39,6 +39,14 @@ test.each([
   ['a group that holds itself', withStep('&a { sequence: [*a] }'), /nests more than/],
   ['broken YAML', withStep('{ tool: a'), /d.yaml:5/],
   ['an unknown rule', 'rules: { too-few-run: off }', /Did you mean "too-few-runs"/],
+  ['a key given twice', withStep('{ tool: a, p95: 1s, p95: 2s }'), /d.yaml:5.*"p95" is given twice/],
+  [
+    'a misspelt key of a backoff',
+    withStep('{ tool: a, backoff: { initial: 1s, facter: 2 } }'),
+    /Did you mean "factor"/,
+  ],
+  ['tokens without a speed', withStep('{ model: a, outputTokens: 600 }'), /d.yaml:5.*tokensPerSecond/],
+  ['a p99 below its p95', withStep('{ tool: a, p50: 1s, p95: 3s, p99: 2s }'), /d.yaml:5.*p99/],
   ['an empty file', '', /empty/],
 ])('%s is refused with its place and a fix', (_, text, expected) => {
   expect(refusal(text)).toMatch(expected);

@@ -119,3 +119,27 @@ test('the advice for an infeasible chain holds for that chain', () => {
   const files = { 'budget.yaml': `flows: { a: { steps: [{ parallel: [${tools}] }] } }` };
   expect(findingOf('', files).fix).toContain('fewer calls side by side');
 });
+
+test('the first screen names the one slow step of 28, and the table counts those that it leaves out', () => {
+  const steps = times(28, (i) => `{ tool: step${i}, p50: ${i === 27 ? 9000 : 50}ms, p95: ${i === 27 ? 9900 : 80}ms }`);
+  const { stdout } = budget('plan', { files: { 'budget.yaml': `flows: { a: { budget: 5s, steps: [${steps}] } }` } });
+  expect(stdout.split('\n').slice(0, 6).join(' ')).toMatch(/^INFEASIBLE.*Why +step27 takes the most time.*Change/);
+  expect(stdout).toMatch(/^step27 +tool.*▲ 9.9s/m);
+  expect(stdout).toContain('16 more steps');
+});
+
+test('a LiteLLM configuration is held to the budget as it stands, and its fix mends it', () => {
+  const config = readFileSync(fixture('litellm.yaml'), 'utf8').replace('os.environ/OPENAI_API_KEY', 'sk-SECRET');
+  const planOf = (text) => budgetJson('plan c.yaml --budget 5s', { files: { 'c.yaml': text } });
+  const { status, stdout, report } = planOf(config);
+  expect([status, stdout.includes('SECRET')]).toEqual([1, false]);
+  expect(report.findings).toMatchObject([
+    { id: 'rung-without-timeout', file: 'c.yaml', line: 2, fix: expect.stringContaining('`timeout: 2.5` for main') },
+  ]);
+  const mended = planOf(config.replace('timeout: 2', 'timeout: 2.5').replace('api_key', 'timeout: 2.5\n      api_key'));
+  expect(mended).toMatchObject({
+    status: 0,
+    ids: [],
+    report: { flows: [{ verdict: 'fits', worstCaseMs: 5000 }, { worstCaseMs: 2500 }] },
+  });
+});

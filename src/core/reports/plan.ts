@@ -72,11 +72,11 @@ export interface PlannedStep {
   ladder: PlannedLadder | null;
 }
 
-/** A named group with a line item of its own. */
+/** A sub-agent or graph node with a line item of its own. */
 export interface PlannedScope {
   name: string;
   lineItemMs: number;
-  /** Of one pass through it: predicted, or else all that is known, added up. */
+  /** Of one pass through it: measured, predicted, or else all that is known, added up. */
   p95Ms: number;
 }
 

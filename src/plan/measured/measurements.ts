@@ -3,6 +3,7 @@ import { byName } from '../../analysis/match-design.js';
 import type { MeasuredStep } from '../../analysis/steps.js';
 import type { Flow } from '../../core/design.js';
 import { once } from '../../core/once.js';
+import type { PlannedScope } from '../../core/reports/plan.js';
 import { type AsRecorded, asRecorded } from './as-recorded.js';
 import { callsPerRun } from './calls-per-run.js';
 import { type Dependence, measureDependence } from './dependence.js';
@@ -25,6 +26,8 @@ export interface Measurements {
   keepsRemainder: boolean;
   /** Null unless the design is the ledger itself. */
   asRecorded: AsRecorded | null;
+  /** The measured scopes to which the design gives only a line item. */
+  scopes?: PlannedScope[];
 }
 
 /** `shown` is the flow as the ledger shows it, if the ledger has runs of this very flow. */

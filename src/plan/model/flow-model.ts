@@ -48,7 +48,9 @@ export function withChangedSteps(model: FlowModel, change: (step: Step) => Step 
 }
 
 function modelStep(step: Step, { measurements, sampleSize }: FlowModel, standsAlone?: boolean): ModelledStep {
-  const model = modelCall(step, measurements?.recordNamed(step.name), sampleSize);
+  // A sub-agent's model calls go by its name too, and are only a part of it.
+  const record = step.isScope && step.p95Ms !== undefined ? undefined : measurements?.recordNamed(step.name);
+  const model = modelCall(step, record, sampleSize);
   return { ...step, ...callLatency(step, model), model, designed: step, standsAlone };
 }
 
