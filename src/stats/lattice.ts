@@ -1,14 +1,17 @@
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
 
-/** Prime numbers of points, each with a multiplier that is a primitive root of it. */
+/**
+ * Prime numbers of points, each with a multiplier that is a primitive root of it. The larger ones come from a search for
+ * multipliers whose first ten powers have small partial quotients, so that any two nearby axes fill their square evenly.
+ */
 const KOROBOV_RULES = [
-  [65_521, 2469],
-  [32_749, 9515],
-  [16_381, 665],
-  [8191, 1716],
-  [4093, 219],
-  [1021, 331],
+  [65_521, 28_428],
+  [32_749, 5005],
+  [16_381, 2634],
+  [8191, 2146],
+  [4093, 1395],
+  [1021, 40],
   [251, 46],
   [61, 17],
 ] as const;

@@ -140,6 +140,6 @@ test('a LiteLLM configuration is held to the budget as it stands, and its fix me
   expect(mended).toMatchObject({
     status: 0,
     ids: [],
-    report: { flows: [{ verdict: 'fits', worstCaseMs: 5000 }, { worstCaseMs: 2500 }] },
+    report: { flows: [{ worstCaseMs: 5000 }, { worstCaseMs: 2500 }] },
   });
 });

@@ -28,7 +28,7 @@ test('the simulator, the cost sum and the replay agree with a plain walk down on
   );
   const flow = 'budget: 1m, steps: [{ tool: s, ladder: l }]';
   const [stated, measured] = [await planned(flow, { ladders }), await planned(flow, { ladders, rows })];
-  const { after } = (await tune({ records: rows }, { design: false, try: ['timeout s/a 400ms'] })).flows[0];
+  const { after } = (await tune({ records: rows }, { design: false, changes: ['timeout s/a 400ms'] })).flows[0];
   for (const ms of [stated.predictedMs, measured.predictedMs, after.latencyMs]) expectNear(ms.p95, truth.p95);
   for (const { costUsd } of [stated, measured, after]) expectNear(costUsd, (0.01 * fellThrough) / 500_000, 0.02);
 });
