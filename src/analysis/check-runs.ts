@@ -9,7 +9,7 @@ import { accountText, totalOf } from '../core/unmeasured.js';
 import { percentileOf } from '../stats/percentile.js';
 import { accountOf, unmeasuredOf } from './account.js';
 import { byText, type FlowRuns, valuesOf } from './flows.js';
-import { foldName, matchDesign } from './match-design.js';
+import { foldName, matchDesign, unnamedModelSteps } from './match-design.js';
 import { pricedRuns } from './promises.js';
 import { scopeLimits } from './scopes.js';
 
@@ -197,14 +197,18 @@ function checkLineItems(flowRuns: FlowRuns, { steps, scopes }: FlowAnalysis): Ch
   });
   const known = held.filter(({ latencyMs }) => latencyMs).map(({ name }) => name);
   const seen = new Set(measured.map(({ step = '' }) => foldName(step)));
+  const knownNames = new Set(known.map(foldName));
+  const unnamed = unnamedModelSteps(flowRuns.flow, steps);
   const seenScopes = new Set(scopes.map(({ name }) => foldName(name)));
   const groups = scopesOf(flowRuns.flow.steps).filter((scope) => !('isScope' in scope));
   const unmeasured = [
     ...stepsOf(flowRuns.flow.steps).filter(({ name }) => !seen.has(foldName(name))),
     ...groups.filter(({ name }) => !seenScopes.has(foldName(name))),
   ].flatMap(({ name, budgetMs, location }): Check[] => {
+    const check: Check = { ...base, step: name, location, ...compared(null, budgetMs ?? null) };
+    if (unnamed.length > 0 && stepNamed(name)?.kind === 'model' && !knownNames.has(foldName(name)))
+      return [{ ...check, missing: { what: 'renamed', steps: unnamed }, isAdvisory: budgetMs === undefined }];
     if (budgetMs === undefined) return [];
-    const check: Check = { ...base, step: name, location, ...compared(null, budgetMs) };
     return [hasRows(flowRuns) ? { ...check, missing: { what: 'step', known } } : lacking(check, flowRuns)];
   });
   return [...measured, ...unmeasured];

@@ -77,3 +77,12 @@ export function rungNamed({ rungs }: Ladder, provider: string): Rung | undefined
   const find = byName(names, ({ name }) => name);
   return (find(provider) ?? find(provider.replace(/@[^@]*$/, '')))?.rung;
 }
+
+/**
+ * The ledger's model steps that a design does not name. A trace names a model's step after its graph node or sub-agent
+ * where it has one, so these are likely what the design means by a model step that the ledger lacks.
+ */
+export function unnamedModelSteps(flow: Flow, measured: readonly { name: string; kind: string }[]): string[] {
+  const named = new Set(stepsOf(flow.steps).map(({ name }) => foldName(name)));
+  return measured.filter(({ name, kind }) => kind === 'model' && !named.has(foldName(name))).map(({ name }) => name);
+}

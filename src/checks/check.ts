@@ -40,6 +40,8 @@ export interface CheckedHistogram {
 /** `known` has the names that the input does have, to suggest the nearest. */
 export type Missing =
   | { what: 'flow' | 'step'; known: string[] }
+  /** The ledger lacks a model step of the design, and has these that the design lacks. */
+  | { what: 'renamed'; steps: string[] }
   | { what: 'series'; known: string[]; metric: string; label: string }
   | { what: 'rung'; rung: string; known: string[] }
   /** There are runs, and none has a latency. `account` says what became of them. */

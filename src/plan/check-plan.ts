@@ -1,5 +1,5 @@
 import { checkRuns } from '../analysis/check-runs.js';
-import { rungNamed } from '../analysis/match-design.js';
+import { rungNamed, unnamedModelSteps } from '../analysis/match-design.js';
 import { holdPromises } from '../analysis/promises.js';
 import { type Check, compared, openCheck } from '../checks/check.js';
 import { allowedShare, hold } from '../checks/verdict.js';
@@ -16,6 +16,7 @@ export function checkPlan(flow: Flow, plan: FlowPlan, measurements: Measurements
   // A design may well be drafted before its figures are known. A ledger or a gate is expected to have them.
   const isDraft = measurements === null && !isGate;
   const recorded = measurements ? checkRuns(measurements.flowRuns, holdPromises(measurements.flowRuns)) : [];
+  const unnamed = unnamedModelSteps(flow, measurements?.records.map(({ step }) => step) ?? []);
   const predicted = [
     checkLatency(flow, plan, isDraft),
     ...(['ttft', 'cost'] as const).map((promise) => checkPromise(flow, plan, promise, isDraft)),
@@ -26,7 +27,7 @@ export function checkPlan(flow: Flow, plan: FlowPlan, measurements: Measurements
       ? recorded[recorded.length - 1]
       : checkFailures(flow, plan, measurements !== null),
     ...stepsOf(flow.steps).flatMap((step, i) => [
-      ...checkLineItem(step, plan.steps[i], plan, measurements),
+      ...checkLineItem(step, plan.steps[i], plan, measurements, unnamed),
       ...unmeasuredRungs(step),
     ]),
     ...plan.scopes.map(
@@ -99,10 +100,11 @@ function checkFailures(flow: Flow, { failedShare, failingStep, pastDeadline }: F
 }
 
 function checkLineItem(
-  { name, location }: Step,
+  { name, kind, location }: Step,
   { p95Ms, lineItemMs, isFixed, source }: PlannedStep,
   { verdict }: FlowPlan,
   measurements: Measurements | null,
+  unnamed: string[],
 ): Check[] {
   const check: Check = {
     promise: 'line-item',
@@ -111,6 +113,8 @@ function checkLineItem(
     location,
     ...compared(p95Ms, lineItemMs),
   };
+  if (kind === 'model' && source !== 'ledger' && unnamed.length > 0)
+    return [{ ...check, missing: { what: 'renamed', steps: unnamed }, isAdvisory: source !== null }];
   if (measurements && source === null)
     return [{ ...check, missing: { what: 'step', known: measurements.records.map(({ step }) => step.name) } }];
   if (isFixed) return [check];

@@ -293,6 +293,17 @@ test('every rule has a case', () => {
   expect(new Set(CASES.map(([id]) => id))).toEqual(new Set(FINDING_IDS));
 });
 
+test.each(['analyze', 'plan'])('%s gives the new names of a step that a design names otherwise', async (command) => {
+  const rows = times(60, (i) =>
+    ['draft', 'review'].map((step) => call(`r${i}`, step, 9, { kind: 'model', provider: 'large' })),
+  );
+  const findings = await findingsOf(command, { rows, ...steps('1s', { model: 'ChatModel', p50: '9ms', p95: '9ms' }) });
+  expect(findings.find(({ id }) => id === 'no-data')).toMatchObject({
+    severity: 'warning',
+    message: expect.stringContaining('"draft" and "review"'),
+  });
+});
+
 describe.each(CASES.flatMap(([id, commands, ...rest]) => commands.split(' ').map((command) => [id, command, ...rest])))(
   '%s in %s',
   (id, command, severity, faulty, sound) => {

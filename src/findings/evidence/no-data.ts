@@ -72,6 +72,11 @@ function wordsOf({ flow }: CheckedFlow, check: Check, missing: Missing): Words {
       return (check.source === 'histograms' ? NOT_IN_HISTOGRAMS : NOT_IN_LEDGER)[check.promise];
     case 'step':
       return stepWords(check, missing.known);
+    case 'renamed':
+      return [
+        `The ledger has no step ${quote(check.step ?? '')}. It has model steps that the design does not name: ${listed(missing.steps.map(quote))}.`,
+        'If they are the same calls, use those names in the design, or write it again with `budget init`.',
+      ];
     case 'rung':
       return [
         `The ledger does not measure ${quote(missing.rung)}, and the design gives it no latency, so the ladder's timeouts were not applied.`,
