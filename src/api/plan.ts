@@ -1,13 +1,13 @@
 import { bareFlow, type Design, type Flow, type Step } from '../core/design.js';
-import type { Finding } from '../core/finding.js';
 import { InputError } from '../core/input-error.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
-import type { FlowPlan, PlanReport } from '../core/reports/plan.js';
+import type { PlanReport } from '../core/reports/plan.js';
 import { type ChainOptions, chainOf } from '../design/chain.js';
 import { checkCalls } from '../design/limits.js';
 import { loadDesign } from '../design/load-design.js';
 import { judgeWithFixes } from '../findings/judge.js';
 import { checkPlan, provenPlan } from '../plan/check-plan.js';
+import { heldToWorstCase, onceForEachLine } from '../plan/gateway.js';
 import { modelFlow } from '../plan/model/flow-model.js';
 import { planFlow } from '../plan/plan-flow.js';
 import {
@@ -21,7 +21,7 @@ import {
 } from './options.js';
 
 /** Up to this many flows are each simulated in full. More share that work. */
-const FLOWS_IN_FULL = 8;
+const FLOWS_IN_FULL = 4;
 
 export interface PlanOptions extends DesignOptions, ChainOptions, PromiseOptions, LedgerOptions {
   /** Ledgers to take the latencies of steps from. */
@@ -48,7 +48,7 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
   const effort = Math.min(1, FLOWS_IN_FULL / flows.length);
   const planned = flows.map(({ flow, measurements }) => {
     const model = modelFlow(flow, measurements, effort);
-    const figures = planFlow(model);
+    const figures = design?.isGateway ? heldToWorstCase(planFlow(model), flow) : planFlow(model);
     const checks = checkPlan(model.flow, figures, measurements, options.gate ?? false);
     // A replay of the runs says nothing of a design that differs from them.
     const replayable = measurements?.asRecorded ? measurements.flowRuns : undefined;
@@ -66,26 +66,6 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
     checks,
     findings: design?.isGateway ? onceForEachLine(findings, plans) : findings,
   };
-}
-
-/** A group stands in several ladders. A fault of its own is told once, for the longest of them, whose timeouts are the shortest. */
-function onceForEachLine(findings: readonly Finding[], plans: readonly FlowPlan[]): Finding[] {
-  const lengths = new Map(plans.map(({ name, steps }) => [name, steps[0].ladder?.rungs.length ?? 0]));
-  const lengthOf = ({ flow }: Finding): number => lengths.get(flow ?? '') ?? 0;
-  const kept = new Map<string, Finding>();
-  for (const finding of findings) {
-    const { id, file, line, rung, flow, message } = finding;
-    const key = JSON.stringify([
-      id,
-      file,
-      line,
-      id === 'rung-without-timeout' ? rung : message,
-      id === 'rung-starves-fallback' && flow,
-    ]);
-    const earlier = kept.get(key);
-    if (!earlier || lengthOf(finding) > lengthOf(earlier)) kept.set(key, finding);
-  }
-  return [...kept.values()];
 }
 
 /** Steps given directly beat the file's. A lone flow in the file still lends its promises. */

@@ -19,6 +19,7 @@ export function readDesignText(file: string): string {
     const problem = `a design file may hold ${MOST_DESIGN_BYTES / 2 ** 20} MiB at most`;
     throw new InputError(problem, 'If this is a ledger, give it to `budget analyze` or to --ledger.', { file });
   }
+  if (bytes.includes(0)) throw new InputError('this is not UTF-8 text', 'If it is UTF-16, save it as UTF-8.', { file });
   return new TextDecoder().decode(bytes);
 }
 

@@ -24,7 +24,7 @@ import { validate } from './validate.js';
 
 const NODE_KEYS = ['model', 'tool', 'queue', 'parallel', 'sequence', 'scope'] as const;
 
-type Ladders = Map<string, Ladder>;
+type LaddersByName = Map<string, Ladder>;
 
 /** The text of a design file that imports nothing, as a design. */
 export function readDesign(text: string, file: string): Design {
@@ -70,7 +70,7 @@ function toDesign(source: DesignSource, openBeside?: OpenBeside): Design {
   const own = Object.entries(raw.ladders ?? {}).map(([name, ladder]) =>
     toLadder(name, ladder, top.at('ladders', name)),
   );
-  const ladders: Ladders = new Map();
+  const ladders: LaddersByName = new Map();
   for (const ladder of [...own, ...imported]) {
     const { name, location } = ladder;
     if (ladders.has(name))
@@ -88,7 +88,7 @@ function toDesign(source: DesignSource, openBeside?: OpenBeside): Design {
   return { file: source.file, flows, reading: toReading(raw.ledger ?? {}, top.at('ledger')), rules: raw.rules ?? {} };
 }
 
-function toFlow(name: string, raw: RawFlow, place: DesignPlace, ladders: Ladders): Flow {
+function toFlow(name: string, raw: RawFlow, place: DesignPlace, ladders: LaddersByName): Flow {
   const defaults = bareFlow(name);
   const promises = (['budget', 'ttft', 'cost', 'deadline'] as const).filter((key) => raw[key] !== undefined);
   const flow: Flow = {
@@ -107,7 +107,7 @@ function toFlow(name: string, raw: RawFlow, place: DesignPlace, ladders: Ladders
   return flow;
 }
 
-function toNode(raw: RawNode, place: DesignPlace, ladders: Ladders): DesignNode {
+function toNode(raw: RawNode, place: DesignPlace, ladders: LaddersByName): DesignNode {
   const [type, ...others] = NODE_KEYS.filter((key) => raw[key] !== undefined);
   if (!type)
     place.refuse('this step does not say what it is', `Give it one of ${listed(NODE_KEYS)}, like tool: search.`);
@@ -134,7 +134,7 @@ function toNode(raw: RawNode, place: DesignPlace, ladders: Ladders): DesignNode 
   };
 }
 
-function toGroup(type: Group['type'], raw: RawNode, place: DesignPlace, ladders: Ladders): Group {
+function toGroup(type: Group['type'], raw: RawNode, place: DesignPlace, ladders: LaddersByName): Group {
   const allowed = [type, 'times', ...(raw.scope === undefined ? [] : ['scope', 'budget'])];
   const stray = Object.keys(raw).find((key) => !allowed.includes(key));
   if (stray) {

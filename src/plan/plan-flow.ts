@@ -69,7 +69,7 @@ export function planFlow(model: FlowModel): FlowPlan {
     ...failuresOf(model, runsMs),
     unpredictable: [...new Set(lacking.map((step) => step.name))],
     ...predictPromises(model),
-    steps: planSteps(flow, lineItemsMs, planLadders(model, lineItemsMs), headroom),
+    steps: planSteps(flow, lineItemsMs, planLadders(model, lineItemsMs, verdict === 'infeasible'), headroom),
     scopes: [...planScopes(steps, model), ...(measurements?.scopes ?? [])],
     assumptions: runsMs ? assumptionsOf(model) : [],
   };

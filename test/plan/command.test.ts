@@ -140,6 +140,19 @@ test('a LiteLLM configuration is held to the budget as it stands, and its fix me
   expect(mended).toMatchObject({
     status: 0,
     ids: [],
-    report: { flows: [{ worstCaseMs: 5000 }, { worstCaseMs: 2500 }] },
+    report: { flows: [{ verdict: 'fits', worstCaseMs: 5000 }, { worstCaseMs: 2500 }] },
+  });
+});
+
+test('where timeouts alone bring a run within its budget, they are the change on the first screen', () => {
+  const design = (timeout) =>
+    `flows: { a: { budget: 2s, steps: [{ tool: s, ladder: l }] } }\nladders: { l: { rungs: [{ provider: x, p50: 100ms, p95: 200ms, hangs: 0.1${timeout} }, { provider: y, p50: 300ms, p95: 400ms, timeout: 1.2s }] } }`;
+  const before = budget('plan', { files: { 'budget.yaml': design('') } });
+  expect(before.stdout.replace(/\s+/g, ' ')).toMatch(
+    /^INFEASIBLE.*Change Set the timeouts to x 800ms and y 1.2s. Simulated, p95 is then 1.1s, within/,
+  );
+  expect(budgetJson('plan', { files: { 'budget.yaml': design(', timeout: 800ms') } })).toMatchObject({
+    status: 0,
+    ids: [],
   });
 });

@@ -34,6 +34,8 @@ export interface TimeoutAdvice {
   /** The run's promised percentile, and the share of runs that would fail. Null where latencies are lacking. */
   neededMs: number | null;
   failedShare: number | null;
+  /** The run misses its budget now, and would then keep it without too many failures. */
+  mendsRun: boolean;
 }
 
 export interface PlannedLadder {

@@ -26,17 +26,25 @@ export function plannedFix(plan: FlowPlan, { name, lineItemMs, ladder: planned }
     ? `In litellm_params, set ${named}${advice.dropsRetries ? ', each with `num_retries: 0`' : ''}`
     : `${advice.dropsRetries ? 'Drop the retries, and set' : 'Set'} the timeouts to ${named}`;
   const unknown = [...new Set(planned.rungs.filter(({ p95Ms }) => p95Ms === null).map(({ provider }) => provider))];
-  const sentences = [
-    advice.fits
-      ? `${change}.`
-      : `No timeouts that leave each rung its p95 fit ${formatMs(lineItemMs)}: with ${named}, a call can take ${formatMs(advice.worstCaseMs)}.`,
+  const excess = `No timeouts that leave each rung its p95 fit ${formatMs(lineItemMs)}`;
+  const worstCase = formatMs(advice.worstCaseMs);
+  const outcome = [
     ...outcomeOf(plan, advice),
     ...(unknown.length > 0
       ? [`No p95 is known for ${listed(unknown, 4)}: check that this leaves time to answer.`]
       : []),
-    ...(advice.fits ? [] : ['Drop a rung, use faster ones, or give the step more of the budget.']),
   ];
-  const isWhole = advice.fits && !advice.dropsRetries && !isHarmful(plan, advice);
+  // Timeouts that outlast the line item are still worth setting where they are what brings the run within its budget.
+  if (!advice.fits && !advice.mendsRun) {
+    const tried = `${excess}: with ${named}, a call can take ${worstCase}.`;
+    return { fix: [tried, ...outcome, 'Drop a rung, use faster ones, or give the step more of the budget.'].join(' ') };
+  }
+  const sentences = [
+    `${change}.`,
+    ...outcome,
+    ...(advice.fits ? [] : [`${excess}, so one call can still take ${worstCase}.`]),
+  ];
+  const isWhole = !advice.dropsRetries && !isHarmful(plan, advice);
   const changes = [...timeoutsMs].map(
     ([provider, ms]) => `timeout ${nameInChange(name)}/${nameInChange(provider)} ${writeDuration(ms)}`,
   );

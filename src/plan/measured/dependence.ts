@@ -29,7 +29,7 @@ export interface Dependence {
   doubt: number;
 }
 
-type Sample = Pick<Dependence, 'firstCall' | 'step' | 'latencyMs' | 'remainderMs'>;
+type RunSample = Pick<Dependence, 'firstCall' | 'step' | 'latencyMs' | 'remainderMs'>;
 
 export function measureDependence(
   flowRuns: FlowRuns,
@@ -49,7 +49,7 @@ export function measureDependence(
   };
 }
 
-function sampleRuns({ runs, counted }: FlowRuns, remainder: Remainder | null): Sample {
+function sampleRuns({ runs, counted }: FlowRuns, remainder: Remainder | null): RunSample {
   const { calls } = runs;
   const most = Math.max(FEWEST_RUNS, Math.floor((MOST_CALLS * runs.count) / Math.max(1, calls.count)));
   // Golden-ratio steps thin a large ledger evenly without falling in with any rhythm that it has.
@@ -72,7 +72,7 @@ function sampleRuns({ runs, counted }: FlowRuns, remainder: Remainder | null): S
 }
 
 /** Each call's normal score within its step, scaled to a mean of 0 and a variance of 1, which ties would spoil. */
-function scoresOf({ step, latencyMs }: Sample, steps: readonly StepRecord[]): Float64Array {
+function scoresOf({ step, latencyMs }: RunSample, steps: readonly StepRecord[]): Float64Array {
   const latencies = steps.map(({ latency }) => latency());
   const scores = latencyMs.map((ms, call) => latencies[step[call]].scoreOf(ms));
   const [counts, sums, squares] = Array.from({ length: 3 }, () => new Float64Array(steps.length));
@@ -89,7 +89,7 @@ function scoresOf({ step, latencyMs }: Sample, steps: readonly StepRecord[]): Fl
 }
 
 /** Least squares for "two calls of a run correlate by the product of their loadings", one step against the others in turn. */
-function fitLoadings({ firstCall, step }: Sample, scores: Float64Array, stepCount: number): Float64Array {
+function fitLoadings({ firstCall, step }: RunSample, scores: Float64Array, stepCount: number): Float64Array {
   let loadings = new Float64Array(stepCount).fill(0.5);
   for (let round = 0; round < FITTING_ROUNDS; round++) {
     const [products, weights] = [new Float64Array(stepCount), new Float64Array(stepCount)];
@@ -118,7 +118,7 @@ function fitLoadings({ firstCall, step }: Sample, scores: Float64Array, stepCoun
 }
 
 function slownessOf(
-  { firstCall, step }: Sample,
+  { firstCall, step }: RunSample,
   scores: Float64Array,
   loadings: Float64Array,
 ): Pick<Dependence, 'slowness' | 'doubt'> {

@@ -9,12 +9,12 @@ import { percentileOf } from '../../stats/percentile.js';
 import type { CallCounts } from '../measured/calls-per-run.js';
 import type { StepRecord } from '../measured/step-record.js';
 import { type CallSample, sampleCalls } from '../simulate/sample-calls.js';
-import { type Replies, recordedReplies, statedReplies } from './replies.js';
+import { type ReplyModel, recordedReplies, statedReplies } from './replies.js';
 
 export interface RungModel {
   limits: Rung;
   /** Null if its latency is unknown. */
-  replies: Replies | null;
+  replies: ReplyModel | null;
   isMeasured: boolean;
   /** The timeout that it had in the ledger; Infinity if none shows. */
   ceilingMs: number;

@@ -11,7 +11,7 @@ const MOST_RECORDED = 65_521;
 export type DrawnReply = Reply & { place?: number };
 
 /** What a provider does with attempts if nothing cuts them off. */
-export interface Replies {
+export interface ReplyModel {
   /** The shares are two draws from 0 to 1. `earlier` is the call's last reply from this provider. */
   draw(latencyShare: number, endingShare: number, earlier?: DrawnReply): DrawnReply;
   /** The shares of attempts that answer, and that fail, under a timeout. The rest are misses. */
@@ -31,7 +31,7 @@ export function statedFirstToken({ ttftMs, p50Ms, p95Ms }: Attempts): Quantiles 
 }
 
 /** Null if the design gives no latency. `assumedTokenMs` stands in for a first token that it does not state. */
-export function statedReplies(rung: Attempts, hitRate: number, assumedTokenMs: number | undefined): Replies | null {
+export function statedReplies(rung: Attempts, hitRate: number, assumedTokenMs: number | undefined): ReplyModel | null {
   const usualMs = usualQuantiles(rung);
   if (!usualMs) return null;
   const tokenMs = statedFirstToken(rung);
@@ -63,7 +63,7 @@ export function recordedReplies(
   recorded: readonly Reply[],
   isCutOff: boolean,
   assumedTokenMs: number | undefined,
-): Replies {
+): ReplyModel {
   const stride = Math.ceil(recorded.length / MOST_RECORDED);
   const streams = recorded.some(({ firstTokenMs }) => firstTokenMs !== undefined);
   const inOrder = recorded

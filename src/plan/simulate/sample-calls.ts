@@ -2,7 +2,7 @@ import { type CallRules, mostAttempts } from '../../design/ladder-rules.js';
 import { playCall } from '../../design/play-call.js';
 import { Empirical } from '../../stats/distribution.js';
 import { type Axis, Lattice, shareAt } from '../../stats/lattice.js';
-import type { DrawnReply, Replies } from '../model/replies.js';
+import type { DrawnReply, ReplyModel } from '../model/replies.js';
 
 /** A call that can make very many attempts is played less often. */
 const MOST_ATTEMPTS = 10_000_000;
@@ -18,7 +18,7 @@ export interface CallSample {
   attempts: number[];
 }
 
-export function sampleCalls(rules: CallRules, replies: readonly Replies[], mostCalls: number): CallSample {
+export function sampleCalls(rules: CallRules, replies: readonly ReplyModel[], mostCalls: number): CallSample {
   const lattice = new Lattice(Math.min(mostCalls, MOST_ATTEMPTS / mostAttempts(rules)), 1);
   const { size } = lattice;
   // The nth attempt on a rung has the same pair of axes in every call, which spreads the draws evenly.

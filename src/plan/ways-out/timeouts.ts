@@ -1,3 +1,4 @@
+import { allowedShare } from '../../checks/verdict.js';
 import { type Ladder, type Step, stepsOf } from '../../core/design.js';
 import { once } from '../../core/once.js';
 import type { PlannedLadder, TimeoutAdvice } from '../../core/reports/plan.js';
@@ -8,10 +9,17 @@ import { modelIn, walksLadder } from '../model/call-model.js';
 import { type FlowModel, unpredictable, withChangedSteps } from '../model/flow-model.js';
 import { neededMs } from '../simulate/predict-runs.js';
 
-type NewTimeouts = Omit<TimeoutAdvice, 'isWithOthers' | 'neededMs' | 'failedShare'>;
+type NewTimeouts = Pick<TimeoutAdvice, 'timeoutsMs' | 'fits' | 'dropsRetries' | 'worstCaseMs'>;
+type AdviceOutcome = Pick<TimeoutAdvice, 'neededMs' | 'failedShare' | 'mendsRun'>;
+
+const UNKNOWN_OUTCOME: AdviceOutcome = { neededMs: null, failedShare: null, mendsRun: false };
 
 /** The ladders of a flow's steps. Steps that share a ladder get the same advice, which fits the least of their line items. */
-export function planLadders(model: FlowModel, lineItemsMs: Map<Step, number>): Map<Step, PlannedLadder> {
+export function planLadders(
+  model: FlowModel,
+  lineItemsMs: Map<Step, number>,
+  isOver: boolean,
+): Map<Step, PlannedLadder> {
   const users = new Map<Ladder, Step[]>();
   for (const step of stepsOf(model.flow.steps))
     if (step.ladder && !users.get(step.ladder)?.push(step)) users.set(step.ladder, [step]);
@@ -30,14 +38,14 @@ export function planLadders(model: FlowModel, lineItemsMs: Map<Step, number>): M
     const timeouts = steps.some(isFaulty) && chooseTimeouts(timed, availableMs);
     if (timeouts) advised.set(ladder, timeouts);
   }
-  const outcome = once(() => simulateAdvice(model, advised));
+  const outcome = once(() => simulateAdvice(model, advised, isOver));
   const adviceFor = (step: Step, ladder: Ladder): TimeoutAdvice | null => {
     const timeouts = advised.get(ladder);
     return timeouts
       ? {
           ...timeouts,
           isWithOthers: advised.size > 1,
-          ...(walksLadder(modelIn(step)) ? outcome() : { neededMs: null, failedShare: null }),
+          ...(walksLadder(modelIn(step)) ? outcome() : UNKNOWN_OUTCOME),
         }
       : null;
   };
@@ -88,10 +96,7 @@ function withTimeouts(ladder: Ladder, timeoutsMs: number[], dropsRetries: boolea
 }
 
 /** The flow with the advice for all of its ladders applied at once. */
-function simulateAdvice(
-  model: FlowModel,
-  advised: Map<Ladder, NewTimeouts>,
-): Pick<TimeoutAdvice, 'neededMs' | 'failedShare'> {
+function simulateAdvice(model: FlowModel, advised: Map<Ladder, NewTimeouts>, isOver: boolean): AdviceOutcome {
   const measurements = model.measurements && { ...model.measurements, asRecorded: null };
   const changed = withChangedSteps({ ...model, measurements }, (step) => {
     const timeouts = step.ladder && advised.get(step.ladder);
@@ -99,11 +104,11 @@ function simulateAdvice(
       ? { ...step, ladder: withTimeouts(step.ladder, timeouts.timeoutsMs, timeouts.dropsRetries) }
       : null;
   });
-  const { steps } = changed.flow;
-  return {
-    neededMs: unpredictable(steps).length === 0 ? neededMs(steps, changed) : null,
-    failedShare: predictFailures(changed).failedShare,
-  };
+  const { steps, budgetMs = 0, percentile } = changed.flow;
+  const runMs = unpredictable(steps).length === 0 ? neededMs(steps, changed) : null;
+  const { failedShare } = predictFailures(changed);
+  const holds = runMs !== null && runMs <= budgetMs && (failedShare ?? 0) <= allowedShare(percentile);
+  return { neededMs: runMs, failedShare, mendsRun: isOver && holds };
 }
 
 function toPlanned(

@@ -1,4 +1,4 @@
-import type { Finding } from '../../core/finding.js';
+import type { Finding, FindingId } from '../../core/finding.js';
 import { counted, formatMs, formatMsBeside, formatShare, listed } from '../../core/format.js';
 import type { FlowPlan, PlannedStep, PlanVerdict } from '../../core/reports/plan.js';
 import { type Block, facts, type Tone } from '../page.js';
@@ -11,6 +11,8 @@ const TONES: Record<PlanVerdict, Tone> = {
   infeasible: 'bad',
 };
 
+const TIMEOUT_FAULTS: FindingId[] = ['rung-without-timeout', 'rung-starves-fallback', 'ladder-over-budget'];
+
 /** The time that a step's calls add to a run, each at its p95. */
 export const spentMs = ({ p95Ms, p50Ms, times }: PlannedStep): number => (p95Ms ?? p50Ms ?? 0) * times.p95;
 
@@ -20,6 +22,10 @@ export function planVerdict(flow: FlowPlan, findings: readonly Finding[]): Block
   const errors = findings.filter(({ severity }) => severity === 'error');
   const miss = errors.find(({ id }) => id === 'infeasible-chain');
   const fault = miss ?? errors.at(0);
+  // New timeouts are a smaller change than a shorter chain, so they come first where they are enough.
+  const mended = flow.steps.find(({ ladder }) => ladder?.advice?.mendsRun)?.name;
+  const change =
+    findings.find(({ id, step }) => step !== undefined && step === mended && TIMEOUT_FAULTS.includes(id)) ?? fault;
   const doubt = verdict === 'unproven' ? findings.find(({ check }) => check) : undefined;
   // A green label must not stand above a gate that fails for another reason.
   const isAtFault = fault !== undefined && verdict !== 'infeasible';
@@ -31,7 +37,7 @@ export function planVerdict(flow: FlowPlan, findings: readonly Finding[]): Block
     lead: [
       facts([
         ['Why', (miss && largestPartText(flow)) ?? (fault ?? doubt)?.message ?? null],
-        ['Change', fault?.fix ?? null],
+        ['Change', change?.fix ?? null],
       ]),
     ],
   };
