@@ -28,6 +28,8 @@ export function galleriesOf(report: Report): Gallery[] {
     case 'show':
       return [{ name: 'all', draw: () => waterfallFigure('The run', report.run, report.budgetMs) }];
     case 'plan':
+      // A gateway's model groups have no latencies to draw.
+      if (report.isGateway) return [];
       return report.flows.map((flow) => ({ name: flow.name, draw: () => planFigures(flow) }));
     case 'tune':
       return report.flows.map((flow) => ({ name: flow.name, draw: () => tuningFigures(flow) }));
