@@ -65,9 +65,10 @@ test.each([
   expect([step('search').calls, input.used]).toEqual([1, 3]);
 });
 
-test('a tool_call that never has a result is no call that hangs', async () => {
+test('a tool_call that never has a result is no call that hangs, but its run lasts until then', async () => {
   const ledger = logOf(named('event', 'llm_start', 'llm_end', 'tool_call', 'tool_call'));
-  expect((await rowsOf(ledger)).map(({ latencyMs }) => latencyMs)).toEqual([900, 1000]);
+  const { runs, chain } = await analyzed([...ledger, event(3000, 'tool_call')]);
+  expect([runs.count, runs.latencyMs.p50, chain.calls.p50]).toEqual([1, 3000, 2]);
 });
 
 test('a failure counts though its start was not logged', async () => {
@@ -150,10 +151,13 @@ test('an end gives its status and tokens, and a bare error ends the call that wa
   ]);
 });
 
-test('calls that start and never end keep the gate from passing', async () => {
+test.each([
+  ['start and never end', 0, -1],
+  ['end and never started', 1, undefined],
+])('calls that %s keep the gate from passing', async (_, from, to) => {
   const ledger = times(60, (i) => {
     const events = logOf(PLAIN, (ms) => ({ time: iso(60_000 * i + ms) })).map((one) => ({ ...one, run_id: `r${i}` }));
-    return i % 3 ? events : events.slice(0, -1);
+    return i % 3 ? events : events.slice(from, to);
   });
   expect((await analyzed(ledger, { budgetMs: 5000 })).ids).toContain('unmeasured-runs');
 });
@@ -219,6 +223,13 @@ describe('a Claude Code transcript', () => {
       { kind: 'Tool', step: 'Task', latencyMs: 2500 },
       { kind: 'Model', latencyMs: 2000, tokens: [100, 20, 60, undefined] },
     ]);
+  });
+
+  test("is read from a folder that also has a sub-agent's file and a resumed copy", () => {
+    const own = TURN.map((one) => ({ ...one, isSidechain: true, toolUseResult: { durationMs: 5 } }));
+    const files = { 'p/a.jsonl': jsonl(TURN), 'p/b.jsonl': jsonl(TURN), 'p/a/subagents/agent-1.jsonl': jsonl(own) };
+    const { runs, chain } = budgetJson('analyze p', { files }).report.flows[0];
+    expect([runs.count, chain.calls.p50]).toEqual([1, 3]);
   });
 
   test('has a run for each turn, without the time between turns or the commands that ask the model nothing', async () => {

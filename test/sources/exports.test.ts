@@ -37,6 +37,12 @@ describe('LiteLLM', () => {
     ]);
   });
 
+  test('gives no price for the 0 that it writes for a model that it does not know', async () => {
+    const free = (more) => request({ response_cost: 0, prompt_tokens: 100, ...more });
+    const rows = await rowsOf([free(), free({ cache_hit: true }), free({ status: 'failure', prompt_tokens: 0 })]);
+    expect(rows.map(({ costUsd }) => costUsd)).toEqual([undefined, 0, 0]);
+  });
+
   test('names a deployment only where its model has several', async () => {
     const rungs = await rungsOf({ model_id: 'east' }, { model_id: 'west' }, { model: 'n', model_id: 'x' });
     expect(rungs).toEqual(['m@east', 'm@west', 'n']);

@@ -140,6 +140,12 @@ test("Langfuse's attributes give the level, the model, the cost and the first to
   expect(rows).toMatchObject([{ status: 'Timeout' }, { model: 'm', costUsd: 0.75 }, { ttftMs: 300 }]);
 });
 
+test("a price of 0 is believed only if it is the user's own", async () => {
+  const priced = (key) => ({ attributes: chat('m', { 'gen_ai.usage.output_tokens': 5, [key]: 0 }) });
+  const rows = await rowsOf([otlp(priced('gen_ai.cost.total_cost'), priced('budget.cost_usd'))]);
+  expect(rows.map(({ costUsd }) => costUsd)).toEqual([undefined, 0]);
+});
+
 test('a trace that Tempo cut is marked, and a whole one is not', async () => {
   const marksOf = async (status) => (await rowsOf([{ trace: otlp({}), status }]))[0].marks;
   expect([await marksOf('PARTIAL'), await marksOf('COMPLETE')]).toEqual([['Cut'], []]);

@@ -116,10 +116,11 @@ export class FileReader {
     const { log } = writer.chunk;
     log.formats.add(format.container);
     for (const key of format.csv?.keys ?? []) logColumn(log, key);
-    const sample = this.sampler.columns(head, format);
+    const events = new RecordReader(writer, format.file, format.notation).openEvents(this.sampler.events(head, format));
+    // The columns of an event are not those of a call, so none is a latency to look for.
+    const sample = events ? new Map() : this.sampler.columns(head, format);
     format.doubts = sample && writer.useSample(sample);
     for (const reason of format.skippedAbove) skip(log, reason);
-    const events = new RecordReader(writer, format.file, format.notation).openEvents(this.sampler.events(head, format));
     // The start and the end of a call may lie far apart, so one thread has to see them all.
     if (events) format.boundary = null;
     const feed = new Feed(openReader(format, writer, true, events?.read));

@@ -1,4 +1,4 @@
-import { type CallTable, Kind, Mark } from '../../core/call-table.js';
+import { type CallTable, Clock, Kind, Mark } from '../../core/call-table.js';
 import { attemptRowsOf, Basis, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { type Groups, itemsOf } from '../ordering.js';
 import { hasKind } from '../rows/columns.js';
@@ -11,6 +11,7 @@ const FEWEST_RECORDS = 5;
 export function findLostParts(runs: RunTable, groups: Groups): void {
   const { rows, latencyMs, outcome } = runs;
   if (hasKind(rows, Kind.Run)) findLostRoots(runs, groups);
+  if (rows.span) findLostStarts(runs, groups);
   if (rows.anyMarks & (Mark.Cut | Mark.AnswerOnly)) findMarked(runs, groups);
   for (let run = latencyMs.indexOf(0); run >= 0 && run < runs.count; run = latencyMs.indexOf(0, run + 1)) {
     if (outcome[run] === RunOutcome.Done && needsLength(runs, run)) setNoLength(runs, run);
@@ -33,6 +34,19 @@ function setNoLength(runs: RunTable, run: number): void {
 function needsLength(runs: RunTable, run: number): boolean {
   const { kind } = runs.rows;
   return !(runs.marks[run] & RunMark.Cached) && attemptRowsOf(runs, run).some((row) => kind[row] === Kind.Model);
+}
+
+/** A span of which only the end was logged began at some unknown time. If that end comes first, so did its run. */
+function findLostStarts(runs: RunTable, groups: Groups): void {
+  const { clock, kind, latencyMs, startMs } = runs.rows;
+  const isBareEnd = (row: number): boolean =>
+    (clock[row] & Clock.End) !== 0 && Number.isNaN(latencyMs[row]) && kind[row] <= Kind.Queue;
+  if (startMs === null || !clock.some((_, row) => isBareEnd(row))) return;
+  for (let run = 0; run < runs.count; run++) {
+    if (runs.outcome[run] !== RunOutcome.Done || runs.basis[run] === Basis.Record) continue;
+    if (itemsOf(groups, run).some((row) => isBareEnd(row) && startMs[row] <= runs.startMs[run]))
+      setUnmeasured(runs, run, Lack.Spans);
+  }
 }
 
 function findMarked(runs: RunTable, groups: Groups): void {

@@ -15,7 +15,7 @@ import {
 } from './dialect.js';
 import { addFailure } from './facts/failure.js';
 import { addNames, graphNodeIn, METADATA_NEEDS } from './facts/names.js';
-import { addTokens, langfuseCounts, type TokenCounts } from './facts/tokens.js';
+import { addTokens, dropUnknownPrice, langfuseCounts, type TokenCounts } from './facts/tokens.js';
 
 const KINDS = kindsByWord({
   model: 'generation embedding',
@@ -105,6 +105,7 @@ function observationRow(row: JsonObject, trace: JsonObject): DialectRow {
     model,
   });
   if (kind === 'model') addTokens(fields, tokenCountsOf(row));
+  dropUnknownPrice(fields);
   if (row.level === 'ERROR') addFailure(fields, null, row.statusMessage ?? row.status_message);
   return { fields, attributes: [row, metadata, { trace }] };
 }

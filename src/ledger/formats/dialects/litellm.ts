@@ -12,7 +12,7 @@ import {
 } from './dialect.js';
 import { addFailure } from './facts/failure.js';
 import { addNames, addressOf } from './facts/names.js';
-import { addTokens, USAGE_NEEDS, usageCounts } from './facts/tokens.js';
+import { addTokens, dropUnknownPrice, USAGE_NEEDS, usageCounts } from './facts/tokens.js';
 
 const FAILURE_NEEDS = whole('error_class error_code error_message');
 const NEEDS: Needs = {
@@ -74,6 +74,7 @@ export const liteLlm: Dialect = {
     usage.output = row.completion_tokens ?? usage.output;
     usage.isCacheApart = false;
     addTokens(fields, usage);
+    dropUnknownPrice(fields);
     if (/^fail/i.test(textOf(row.status ?? metadata.status)))
       addFailure(fields, failure.error_class || failure.error_code, row.error_str ?? failure.error_message);
     return [{ fields, attributes: [row, metadata] }];

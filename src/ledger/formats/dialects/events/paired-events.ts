@@ -7,7 +7,7 @@ import type { EventLog, PlacedRow } from './event-log.js';
 import { EventReader, leavesOf, PHASE_KEY } from './event-reader.js';
 import { readEventName } from './event-words.js';
 import { eventOf, groupBy, type LogEvent, type Pair, pairEvents } from './pairing.js';
-import { endOf, kindAt, rootFinder, splitIntoRuns, startOf, withoutLoneEvents } from './structure.js';
+import { endOf, kindAt, rootFinder, settleLoneEvents, splitIntoRuns, startOf } from './structure.js';
 
 /** The events of a file are held until its end, at about 500 bytes each. */
 const MOST_EVENTS = 2_000_000;
@@ -61,7 +61,7 @@ class PairedEvents implements EventLog {
   }
 
   *rows(): Iterable<PlacedRow> {
-    const pairs = withoutLoneEvents(pairEvents(this.events));
+    const pairs = settleLoneEvents(pairEvents(this.events));
     const rootOf = rootFinder(pairs);
     for (const [id, group] of groupBy(pairs, (pair) => rootOf(eventOf(pair).run))) {
       const isRun = id !== '' && !this.rolesOf(eventOf(group[0]).values).isSession;

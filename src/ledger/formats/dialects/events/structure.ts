@@ -1,12 +1,15 @@
 /** What the pairs of a log are to each other: which are calls, which frame them, and which form a run. */
 import { type KindWord, textOf } from '../dialect.js';
-import { eventOf, groupBy, type Pair } from './pairing.js';
+import { eventOf, groupBy, type LogEvent, type Pair } from './pairing.js';
 
 export const startOf = (pair: Pair): number => eventOf(pair).order;
 export const endOf = ({ end }: Pair): number => end?.order ?? Number.POSITIVE_INFINITY;
 
-/** Leaves out what only sounds like half of a call, such as `server_started`, or a `tool_call` that never has a result. */
-export function withoutLoneEvents(pairs: Pair[]): Pair[] {
+/**
+ * Some events only sound like half of a call. `server_started` is left out. A `tool_call` that never has a result is
+ * no call that hangs either, but it shows that its run was under way at that instant.
+ */
+export function settleLoneEvents(pairs: Pair[]): Pair[] {
   const kept = new Set<Pair>();
   for (const alike of groupBy(pairs, (pair) => eventOf(pair).subject).values()) {
     const hasEnds = alike.some(({ end }) => end);
@@ -18,10 +21,13 @@ export function withoutLoneEvents(pairs: Pair[]): Pair[] {
       // An error that names nothing and ended nothing is only a line of the log.
       const isKeptEnd = status ? isCall || name !== '' || (hasStarts && subject !== '') : hasStarts || isOnlyCall;
       if (pair.start ? hasEnds || isOnlyCall : isKeptEnd || hasLatency || kind === 'run') kept.add(pair);
+      else if (isCall) kept.add(Object.assign(pair, asInstant(eventOf(pair))));
     }
   }
   return pairs.filter((pair) => kept.has(pair));
 }
+
+const asInstant = (event: LogEvent): Pair => ({ start: { ...event, kind: 'span' }, end: { ...event, kind: 'span' } });
 
 /** How many later pairs are looked at to tell whether one lies inside. */
 const LOOK_AHEAD = 64;

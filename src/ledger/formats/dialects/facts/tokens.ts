@@ -32,6 +32,12 @@ export function addTokens(fields: OwnFields, counts: TokenCounts): void {
   fields.reasoning_tokens = reasoning;
 }
 
+/** Tools that work out prices write 0 for a model that their price list lacks. A call that used tokens then has none. */
+export function dropUnknownPrice(fields: OwnFields): void {
+  const usedTokens = fields.input_tokens || fields.output_tokens;
+  if (usedTokens && Number(fields.cost_usd) === 0 && !/^true$/i.test(String(fields.cache_hit))) fields.cost_usd = null;
+}
+
 /** A part that is larger than its whole was counted apart from it, whatever the convention says. */
 function withPart(whole: number | undefined, part: number, isApart = false): number | undefined {
   return whole !== undefined && (isApart || part > whole) ? whole + part : whole;

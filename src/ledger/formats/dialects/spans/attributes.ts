@@ -93,7 +93,8 @@ const NAMES = {
   metadata: ['metadata', 'langfuse.observation.metadata'],
   node: [...NODE_PREFIXES.map((prefix) => `${prefix}langgraph_node`), 'graph.node.name'],
   nodeNamespace: NODE_PREFIXES.map((prefix) => `${prefix}langgraph_checkpoint_ns`),
-  costUsd: ['budget.cost_usd', 'llm.cost.total', 'gen_ai.usage.cost', 'gen_ai.cost.total_cost'],
+  ownCostUsd: ['budget.cost_usd'],
+  costUsd: ['llm.cost.total', 'gen_ai.usage.cost', 'gen_ai.cost.total_cost'],
   costDetails: ['langfuse.observation.cost_details', 'mlflow.llm.cost'],
   ttftSeconds: [
     'gen_ai.response.time_to_first_chunk',

@@ -10,7 +10,7 @@ import {
 } from '../dialect.js';
 import { addFailure } from '../facts/failure.js';
 import { addNames, addressOf, graphNode, graphNodeIn } from '../facts/names.js';
-import { addTokens, langfuseCounts, type TokenCounts, usageCounts } from '../facts/tokens.js';
+import { addTokens, dropUnknownPrice, langfuseCounts, type TokenCounts, usageCounts } from '../facts/tokens.js';
 import { factsOf, KIND_ATTRIBUTES, RAW_REQUEST_ATTRIBUTE, type SpanFacts } from './attributes.js';
 
 /** An OpenTelemetry span, whichever file format held it. */
@@ -50,7 +50,7 @@ export function spanRow(span: Span): DialectRow {
     parent_id: parent,
     flow: facts.flow ?? resource['budget.flow'],
     timeout_ms: facts.timeoutMs,
-    cost_usd: facts.costUsd ?? totalCostOf(facts),
+    cost_usd: facts.ownCostUsd ?? facts.costUsd ?? totalCostOf(facts),
     instrumentation: `${textOf(span.library)} ${convention}`.trim(),
     ...span.times,
   };
@@ -154,6 +154,7 @@ function addModelCall(fields: OwnFields, facts: SpanFacts): void {
   fields.deployment = addressOf(facts.server) || (provider && `#${provider.toLowerCase()}`);
   fields.cache_hit = facts.cacheHit;
   addTokens(fields, tokenCountsOf(facts));
+  if (facts.ownCostUsd === undefined) dropUnknownPrice(fields);
 }
 
 function tokenCountsOf(facts: SpanFacts): TokenCounts {
