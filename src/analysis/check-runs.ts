@@ -8,10 +8,10 @@ import { RunOutcome } from '../core/run-table.js';
 import { accountText, totalOf } from '../core/unmeasured.js';
 import { percentileOf } from '../stats/percentile.js';
 import { accountOf, unmeasuredOf } from './account.js';
+import { scopeLimits } from './figures/scopes.js';
 import { byText, type FlowRuns, valuesOf } from './flows.js';
 import { foldName, matchDesign, unnamedModelSteps } from './match-design.js';
 import { pricedRuns } from './promises.js';
-import { scopeLimits } from './scopes.js';
 
 /** The nearest name is looked for among this many. */
 const MOST_KNOWN_NAMES = 1000;

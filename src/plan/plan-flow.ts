@@ -1,4 +1,4 @@
-import { MANY_BINS } from '../analysis/run-figures.js';
+import { MANY_BINS } from '../analysis/figures/run-figures.js';
 import { type DesignNode, type Flow, type Step, stepsOf } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
 import type { HistogramBin } from '../core/reports/common.js';

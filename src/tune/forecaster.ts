@@ -1,5 +1,5 @@
+import { MANY_BINS } from '../analysis/figures/run-figures.js';
 import { meanCostUsd } from '../analysis/promises.js';
-import { MANY_BINS } from '../analysis/run-figures.js';
 import { roundUsd } from '../analysis/rungs.js';
 import type { Check } from '../checks/check.js';
 import { roundMs } from '../core/duration.js';

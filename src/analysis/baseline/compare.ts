@@ -3,10 +3,10 @@ import type { Comparison, PercentileChange, StepChange } from '../../core/report
 import { binValues } from '../../stats/histogram.js';
 import { estimatePercentiles } from '../../stats/percentile.js';
 import { explain } from '../causes/explain.js';
+import { MANY_BINS } from '../figures/run-figures.js';
 import { type FlowRuns, valuesOf } from '../flows.js';
 import { fitModels, type ModelSpeed } from '../models/speeds.js';
 import { groupedBy, type Profile, perRun, profileOf, totalOf } from '../profile.js';
-import { MANY_BINS } from '../run-figures.js';
 import { type MeasuredStep, measureSteps } from '../steps.js';
 import { runsNeeded, slowerPart } from './regression.js';
 

@@ -1,4 +1,4 @@
-import { chainAtMediansMs } from '../../analysis/chain.js';
+import { chainAtMediansMs } from '../../analysis/figures/chain.js';
 import type { Check } from '../../checks/check.js';
 import { counted, formatCount, formatMs, formatShare, listed } from '../../core/format.js';
 import type { FlowPlan, PlannedLoop, PlannedStep, WaysOut } from '../../core/reports/plan.js';

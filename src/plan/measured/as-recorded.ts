@@ -1,4 +1,4 @@
-import { measureChains } from '../../analysis/chain.js';
+import { measureChains } from '../../analysis/figures/chain.js';
 import { type FlowRuns, valuesOf } from '../../analysis/flows.js';
 import { foldName } from '../../analysis/match-design.js';
 import { holdTo, meanCostUsd } from '../../analysis/promises.js';

@@ -1,6 +1,6 @@
+import { measureScopes, scopeLimits } from '../../analysis/figures/scopes.js';
 import type { FlowRuns } from '../../analysis/flows.js';
 import { byName } from '../../analysis/match-design.js';
-import { measureScopes, scopeLimits } from '../../analysis/scopes.js';
 import type { MeasuredStep } from '../../analysis/steps.js';
 import { type DesignNode, type Flow, type Step, stepsOf } from '../../core/design.js';
 import type { Percentiles } from '../../core/reports/common.js';

@@ -1,13 +1,13 @@
-import { Kind, recode } from '../core/call-table.js';
-import { roundMs } from '../core/duration.js';
-import type { ChainFigures, FlowAnalysis } from '../core/reports/analyze.js';
-import { CallLayout } from '../core/run-table.js';
-import { CriticalPath } from '../runs/critical-path.js';
-import { percentileOf, percentilesByKey, percentilesOfCounts } from '../stats/percentile.js';
-import { tailCurve, tailProbability } from '../stats/tail.js';
-import { type FlowRuns, valuesOf } from './flows.js';
-import type { MeasuredStep } from './steps.js';
-import { timelineOf } from './typical-run.js';
+import { Kind, recode } from '../../core/call-table.js';
+import { roundMs } from '../../core/duration.js';
+import type { ChainFigures, FlowAnalysis } from '../../core/reports/analyze.js';
+import { CallLayout } from '../../core/run-table.js';
+import { CriticalPath } from '../../runs/critical-path.js';
+import { percentileOf, percentilesByKey, percentilesOfCounts } from '../../stats/percentile.js';
+import { tailCurve, tailProbability } from '../../stats/tail.js';
+import { type FlowRuns, valuesOf } from '../flows.js';
+import type { MeasuredStep } from '../steps.js';
+import { timelineOf } from '../typical-run.js';
 
 const MOST_LENGTHS = 24;
 

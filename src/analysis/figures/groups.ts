@@ -1,9 +1,9 @@
-import { Kind, Status, type TextColumn } from '../core/call-table.js';
-import type { GroupFigures } from '../core/reports/analyze.js';
-import { groupByKey } from '../runs/ordering.js';
-import { percentilesByKey, percentilesOf } from '../stats/percentile.js';
-import { byText, didWork, type FlowRuns, valuesOf } from './flows.js';
-import { holdTo } from './promises.js';
+import { Kind, Status, type TextColumn } from '../../core/call-table.js';
+import type { GroupFigures } from '../../core/reports/analyze.js';
+import { groupByKey } from '../../runs/ordering.js';
+import { percentilesByKey, percentilesOf } from '../../stats/percentile.js';
+import { byText, didWork, type FlowRuns, valuesOf } from '../flows.js';
+import { holdTo } from '../promises.js';
 
 /** The figures of `--by`, slowest first. A run whose rows differ in the field counts under each of its values. */
 export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn): GroupFigures[] {
