@@ -6,12 +6,18 @@ import type { Severity } from '../../core/finding.js';
 import { type CallRules, rulesOf, worstCaseMs } from '../../design/ladder-rules.js';
 import type { ReplayFixer } from '../../tune/fixes.js';
 import { replayedFix } from '../fixes.js';
-import { type CheckedFlow, checkOf, type Fix, minorSteps, type Remark } from '../rule.js';
+import { type CheckedFlow, checkOf, type Fix, minorSteps, missed, type Remark } from '../rule.js';
 import { timeAndLimit } from '../wording.js';
 import { plannedFix } from './planned-fix.js';
 
 const UNREPLAYED_FIX: Fix = {
   fix: 'Give each rung a timeout that leaves it its answers; `budget tune` picks them from these runs.',
+};
+
+const UNREPLAYED_SIZE_FIX: Fix = {
+  fix:
+    'It takes that long only when its rungs stall. To rule that out, drop a rung or retries, or give the step more of ' +
+    'the budget; `budget tune --try` shows what shorter timeouts would lose.',
 };
 
 /** A ladder whose timeouts are known, from a design or a ledger. */
@@ -90,7 +96,7 @@ function knownLadders({ flow, plan, measured }: CheckedFlow): KnownLadder[] {
         lineItemMs,
         isFixed: designed?.budgetMs !== undefined,
         usualMs: step.rungs.reduce((ms, { latencyMs }) => ms + (latencyMs?.p50 ?? 0), 0),
-        plainFix: UNREPLAYED_FIX,
+        plainFix: worstCaseMs(rules) === null ? UNREPLAYED_FIX : UNREPLAYED_SIZE_FIX,
       },
     ];
   });
@@ -114,13 +120,13 @@ function ladderAsRun({ name, rungs }: MeasuredStep, planned: Ladder | undefined)
 }
 
 function replayedTimeouts(checked: CheckedFlow, { step, lineItemMs }: KnownLadder, fixer: ReplayFixer): Fix | null {
+  // Changes that meet a missed budget give each rung of a ladder that they touch its timeout, so one fix serves both.
+  const meeting = missed(checked, 'latency').length > 0 ? fixer.meet('latency') : null;
+  if (meeting?.steps.some((changed) => changed.step === step)) return replayedFix(checked, meeting);
   const timeouts = fixer.timeouts(step, lineItemMs);
   if (!timeouts) return null;
   const replayed = replayedFix(checked, timeouts.forecast);
   if (lineItemMs === null || timeouts.worstCaseMs <= lineItemMs) return replayed;
-  // Timeouts that outgrow the line item are an error as long as the budget is missed, so changes that meet it are better.
-  const meeting = timeouts.forecast.after.verdict === 'over' ? fixer.meet('latency') : null;
-  if (meeting?.steps.some((changed) => changed.step === step)) return replayedFix(checked, meeting);
   const [worstCase, lineItem] = timeAndLimit(timeouts.worstCaseMs, lineItemMs);
   const excess = `A call can still take ${worstCase}: no timeouts that keep the answers fit its line item of ${lineItem}.`;
   return { ...replayed, fix: `${replayed.fix} ${excess}` };

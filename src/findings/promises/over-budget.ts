@@ -43,6 +43,9 @@ const VERBS: Partial<Record<Cause['kind'], string>> = {
   'other-model': 'swap',
 };
 
+/** A change that misses the budget is worth naming only if it gains this share of the percentile. */
+const LEAST_GAIN = 0.05;
+
 /** What meets the budget: the change that undoes the cause if there is one, else settings, else harder work. */
 function fixFor(checked: CheckedFlow, fixer: ReplayFixer, advice: string, cause: Cause | undefined): Fix | null {
   const verb = cause && VERBS[cause.kind];
@@ -58,11 +61,9 @@ function fixFor(checked: CheckedFlow, fixer: ReplayFixer, advice: string, cause:
     return { ...replayed, fix: `${undoing ? advice : 'No change of configuration is enough.'} ${replayed.fix}` };
   }
   const best = fixer.best();
-  return (
-    best && {
-      fix: `${advice} No change of configuration is enough: with ${changesText(best.changes)}, ${latencyText(checked, best)}.`,
-    }
-  );
+  if (!best || (best.gainMs ?? 0) < LEAST_GAIN * (best.after.percentileMs ?? 0)) return null;
+  const partly = `with ${changesText(best.changes)}, ${latencyText(checked, best)}`;
+  return { fix: `${advice} No change of configuration is enough: ${partly}.` };
 }
 
 const meets = ({ after }: Forecast): boolean => after.verdict !== 'over' && !after.obstacle;
