@@ -31,6 +31,8 @@ export class Extent {
   private untimedCalls = 0;
   private coarseCalls = 0;
   private sumMs = 0;
+  /** When the last call so far ended, for as long as they are in order. */
+  private freeFromMs = 0;
   private firstMs = 0;
   private lastMs = 0;
 
@@ -49,7 +51,7 @@ export class Extent {
 
   /** Measures the run whose rows stand in `members`. Leaves its calls and queue waits there, and gives their number. */
   measure(members: Int32Array, count: number): number {
-    const { kind, latencyMs, marks } = this.rows;
+    const { kind, status, clock, marks, startMs, latencyMs } = this.rows;
     this.clear();
     let calls = 0;
     for (let i = 0; i < count; i++) {
@@ -57,8 +59,15 @@ export class Extent {
       if (kind[row] > Kind.Queue) this.addFrame(row);
       else if (marks[row] & Mark.Running) this.addOpen(row);
       else if (latencyMs[row] >= 0) {
-        this.addMeasuredCall(row);
         members[calls++] = row;
+        this.measuredCalls++;
+        this.sumMs += latencyMs[row];
+        if (!isAnswer(status[row])) this.isAllAnswered = false;
+        if (startMs === null || Number.isNaN(startMs[row]) || clock[row] & Clock.Written) this.untimedCalls++;
+        else if (clock[row] & Clock.Coarse) this.coarseCalls++;
+        else if (startMs[row] < this.freeFromMs) this.isInOrder = false;
+        else this.freeFromMs = startMs[row] + latencyMs[row];
+        this.stretchOver(row);
       } else if (this.addUnmeasuredCall(row)) members[calls++] = row;
     }
     this.conclude();
@@ -76,26 +85,15 @@ export class Extent {
     this.untimedCalls = 0;
     this.coarseCalls = 0;
     this.sumMs = 0;
+    this.freeFromMs = Number.NEGATIVE_INFINITY;
     this.longestMs = 0;
     this.firstMs = Number.POSITIVE_INFINITY;
     this.lastMs = Number.NEGATIVE_INFINITY;
   }
 
-  private addMeasuredCall(row: number): void {
-    const { latencyMs, status, clock } = this.rows;
-    const fromMs = startOf(this.rows, row);
-    this.measuredCalls++;
-    this.sumMs += latencyMs[row];
-    if (!isAnswer(status[row])) this.isAllAnswered = false;
-    if (Number.isNaN(fromMs) || clock[row] & Clock.Written) this.untimedCalls++;
-    else if (clock[row] & Clock.Coarse) this.coarseCalls++;
-    else if (fromMs < this.lastMs) this.isInOrder = false;
-    this.stretchOver(row, fromMs);
-  }
-
   /** Without a latency, only a failure counts as a call. */
   private addUnmeasuredCall(row: number): boolean {
-    this.stretchOver(row, startOf(this.rows, row));
+    this.stretchOver(row);
     if (this.rows.status[row] < Status.Error) {
       discount(this.rows, 'no-latency');
       return false;
@@ -108,28 +106,29 @@ export class Extent {
 
   private addOpen(row: number): void {
     this.hasOpenCall = true;
-    this.stretchOver(row, startOf(this.rows, row));
+    this.stretchOver(row);
   }
 
   private addFrame(row: number): void {
     const { rows } = this;
     switch (rows.kind[row]) {
       case Kind.Run:
-        if (this.records.add(row)) this.stretchOver(row, startOf(rows, row));
+        if (this.records.add(row)) this.stretchOver(row);
         else if (rows.latencyMs[row] > this.longestMs) this.longestMs = rows.latencyMs[row];
         break;
       case Kind.Agent:
         if (rows.marks[row] & Mark.Running) this.hasOpenCall = true;
         if (this.lastAgent < 0 || endOf(rows, row) > endOf(rows, this.lastAgent)) this.lastAgent = row;
-        this.stretchOver(row, startOf(rows, row));
+        this.stretchOver(row);
         break;
       case Kind.Other:
-        this.stretchOver(row, startOf(rows, row));
+        this.stretchOver(row);
     }
   }
 
   /** Makes the run last at least as long as a row, and cover its times if it has any. */
-  private stretchOver(row: number, fromMs: number): void {
+  private stretchOver(row: number): void {
+    const fromMs = startOf(this.rows, row);
     const { endMs, latencyMs } = this.rows;
     const lengthMs = latencyMs[row] || 0;
     if (lengthMs > this.longestMs) this.longestMs = lengthMs;

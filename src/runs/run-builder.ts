@@ -5,15 +5,26 @@ import { Extent } from './extent.js';
 import { CallBuilder } from './logical-calls.js';
 import { copyGroup, largestGroup, sortItems } from './ordering.js';
 import { settleEnding } from './outcomes/ending.js';
+import { addPlainRuns } from './plain-runs.js';
 import { hasKind } from './rows/columns.js';
 import type { RunGroups } from './rows/run-groups.js';
 import { startOf } from './rows/timestamps.js';
 
+/** Where two runs in a row are not plain, the next ones are unlikely to be, so this many are not tried as such. */
+const RUNS_BETWEEN_TRIES = 32;
+
 /** Makes a run of each group of rows. */
 export function buildRuns(rows: CallTable, groups: RunGroups): RunTable {
   const builder = new RunBuilder(rows, groups);
-  for (let group = 0; group < groups.bounds.length - 1; group++) builder.addRun(group);
-  return builder.runs;
+  const { runs } = builder;
+  const groupCount = groups.bounds.length - 1;
+  while (runs.count < groupCount) {
+    const from = runs.count;
+    if (from >= groups.looseGroups && !builder.namesAttempts) addPlainRuns(runs, groups);
+    const until = Math.min(groupCount, runs.count + (runs.count > from ? 1 : RUNS_BETWEEN_TRIES));
+    while (runs.count < until) builder.addRun();
+  }
+  return runs;
 }
 
 class RunBuilder {
@@ -23,7 +34,7 @@ class RunBuilder {
   private readonly extent: Extent;
   private readonly callBuilder: CallBuilder;
   /** Whether an answered row can be anything but a whole call. */
-  private readonly namesAttempts: boolean;
+  readonly namesAttempts: boolean;
 
   constructor(
     private readonly rows: CallTable,
@@ -59,11 +70,12 @@ class RunBuilder {
     };
   }
 
-  addRun(group: number): void {
+  /** Adds the next group. A run has the index of its group. */
+  addRun(): void {
     const { runs, rows, extent, members } = this;
-    const rowCount = copyGroup(this.groups, group, members);
-    const isLoose = group < this.groups.looseGroups;
     const run = runs.count++;
+    const rowCount = copyGroup(this.groups, run, members);
+    const isLoose = run < this.groups.looseGroups;
     runs.firstRow[run] = members[0];
     if (rows.flow) runs.flow[run] = this.flowOf(rows.flow.codes, rowCount);
     runs.layout[run] = this.addCalls(extent.measure(members, rowCount), isLoose);

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { analyzed, csv } from '../support/analyze.js';
 import { jsonl, span, T0 } from '../support/ledgers.js';
+import { assembled } from './support.js';
 
 const piece = fc.record({
   kind: fc.constantFrom('model', 'tool', 'queue'),
@@ -175,5 +176,35 @@ test('rows of any values give a report whose rows are all accounted for, or an i
       );
     }),
     { numRuns: 1000 },
+  );
+});
+
+test('plain runs come out the same beside a row that makes every run take the general path', async () => {
+  const row = fc.record({
+    run_id: fc.constantFrom('a', 'b', 'c'),
+    step: fc.constantFrom('x', 'y'),
+    latency_ms: fc.nat(90),
+    cost_usd: fc.option(fc.nat(3)),
+    flow: fc.constantFrom('f', 'f', 'f', null),
+    status: fc.constantFrom('ok', 'ok', 'ok', null, null, 'error'),
+    pause: fc.integer({ min: -20, max: 200 }),
+  });
+  const columns = ({ calls, rows, frames, count, mostRows, ...ofRuns }, runs) => [
+    Object.values(ofRuns).map((column) => Array.from(column.subarray(0, runs))),
+    [calls.step, calls.kind, calls.status, calls.latencyMs, calls.attemptRows].map((column) =>
+      Array.from(column.subarray(0, ofRuns.firstCall[runs])),
+    ),
+  ];
+  await fc.assert(
+    fc.asyncProperty(fc.array(row, { minLength: 1, maxLength: 8 }), fc.boolean(), async (list, isTimed) => {
+      let nowMs = T0 + 1;
+      const rows = list.map(({ pause, ...fields }) => {
+        nowMs += pause + 90;
+        return isTimed ? { ...fields, start_ms: nowMs } : fields;
+      });
+      const last = { ...rows[0], run_id: 'last', latency_ms: 1 };
+      const [plain, general] = [await assembled([...rows, last]), await assembled([...rows, { ...last, call_id: 1 }])];
+      expect(columns(plain, plain.count)).toEqual(columns(general, plain.count));
+    }),
   );
 });

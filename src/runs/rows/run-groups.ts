@@ -1,10 +1,10 @@
-import { type CallTable, Kind, locationOf, type TextColumn } from '../../core/call-table.js';
+import { type CallTable, Clock, Kind, locationOf, type TextColumn } from '../../core/call-table.js';
 import { InputError } from '../../core/input-error.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import { type Groups, groupByKey, itemsOf, sortItems } from '../ordering.js';
 import { hasRequestIds, noRunIdsError } from './request-ids.js';
 import { alignTimeZones } from './time-zones.js';
-import { settleTimestamps, startOf } from './timestamps.js';
+import { clockFlagsOf, settleTimestamps, startOf } from './timestamps.js';
 
 /** Rows by run, none of them empty. The first `looseGroups` groups hold the rows that have no run, a group for each flow. */
 export interface RunGroups extends Groups {
@@ -56,8 +56,9 @@ export function groupIntoRuns(rows: CallTable, byId: RunGroups, options: Reading
       groups = groupById(rows);
     }
   } else if (runPerRow) groups = cutBefore(rows, (kind) => kind !== Kind.Attempt && kind !== Kind.Ignored);
-  settleTimestamps(rows, groups);
-  alignTimeZones(rows, groups);
+  const clockFlags = clockFlagsOf(rows);
+  if (clockFlags & (Clock.Lone | Clock.End)) settleTimestamps(rows, groups);
+  if (clockFlags & Clock.Zoneless) alignTimeZones(rows, groups);
   return runGapMs === undefined ? groups : splitAtGaps(rows, groups, runGapMs);
 }
 

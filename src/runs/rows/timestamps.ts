@@ -18,6 +18,13 @@ export function endOf(rows: CallTable, row: number): number {
   return startOf(rows, row) + rows.latencyMs[row];
 }
 
+/** The flags of `Clock` that any row has. */
+export function clockFlagsOf({ clock, startMs }: CallTable): number {
+  let flags = 0;
+  if (startMs !== null) for (let row = 0; row < clock.length; row++) flags |= clock[row];
+  return flags;
+}
+
 /** Settles whether lone timestamps are starts or ends, then makes every precise `startMs` a start. */
 export function settleTimestamps(rows: CallTable, groups: Groups): void {
   const { clock, startMs, latencyMs, count } = rows;

@@ -65,16 +65,19 @@ class FrameBuilder {
     let count = 0;
     for (let i = 0; i < rowCount; i++) if (this.isFrame(members[i])) members[count++] = members[i];
     if (count === 0 && runs.rows.scope === null) return;
-    const depthOf = this.nesting?.tree.depthOf;
-    const spans = members.subarray(0, count);
-    if (depthOf) sortItems(members, count, (a, b) => depthOf[a] - depthOf[b]);
+    sortItems(members, count, this.byDepth);
     timeline.load(run);
     const isTimed = runs.layout[run] !== CallLayout.Assumed;
-    for (const row of spans) this.addSpan(row, isTimed ? startOf(runs.rows, row) - runs.startMs[run] : Number.NaN);
+    for (let i = 0; i < count; i++) {
+      this.addSpan(members[i], isTimed ? startOf(runs.rows, members[i]) - runs.startMs[run] : Number.NaN);
+    }
     if (runs.rows.scope) this.placeCalls(runs.rows.scope.codes);
     for (let frame = first; frame < frames.count; frame++) frames.startMs[frame] ||= 0;
     if (isTimed) shareIdleTime(frames, first, timeline.calls, runs.latencyMs[run]);
   }
+
+  private readonly byDepth = (a: number, b: number): number =>
+    this.nesting === null ? 0 : this.nesting.tree.depthOf[a] - this.nesting.tree.depthOf[b];
 
   private isFrame(row: number): boolean {
     const { kind, latencyMs } = this.runs.rows;

@@ -4,7 +4,7 @@ import { hasKind } from '../rows/columns.js';
 import { Scopes } from './scopes.js';
 import { SpanTree } from './span-tree.js';
 import { Streams } from './streams.js';
-import { mergeTwins } from './twins.js';
+import { Twins } from './twins.js';
 import { Wrappers } from './wrappers.js';
 
 /** What the spans of a ledger hold, by row. */
@@ -21,13 +21,14 @@ export function readSpans(rows: CallTable, runs: Groups): SpanNesting | null {
   const wrappers = new Wrappers(rows, tree);
   const streams = new Streams(rows, tree, wrappers);
   const scopes = new Scopes(rows, tree, wrappers);
+  const twins = new Twins(rows, scopes, members.length);
   for (let run = 0; run < runs.bounds.length - 1; run++) {
     const spans = tree.link(members, copyGroup(runs, run, members));
     wrappers.survey(spans);
     scopes.find(spans);
     streams.trim(spans);
     wrappers.unwrap(spans);
-    for (const [inner, outer] of mergeTwins(rows, spans)) scopes.share(inner, outer);
+    twins.merge(spans);
   }
   scopes.nameCalls();
   return { tree, scopes };

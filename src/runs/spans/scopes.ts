@@ -29,7 +29,7 @@ export class Scopes {
   }
 
   /** Finds the scopes among a run's spans. Its wrappers must still have their own kinds. */
-  find(spans: Int32Array): void {
+  find(spans: readonly number[]): void {
     const { rows, nameOf, scopeAbove, agentAbove, wrappers } = this;
     const { parentOf } = this.tree;
     const isHandoff = this.isHandoff(spans);
@@ -97,7 +97,7 @@ export class Scopes {
   }
 
   /** Whether agents of different names stand side by side at the top of the run, as after a handoff. */
-  private isHandoff(spans: Int32Array): boolean {
+  private isHandoff(spans: readonly number[]): boolean {
     const { kind, scope } = this.rows;
     let first = 0;
     for (const row of spans) {
@@ -110,7 +110,7 @@ export class Scopes {
   }
 
   /** A scope is a sub-agent if another agent holds it, or if there is work outside it under the same top span. */
-  private findSubAgents(spans: Int32Array, isHandoff: boolean): void {
+  private findSubAgents(spans: readonly number[], isHandoff: boolean): void {
     const { rows, workBelow, nameOf, scopeAbove, wrappers } = this;
     const { parentOf } = this.tree;
     const isWork = (row: number): boolean =>

@@ -5,6 +5,8 @@ import { findDelegations } from './delegations.js';
 import { SpanIndex } from './span-ids.js';
 
 export const NO_ROW = -1;
+/** How many agents back the one around a row is looked for. */
+const MOST_PARALLEL_AGENTS = 32;
 
 enum Visit {
   NotYet = 0,
@@ -20,7 +22,6 @@ export class SpanTree {
   private readonly index: SpanIndex | null;
   private readonly visits: Uint8Array;
   private readonly path: Int32Array;
-  private readonly ordered: Int32Array;
 
   constructor(
     private readonly rows: CallTable,
@@ -31,28 +32,28 @@ export class SpanTree {
     this.index = rows.span && new SpanIndex(rows, rows.span.codes, rows.span.names.size);
     this.visits = new Uint8Array(rows.count);
     this.path = new Int32Array(mostRows);
-    this.ordered = new Int32Array(mostRows);
   }
 
   /** Links the first `count` of `members`, which are one run. Gives its spans, each after the one that holds it. */
-  link(members: Int32Array, count: number): Int32Array {
+  link(members: Int32Array, count: number): number[] {
     const { rows, index, parentOf } = this;
     const { kind, parent } = rows;
     let kept = 0;
     for (let i = 0; i < count; i++) {
       if (kind[members[i]] !== Kind.Attempt && kind[members[i]] !== Kind.Ignored) members[kept++] = members[i];
     }
-    const spans = members.subarray(0, index ? index.load(members, kept) : kept);
+    if (index) kept = index.load(members, kept);
     let hasParents = false;
     let hasAgents = false;
-    for (const row of spans) {
+    for (let i = 0; i < kept; i++) {
+      const row = members[i];
       if (index && parent) parentOf[row] = index.rowOf(parent.codes[row]);
-      hasParents ||= Boolean(parent?.codes[row]);
-      hasAgents ||= kind[row] === Kind.Agent || (kind[row] === Kind.Run && parentOf[row] !== NO_ROW);
+      hasParents ||= parent !== null && parent.codes[row] !== 0;
+      hasAgents ||= kind[row] === Kind.Agent;
     }
-    if (hasAgents && !hasParents) this.nestByTime(spans);
-    if (hasAgents) findDelegations(rows, spans, parentOf);
-    return this.parentsFirst(spans);
+    if (hasAgents && !hasParents) this.nestByTime(members.subarray(0, kept));
+    if (hasAgents) findDelegations(rows, members.subarray(0, kept), parentOf);
+    return this.parentsFirst(members, kept);
   }
 
   /** Without parent ids, a row belongs to the agent that it names as its scope, or else to the innermost around it. */
@@ -81,12 +82,12 @@ export class SpanTree {
     }
   }
 
-  private parentsFirst(spans: Int32Array): Int32Array {
-    const { parentOf, depthOf, visits, path, ordered } = this;
-    let placed = 0;
-    for (const span of spans) {
+  private parentsFirst(spans: Int32Array, count: number): number[] {
+    const { parentOf, depthOf, visits, path } = this;
+    const ordered: number[] = [];
+    for (let i = 0; i < count; i++) {
       let length = 0;
-      let row = span;
+      let row = spans[i];
       for (; row !== NO_ROW && visits[row] === Visit.NotYet; row = parentOf[row]) {
         visits[row] = Visit.OnPath;
         path[length++] = row;
@@ -99,15 +100,12 @@ export class SpanTree {
         const next = path[--length];
         visits[next] = Visit.Done;
         depthOf[next] = parentOf[next] === NO_ROW ? 0 : depthOf[parentOf[next]] + 1;
-        ordered[placed++] = next;
+        ordered.push(next);
       }
     }
-    return ordered.subarray(0, placed);
+    return ordered;
   }
 }
-
-/** How many agents back the one around a row is looked for. */
-const MOST_PARALLEL_AGENTS = 32;
 
 /** The name of an agent or node; empty if it has none. A plain row may give it as its step. */
 export function agentNameOf({ scope, source, frameName }: CallTable, row: number): string {

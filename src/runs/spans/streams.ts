@@ -20,7 +20,7 @@ export class Streams {
     this.callAbove = new Int32Array(rows.count);
   }
 
-  trim(spans: Int32Array): void {
+  trim(spans: readonly number[]): void {
     const { rows, callAbove } = this;
     const { kind, startMs, endMs } = rows;
     const { parentOf } = this.tree;

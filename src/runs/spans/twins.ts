@@ -1,58 +1,59 @@
 import { type CallTable, isAnswer, Kind, Mark, Status, type TextColumn } from '../../core/call-table.js';
-import { roundMs } from '../../core/duration.js';
-import { WRAPPER_COLUMNS } from '../../core/fields.js';
 import { sortItems } from '../ordering.js';
+import { endOf, startOf } from '../rows/timestamps.js';
+import type { Scopes } from './scopes.js';
+import { inherit } from './wrappers.js';
 
 const LOOK_AHEAD = 32;
 /** How much longer the outer of two records of one call may be: a tenth, or 20 ms. */
 const [SLACK_SHARE, SLACK_MS] = [0.1, 20];
 /** How far the two libraries' clocks may disagree. */
 const SKEW_MS = 2;
-const SHARED_MARKS = Mark.CacheHit | Mark.Finished | Mark.RateLimited;
 
-/** Fills in what a call lacks from another record of the same call. */
-export function inherit(rows: CallTable, call: number, other: number): void {
-  const { ttftMs, startMs, marks, provider, model } = rows;
-  for (const name of WRAPPER_COLUMNS.numbers) {
-    const values = rows[name];
-    if (values && name !== 'ttftMs' && !values[call] && values[other] >= 0) values[call] = values[other];
-  }
-  if (ttftMs && Number.isNaN(ttftMs[call]) && ttftMs[other] >= 0) {
-    const laterMs = (startMs && startMs[call] - startMs[other]) || 0;
-    ttftMs[call] = Math.max(0, roundMs(ttftMs[other] - laterMs));
-  }
-  if (provider && model?.codes[call] === 0 && model.codes[other] !== 0) provider.codes[call] = provider.codes[other];
-  for (const name of WRAPPER_COLUMNS.texts) {
-    const codes = rows[name]?.codes;
-    if (codes) codes[call] ||= codes[other];
-  }
-  marks[call] |= marks[other] & SHARED_MARKS;
-}
+/** Finds the calls of a run that two instrumentations recorded. The inner span of each pair stays as the call. */
+export class Twins {
+  private readonly calls: Int32Array;
+  /** By row: whether it is one of a pair. */
+  private readonly isPaired: Uint8Array;
 
-/** Finds the calls of a run that two instrumentations recorded. Gives the pairs, and keeps the inner of each as the call. */
-export function mergeTwins(rows: CallTable, spans: Int32Array): [inner: number, outer: number][] {
-  const { source, startMs, latencyMs, kind } = rows;
-  const pairs: [number, number][] = [];
-  if (source === null || startMs === null) return pairs;
-  const calls = spans.filter((row) => kind[row] <= Kind.Tool && source.codes[row] !== 0 && latencyMs[row] >= 0);
-  sortItems(calls, calls.length, (a, b) => startMs[a] - startMs[b] || latencyMs[b] - latencyMs[a]);
-  let paired: Set<number> | undefined;
-  for (let i = 0; i < calls.length; i++) {
-    const a = calls[i];
-    for (let j = i + 1; j < Math.min(calls.length, i + LOOK_AHEAD) && !paired?.has(a); j++) {
-      const b = calls[j];
-      if (startMs[b] >= startMs[a] + latencyMs[a]) break;
-      const [outer, inner] = latencyMs[a] >= latencyMs[b] ? [a, b] : [b, a];
-      if (paired?.has(b) || !liesJustWithin(startMs, latencyMs, inner, outer) || areTwoCalls(rows, a, b)) continue;
-      merge(rows, inner, outer);
-      pairs.push([inner, outer]);
-      paired = (paired ?? new Set<number>()).add(a).add(b);
+  constructor(
+    private readonly rows: CallTable,
+    private readonly scopes: Scopes,
+    mostRows: number,
+  ) {
+    this.calls = new Int32Array(mostRows);
+    this.isPaired = new Uint8Array(rows.count);
+  }
+
+  merge(spans: readonly number[]): void {
+    const { rows, calls, isPaired } = this;
+    const { source, startMs, latencyMs, kind } = rows;
+    if (source === null || startMs === null) return;
+    let count = 0;
+    for (const row of spans) {
+      if (kind[row] <= Kind.Tool && source.codes[row] !== 0 && !Number.isNaN(endOf(rows, row))) calls[count++] = row;
+    }
+    sortItems(calls, count, this.byStart);
+    for (let i = 0; i < count; i++) {
+      const a = calls[i];
+      for (let j = i + 1; j < Math.min(count, i + LOOK_AHEAD) && !isPaired[a]; j++) {
+        const b = calls[j];
+        if (startMs[b] >= startMs[a] + latencyMs[a]) break;
+        const outer = latencyMs[a] >= latencyMs[b] ? a : b;
+        const inner = outer === a ? b : a;
+        if (isPaired[b] || !liesJustWithin(startMs, latencyMs, inner, outer) || areTwoCalls(rows, a, b)) continue;
+        mergePair(rows, inner, outer);
+        this.scopes.share(inner, outer);
+        isPaired[a] = 1;
+        isPaired[b] = 1;
+      }
     }
   }
-  return pairs;
+
+  private readonly byStart = (a: number, b: number): number => startOf(this.rows, a) - startOf(this.rows, b);
 }
 
-function merge(rows: CallTable, inner: number, outer: number): void {
+function mergePair(rows: CallTable, inner: number, outer: number): void {
   const { kind, marks, step, scope, status } = rows;
   inherit(rows, inner, outer);
   if (marks[outer] & ~marks[inner] & Mark.StepNamed) step.codes[inner] = step.codes[outer];

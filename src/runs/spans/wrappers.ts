@@ -1,7 +1,7 @@
 import { type CallTable, isAnswer, Kind, Mark } from '../../core/call-table.js';
+import { roundMs } from '../../core/duration.js';
 import { WRAPPER_COLUMNS } from '../../core/fields.js';
 import { NO_ROW, type SpanTree } from './span-tree.js';
-import { inherit } from './twins.js';
 
 /** What lies below a span, as bits. */
 export enum Holds {
@@ -14,6 +14,26 @@ export enum Holds {
 }
 
 const OWN_MODELS = Holds.OwnModel | Holds.SeveralOwnModels;
+const SHARED_MARKS = Mark.CacheHit | Mark.Finished | Mark.RateLimited;
+
+/** Fills in what a call lacks from another record of the same call. */
+export function inherit(rows: CallTable, call: number, other: number): void {
+  const { ttftMs, startMs, marks, provider, model } = rows;
+  for (const name of WRAPPER_COLUMNS.numbers) {
+    const values = rows[name];
+    if (values && name !== 'ttftMs' && !values[call] && values[other] >= 0) values[call] = values[other];
+  }
+  if (ttftMs && Number.isNaN(ttftMs[call]) && ttftMs[other] >= 0) {
+    const laterMs = (startMs && startMs[call] - startMs[other]) || 0;
+    ttftMs[call] = Math.max(0, roundMs(ttftMs[other] - laterMs));
+  }
+  if (provider && model?.codes[call] === 0 && model.codes[other] !== 0) provider.codes[call] = provider.codes[other];
+  for (const name of WRAPPER_COLUMNS.texts) {
+    const codes = rows[name]?.codes;
+    if (codes) codes[call] ||= codes[other];
+  }
+  marks[call] |= marks[other] & SHARED_MARKS;
+}
 
 /** Tells calls from the spans that only wrap them. */
 export class Wrappers {
@@ -35,7 +55,7 @@ export class Wrappers {
   }
 
   /** Finds what each of a run's spans holds. A model call takes what it lacks from the model spans around it. */
-  survey(spans: Int32Array): void {
+  survey(spans: readonly number[]): void {
     const { kind, marks, step } = this.rows;
     const { parentOf } = this.tree;
     for (const row of spans) {
@@ -67,7 +87,7 @@ export class Wrappers {
   }
 
   /** A wrapper's kind becomes `Other`, or `Run` if it is the run's one root. */
-  unwrap(spans: Int32Array): void {
+  unwrap(spans: readonly number[]): void {
     const { kind, parent } = this.rows;
     let roots = 0;
     let root = NO_ROW;

@@ -1,0 +1,65 @@
+import { Clock, isAnswer, Kind, Mark, Status } from '../core/call-table.js';
+import { roundMs } from '../core/duration.js';
+import { Basis, CallLayout, RunMark, type RunTable } from '../core/run-table.js';
+import type { Groups } from './ordering.js';
+
+/**
+ * Most runs are plain: each row is a whole call that answered, and starts after the one before or has no time at all.
+ * This adds the next groups for as long as they are plain runs, with the same result as `RunBuilder` in less
+ * time. It is only for tables without call ids and held attempts.
+ */
+export function addPlainRuns(runs: RunTable, { order, bounds }: Groups): void {
+  const { rows, calls } = runs;
+  const { kind, status, clock, marks, latencyMs, startMs, endMs, costUsd } = rows;
+  const { firstAttempt, attemptRows, step: callStep, kind: callKind, status: callStatus, latencyMs: callMs } = calls;
+  const steps = rows.step.codes;
+  const flows = rows.flow?.codes ?? null;
+  for (let run = runs.count; run < bounds.length - 1; run++) {
+    const firstRow = order === null ? bounds[run] : order[bounds[run]];
+    let call = calls.count;
+    let attempt = firstAttempt[call];
+    let lastMs = startMs === null ? 0 : startMs[firstRow];
+    let totalUsd = 0;
+    for (let at = bounds[run]; at < bounds[run + 1]; at++) {
+      const row = order === null ? at : order[at];
+      const fromMs = startMs === null ? lastMs : startMs[row];
+      const isPlain =
+        kind[row] <= Kind.Queue &&
+        isAnswer(status[row]) &&
+        latencyMs[row] >= 0 &&
+        fromMs >= lastMs &&
+        (clock[row] & (Clock.Coarse | Clock.End)) === 0 &&
+        (marks[row] & Mark.Running) === 0 &&
+        (endMs === null || Number.isNaN(endMs[row])) &&
+        (flows === null || flows[row] === flows[firstRow]);
+      if (!isPlain) return;
+      lastMs = fromMs + latencyMs[row];
+      if (costUsd !== null) totalUsd += costUsd[row] || 0;
+      callStep[call] = steps[row];
+      callKind[call] = kind[row];
+      callStatus[call] = Status.Ok;
+      callMs[call] = latencyMs[row];
+      attemptRows[attempt++] = row;
+      firstAttempt[++call] = attempt;
+    }
+    if (startMs === null) {
+      runs.basis[run] = Basis.Sum;
+      runs.layout[run] = CallLayout.Assumed;
+      runs.startMs[run] = Number.NaN;
+      runs.latencyMs[run] = roundMs(lastMs);
+      if (call - calls.count > 1) runs.marks[run] = RunMark.Summed;
+    } else {
+      runs.basis[run] = Basis.Clock;
+      runs.startMs[run] = startMs[firstRow];
+      runs.latencyMs[run] = roundMs(lastMs - startMs[firstRow]);
+    }
+    runs.firstRow[run] = firstRow;
+    runs.record[run] = -1;
+    runs.ttftMs[run] = Number.NaN;
+    if (flows !== null) runs.flow[run] = flows[firstRow];
+    if (costUsd !== null) runs.costUsd[run] = totalUsd;
+    runs.firstCall[run + 1] = call;
+    calls.count = call;
+    runs.count++;
+  }
+}
