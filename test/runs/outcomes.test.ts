@@ -32,6 +32,15 @@ describe('runs that never ended', () => {
     ['a last call that is running, with its time so far', inSome(lastWith(() => ({ status: 'running' }))), 30],
     ['untimed', inSome(lastWith(() => ({ latency_ms: null, status: 'running' }))).map(without('start')), 30],
     ['one of two parallel calls', inSome((rows) => [...rows, { ...rows[2], step: 'cite', latency_ms: null }]), 30],
+    [
+      'a model call that only a tool follows',
+      inSome((rows, i) => [
+        rows[0],
+        { ...rows[2], latency_ms: null },
+        call(`r${i}`, 'log', 5, { start: iso(MINUTE * i + 5000) }),
+      ]),
+      30,
+    ],
     ['a record of a start', agent((rows, i) => [record(i, isHit(i) ? {} : { latency_ms: 3000 }), ...rows]), 30],
     [
       'a row at the start of every call, and one at its end',
@@ -87,6 +96,11 @@ describe('lost parts', () => {
     ],
     ['a few records', inSome((rows, i) => [...rows, record(i, { latency_ms: 3000 })]), { Done: 100 }],
     ['the length of model calls', inSome((rows) => [{ ...rows[0], latency_ms: 0 }]), { Done: 70, Length: 30 }],
+    [
+      'that of spans at different instants',
+      inSome((rows) => rows.map((row) => ({ ...row, latency_ms: 0 }))),
+      { Done: 70, Length: 30 },
+    ],
     ['not that of a quick tool', inSome((rows) => [{ ...rows[1], latency_ms: 0 }]), { Done: 100 }],
     ['all lengths', agent((rows) => rows.map((row) => ({ ...row, latency_ms: 0 }))), { Length: 100 }],
   ])('%s', async (_, rows, outcomes) => {
@@ -305,6 +319,11 @@ describe("LiteLLM's own trace ids", () => {
     [{ runGapMs: 30_000 }, { count: 2, failed: 0, latencyMs: { p95: 3000 } }],
   ])('keep the attempts of a request together under %o', async (options, runs) => {
     expect((await analyzed(rows, options)).runs).toMatchObject(runs);
+  });
+
+  test("beside the caller's ids are rows that lack theirs", async () => {
+    const own = [0, 1].map((at) => request(0, 500 + at, { trace_id: 'run-1' }));
+    expect(await outcomesOf([...rows, ...own])).toEqual({ Done: 1, RunId: 2 });
   });
 
   test('are run ids once one of them holds two calls', async () => {

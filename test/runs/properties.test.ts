@@ -111,7 +111,8 @@ test('one set of runs gives the same figures as JSONL, CSV and OTLP, in any orde
     );
   const figures = async (text) => {
     const { report } = await analyzed(text, { budgetMs: 2000 });
-    return [report.flows, report.findings];
+    // A fix comes from a replay, whose random draws follow the order of the rows.
+    return [report.flows, report.findings.map(({ fix, changes, forecast, ...finding }) => finding)];
   };
   await fc.assert(
     fc.asyncProperty(

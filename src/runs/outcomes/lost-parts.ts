@@ -1,5 +1,5 @@
 import { type CallTable, Clock, Kind, Mark } from '../../core/call-table.js';
-import { attemptRowsOf, Basis, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
+import { Basis, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { type Groups, itemsOf } from '../ordering.js';
 import { hasKind } from '../rows/columns.js';
 import { setUnmeasured } from './ending.js';
@@ -9,31 +9,32 @@ const FEWEST_RECORDS = 5;
 
 /** Finds the runs of which the ledger lacks a part, so that they may have taken longer than it shows. */
 export function findLostParts(runs: RunTable, groups: Groups): void {
-  const { rows, latencyMs, outcome } = runs;
+  const { rows, calls } = runs;
   if (hasKind(rows, Kind.Run)) findLostRoots(runs, groups);
   if (rows.span) findLostStarts(runs, groups);
   if (rows.anyMarks & (Mark.Cut | Mark.AnswerOnly)) findMarked(runs, groups);
-  for (let run = latencyMs.indexOf(0); run >= 0 && run < runs.count; run = latencyMs.indexOf(0, run + 1)) {
-    if (outcome[run] === RunOutcome.Done && needsLength(runs, run)) setNoLength(runs, run);
-  }
-  if (!rows.latencyMs.some((ms) => ms > 0)) {
-    // Instants that lie apart give a run a length, but with no call of any length they are events and no spans.
-    for (let run = 0; run < runs.count; run++) {
-      const isTimedByRecords = runs.basis[run] === Basis.Record && latencyMs[run] > 0;
-      if (outcome[run] === RunOutcome.Done && !isTimedByRecords) setNoLength(runs, run);
-    }
-  }
+  if (calls.count === 0 || calls.latencyMs.subarray(0, calls.count).includes(0)) findLengthless(runs, groups);
 }
 
-function setNoLength(runs: RunTable, run: number): void {
-  setUnmeasured(runs, run, Lack.Length);
-  runs.latencyMs[run] = Number.NaN;
-}
-
-/** A tool or a cache may answer within the clock's resolution. A model cannot. */
-function needsLength(runs: RunTable, run: number): boolean {
-  const { kind } = runs.rows;
-  return !(runs.marks[run] & RunMark.Cached) && attemptRowsOf(runs, run).some((row) => kind[row] === Kind.Model);
+/**
+ * Finds the runs whose rows all took no time. A tool or a cache may answer within the clock's resolution, so a run
+ * without a real model call is let be, as long as anything in the ledger has a length.
+ */
+function findLengthless(runs: RunTable, groups: Groups): void {
+  const { rows, calls, firstCall, outcome, marks, record, latencyMs } = runs;
+  const hasLength = (row: number): boolean => rows.kind[row] <= Kind.Other && rows.latencyMs[row] > 0;
+  const hasLengths = rows.latencyMs.some((ms) => ms > 0);
+  for (let run = 0; run < runs.count; run++) {
+    const first = firstCall[run];
+    if (outcome[run] !== RunOutcome.Done || (first < firstCall[run + 1] && calls.latencyMs[first] > 0)) continue;
+    const hasBothEnds = record[run] >= 0 && Number.isNaN(rows.latencyMs[record[run]]) && latencyMs[run] > 0;
+    if (hasBothEnds || itemsOf(groups, run).some(hasLength)) continue;
+    const asksModel =
+      !(marks[run] & RunMark.Cached) && calls.kind.subarray(first, firstCall[run + 1]).includes(Kind.Model);
+    if (hasLengths && !asksModel) continue;
+    setUnmeasured(runs, run, Lack.Length);
+    latencyMs[run] = Number.NaN;
+  }
 }
 
 /** A span of which only the end was logged began at some unknown time. If that end comes first, so did its run. */

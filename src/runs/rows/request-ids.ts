@@ -7,18 +7,28 @@ import type { ReadingOptions } from '../../core/reading.js';
 const MADE_UP_ID = /^([\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(chatcmpl|resp)[-_].+)$/i;
 
 /**
- * Whether the run ids are LiteLLM's own. Unless its caller passes one, it gives each request an id that ties the
- * attempts of that one call together, so that every run would seem to be a single call.
+ * Unless its caller passes a trace id, LiteLLM gives each request one of its own. That ties the attempts of one call
+ * together, and would make the call seem a whole run. Gives 1 for each such code of the `run` column; null without any.
  */
-export function hasRequestIds(rows: CallTable, { fields }: ReadingOptions): boolean {
+export function findRequestIds(rows: CallTable, { fields }: ReadingOptions): Uint8Array | null {
   const { run, kind, status } = rows;
-  if (run === null || run.names.size <= 2 || fields?.run || !rows.input.formats.includes('LiteLLM')) return false;
-  const answers = new Uint8Array(run.names.size);
-  for (let row = 0; row < rows.count; row++) {
-    if (kind[row] <= Kind.Queue && isAnswer(status[row]) && ++answers[run.codes[row]] > 1) return false;
-  }
-  for (let code = 1; code < run.names.size; code++) if (!MADE_UP_ID.test(run.names.nameOf(code))) return false;
-  return true;
+  if (run === null || run.names.size <= 2 || fields?.run || !rows.input.formats.includes('LiteLLM')) return null;
+  const isMadeUp = Uint8Array.from({ length: run.names.size }, (_, code) =>
+    Number(MADE_UP_ID.test(run.names.nameOf(code))),
+  );
+  const answers = new Int32Array(run.names.size);
+  for (let row = 0; row < rows.count; row++)
+    if (kind[row] <= Kind.Queue && isAnswer(status[row])) answers[run.codes[row]]++;
+  const holdsTwoCalls = answers.some((count, code) => count > 1 && isMadeUp[code] === 1);
+  return holdsTwoCalls || !isMadeUp.includes(1) ? null : isMadeUp;
+}
+
+/** Makes call ids of the request ids, which leaves their rows without a run. */
+export function useAsCallIds(rows: CallTable, isRequestId: Uint8Array): void {
+  const { run } = rows;
+  if (run === null) return;
+  rows.call ??= { codes: run.codes.map((code) => (isRequestId[code] ? code : 0)), names: run.names };
+  for (let row = 0; row < rows.count; row++) if (isRequestId[run.codes[row]]) run.codes[row] = 0;
 }
 
 export function noRunIdsError(rows: CallTable): InputError {

@@ -2,7 +2,7 @@ import { type CallTable, Clock, Kind, locationOf, type TextColumn } from '../../
 import { InputError } from '../../core/input-error.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import { type Groups, groupByKey, itemsOf, sortItems } from '../ordering.js';
-import { hasRequestIds, noRunIdsError } from './request-ids.js';
+import { findRequestIds, noRunIdsError, useAsCallIds } from './request-ids.js';
 import { alignTimeZones } from './time-zones.js';
 import { clockFlagsOf, settleTimestamps, startOf } from './timestamps.js';
 
@@ -45,17 +45,18 @@ export function keepRuns(groups: RunGroups, test: (members: Int32Array) => boole
 /** The runs that the reading options make of the rows. It also settles what their timestamps mean. */
 export function groupIntoRuns(rows: CallTable, byId: RunGroups, options: ReadingOptions): RunGroups {
   const { stepColumns, runPerRow, runGapMs } = options;
+  const isRequestId = findRequestIds(rows, options);
   let groups = byId;
   if (stepColumns) groups = cutBefore(rows, (kind) => kind === Kind.Run);
-  else if (hasRequestIds(rows, options)) {
-    if (!runPerRow && runGapMs === undefined) throw noRunIdsError(rows);
-    // The attempts of one request stay together, whichever way runs are made.
-    rows.call ??= rows.run;
-    if (!runPerRow) {
-      rows.run = null;
-      groups = groupById(rows);
-    }
-  } else if (runPerRow) groups = cutBefore(rows, (kind) => kind !== Kind.Attempt && kind !== Kind.Ignored);
+  else if (runPerRow) {
+    // Where a row is an attempt of LiteLLM's, its request is the run.
+    const isPerRequest = isRequestId !== null && !isRequestId.includes(0, 1);
+    if (!isPerRequest) groups = cutBefore(rows, (kind) => kind !== Kind.Attempt && kind !== Kind.Ignored);
+  } else if (isRequestId !== null) {
+    if (!isRequestId.includes(0, 1) && runGapMs === undefined) throw noRunIdsError(rows);
+    useAsCallIds(rows, isRequestId);
+    groups = groupById(rows);
+  }
   const clockFlags = clockFlagsOf(rows);
   if (clockFlags & (Clock.Lone | Clock.End)) settleTimestamps(rows, groups);
   if (clockFlags & Clock.Zoneless) alignTimeZones(rows, groups);
