@@ -14,7 +14,7 @@ const [MOST_DRAWS, MOST_RUNS] = [60_000_000, 4_000_000];
 /** However many flows share the effort, a batch has this many runs. */
 const FEWEST_SHARED_RUNS = 8191;
 /** A search simulates many designs, each with this many runs and calls at most. */
-const [SEARCH_RUNS, SEARCH_DRAWS] = [4093, 500_000];
+const [SEARCH_RUNS, SEARCH_DRAWS] = [8191, 500_000];
 /** A standard error of this share keeps the error itself under 1%. */
 const WANTED_ERROR = 0.003;
 

@@ -10,7 +10,7 @@ const MOST_ATTEMPTS = 10_000_000;
 /** Many calls of one step, played under its limits. Runs then draw whole calls from these. */
 export interface CallSample {
   latency: Empirical;
-  /** Until the answer's first token, or the end of a call without one. */
+  /** Until the first token of the answer, or else of the last attempt, or else the end of the call. */
   firstToken(): Empirical;
   timedOutShare: number;
   errorShare: number;
@@ -40,9 +40,9 @@ export function sampleCalls(rules: CallRules, replies: readonly ReplyModel[], mo
   for (; call < size; call++) {
     made.fill(0);
     earlier.fill(undefined);
-    const { ending, ms, firstOutputMs = ms } = playCall(rules, nextReply);
+    const { ending, ms, firstOutputMs, attempts: played } = playCall(rules, nextReply);
     latenciesMs[call] = ms;
-    firstTokensMs[call] = firstOutputMs;
+    firstTokensMs[call] = firstOutputMs ?? played.at(-1)?.firstTokenAtMs ?? ms;
     endings[ending]++;
   }
   return {

@@ -77,8 +77,10 @@ function planLoop(
   const { times } = node;
   const fits = (turns: number): boolean => neededMs([...rest, withTurns(node, turns)], model) <= budgetMs;
   // The search draws fewer runs than the verdict did, and must not contradict it by a hair.
-  const agreed = (most: number): number =>
-    isOver ? confirmed(Math.min(most, times.p95 - 1), fits) : Math.max(most, times.p50 === times.p95 ? times.p95 : 0);
+  const agreed = (most: number): number => {
+    if (!isOver) return Math.max(most, times.p50 === times.p95 ? times.p95 : 0);
+    return confirmed(Math.min(most + 1, times.p95 - 1), fits);
+  };
   const turns = mostTurns(node, rest, model, budgetMs);
   return {
     steps: [...new Set(stepsOf([node]).map(({ name }) => name))],
