@@ -52,7 +52,7 @@ function tooLongAtMedians(checked: CheckedFlow, check: Check): Remark[] {
 }
 
 function messageOf({ depth, neededMs, percentile, withinBudget, steps }: FlowPlan, budgetMs: number): string {
-  const chain = depth === 0 ? 'A run' : `A chain of ${counted(depth, 'call')}`;
+  const chain = depth < 2 ? 'A run' : `A chain of ${counted(depth, 'call')}`;
   const [needed, budget] = timeAndLimit(neededMs, budgetMs);
   if (withinBudget !== null)
     return `${chain} takes ${needed} at p${percentile}: ${formatShare(1 - withinBudget)} of runs would miss ${budget}.`;
@@ -68,7 +68,7 @@ function messageOf({ depth, neededMs, percentile, withinBudget, steps }: FlowPla
   ];
   return unknown.length > 0
     ? `The rest of the run takes ${formatMs(neededMs)} of ${formatMs(budgetMs)}, which leaves no time for ${listed(unknown, 4)}.`
-    : `${chain} at their p95 takes ${needed}, and the budget is ${budget}.`;
+    : `With each call at its p95, ${chain.toLowerCase()} takes ${needed}, and the budget is ${budget}.`;
 }
 
 function fixOf(plan: FlowPlan, { count, parallelWidth, budgetMs, maxOutputTokens, writingStep }: WaysOut): string {
@@ -78,7 +78,9 @@ function fixOf(plan: FlowPlan, { count, parallelWidth, budgetMs, maxOutputTokens
   const cut = loop?.maxTurns === count ? loop : null;
   const names = listed(cut?.steps ?? [], 3);
   const shorter =
-    maxOutputTokens === null ? null : `Have ${writingStep} write at most ${counted(maxOutputTokens, 'token')}`;
+    maxOutputTokens === null
+      ? null
+      : `Cut the output of ${writingStep} to at most ${counted(maxOutputTokens, 'token')}`;
   if (count === 0 && shorter) return `${shorter}, or ${promise}.`;
   if (count === 0) return `${withoutShorterChain(plan, cut)}, or ${promise}.`;
   const fewer = cut

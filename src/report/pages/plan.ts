@@ -38,7 +38,10 @@ function planFacts(flow: FlowPlan): Block {
   const costLimit = promises.cost ? ` against ${formatUsd(promises.cost.limit)}` : '';
   const hasUnknown = flow.steps.some(({ p95Ms }) => p95Ms === null);
   return facts([
-    ['Predicted', predictedMs && `${percentilesText(predictedMs)} (bars: of 1,000 runs)`],
+    [
+      'Predicted',
+      predictedMs && `${percentilesText(predictedMs)}${flow.histogram.length > 1 ? ' (bars: of 1,000 runs)' : ''}`,
+    ],
     ['Failing', failingText(flow)],
     [
       'First token',
