@@ -2,8 +2,7 @@ import { closeSync, fstatSync, mkdirSync, openSync, rmSync, writeFileSync } from
 import { dirname } from 'node:path';
 import { aboutFile, InputError } from '../core/input-error.js';
 import { askedAttributes } from '../ledger/formats/dialects/asked-attributes.js';
-import { type DialectRow, type JsonObject, textOf } from '../ledger/formats/dialects/dialect.js';
-import { otlp } from '../ledger/formats/dialects/spans/otlp.js';
+import { type DialectRow, textOf } from '../ledger/formats/dialects/dialect.js';
 import { withoutFreeText } from '../ledger/table/free-text.js';
 
 /** A new ledger that spans are added to as plain rows. The runtime may add rows too, so each write appends whole lines. */
@@ -31,8 +30,8 @@ export class LedgerFile {
     }
   }
 
-  addTraces(traces: JsonObject): void {
-    const lines = Array.from(otlp.rows?.(traces) ?? [], (row) => this.lineOf(row));
+  addSpans(spans: readonly DialectRow[]): void {
+    const lines = spans.map((row) => this.lineOf(row));
     this.append(lines.join(''));
     this.spans += lines.length;
   }

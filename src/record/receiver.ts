@@ -3,7 +3,8 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from 'node:net';
 import { createGunzip, createInflate } from 'node:zlib';
 import { countSpans, loadTraceDecoder } from '../ledger/formats/binary/otlp-protobuf.js';
-import { isObject, type JsonObject } from '../ledger/formats/dialects/dialect.js';
+import { type DialectRow, isObject, type JsonObject } from '../ledger/formats/dialects/dialect.js';
+import { otlp } from '../ledger/formats/dialects/spans/otlp.js';
 import { MIB } from '../ledger/limits.js';
 
 const LOOPBACK = '127.0.0.1';
@@ -14,8 +15,8 @@ const JSON_TYPE = 'application/json';
 
 /** What the receiver tells of the exports that arrive. */
 export interface ExportHandler {
-  /** Takes an export as OTLP/JSON has it. The sender is answered only after this returns. */
-  onTraces(traces: JsonObject): void;
+  /** The sender is answered only after this returns. */
+  onSpans(spans: DialectRow[]): void;
   /** An export was refused. `spans` is how many it was seen to hold. */
   onRefusal(reason: string, spans: number): void;
 }
@@ -93,16 +94,16 @@ export class Receiver {
 
   private async receive(request: IncomingMessage, type: string | undefined): Promise<void> {
     const blocks: Buffer[] = [];
-    let traces: JsonObject;
+    let spans: DialectRow[];
     try {
       await readBody(request, blocks);
-      traces = this.decode(Buffer.concat(blocks), type);
+      spans = Array.from(otlp.rows?.(this.decode(Buffer.concat(blocks), type)) ?? []);
     } catch (error) {
       const refusal = error instanceof Refusal ? error : new Refusal(400, 'its body is damaged, cut short or not OTLP');
       this.handler.onRefusal(refusal.message, spansIn(Buffer.concat(blocks)));
       throw refusal;
     }
-    this.handler.onTraces(traces);
+    this.handler.onSpans(spans);
   }
 
   private decode(body: Buffer, type: string | undefined): JsonObject {

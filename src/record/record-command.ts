@@ -65,7 +65,7 @@ async function runAndReceive(
   };
   const reasons = new Set<string>();
   const receiver = await Receiver.listen({
-    onTraces: (traces) => write(() => ledger.addTraces(traces)),
+    onSpans: (spans) => write(() => ledger.addSpans(spans)),
     onRefusal(reason, spans) {
       if (!reasons.has(reason)) onNotice(`Refused an export: ${reason}.`);
       reasons.add(reason);

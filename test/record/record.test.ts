@@ -106,6 +106,22 @@ test('the spans of a refused export are counted as lost', () => {
   expect(JSON.parse(run.stdout).input.skipped).toEqual({ invalid: 5 });
 });
 
+test('an export that is nested without end is refused like any other bad body', () => {
+  const run = record(`const value = '{"arrayValue":{"values":['.repeat(50_000) + ']}}'.repeat(50_000);
+    console.log('answer', await post('{"resourceSpans":[{"resource":{"attributes":[{"key":"a","value":' + value + '}]}}]}'));
+    await postAll();`);
+  expect([run.stderr.includes('answer 400'), runsOf(run).count]).toEqual([true, 3]);
+});
+
+test('the spans of an export that the command dies in the middle of are counted as lost', () => {
+  const run = record(`await post(traces[0]);
+    const { request } = await import('node:http');
+    const headers = { 'content-type': 'application/json', 'content-length': traces[1].length };
+    request(process.env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT, { method: 'POST', headers })
+      .write(traces[1].slice(0, -10), () => setTimeout(process.exit, 200, 0));`);
+  expect(JSON.parse(run.stdout).input.skipped).toEqual({ invalid: 5 });
+});
+
 test('a command that fails is exit 2, and what it sent is kept', () => {
   const run = record('await postAll(); process.exit(3);');
   expect(run).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('exited with 3') });
