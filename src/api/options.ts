@@ -1,8 +1,7 @@
 import type { Flow } from '../core/design.js';
 import { InputError } from '../core/input-error.js';
-import type { ReadingOptions } from '../core/reading.js';
+import type { LedgerSource, ReadingOptions } from '../core/reading.js';
 import type { DesignInput } from '../design/load-design.js';
-import type { LedgerSource } from '../ledger/read-ledgers.js';
 
 /** A path, a glob, `{ records }` for rows or spans in memory, or a list of those. */
 export type Ledgers = LedgerSource | readonly LedgerSource[];

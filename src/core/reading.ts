@@ -32,3 +32,15 @@ export interface ReadingOptions {
   /** Settles dates like 01/02/2026 where the file does not. */
   dateOrder?: (typeof DATE_ORDERS)[number];
 }
+
+/** Rows, spans or whole traces that are already objects. */
+export type Records = Iterable<unknown> | AsyncIterable<unknown>;
+
+export interface RecordSource {
+  records: Records;
+  /** What reports and errors call it. */
+  name?: string;
+}
+
+/** A file, a folder, a glob, `-` for standard input, or records in memory. */
+export type LedgerSource = string | RecordSource;

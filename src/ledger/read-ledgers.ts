@@ -1,13 +1,13 @@
 import type { CallTable } from '../core/call-table.js';
 import { listed } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
+import type { LedgerSource } from '../core/reading.js';
 import { checkColumnsExist, checkFileWithoutCalls, hadCalls } from './fields/complaints.js';
 import { columnNotes } from './fields/describe.js';
 import type { ColumnOptions } from './fields/field-names.js';
 import { BINARY_FORMATS } from './formats/binary/binary-formats.js';
 import { findFiles, statsOf } from './sources/files.js';
 import { Loader } from './sources/loader.js';
-import type { RecordSource } from './sources/records.js';
 import { toCallTable } from './table/call-table.js';
 import { joinDatedModels } from './table/dated-models.js';
 import { nameRungsByDeployment } from './table/deployments.js';
@@ -25,9 +25,6 @@ const EXTENSIONS = [
   'log',
   ...BINARY_FORMATS.flatMap(({ extensions }) => extensions),
 ];
-
-/** A file, a folder, a glob, `-` for standard input, or records in memory. */
-export type LedgerSource = string | RecordSource;
 
 /** Reads ledgers into one call table. */
 export async function readLedgers(

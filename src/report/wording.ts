@@ -18,7 +18,7 @@ export function percentilesText({ p50, p95, p99 }: Percentiles): string {
 
 /** The flow, step, rung and line that a finding is about. */
 export function placeOf({ flow, step, rung, file, line }: Finding): string {
-  const subject = [flow === 'all' ? null : flow, step, rung].filter(Boolean).join(' › ');
+  const subject = [...new Set([flow === 'all' ? null : flow, step, rung])].filter(Boolean).join(' › ');
   return [subject, file && formatLocation({ file, line })].filter(Boolean).join('  ');
 }
 

@@ -12,7 +12,7 @@ const merged = (texts, flags = '--budget 8s', files = {}) =>
 test('shards exported apart and merged equal the whole', () => {
   const runs = Array.from({ length: 300 }, (_, i) => [
     span(`r${i}`, 'plan', 0, 20 * i, { kind: 'model', ttft_ms: 5 * i }),
-    span(`r${i}`, i % 7 ? 'se"ar\\ch' : 'fetch', 20 * i, 40 * i),
+    span(`r${i}`, i % 7 ? 'se"ar\\ch' : 'fetch', 20 * i, 40 * i || 1),
   ]);
   const shards = [0, 100, 200].map((from) => exported(runs.slice(from, from + 100).flat()));
   const { metrics } = merged(shards).report;
@@ -40,7 +40,7 @@ test('flows keep their own budgets through the export', () => {
 test('cancelled, failed and summed runs are treated as analyze treats them', () => {
   const summed = times(100, (i) => [call(`r${i}`, 'a', 100), call(`r${i}`, 'b', 100)]);
   expect(merged([exported(summed)]).ids).toEqual(['summed-runs']);
-  const mixed = times(120, (i) => call(`r${i}`, 'a', 100, { status: ['ok', 'error', 'cancelled'][i % 3] }));
+  const mixed = times(120, (i) => call(`r${i}`, 'a', 100 + 20 * i, { status: ['ok', 'error', 'cancelled'][i % 3] }));
   expect(merged([exported(mixed)]).report.metrics[0]).toMatchObject({ count: 80, failed: 40 });
 });
 

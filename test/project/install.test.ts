@@ -57,14 +57,15 @@ test('the packed tarball installs, with a binary and a typed library', { timeout
   expectBinaryToWork(app);
 
   const program = `import { plan } from 'agent-latency-budget';
+    import { openBudget } from 'agent-latency-budget/runtime';
     const { flows } = await plan({ budgetMs: 6000, toolCalls: 3 });
     const shareMs: number | null = flows[0].perToolCallMs;
     // @ts-expect-error A budget is a number.
     const wrong = () => plan({ budgetMs: '5s' });
-    console.log(shareMs, typeof wrong);`;
+    console.log(shareMs, typeof wrong, typeof openBudget);`;
   writeFileSync(join(app, 'program.ts'), program);
   run(app, join(ROOT, 'node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2023', 'program.ts');
-  expect(run(app, process.execPath, 'program.js')).toBe('2000 function\n');
+  expect(run(app, process.execPath, 'program.js')).toBe('2000 function function\n');
 });
 
 test('a git URL installs, building itself', { timeout: INSTALL_MS }, () => {

@@ -1,3 +1,4 @@
+import type { RecordSource } from '../../core/reading.js';
 import type { ColumnOptions } from '../fields/field-names.js';
 import { TableWriter } from '../fields/table-writer.js';
 import { HEAD_BYTES } from '../formats/file-format.js';
@@ -9,7 +10,7 @@ import type { Threads } from '../threads/threads.js';
 import { displayName } from './bytes.js';
 import { STDIN } from './files.js';
 import { FileReader, type ReadAhead } from './read-file.js';
-import { type RecordSource, readRecords } from './records.js';
+import { readRecords } from './records.js';
 
 /** Below this size, of all files or of one stream, threads cost more than they save. */
 const THREADED_BYTES = 24 * MIB;

@@ -1,3 +1,4 @@
+import type { Records } from '../../core/reading.js';
 import { RowError } from '../fields/row-error.js';
 import type { TableWriter } from '../fields/table-writer.js';
 import { isObject, type JsonObject } from '../formats/dialects/dialect.js';
@@ -6,15 +7,6 @@ import { SAMPLE_RECORDS } from '../formats/dialects/events/event-logs.js';
 import { sampleRecords } from '../formats/head-sample.js';
 import { type EventLogReader, jsonNotation, RecordReader } from '../formats/record-reader.js';
 import { LIMITS } from '../limits.js';
-
-/** Rows, spans or whole traces that are already objects. */
-export type Records = Iterable<unknown> | AsyncIterable<unknown>;
-
-export interface RecordSource {
-  records: Records;
-  /** What reports and errors call it. */
-  name?: string;
-}
 
 /** Reads records from memory or from a binary file. A record's number stands in for its line. */
 export async function readRecords(records: Records, name: string, writer: TableWriter): Promise<void> {

@@ -1,6 +1,7 @@
 import * as Plot from '@observablehq/plot';
 import { formatMs, formatUsd } from '../../core/format.js';
-import type { FlowTuning, LadderAdvice } from '../../core/reports/tune.js';
+import type { FlowTuning, Forecast, LadderAdvice } from '../../core/reports/tune.js';
+import { mainChanges } from '../pages/tune-tables.js';
 import { intervalText } from '../wording.js';
 import { type Color, draw, type Figure, limitLine, longestOf, paint, timeAxis } from './figure.js';
 import { type ChartRow, rowsChart, type TimeBar } from './rows.js';
@@ -19,12 +20,12 @@ export function changesFigure({ before, tried, suggestions, needed, percentile, 
     if (highMs === null) bars.push({ fromMs: ms, toMs: null, color: 'ink' });
     return { label, figure: formatMs(ms) + intervalText([lowMs, highMs], formatMs), bars };
   };
+  const changeRow = (forecast: Forecast, color: Color): ChartRow =>
+    row(mainChanges(forecast).join(' + '), forecast.after, color);
   const rows = [
     row('as recorded', before, 'overhead'),
-    ...[...(tried ? [tried] : []), ...suggestions].map(({ changes, after }) =>
-      row(changes.join(' + '), after, 'model'),
-    ),
-    ...needed.map(({ changes, after }) => row(changes.join(' + '), after, 'queue')),
+    ...[...(tried ? [tried] : []), ...suggestions].map((forecast) => changeRow(forecast, 'model')),
+    ...needed.map((forecast) => changeRow(forecast, 'queue')),
   ];
   if (rows.length < 2 || before.percentileMs === null) return [];
   const html = rowsChart(rows, budgetMs);
