@@ -38,7 +38,8 @@ export function readSource(text: string, file: string): DesignSource {
   const at = (offset: number): Location => ({ file, line: Math.max(1, lineCounter.linePos(offset).line) });
   // Any file but a design may hold keys and addresses, so no error quotes it.
   const isDesign =
-    /\b(flows|ladders|ledger|rules)"?\s*:/.test(text) && !/model_list|litellm_|api_?(key|base)/i.test(text);
+    /\b(flows|ladders|ledger|rules)"?\s*:/.test(text) &&
+    !/model_list|litellm_(params|settings)|api_?(key|base)/i.test(text);
   const [error] = document.errors;
   if (error) {
     const location = at(Math.min(error.pos[0], text.trimEnd().length));
@@ -53,7 +54,7 @@ export function readSource(text: string, file: string): DesignSource {
       at(index.unknownAlias),
     );
   // LiteLLM lets the later of two equal keys win.
-  if (isDesign && index.doubledKey)
+  if (index.doubledKey && (isDesign || document.has('flows')))
     throw new InputError(`${quote(index.doubledKey.name)} is given twice`, 'Keep one.', at(index.doubledKey.offset));
   const locate = (path: DataPath): Location => at(index.offsetOf(path));
   const data = toData(document, file);

@@ -39,7 +39,7 @@ test.each([
   ['a group that holds itself', withStep('&a { sequence: [*a] }'), /nests more than/],
   ['broken YAML', withStep('{ tool: a'), /d.yaml:5/],
   ['an unknown rule', 'rules: { too-few-run: off }', /Did you mean "too-few-runs"/],
-  ['a key given twice', withStep('{ tool: a, p95: 1s, p95: 2s }'), /d.yaml:5.*"p95" is given twice/],
+  ['a key given twice', withStep('{ tool: a, p95: 1s, p95: 2s } # as in model_list'), /d.yaml:5.*"p95" is given twice/],
   [
     'a misspelt key of a backoff',
     withStep('{ tool: a, backoff: { initial: 1s, facter: 2 } }'),
