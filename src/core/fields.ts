@@ -24,6 +24,8 @@ export enum Mark {
   AnswerOnly = 256,
   /** Its error only stopped the run to wait for a person, so it answered, whatever its status says. */
   Interrupted = 512,
+  /** It looks like a call, but its latency is empty. */
+  Blank = 1024,
 }
 
 export interface FieldSpec {

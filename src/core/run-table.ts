@@ -32,7 +32,7 @@ export enum Lack {
   RunId = 3,
   /** Any length: all of its rows took no time. */
   Length = 4,
-  /** A latency on any of its rows. */
+  /** The latency of a call. */
   Latency = 5,
   /** The attempts before the one that answered, which its log leaves out. */
   Attempts = 6,

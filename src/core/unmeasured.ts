@@ -19,7 +19,7 @@ export const UNMEASURED_REASONS = {
     what: 'had only spans of no length',
     fix: 'Start each span before its call and end it after, rather than both at once.',
   },
-  'no-latency': { what: 'had no row with a latency', fix: 'Log latency_ms, or a start and an end, on every row.' },
+  'no-latency': { what: 'had a call without a latency', fix: 'Log latency_ms, or a start and an end, on every row.' },
   'answer-only': {
     what: 'had only the attempt that answered, as in a spend log',
     fix: "Log every attempt, as LiteLLM's standard logging payload does, or add a row of kind run with the whole time.",

@@ -108,6 +108,34 @@ describe('lost parts', () => {
   });
 });
 
+describe('calls whose latency is empty', () => {
+  const untimed = (rows) => rows.map(without('start'));
+  const blank = (row, more) => ({ ...row, latency_ms: null, status: 'ok', ...more });
+  const blankAt = (k, more) => inSome((rows) => rows.with(k, blank(rows[k], more)));
+  const withStarts = (isLost) =>
+    untimed(
+      agent((rows, i) => rows.flatMap((row, k) => [{ ...row, latency_ms: null }, ...(isLost(i, k) ? [] : [row])])),
+    );
+  test.each([
+    ['the last', blankAt(2), 30],
+    ['one that the clock covers', blankAt(1), 0],
+    ['one that a sum lacks', untimed(blankAt(1)), 30],
+    ['the first of two of one step', untimed(inSome((rows) => [blank(rows[0]), ...rows])), 30],
+    ['all of a run', inSome((rows) => rows.map((row) => blank(row))), 30],
+    ['a step that was skipped', blankAt(2, { status: 'skipped' }), 0],
+    ['a step that a cache answered', blankAt(2, { cache_hit: true }), 0],
+    [
+      'an event that is never timed',
+      agent((rows, i) => [...rows, blank(call(`r${i}`, 'seen')), blank(call(`x${i}`, 'seen'))]),
+      0,
+    ],
+    ['a row at the start of every call', withStarts(() => false), 0],
+    ['such a row that no end follows', withStarts((i, k) => isHit(i) && k === 2), 30],
+  ])('%s', async (_, rows, lacking) => {
+    expect(await outcomesOf(rows)).toEqual({ Done: 100 - lacking, ...(lacking && { Latency: lacking }) });
+  });
+});
+
 describe('rows without their run id', () => {
   const lacksOne = (k, apartMs) => inSome((rows) => rows.with(k, without('run_id')(rows[k])), apartMs);
   const lacksAll = inSome((rows) => rows.map(without('run_id')));
@@ -266,6 +294,11 @@ describe('times that mislead', () => {
   test('two zones that no row names are refused', async () => {
     const rows = agent((list) => list.map((row, k) => local(row, k === 1 ? 2 : 0)));
     expect(await refusal(rows)).toMatch(/time zones/);
+  });
+
+  test('so are a few runs that are a whole zone too long', async () => {
+    const rows = agent((list, i) => list.map((row, k) => local(row, k === 1 && i < 2 ? 2 : 0)));
+    expect(await refusal(rows)).toMatch(/2 runs.*time zones/);
   });
 
   test('ids that come back the next day are refused, and either remedy settles it', async () => {

@@ -76,6 +76,12 @@ export class CallDecoder {
     return call;
   }
 
+  /** Whether the row that was just found to be no call names a step, and gives no reason why its latency is empty. */
+  isBlank(row: Row, binding: Binding): boolean {
+    if (this.call.kind > Kind.Queue || binding.isEventLog || wasNotMade(row, binding, this.call)) return false;
+    return Boolean(binding.choices.latency ?? binding.choices.end) && binding.has(row, 'step', 'model', 'provider');
+  }
+
   /** With `--step-columns`, the latency in each of those columns; NaN where it has none. */
   stepLatencies(row: Row, { stepColumns }: Binding): number[] {
     return stepColumns.map((column) => (column.pick(row) ? this.values.latency(row, column, Number.NaN) : Number.NaN));
@@ -175,12 +181,19 @@ function settleFailure(call: DecodedCall): void {
 }
 
 /** Whether a row with no latency and no end is a call that started and did not end, rather than another event. */
-function isOpen(row: Row, binding: Binding, { status, marks }: DecodedCall): boolean {
-  if (status !== Status.Unstated) return false;
+function isOpen(row: Row, binding: Binding, call: DecodedCall): boolean {
+  const { status, marks } = call;
+  if (status !== Status.Unstated || wasNotMade(row, binding, call)) return false;
   const hasStart = binding.has(row, 'start');
   if (hasStart && binding.has(row, 'span')) return true;
   if (!binding.has(row, 'step', 'model', 'provider')) return false;
   return marks & Mark.Running ? binding.has(row, 'run') : hasStart && !binding.isEventLog;
+}
+
+/** A call that was skipped, or that a cache answered, has good reason to have no latency. */
+function wasNotMade(row: Row, { statuses }: Binding, { marks }: DecodedCall): boolean {
+  const saysSkipped = (cell: number): boolean => row.has(cell) && /^\s*(skip|disabled|bypass)/i.test(row.text(cell));
+  return (marks & Mark.CacheHit) !== 0 || statuses.some(({ column }) => saysSkipped(column.cell));
 }
 
 /** Without a latency a row still counts if it is a run's record, half of a span, or a call that failed. */

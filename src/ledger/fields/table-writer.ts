@@ -1,4 +1,4 @@
-import { Clock, isFailure, KIND_NAMES, Kind, Status } from '../../core/call-table.js';
+import { Clock, isFailure, KIND_NAMES, Kind, Mark, Status } from '../../core/call-table.js';
 import { parseConditions } from '../../core/conditions.js';
 import { InputError, type Location } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
@@ -109,6 +109,12 @@ export class TableWriter {
   private writeCall(row: Row, binding: Binding, line: number, kind: Kind | Infer): boolean {
     const call = this.decoder.decode(row, binding, kind);
     if (call !== null) this.store(row, binding, line, call);
+    else if (this.decoder.isBlank(row, binding) && (this.options.runPerRow || binding.has(row, 'run'))) {
+      // It is skipped, but its run may be longer than the other rows show.
+      const at = this.chunk.addRow(line, Kind.Ignored, Status.Unstated, 0, Number.NaN);
+      this.chunk.mark(at, Mark.Blank);
+      this.storeNames(row, binding, at);
+    }
     return call !== null;
   }
 

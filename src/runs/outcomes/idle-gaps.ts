@@ -11,7 +11,10 @@ import { startOf } from '../rows/timestamps.js';
 const LONG_GAP_MS = 10 * MINUTE_MS;
 const SLOW_SHARE = 0.05;
 
-/** Refuses a ledger in which most of a flow's slow runs are mostly one long idle gap, since their ids may be reused. */
+/**
+ * Refuses a ledger in which most of a flow's slow runs are mostly one long idle gap, since their ids may be reused, or
+ * in which the gaps of several runs are as long as the offset between two time zones.
+ */
 export function refuseIdleGaps(runs: RunTable, groups: Groups): void {
   const { latencyMs, flow, outcome } = runs;
   const longByFlow = new Map<number, number[]>();
@@ -31,7 +34,9 @@ export function refuseIdleGaps(runs: RunTable, groups: Groups): void {
       .map((run) => ({ run, ...longestGap(runs, itemsOf(groups, run)) }))
       .map((gap, place) => ({ ...gap, isSlow: place < slowRuns }))
       .filter(({ run, gapMs }) => gapMs > LONG_GAP_MS && 2 * gapMs > latencyMs[run]);
-    if (2 * gapped.filter(({ isSlow }) => isSlow).length > slowRuns) throw idleGapError(runs, gapped);
+    const mayBeZones = gapped.every(({ run, gapMs }) => isZoneOffset(latencyMs[run], latencyMs[run] - gapMs));
+    const areMostSlowRuns = 2 * gapped.filter(({ isSlow }) => isSlow).length > slowRuns;
+    if (areMostSlowRuns || (mayBeZones && gapped.length > 1)) throw idleGapError(runs, gapped, mayBeZones);
   }
 }
 
@@ -61,11 +66,14 @@ function longestGap({ rows }: RunTable, members: Int32Array): Gap {
   return longest;
 }
 
-function idleGapError({ rows, latencyMs }: RunTable, gapped: (Gap & { run: number })[]): InputError {
+function idleGapError(
+  { rows, latencyMs }: RunTable,
+  gapped: (Gap & { run: number })[],
+  mayBeZones: boolean,
+): InputError {
   const [slowest] = gapped;
   const unitMs = slowest.gapMs < DAY_MS ? HOUR_MS : DAY_MS;
   const longerGap = writeDuration((Math.floor(latencyMs[slowest.run] / unitMs) + 1) * unitMs);
-  const mayBeZones = gapped.every(({ run, gapMs }) => isZoneOffset(latencyMs[run], latencyMs[run] - gapMs));
   const zones = mayBeZones ? 'If its rows are in different time zones, write every time with its zone. ' : '';
   return new InputError(
     `the slow runs are mostly idle time (${counted(gapped.length, 'run')}): ` +

@@ -13,6 +13,7 @@ export function findLostParts(runs: RunTable, groups: Groups): void {
   if (hasKind(rows, Kind.Run)) findLostRoots(runs, groups);
   if (rows.span) findLostStarts(runs, groups);
   if (rows.anyMarks & (Mark.Cut | Mark.AnswerOnly)) findMarked(runs, groups);
+  if (rows.anyMarks & Mark.Blank) findUntimedCalls(runs, groups);
   if (calls.count === 0 || calls.latencyMs.subarray(0, calls.count).includes(0)) findLengthless(runs, groups);
 }
 
@@ -47,6 +48,18 @@ function findLostStarts(runs: RunTable, groups: Groups): void {
     if (runs.outcome[run] !== RunOutcome.Done || runs.basis[run] === Basis.Record) continue;
     if (itemsOf(groups, run).some((row) => isBareEnd(row) && startMs[row] <= runs.startMs[run]))
       setUnmeasured(runs, run, Lack.Spans);
+  }
+}
+
+/** A call without a latency is missing from its run, unless a record or the times of the calls around it cover it. */
+function findUntimedCalls(runs: RunTable, groups: Groups): void {
+  const { rows, outcome, basis } = runs;
+  const isBlank = (row: number): boolean => (rows.marks[row] & Mark.Blank) !== 0;
+  for (let run = 0; run < runs.count; run++) {
+    if (outcome[run] !== RunOutcome.Done || basis[run] === Basis.Record) continue;
+    const calls = itemsOf(groups, run).filter((row) => rows.kind[row] <= Kind.Queue || isBlank(row));
+    const uncovered = basis[run] === Basis.Clock ? [calls[0], calls[calls.length - 1]] : calls;
+    if (uncovered.some(isBlank)) setUnmeasured(runs, run, Lack.Latency);
   }
 }
 

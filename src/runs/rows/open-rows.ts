@@ -62,16 +62,16 @@ function withoutEnded(rows: CallTable, open: number[], ended: number[]): number[
 
 /**
  * The open rows after which the run did not go on. A tool that starts later may be in parallel, or only tidy up, so
- * in a run with model calls it takes another of those. An open agent is waiting for all of its calls.
+ * in a run with model calls it takes another of those. An open agent is waiting for all of its calls, and
+ * without times nothing shows how long an open call held up its run.
  */
 function stillAwaited(rows: CallTable, open: number[], ended: number[]): number[] {
   const isModel = (row: number): boolean => rows.kind[row] === Kind.Model;
   const later = open.some(isModel) || ended.some(isModel) ? ended.filter(isModel) : ended;
-  const lastRow = later.at(-1) ?? -1;
   const lastStartMs = later.reduce((ms, row) => Math.max(ms, startOf(rows, row) || 0), 0);
   return open.filter((row) => {
     if (rows.kind[row] === Kind.Agent) return true;
     const fromMs = startOf(rows, row);
-    return Number.isNaN(fromMs) ? row > lastRow : lastStartMs <= fromMs + TOGETHER_MS;
+    return Number.isNaN(fromMs) || lastStartMs <= fromMs + TOGETHER_MS;
   });
 }

@@ -1,7 +1,8 @@
-import { type CallTable, Clock, Kind, locationOf, type TextColumn } from '../../core/call-table.js';
+import { type CallTable, Clock, Kind, locationOf, Mark, type TextColumn } from '../../core/call-table.js';
 import { InputError } from '../../core/input-error.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import { type Groups, groupByKey, itemsOf, sortItems } from '../ordering.js';
+import { findBlankCalls, isPartOfRun } from './blank-rows.js';
 import { findRequestIds, noRunIdsError, useAsCallIds } from './request-ids.js';
 import { alignTimeZones } from './time-zones.js';
 import { clockFlagsOf, settleTimestamps, startOf } from './timestamps.js';
@@ -29,13 +30,13 @@ function withoutEmpty({ order, bounds }: Groups, looseKeys: number): RunGroups {
   return { order, bounds: bounds.subarray(0, groups + 1), looseGroups };
 }
 
-/** The groups whose rows pass a test. */
-export function keepRuns(groups: RunGroups, test: (members: Int32Array) => boolean): RunGroups {
+/** Drops the groups that hold nothing but events, waits for a person or evaluators. */
+export function withoutSideRuns(rows: CallTable, groups: RunGroups): RunGroups {
   const order = new Int32Array(groups.bounds[groups.bounds.length - 1]);
   const bounds = new Int32Array(groups.bounds.length);
   for (let group = 0; group < bounds.length - 1; group++) {
     const members = itemsOf(groups, group);
-    const isKept = test(members);
+    const isKept = members.some((row) => isPartOfRun(rows, row));
     if (isKept) order.set(members, bounds[group]);
     bounds[group + 1] = bounds[group] + (isKept ? members.length : 0);
   }
@@ -46,12 +47,13 @@ export function keepRuns(groups: RunGroups, test: (members: Int32Array) => boole
 export function groupIntoRuns(rows: CallTable, byId: RunGroups, options: ReadingOptions): RunGroups {
   const { stepColumns, runPerRow, runGapMs } = options;
   const isRequestId = findRequestIds(rows, options);
+  findBlankCalls(rows);
   let groups = byId;
-  if (stepColumns) groups = cutBefore(rows, (kind) => kind === Kind.Run);
+  if (stepColumns) groups = cutBefore(rows, (row) => rows.kind[row] === Kind.Run);
   else if (runPerRow) {
     // Where a row is an attempt of LiteLLM's, its request is the run.
     const isPerRequest = isRequestId !== null && !isRequestId.includes(0, 1);
-    if (!isPerRequest) groups = cutBefore(rows, (kind) => kind !== Kind.Attempt && kind !== Kind.Ignored);
+    if (!isPerRequest) groups = cutBefore(rows, (row) => isPartOfRun(rows, row));
   } else if (isRequestId !== null) {
     if (!isRequestId.includes(0, 1) && runGapMs === undefined) throw noRunIdsError(rows);
     useAsCallIds(rows, isRequestId);
@@ -60,7 +62,8 @@ export function groupIntoRuns(rows: CallTable, byId: RunGroups, options: Reading
   const clockFlags = clockFlagsOf(rows);
   if (clockFlags & (Clock.Lone | Clock.End)) settleTimestamps(rows, groups);
   if (clockFlags & Clock.Zoneless) alignTimeZones(rows, groups);
-  return runGapMs === undefined ? groups : splitAtGaps(rows, groups, runGapMs);
+  if (runGapMs !== undefined) groups = splitAtGaps(rows, groups, runGapMs);
+  return rows.anyMarks & Mark.Blank ? withoutSideRuns(rows, groups) : groups;
 }
 
 /**
@@ -92,10 +95,10 @@ function keysByFlow(
   return { keys, keyCount };
 }
 
-function cutBefore({ count, kind }: CallTable, startsRun: (kind: number) => boolean): RunGroups {
+function cutBefore({ count }: CallTable, startsRun: (row: number) => boolean): RunGroups {
   const bounds = new Int32Array(count + 1);
   let runs = 0;
-  for (let row = 0; row < count; row++) if (startsRun(kind[row])) bounds[runs++] = row;
+  for (let row = 0; row < count; row++) if (startsRun(row)) bounds[runs++] = row;
   bounds[runs] = count;
   return { order: null, bounds: bounds.subarray(0, runs + 1), looseGroups: 0 };
 }

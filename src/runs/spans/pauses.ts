@@ -3,7 +3,7 @@ import { roundMs } from '../../core/duration.js';
 import { leastWhole } from '../../stats/binomial.js';
 import { itemsOf } from '../ordering.js';
 import { hasKind } from '../rows/columns.js';
-import { keepRuns, type RunGroups } from '../rows/run-groups.js';
+import { type RunGroups, withoutSideRuns } from '../rows/run-groups.js';
 import { endOf, startOf } from '../rows/timestamps.js';
 
 interface Interval {
@@ -18,7 +18,7 @@ interface Interval {
 export function cutPauses(rows: CallTable, groups: RunGroups): RunGroups {
   if (!hasKind(rows, Kind.Human) && !hasKind(rows, Kind.Evaluator)) return groups;
   const { kind } = rows;
-  const runs = keepRuns(groups, (members) => members.some((row) => kind[row] <= Kind.Other));
+  const runs = withoutSideRuns(rows, groups);
   for (let run = runs.looseGroups; run < runs.bounds.length - 1; run++) {
     const members = itemsOf(runs, run);
     const pauses = members.filter((row) => kind[row] === Kind.Human || kind[row] === Kind.Evaluator);
