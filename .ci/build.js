@@ -24,7 +24,7 @@ const shared = {
 const codeSplitting = {
   groups: [
     { name: 'core', test: /src[\\/]core[\\/]/, priority: 3 },
-    { name: 'reader', test: /src[\\/]ledger[\\/]threads[\\/]read-ahead\.ts/, priority: 2 },
+    { name: 'reader', test: /src[\\/]ledger[\\/](threads[\\/]read-ahead|sources[\\/]read-file)\.ts/, priority: 2 },
     { name: 'analysis', test: /src[\\/]api[\\/]analyze\.ts/, priority: 1 },
   ],
 };

@@ -16,8 +16,14 @@ const csv = (path, options = '') =>
   flat(`read_csv('${path}', header = true, sample_size = 100, types = {${FLAT}}${options})`);
 
 const attribute = (key, type) => `list_filter(s.attributes, lambda a: a.key = 'gen_ai.${key}')[1].value.${type}`;
-const OTLP_SPAN = `struct(traceId varchar, name varchar, startTimeUnixNano bigint, endTimeUnixNano bigint,
-  status struct(code int), attributes struct(key varchar, value struct(intValue int))[])`;
+const OTLP_SPAN = JSON.stringify({
+  traceId: 'varchar',
+  name: 'varchar',
+  startTimeUnixNano: 'bigint',
+  endTimeUnixNano: 'bigint',
+  status: { code: 'int' },
+  attributes: [{ key: 'varchar', value: { intValue: 'int' } }],
+});
 
 /** For each style of ledger, the query that gives its calls. */
 const CALLS = {
@@ -43,13 +49,15 @@ const CALLS = {
       `trace_id: 'varchar', started_at: 'timestamp', ended_at: 'timestamp', error: 'struct(message varchar)',
        span_data: 'struct(name varchar, model varchar, usage struct(input_tokens int, output_tokens int))'`,
     )} where trace_id is not null`,
+  // Reading the nested lists as typed columns takes DuckDB four times as long as this.
   otlp: (path) => `
     select 'all' flow, s.traceId run_id, s.name step, if(s.name like 'chat %', s.name[6:], null) provider,
       s.startTimeUnixNano // 1000000 from_ms, (s.endTimeUnixNano - s.startTimeUnixNano) // 1000000 ms,
       s.status.code = 2 failed, 0 cost_usd, ${attribute('usage.input_tokens', 'intValue')} input_tokens,
       ${attribute('usage.output_tokens', 'intValue')} output_tokens
-    from (select unnest(resourceSpans[1].scopeSpans[1].spans) s
-      from ${json(path, `resourceSpans: 'struct(scopeSpans struct(spans ${OTLP_SPAN}[])[])[]'`)})`,
+    from (select from_json(span, '${OTLP_SPAN}') s
+      from (select unnest(json_extract(json, '$.resourceSpans[*].scopeSpans[*].spans[*]')) span
+        from read_ndjson_objects('${path}')))`,
 };
 
 export function duckdbCommand(path, style) {

@@ -4,6 +4,7 @@ import { writtenInstant } from '../../src/ledger/fields/values/dates.js';
 import { cells } from '../../src/ledger/scan/cells.js';
 import { NamePool } from '../../src/ledger/scan/name-pool.js';
 import { Decoding, decodingOfInstants, plainValueOf } from '../../src/ledger/scan/plain.js';
+import { parsedRow } from '../../src/ledger/scan/row.js';
 
 /** The value that is decoded straight from the bytes; null if the text is left to the slow way. */
 function decoded(text, decoding, mark = '.') {
@@ -123,7 +124,11 @@ test('dates in other spellings keep their own seconds, though their minute is wo
       (offsetMs, length, spell) => {
         const time = new Date(Date.UTC(2026, 5, 1, 14) + offsetMs).toISOString().slice(11, 11 + length);
         fc.pre(length > 5 || spell !== spellings[3]);
-        expect(writtenInstant(spell(time), undefined)).toBeCloseTo(Date.parse(`2026-06-01T${time}Z`), 2);
+        const row = parsedRow([spell(time)], { wanted: new Set([0]) }, {});
+        expect(row.instant(0, () => writtenInstant(row.text(0), undefined))).toBeCloseTo(
+          Date.parse(`2026-06-01T${time}Z`),
+          2,
+        );
       },
     ),
     { numRuns: 500 },

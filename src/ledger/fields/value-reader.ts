@@ -78,9 +78,11 @@ export class ValueReader {
 
   /** A number that is no date may be an offset, if `--unit` says of what. */
   private otherInstant(row: Row, column: ColumnChoice): number {
-    const isDoubtful = !column.isMapped && DOUBTFUL_INSTANT.test(column.name);
-    const ms = otherInstant(row.text(column.cell), row.notation(), column.unitMs, isDoubtful ? 0 : this.givenUnitMs);
-    if (isDoubtful || !Number.isNaN(ms)) return ms;
+    const isDoubtful = (): boolean => !column.isMapped && DOUBTFUL_INSTANT.test(column.name);
+    const ms = row.instant(column.cell, () =>
+      otherInstant(row.text(column.cell), row.notation(), column.unitMs, isDoubtful() ? 0 : this.givenUnitMs),
+    );
+    if (!Number.isNaN(ms) || isDoubtful()) return ms;
     const fix =
       'Write it like 2026-06-01T12:00:00.250Z or as an epoch number in the unit that its column names; an offset needs --unit.';
     throw new RowError(`${shown(row, column)} is not a date and time`, fix);

@@ -4,6 +4,7 @@
  */
 import { Ascii } from './ascii.js';
 import { cells, type Notation } from './cells.js';
+import { MinuteCache } from './minutes.js';
 import type { NamePool } from './name-pool.js';
 import { type Decoding, plainValueOf } from './plain.js';
 
@@ -21,6 +22,8 @@ export interface Row {
   scanned(cell: number): number;
   /** The cell as a number or instant in a plain spelling; NaN for any other spelling. */
   decode(cell: number, decoding: Decoding): number;
+  /** The instant in a cell that `parse` reads, which is asked only once for each minute. */
+  instant(cell: number, parse: () => number): number;
   /** Whether the instant in the cell is a time of day that names no zone. */
   isZoneless(cell: number): boolean;
   /** The code of the cell's text in a pool of many names, and in a pool of few. It is 0 for no value. */
@@ -37,6 +40,8 @@ export interface CellUses {
   readonly wantedAsText: ReadonlySet<number>;
 }
 
+const minutes = new MinuteCache();
+
 /** The methods name `cells` rather than `this`, so that V8 compiles the addresses of its arrays into their callers. */
 export const currentRow: Row = {
   notation: () => cells.notation,
@@ -44,6 +49,7 @@ export const currentRow: Row = {
   text: (cell) => cells.text(cell),
   scanned: (cell) => cells.plain[cell],
   decode: (cell, decoding) => plainValueOf(decoding, cell),
+  instant: (cell, parse) => minutes.read(cell, parse),
   isZoneless: (cell) => cells.bytes[cells.to[cell] - 1] !== Ascii.Z && lacksZone(cell),
   idCode: (cell, pool) => pool.internRepeated(cell) | 0,
   labelCode: (cell, pool) => pool.internCommon(cell) | 0,

@@ -29,11 +29,6 @@ const TIME = /^(.+?)(?:t|,? +(?:at |@ )?|[:_])(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](
 const COMPACT = /^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)/;
 const C_TIME = /^([a-z]+ +\d{1,2}) (\d\d:\d\d:\d\d\S*(?: \S+)?) (\d{4})$/;
 
-/** Most rows share their minute with many others, so all but the seconds is worked out once. */
-const SECONDS = /^(.+?(?:[ t_]|\d{4}:)\d\d?:\d\d:)([0-5]\d)(?:[.,](\d+))?([ a-z+-].*)?$/i;
-const minutesMs = new Map<string, number>();
-const MOST_MINUTES = 4096;
-
 /** Midnight UTC of a day; NaN if the calendar has no such day. */
 function midnightMs(year: number, month: number, day: number): number {
   const ms = Date.UTC(year, month - 1, day);
@@ -45,17 +40,6 @@ function midnightMs(year: number, month: number, day: number): number {
  * `Date.parse` would take February 30, and read a zoneless time as local.
  */
 export function writtenInstant(written: string, order: DateOrder): number {
-  const [, before = written, second = '0', fraction = '0', after = ''] = SECONDS.exec(written) ?? [];
-  const minute = `${order}\n${before}\n${after}\n${before === written}`;
-  const minuteMs = minutesMs.get(minute);
-  if (minuteMs !== undefined) return minuteMs + Number(second) * 1000 + Number(`0.${fraction}`) * 1000;
-  const ms = parseInstant(written, order);
-  if (minutesMs.size === MOST_MINUTES) minutesMs.clear();
-  minutesMs.set(minute, Math.round(ms - Number(`${second}.${fraction}`) * 1000));
-  return ms;
-}
-
-function parseInstant(written: string, order: DateOrder): number {
   const text = written
     .normalize('NFKC')
     .toLowerCase()
