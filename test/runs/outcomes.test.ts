@@ -216,6 +216,11 @@ describe('runs without an answer', () => {
       finishing((rows, i) => [...rows, record(i, { latency_ms: 3000, status: 'ok' })]),
       0,
     ],
+    [
+      'a last call that never gives one',
+      agent((rows) => [{ ...rows[0], step: 'write', finish_reason: 'tool_calls' }, rows[2]]),
+      0,
+    ],
     ['a step that never gives one', agent((rows) => [{ ...rows[0], finish_reason: 'stop' }, rows[2]]), 0],
     [
       'a root without one',

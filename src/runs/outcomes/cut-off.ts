@@ -1,23 +1,18 @@
-import { Kind, Mark, Status } from '../../core/call-table.js';
+import { isAnswer, Kind, Mark, Status } from '../../core/call-table.js';
 import { answerOf, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { lastCallOf } from './ending.js';
 
 /** Rows of one name are expected to have a finish reason once this share of them has one. */
 const EXPECTED_SHARE = 0.1;
 
-interface FinishCount {
-  rows: number;
-  finished: number;
-}
-
 /**
  * Fails the runs that were cut off without a status. A stream that is aborted may leave no sign of it but that the
- * run's root, or its last model call, lacks the finish reason that the others of its name have. Gives those runs.
+ * run's root, or its last model call, lacks the finish reason that those of other runs have. Gives those runs.
  */
 export function failCutOffRuns(runs: RunTable): number[] {
   const { rows, calls, record, outcome } = runs;
   if (!(rows.anyMarks & Mark.Finished)) return [];
-  const lacksFinish = finishTest(runs);
+  const reasons = new FinishReasons(runs);
   const cutOff: number[] = [];
   for (let run = 0; run < runs.count; run++) {
     const root = record[run];
@@ -25,40 +20,72 @@ export function failCutOffRuns(runs: RunTable): number[] {
     const call = lastCallOf(runs, run, Kind.Model);
     if (call < 0) continue;
     const answer = answerOf(runs, call);
-    if (lacksFinish(answer)) {
+    if (reasons.isMissingFrom(answer)) {
       rows.status[answer] = Status.Error;
       calls.status[call] = Status.Error;
-    } else if (root < 0 || !lacksFinish(root)) continue;
+    } else if (root < 0 || !reasons.isMissingFrom(root)) continue;
     outcome[run] = RunOutcome.Failed;
     cutOff.push(run);
   }
   return cutOff;
 }
 
-/** Tells whether a row says nothing of how it ended, where the rows like it give a finish reason. */
-function finishTest({ rows }: RunTable): (row: number) => boolean {
-  const { kind, status, marks, step, provider, source, frameName } = rows;
-  const providers = provider?.names.size ?? 1;
-  const sources = source?.names.size ?? 1;
-  const keyOf = (row: number): number => {
-    const name = kind[row] === Kind.Run ? -1 - (frameName?.codes[row] ?? 0) : step.codes[row];
-    return (name * providers + (provider?.codes[row] ?? 0)) * sources + (source?.codes[row] ?? 0);
-  };
-  const countFinished = (): Map<number, FinishCount> => {
-    const counts = new Map<number, FinishCount>();
-    for (let row = 0; row < rows.count; row++) {
-      if ((kind[row] !== Kind.Model && kind[row] !== Kind.Run) || status[row] > Status.Ok) continue;
-      const count = counts.get(keyOf(row)) ?? { rows: 0, finished: 0 };
-      if (count.rows++ === 0) counts.set(keyOf(row), count);
-      if (marks[row] & Mark.Finished) count.finished++;
+interface FinishCount {
+  rows: number;
+  finished: number;
+}
+
+interface FinishCounts {
+  /** By the rows' name, provider and library. */
+  byKey: Map<number, FinishCount>;
+  /** The runs' last model calls. A logger may give a reason for every call but the answer that it streams. */
+  lastCalls: FinishCount;
+}
+
+const isUsual = (count?: FinishCount): boolean => count !== undefined && count.finished >= EXPECTED_SHARE * count.rows;
+
+/** Which rows are expected to have a finish reason. */
+class FinishReasons {
+  /** Counted when first needed, since in most ledgers none is missing. */
+  private counts: FinishCounts | null = null;
+
+  constructor(private readonly runs: RunTable) {}
+
+  /** Whether a row says nothing of how it ended, where the rows like it give a finish reason. */
+  isMissingFrom(row: number): boolean {
+    const { kind, status, marks } = this.runs.rows;
+    if (status[row] !== Status.Unstated || marks[row] & (Mark.Finished | Mark.CacheHit)) return false;
+    this.counts ??= this.count();
+    return (
+      isUsual(this.counts.byKey.get(this.keyOf(row))) && (kind[row] === Kind.Run || isUsual(this.counts.lastCalls))
+    );
+  }
+
+  private count(): FinishCounts {
+    const { runs } = this;
+    const { kind, status, marks, count } = runs.rows;
+    const add = (row: number, to: FinishCount): void => {
+      to.rows++;
+      if (marks[row] & Mark.Finished) to.finished++;
+    };
+    const counts: FinishCounts = { byKey: new Map(), lastCalls: { rows: 0, finished: 0 } };
+    for (let row = 0; row < count; row++) {
+      if ((kind[row] !== Kind.Model && kind[row] !== Kind.Run) || !isAnswer(status[row])) continue;
+      const like = counts.byKey.get(this.keyOf(row)) ?? { rows: 0, finished: 0 };
+      if (like.rows === 0) counts.byKey.set(this.keyOf(row), like);
+      add(row, like);
+    }
+    for (let run = 0; run < runs.count; run++) {
+      const call = runs.outcome[run] === RunOutcome.Done ? lastCallOf(runs, run, Kind.Model) : -1;
+      if (call >= 0) add(answerOf(runs, call), counts.lastCalls);
     }
     return counts;
-  };
-  let counts: Map<number, FinishCount> | undefined;
-  return (row) => {
-    if (status[row] !== Status.Unstated || marks[row] & (Mark.Finished | Mark.CacheHit)) return false;
-    counts ??= countFinished();
-    const like = counts.get(keyOf(row));
-    return like !== undefined && like.finished >= EXPECTED_SHARE * like.rows;
-  };
+  }
+
+  private keyOf(row: number): number {
+    const { kind, step, frameName, provider, source } = this.runs.rows;
+    const name = kind[row] === Kind.Run ? step.names.size + (frameName?.codes[row] ?? 0) : step.codes[row];
+    const ofProvider = name * (provider?.names.size ?? 1) + (provider?.codes[row] ?? 0);
+    return ofProvider * (source?.names.size ?? 1) + (source?.codes[row] ?? 0);
+  }
 }
