@@ -7,9 +7,10 @@ import { type LedgerOptions, type Ledgers, ledgerList, mergeReading } from './op
 /** Reads ledgers and assembles their runs, by the reading options given over those of the design file. */
 export async function loadRuns(
   ledgers: Ledgers,
-  options: LedgerOptions & { by?: string },
+  options: LedgerOptions & { by?: string; percentile?: number },
   design: Design | null,
 ): Promise<RunTable> {
   const { onProgress, ...reading } = mergeReading(design?.reading, options);
-  return assembleRuns(await readLedgers(ledgerList(ledgers), reading, onProgress), reading);
+  const percentiles = options.percentile ? [options.percentile] : design?.flows.map(({ percentile }) => percentile);
+  return assembleRuns(await readLedgers(ledgerList(ledgers), reading, onProgress), reading, percentiles);
 }

@@ -18,8 +18,11 @@ import { cutPauses } from './spans/pauses.js';
 import { readSpans } from './spans/read-spans.js';
 import { walkRuns } from './walk.js';
 
-/** Builds the runs of a call table. The table is taken over: rather than copy its columns, this tidies them in place. */
-export function assembleRuns(rows: CallTable, options: ReadingOptions): RunTable {
+/**
+ * Builds the runs of a call table. The table is taken over: rather than copy its columns, this tidies them in place.
+ * The promised `percentiles` say which runs are slow.
+ */
+export function assembleRuns(rows: CallTable, options: ReadingOptions, percentiles: readonly number[] = []): RunTable {
   settleHeldAttempts(rows);
   const byId = groupById(rows);
   dropDuplicates(rows, byId);
@@ -31,7 +34,7 @@ export function assembleRuns(rows: CallTable, options: ReadingOptions): RunTable
 
   const runs = buildRuns(rows, groups);
   walkRuns(runs);
-  if (options.runGapMs === undefined) refuseIdleGaps(runs, groups);
+  if (options.runGapMs === undefined) refuseIdleGaps(runs, groups, percentiles);
   markRuns(runs);
   failAtDeadlines(runs, failCutOffRuns(runs));
   findLostParts(runs, groups);

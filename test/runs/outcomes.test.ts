@@ -306,6 +306,12 @@ describe('times that mislead', () => {
     expect(await refusal(rows)).toMatch(/2 runs.*time zones/);
   });
 
+  test('two reused ids in a hundred are the slow runs of a p99, and not of a p95', async () => {
+    const rows = agent((list, i) => (i < 2 ? [...list, span(`r${i}`, 'x', 1440 * MINUTE, 1441 * MINUTE)] : list));
+    expect(await refusal(rows, { percentile: 99 })).toMatch(/--run-gap/);
+    expect((await analyzed(rows)).runs.latencyMs.p95).toBe(3000);
+  });
+
   test('ids that come back the next day are refused, and either remedy settles it', async () => {
     const rows = [...agent(), ...agent().map((row) => ({ ...row, start: `${local(row, 24).start}Z` }))];
     expect(await refusal(rows)).toMatch(/--run-gap 10m.*--run-gap 25h/);

@@ -9,13 +9,14 @@ import { startOf } from '../rows/timestamps.js';
 
 /** An agent that does nothing for longer than this has most likely ended one run and begun another. */
 const LONG_GAP_MS = 10 * MINUTE_MS;
-const SLOW_SHARE = 0.05;
+/** Every report shows the runs above this percentile as slow, whatever is promised. */
+const USUAL_PERCENTILE = 95;
 
 /**
  * Refuses a ledger in which most of a flow's slow runs are mostly one long idle gap, since their ids may be reused, or
  * in which the gaps of several runs are as long as the offset between two time zones.
  */
-export function refuseIdleGaps(runs: RunTable, groups: Groups): void {
+export function refuseIdleGaps(runs: RunTable, groups: Groups, percentiles: readonly number[]): void {
   const { latencyMs, flow, outcome } = runs;
   const longByFlow = new Map<number, number[]>();
   for (let run = 0; run < runs.count; run++) {
@@ -28,14 +29,15 @@ export function refuseIdleGaps(runs: RunTable, groups: Groups): void {
   const runsOfFlow = new Int32Array(runs.rows.flow?.names.size ?? 1);
   for (let run = 0; run < runs.count; run++) if (outcome[run] !== RunOutcome.Loose) runsOfFlow[flow[run]]++;
   for (const [code, long] of longByFlow) {
-    const slowRuns = Math.ceil(SLOW_SHARE * runsOfFlow[code]);
     const gapped = long
       .sort((a, b) => latencyMs[b] - latencyMs[a])
-      .map((run) => ({ run, ...longestGap(runs, itemsOf(groups, run)) }))
-      .map((gap, place) => ({ ...gap, isSlow: place < slowRuns }))
+      .map((run, place) => ({ run, place, ...longestGap(runs, itemsOf(groups, run)) }))
       .filter(({ run, gapMs }) => gapMs > LONG_GAP_MS && 2 * gapMs > latencyMs[run]);
     const mayBeZones = gapped.every(({ run, gapMs }) => isZoneOffset(latencyMs[run], latencyMs[run] - gapMs));
-    const areMostSlowRuns = 2 * gapped.filter(({ isSlow }) => isSlow).length > slowRuns;
+    const areMostSlowRuns = [...new Set([USUAL_PERCENTILE, ...percentiles])].some((percentile) => {
+      const slowRuns = Math.ceil(((100 - percentile) * runsOfFlow[code]) / 100);
+      return 2 * gapped.filter(({ place }) => place < slowRuns).length > slowRuns;
+    });
     if (areMostSlowRuns || (mayBeZones && gapped.length > 1)) throw idleGapError(runs, gapped, mayBeZones);
   }
 }
