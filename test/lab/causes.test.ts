@@ -13,7 +13,7 @@ test.each([
   ['stalls', 'ai-sdk.js', isAnswer, { stallMs: 3000 }, { kind: 'slower-step', step: 'large' }],
   ['429s', 'ai-sdk.js', isFirstAnswer, { status: 429, retryAfterMs: 3000 }, { kind: 'retries', step: 'large' }],
   ['a hanging tool', 'ai-sdk.js', isSearch, { stallMs: 3000 }, { kind: 'slower-step', step: 'search' }],
-  ['a long loop', 'ai-sdk.js', () => true, { turns: 25 }, { kind: 'more-calls' }],
+  ['a long loop', 'ai-sdk.js', () => true, { turns: 25, resultTokens: 5 }, { kind: 'more-calls' }],
   [
     'a slow sub-agent',
     'openai-agents.js',
