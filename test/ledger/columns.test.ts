@@ -95,6 +95,18 @@ test('--field reaches into lists, also where a cell spells one', async () => {
     expect((await analyzed(file, { fields: { step: 'tags.1' } })).steps).toMatchObject([{ name: 'plan', calls: 3 }]);
 });
 
+test("--field reaches into a call's arguments, whose keys are otherwise not looked at", async () => {
+  const ledger = times(3, (i) => ({ run_id: i, latency_ms: 5, args: { [`key${i}`]: 1, action: 'plan' } }));
+  expect((await analyzed(ledger, { fields: { step: 'args.action' } })).steps).toMatchObject([
+    { name: 'plan', calls: 3 },
+  ]);
+});
+
+test('a period after a name does not split its run into two flows', async () => {
+  const { runs } = await analyzed(['answer', 'answer.', 'answer'].map((flow) => call('r', 'x', 100, { flow })));
+  expect(runs).toMatchObject({ count: 1, latencyMs: { p50: 300 } });
+});
+
 test('a start with a zone and an end without one are on the same clock', async () => {
   const row = { run_id: 'r', start: '2026-06-01T12:00:00.100+02:00', end: '2026-06-01 12:00:01.600' };
   expect((await analyzed([row])).runs.latencyMs.p50).toBe(1500);

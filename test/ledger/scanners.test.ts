@@ -62,6 +62,8 @@ const row = fc.record(
     ok: fc.option(fc.boolean()),
     cost_usd: amount,
     note: text,
+    args: fc.option(fc.dictionary(text, amount, { maxKeys: 2 })),
+    results: fc.array(fc.oneof(text, fc.constant({ a: 1 })), { maxLength: 2 }),
   },
   { requiredKeys: ['run_id', 'latency_ms', 'note'] },
 );
@@ -102,7 +104,7 @@ test('the CSV scanner gives the table that csv-parse gives, wherever the bytes a
       cuts,
       async (rows, delimiter, at) => {
         const ledger = csv(
-          rows.map((fields) => ({ ...fields, cost_usd: 0.5 })),
+          rows.map(({ args, results, ...fields }) => ({ ...fields, cost_usd: 0.5 })),
           delimiter,
         );
         const parsed = jsonl(parse(ledger, { delimiter, columns: true }));

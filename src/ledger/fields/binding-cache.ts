@@ -45,7 +45,7 @@ export class BindingCache {
   }
 
   /** The same for the keys of a record that are defined, whose values it adds to `values`; null if one is an object or a list. */
-  ofPlainRecord(record: JsonObject, dialect: Dialect, values: unknown[]): Binding | null {
+  ofPlainRecord(record: JsonObject, dialect: Dialect | undefined, values: unknown[]): Binding | null {
     let tree = this.rootOf(dialect);
     for (const key in record) {
       const value = record[key];

@@ -49,8 +49,11 @@ export class Binding implements CellUses {
   readonly decodings: Decoding[];
   readonly wanted: Set<number>;
   readonly wantedAsText: Set<number>;
+  readonly countedLists: Set<number>;
   /** The cells that may hold further rows, once a row has had a list. */
   listCells: number[] | null = null;
+  /** Whether a record with just these keys is one row in no dialect, once one has been parsed. */
+  isPlainRow: boolean | null = null;
   /** The last logs that were told of these columns: when a row was seen, and when one was used. */
   seenIn: ReadLog | null = null;
   usedIn: ReadLog | null = null;
@@ -108,6 +111,9 @@ export class Binding implements CellUses {
     const cellsOf = (some: { cell: number }[]): Set<number> => new Set(some.map(({ cell }) => cell));
     this.wanted = cellsOf([...this.stepColumns, ...tested, ...Object.values(columns).flat()]);
     this.wantedAsText = cellsOf([...of(TEXTS), ...tested]);
+    this.countedLists = cellsOf(
+      of(['hits', 'finish_reason']).filter(({ cell }) => !tested.some((column) => column.cell === cell)),
+    );
     const amounts = [...AMOUNTS.map((field) => choices[field]), ...this.counts.map(({ choice }) => choice)];
     this.decodings = keys.map((_, cell) => {
       const readers = amounts.filter((choice) => choice?.cell === cell);

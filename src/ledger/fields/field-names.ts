@@ -89,14 +89,25 @@ interface NameMatch extends SourceColumn {
   holder: string;
 }
 
-function matchesOf(name: string, cell: number): NameMatch[] {
+const MOST_KNOWN_NAMES = 10_000;
+const knownNames = new Map<string, NameMatch[]>();
+
+/** Rows whose keys vary still share most of them, so what a name may mean is worked out once. */
+function matchesAt(name: string, cell: number): NameMatch[] {
+  if (knownNames.size === MOST_KNOWN_NAMES) knownNames.clear();
+  const matches = knownNames.get(name) ?? matchesOf(name);
+  knownNames.set(name, matches);
+  return matches.map((match) => ({ ...match, cell }));
+}
+
+function matchesOf(name: string): NameMatch[] {
   const holder = name.slice(0, name.lastIndexOf('.') + 1);
   const as = (part: string, inside: string): NameMatch[] => {
     const { stem, unitMs } = splitUnit(part);
     return (MEANINGS.get(stem) ?? [])
       .filter(({ field }) => (unitMs ? TAKES_UNIT.has(field) : field === 'timestamp' || !NEEDS_UNIT.has(stem)))
       .filter(({ field }) => !(field === 'timestamp' && stem === 'time' && unitMs))
-      .map(({ field, rank }) => ({ field, rank, stem, holder: inside, cell, name, unitMs, isMapped: false }));
+      .map(({ field, rank }) => ({ field, rank, stem, holder: inside, cell: -1, name, unitMs, isMapped: false }));
   };
   // `tool.name` and `status.code` are whole names; `metrics.latency_ms` is a name inside an object.
   const whole = as(name, '');
@@ -150,7 +161,7 @@ export function resolveColumns(
   );
   for (const name of stepColumns) taken.add(findColumn(keys, name)?.cell);
   const matches = keys
-    .flatMap((key, cell) => (taken.has(cell) || doubts.unfit.includes(key) ? [] : matchesOf(key, cell)))
+    .flatMap((key, cell) => (taken.has(cell) || doubts.unfit.includes(key) ? [] : matchesAt(key, cell)))
     .sort(byMerit);
   const usable = inReach(matches);
   const columns = Object.fromEntries(

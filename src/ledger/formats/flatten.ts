@@ -5,11 +5,15 @@ export interface FlatRecord {
   values: unknown[];
 }
 
-/** A record's leaves under dotted paths. A list is one leaf, and so is an object that spells one amount. */
+/** What a call was given. Its keys may differ in every row, and none of them is a field. */
+export const isPayload = (key: string): boolean => /(^|[._])(args|arguments|inputs?|params|parameters)$/i.test(key);
+
+/** A record's leaves under dotted paths. A list is one leaf, and so is a payload or an object that spells one amount. */
 export function flatten(record: JsonObject, prefix = '', flat: FlatRecord = { keys: [], values: [] }): FlatRecord {
   for (const key of Object.keys(record)) {
     const value = record[key];
-    const leaf = isObject(value) ? amountOf(value) : value;
+    let leaf = value;
+    if (isObject(value)) leaf = isPayload(key) ? '{…}' : amountOf(value);
     if (isObject(leaf)) flatten(leaf, `${prefix}${key}.`, flat);
     else {
       flat.keys.push(prefix + key);

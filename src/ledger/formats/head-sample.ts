@@ -10,7 +10,7 @@ import { PHASE_KEY, PHASE_KEYS } from './dialects/events/event-reader.js';
 import { START_WORD } from './dialects/events/event-words.js';
 import { type FileFormat, HEAD_BYTES, openReader } from './file-format.js';
 import { flatten } from './flatten.js';
-import { mayHoldRows } from './record-reader.js';
+import { mayHoldRows } from './row-lists.js';
 
 const JSON_START = new RegExp(`"(?:${PHASE_KEYS})":\\s*"(?:B"|[^"]{0,60}?(?:${START_WORD}))`, 'i');
 const CSV_START = new RegExp(START_WORD, 'i');

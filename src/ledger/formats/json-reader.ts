@@ -9,8 +9,9 @@ import type { Outline } from '../scan/shapes.js';
 import { type Dialect, isObject, type JsonObject } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { otlp, plainValue } from './dialects/spans/otlp.js';
-import { flatten } from './flatten.js';
-import { ATTEMPTS, listCells, RecordReader, type RecordSink } from './record-reader.js';
+import { flatten, isPayload } from './flatten.js';
+import { RecordReader, type RecordSink } from './record-reader.js';
+import { ATTEMPTS, listCells } from './row-lists.js';
 
 /** A longer list is left to the parser. */
 const MOST_ATTEMPTS = 16;
@@ -69,7 +70,7 @@ function outlineOf(record: JsonObject, binding: Binding, writer: TableWriter): O
   const list = record[keys[cell]];
   const isLadder = Array.isArray(list) && list.length > 0 && list.length <= MOST_ATTEMPTS && list.every(isObject);
   if (!isLadder || wanted.has(cell) || writer.options.stepColumns)
-    return { keys, rows: [binding], listCells: listCells(binding) };
+    return { keys, rows: [binding], listCells: listCells(binding), isPayload };
 
   const attemptKeys = list.map((attempt) => flatten(attempt).keys);
   const unnamed = (count: number): string[] => Array(count).fill('');
@@ -82,5 +83,6 @@ function outlineOf(record: JsonObject, binding: Binding, writer: TableWriter): O
     rows: [holder, ...attempts],
     attempts: { key: keys[cell], cell },
     listCells: listCells(holder),
+    isPayload,
   };
 }

@@ -3,28 +3,15 @@ import { fieldsWhere } from '../../core/fields.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import type { Binding } from '../fields/binding.js';
 import { sampleColumns } from '../fields/column-sample.js';
-import { type FieldColumns, hasTiming } from '../fields/field-names.js';
-import { RowError } from '../fields/row-error.js';
+import { hasTiming } from '../fields/field-names.js';
 import type { TableWriter } from '../fields/table-writer.js';
-import { listIn } from '../fields/values/lists.js';
 import { type Notation, parsedRow } from '../scan/row.js';
 import { askedAttributes, askedNames } from './dialects/asked-attributes.js';
 import { type Dialect, type DialectRow, isObject, type JsonObject, objectsIn, valueAt } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { eventLogOf } from './dialects/events/event-logs.js';
 import { type FlatRecord, flatten } from './flatten.js';
-
-/** The lists in which a row with a latency of its own may hold its attempts, or the calls of its run. */
-export const ATTEMPTS: RegExp = /^attempts$/i;
-const CALLS = /^(calls|steps|spans)$/i;
-
-/** The lists in which an export with a total time holds its rows. */
-const ROWS = /(^|\.)(data|rows|results|records|runs|requests|events|entries|samples|cases|items|tests|trials)$/i;
-/** Under any other key, and in a call, the items of a list are calls only if they are timed under such a name. */
-const SURE_LATENCY = /latency|response_?time|elapsed/i;
-const EVENT = /^(event|level|msg|message|type|tool|step)$/i;
-
-export const mayHoldRows = (key: string): boolean => CALLS.test(key) || ROWS.test(key);
+import { ATTEMPTS, CALLS, isRow, listsOfRows, type RowList } from './row-lists.js';
 
 const EVENT_LISTS = ['events', 'traceEvents', 'log', 'logs', 'entries', 'records', 'data'];
 const HOLDER_ID = /^((run|trace|task|session|conversation)_?id|flow)$/i;
@@ -39,31 +26,6 @@ export interface EventLogReader {
   read: RecordSink;
   end(): void;
 }
-
-interface RowList {
-  key: string;
-  rows: JsonObject[];
-}
-
-/** The cells of a binding that may hold further rows. In an event of a run, any other list is a payload. */
-export function listCells(binding: Binding): number[] {
-  binding.listCells ??= findListCells(binding);
-  return binding.listCells;
-}
-
-function findListCells({ keys, columns }: Binding): number[] {
-  const isEvent = columns.run.length > 0 && keys.some((key) => EVENT.test(key));
-  const holdsRows = (key: string): boolean => {
-    if (!hasTiming(columns)) return !isEvent;
-    return !namesStep(columns) && (!isCall(columns) || ROWS.test(key));
-  };
-  return [...keys.keys()].filter(
-    (cell) => ATTEMPTS.test(keys[cell]) || CALLS.test(keys[cell]) || holdsRows(keys[cell]),
-  );
-}
-
-const namesStep = ({ step }: FieldColumns): boolean => step.some(({ name }) => !/^name$/i.test(name));
-const isCall = ({ run, model, provider }: FieldColumns): boolean => run.length + model.length + provider.length > 0;
 
 /** JSON writes its own numbers with a point. What a comma in a string means, only the user can say. */
 export function jsonNotation({ decimal, dateOrder }: ReadingOptions): Notation {
@@ -113,6 +75,8 @@ export class RecordReader {
 
   /** Gives the record's binding if it was a plain row, so that the next of its shape can skip the parser. */
   read(record: JsonObject, line: number, inherited?: JsonObject): Binding | null {
+    const plain = inherited ? null : this.readPlain(record, line);
+    if (plain) return plain;
     const dialect = dialectOf(record);
     if (dialect?.rows) {
       this.readInDialect(record, line, dialect);
@@ -127,6 +91,29 @@ export class RecordReader {
     if (inside.length > 0) flatten(Object.fromEntries(inside.map((path) => [path, valueAt(record, path)])), '', flat);
     const binding = this.readFlat(flat, line, dialect);
     return inside.length > 0 ? null : binding;
+  }
+
+  /** Most records are one row with no list or object in it, and their keys show that. Null for any other. */
+  private readPlain(record: JsonObject, line: number): Binding | null {
+    const values: unknown[] = [];
+    const binding = this.writer.bindings.ofPlainRecord(record, undefined, values);
+    if (binding === null) return null;
+    const { keys } = binding;
+    binding.isPlainRow ??=
+      !dialectOf(record) &&
+      !keys.some((key) => ATTEMPTS.test(key)) &&
+      pathsIntoValues(keys, this.askedNames).length === 0;
+    if (!binding.isPlainRow) return null;
+    this.writeValues(values, binding, line);
+    return binding;
+  }
+
+  private writeValues(values: readonly unknown[], binding: Binding, line: number): void {
+    try {
+      this.writer.write(parsedRow(values, binding, this.notation), binding, line);
+    } catch (error) {
+      this.writer.reject(error, { file: this.file, line });
+    }
   }
 
   readInDialect(record: JsonObject, line: number, dialect: Dialect): void {
@@ -150,37 +137,24 @@ export class RecordReader {
     if (names.length > 0) Object.assign(fields, askedAttributes(attributes, names));
     const values: unknown[] = [];
     const binding = writer.bindings.ofPlainRecord(fields as JsonObject, dialect, values);
-    if (binding === null) {
-      this.readFlat(flatten(fields as JsonObject), line, dialect);
-      return;
-    }
-    try {
-      writer.write(parsedRow(values, binding, this.notation), binding, line);
-    } catch (error) {
-      writer.reject(error, { file: this.file, line });
-    }
+    if (binding === null) this.readFlat(flatten(fields as JsonObject), line, dialect);
+    else this.writeValues(values, binding, line);
   }
 
   /** The rows of an object that holds nothing but rows, each under its id. */
   private rowsById(record: JsonObject): JsonObject[] | null {
     for (const key in record) if (!isObject(record[key])) return null;
     const entries = Object.values(record) as JsonObject[];
-    return !this.writer.options.fields?.latency && entries.filter((entry) => this.isRow(entry)).length > 1
+    return !this.writer.options.fields?.latency && entries.filter((entry) => isRow(entry, this.writer)).length > 1
       ? entries
       : null;
-  }
-
-  private isRow(item: JsonObject): boolean {
-    if (dialectOf(item) || Object.keys(item).some((key) => CALLS.test(key) && Array.isArray(item[key]))) return true;
-    const { columns, stepColumns } = this.writer.bindings.ofKeys(flatten(item).keys);
-    return hasTiming(columns) || stepColumns.length > 0;
   }
 
   private readFlat(flat: FlatRecord, line: number, dialect?: Dialect): Binding | null {
     const { writer } = this;
     const binding = writer.bindings.ofKeys(flat.keys, dialect);
     try {
-      const lists = this.listsOfRows(flat, binding);
+      const lists = listsOfRows(flat, binding, writer);
       const attempts = lists.find(({ key }) => ATTEMPTS.test(key));
       const calls = lists.filter((list) => list !== attempts);
       if (calls.length > 0) this.readHolder(flat, binding, calls, line);
@@ -190,22 +164,6 @@ export class RecordReader {
       writer.reject(error, { file: this.file, line });
     }
     return binding;
-  }
-
-  private listsOfRows({ keys, values }: FlatRecord, binding: Binding): RowList[] {
-    const lists: RowList[] = [];
-    for (const cell of listCells(binding)) {
-      const key = keys[cell];
-      const list = ATTEMPTS.test(key) ? attemptsIn(values[cell]) : values[cell];
-      if (!Array.isArray(list)) continue;
-      const rows = objectsIn(list.some(Array.isArray) ? list.flat() : list);
-      const isBesideTotal =
-        hasTiming(binding.columns) && !CALLS.test(key) && (isCall(binding.columns) || !ROWS.test(key));
-      const isRow = (row: JsonObject): boolean =>
-        this.isRow(row) && (!isBesideTotal || flatten(row).keys.some((name) => SURE_LATENCY.test(name)));
-      if (ATTEMPTS.test(key) ? rows.length > 0 : rows.some(isRow)) lists.push({ key, rows });
-    }
-    return lists;
   }
 
   /** An export's envelope, or a run with its calls inside. The calls take the run's id and flow. */
@@ -245,12 +203,4 @@ export class RecordReader {
     const bindings = rows.map(({ keys }, i) => (i === 0 ? binding : this.writer.bindings.ofKeys(keys)));
     this.writer.writeLadder(bindings, (i) => parsedRow(rows[i].values, bindings[i], this.notation), line);
   }
-}
-
-/** A table holds a list as text. Other text there, such as a count, holds no attempts. */
-function attemptsIn(value: unknown): unknown {
-  if (typeof value !== 'string' || !/^\[\s*\{/.test(value)) return value;
-  const list = listIn(value);
-  if (list) return list;
-  throw new RowError('the attempts in this row cannot be read', 'Write them as a JSON list.');
 }

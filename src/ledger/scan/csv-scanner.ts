@@ -37,7 +37,7 @@ export class CsvScanner {
 
   constructor(
     private readonly delimiter: number,
-    { decodings, wanted }: Omit<CellUses, 'wantedAsText'>,
+    { decodings, wanted }: Pick<CellUses, 'decodings' | 'wanted'>,
   ) {
     this.decodings = decodings;
     this.wanted = wanted;

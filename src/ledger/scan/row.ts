@@ -38,6 +38,8 @@ export interface CellUses {
   /** The cells that are read at all, and those that are read as text. */
   readonly wanted: ReadonlySet<number>;
   readonly wantedAsText: ReadonlySet<number>;
+  /** The cells in which all that matters of a list is whether it is empty. */
+  readonly countedLists: ReadonlySet<number>;
 }
 
 const minutes = new MinuteCache();

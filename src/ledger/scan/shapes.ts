@@ -7,12 +7,18 @@ import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole,
 
 const MOST_SHAPES = 4096;
 const MOST_CELLS = 1000;
+/** After this many records whose shape could not be learned, only one in as many is tried. */
+const MOST_FAILURES = 100;
 
 enum ValueUse {
   Wanted = 1,
   AsText = 2,
   /** If it is a list, it may hold further rows. */
   HoldsRows = 4,
+  /** If it is a list, more than whether it is empty is read. */
+  Items = 8,
+  /** If it is an object, it is one value, which nobody reads. */
+  Payload = 16,
 }
 
 /** The keys of a record's values, and its rows: its own, then one for each entry of its attempts. */
@@ -23,6 +29,8 @@ export interface Outline<Binding extends CellUses> {
   attempts?: { key: string; cell: number };
   /** The cells that may hold further rows. */
   listCells: number[];
+  /** Whether an object under this key is one value rather than several. */
+  isPayload(key: string): boolean;
 }
 
 /** A key set with its spacing. */
@@ -43,6 +51,7 @@ export class ShapeScanner<Binding extends CellUses> {
   wasKnown = false;
   private root = new FixedText<Shape<Binding>>(Buffer.alloc(0));
   private shapes = 0;
+  private failures = 0;
 
   /** Points the cells at the values of the record at `from`, and gives its shape; null if unsure. `| 0` keeps offsets unboxed. */
   scan(from: number, end: number): Shape<Binding> | null {
@@ -78,17 +87,17 @@ export class ShapeScanner<Binding extends CellUses> {
         if (fixed.uses & ValueUse.HoldsRows && bytes[start] === Ascii.OpenList) needsParser = true;
         at = stop + 1;
       } else if (isNumber(start, decodedTo)) at = decodedTo;
-      else {
-        if (bytes[at] === Ascii.OpenObject) return null;
+      else if (bytes[at] === Ascii.OpenObject || bytes[at] === Ascii.OpenList) {
+        if (bytes[at] === Ascii.OpenObject && !(fixed.uses & ValueUse.Payload)) return null;
+        at = skipValue(at) | 0;
+        needsParser ||= isReadInside(start, fixed.uses);
+        // Two bytes show whether it is empty.
+        stop = start + 2;
+      } else {
         const whole = skipWhole(at) | 0;
         at = (whole === UNSURE ? skipValue(at) : skipFraction(whole)) | 0;
-        // `7.0` and a list read differently once parsed, which matters only where they are used.
+        // `7.0` and `-0` read differently once parsed, which matters only where they are used.
         if (whole !== UNSURE && at !== whole && fixed.uses & ValueUse.AsText) needsParser = true;
-        if (
-          bytes[start] === Ascii.OpenList &&
-          (fixed.uses & ValueUse.Wanted || (fixed.uses !== 0 && mayHoldRows(start + 1)))
-        )
-          needsParser = true;
         if (bytes[start] === Ascii.Dash && fixed.uses & ValueUse.Wanted) needsParser = true;
         stop = view.getInt32(start, true) === NULL_WORD ? start : at;
       }
@@ -102,29 +111,38 @@ export class ShapeScanner<Binding extends CellUses> {
   clear(): void {
     this.root = new FixedText(Buffer.alloc(0));
     this.shapes = 0;
+    this.failures = 0;
   }
 
   /** Learns the shape of the valid record from `from` to `to`. */
   learn(from: number, to: number, outline: Outline<Binding>): void {
-    const { keys, rows, listCells } = outline;
+    const isWorthTrying = this.failures < MOST_FAILURES || this.failures % MOST_FAILURES === 0;
+    if (!isWorthTrying || !this.addShape(from, to, outline)) this.failures++;
+  }
+
+  private addShape(from: number, to: number, outline: Outline<Binding>): boolean {
+    const { keys, rows, listCells, isPayload } = outline;
     const texts = this.shapes < MOST_SHAPES && keys.length <= MOST_CELLS && this.fixedTexts(from, to, outline);
-    if (!texts) return;
+    if (!texts) return false;
     let last: FixedText<Shape<Binding>> | null = this.root;
     for (const [cell, text] of texts.entries()) {
       const decoding = rows.map(({ decodings }) => decodings[cell]).find(Boolean);
       last = last.follower(text, decoding ?? Decoding.None);
-      if (!last) return;
+      if (!last) return false;
       if (rows.some(({ wanted }) => wanted.has(cell))) last.uses |= ValueUse.Wanted;
       if (rows.some(({ wantedAsText }) => wantedAsText.has(cell))) last.uses |= ValueUse.AsText;
+      if (rows.some((row) => row.wanted.has(cell) && !row.countedLists.has(cell))) last.uses |= ValueUse.Items;
+      if (isPayload(keys[cell] ?? '')) last.uses |= ValueUse.Payload;
       if (listCells.includes(cell)) last.uses |= ValueUse.HoldsRows;
     }
-    if (last.shape) return;
+    if (last.shape) return true;
     this.shapes++;
     last.shape = { rows, hasLineBreaks: texts.some((text) => text.includes(Ascii.LineFeed)) };
+    return true;
   }
 
   /** The text around each value; null unless the values stand in the order of `keys`, which a repeated key upsets. */
-  private fixedTexts(from: number, to: number, { keys, attempts }: Outline<Binding>): Buffer[] | null {
+  private fixedTexts(from: number, to: number, { keys, attempts, isPayload }: Outline<Binding>): Buffer[] | null {
     const { bytes } = cells;
     const texts: Buffer[] = [];
     let textFrom = from;
@@ -136,7 +154,7 @@ export class ShapeScanner<Binding extends CellUses> {
       while (bytes[at] <= Ascii.Space || bytes[at] === Ascii.Colon) at++;
       if (/^\d+$/.test(key)) return null;
       const opensAttempts = texts.length === attempts?.cell && bytes[at] === Ascii.OpenList && key === attempts.key;
-      if (bytes[at] === Ascii.OpenObject || opensAttempts) continue;
+      if ((bytes[at] === Ascii.OpenObject && !isPayload(key)) || opensAttempts) continue;
       if (!`.${keys[texts.length]}`.endsWith(`.${key}`)) return null;
       texts.push(bytes.subarray(textFrom, at));
       at = skipValue(at);
@@ -147,9 +165,15 @@ export class ShapeScanner<Binding extends CellUses> {
   }
 }
 
-/** Whether the list whose items start at `from` may be one of objects. */
-function mayHoldRows(from: number): boolean {
-  return cells.bytes[from] !== Ascii.CloseList && cells.bytes[from] !== Ascii.Quote && !isDigit(cells.bytes[from]);
+/** Whether anything inside the list or object at `from` is read, which takes the parser. */
+function isReadInside(from: number, uses: number): boolean {
+  const next = cells.bytes[from + 1];
+  if (cells.bytes[from] === Ascii.OpenObject) return (uses & ValueUse.Wanted) !== 0;
+  if (next === Ascii.CloseList) return false;
+  if (uses & ValueUse.Items) return true;
+  const holdsPlainItems = next === Ascii.Quote || isDigit(next);
+  if (uses & ValueUse.HoldsRows && !holdsPlainItems) return true;
+  return (uses & ValueUse.Wanted) !== 0 && next <= Ascii.Space;
 }
 
 /** Whether what was decoded is all of a number that JSON allows: not `01`, `1.`, a date, or the start of `1e5`. */

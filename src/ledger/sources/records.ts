@@ -49,8 +49,11 @@ function asJson(value: unknown, holders: unknown[]): unknown {
   const data = dataOf(value as JsonObject);
   let json = data;
   if (Array.isArray(data)) json = data.map((item) => asJson(item, holders));
-  else if (isObject(data))
-    json = Object.fromEntries(Object.entries(data).map(([key, item]) => [key, asJson(item, holders)]));
+  else if (isObject(data)) {
+    const copy = { ...data };
+    for (const key in copy) copy[key] = asJson(copy[key], holders);
+    json = copy;
+  }
   holders.pop();
   return json;
 }

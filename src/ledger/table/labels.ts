@@ -55,10 +55,15 @@ export function withoutUnnamedRuns(column: TextColumn): TextColumn {
   return rename(column, (code) => (names.nameOf(code).startsWith(UNNAMED_RUN) ? '' : names.nameOf(code)));
 }
 
-/** Names that differ only in letter case, or in how Unicode stores them, become the spelling that most rows have. */
+/** Names that differ only in letter case, a final period or how Unicode stores them become the spelling that most rows have. */
 export function joinSpellings(column: TextColumn): TextColumn {
   const spellings = Array.from({ length: column.names.size }, (_, code) => column.names.nameOf(code).normalize());
-  const keys = spellings.map((name) => name.normalize('NFKC').toLowerCase());
+  const keys = spellings.map((name) =>
+    name
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/(?<=\p{L})\.$/u, ''),
+  );
   const rows = new Int32Array(keys.length);
   if (new Set(keys).size < keys.length) for (const code of column.codes) rows[code]++;
   const codes = [...keys.keys()].sort((a, b) => rows[a] - rows[b] || (spellings[a] < spellings[b] ? -1 : 1));

@@ -18,7 +18,8 @@ export function otherInstant(cell: string, notation: Notation, unitMs: number, o
 /** Whether a date on a whole second was written with no place for a fraction, rather than with one of zero. */
 export function isCutToSeconds(text: string, ms: number): boolean {
   if (ms < EARLIEST_DATE_MS) return false;
-  if (text.includes(':')) return !/:.*[.,]/.test(text);
+  const time = text.indexOf(':');
+  if (time >= 0) return !text.includes('.', time) && !text.includes(',', time);
   // Epoch seconds have ten digits, and one more where a float writes them with `.0`.
   return text.replace(/\D/g, '').length <= 11;
 }

@@ -12,7 +12,8 @@ import { type Notation, parsedRow } from '../../scan/row.js';
 import { askedNames } from '../dialects/asked-attributes.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import { dialectOf } from '../dialects/dialects.js';
-import { ATTEMPTS, pathsIntoValues, RecordReader, type RecordSink } from '../record-reader.js';
+import { pathsIntoValues, RecordReader, type RecordSink } from '../record-reader.js';
+import { ATTEMPTS } from '../row-lists.js';
 import { headerScore } from './header.js';
 import { parseCsv } from './parse.js';
 
