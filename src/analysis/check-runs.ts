@@ -123,7 +123,7 @@ function checkFailures(flowRuns: FlowRuns, source: Check['source'], addedFailure
 }
 
 /** A deadline on the run ends failed runs after much the same time, while their last calls differ in length. */
-function deadlineOf({ runs, counted }: FlowRuns): number | undefined {
+export function deadlineOf({ runs, counted }: FlowRuns): number | undefined {
   const { outcome, firstCall, calls } = runs;
   const failed = counted.filter((run) => outcome[run] === RunOutcome.Failed && firstCall[run + 1] > firstCall[run]);
   const runsMs = valuesOf(runs.latencyMs, failed);

@@ -76,6 +76,8 @@ function rungCaveats(step: RecordedStep, plan: RungPlan): Caveat[] {
   const name = nameOf(step, rung);
   const timedOut = `${name} timed out ${counted(rung.timedOut, 'time')}, which says only "at least this long".`;
   const remedy = isBiased(step, plan) ? ' The interval allows for that. To be sure, send it some calls directly.' : '';
+  const hasErrors = rung.attempts > rung.replies + rung.timedOut && (plan.retries ?? 0) > rung.retries;
+  const lasting = hasErrors ? ' An error that the request itself causes, such as HTTP 400, would come again.' : '';
   return caveatsOf([
     [
       'timed-out',
@@ -101,7 +103,7 @@ function rungCaveats(step: RecordedStep, plan: RungPlan): Caveat[] {
     [
       'retries',
       secondAttempts > 0,
-      `A second attempt of ${name} is taken to fare like the first attempts near it in time.`,
+      `A second attempt of ${name} is taken to fare like the first attempts near it in time.${lasting}`,
     ],
     [
       'same-request',

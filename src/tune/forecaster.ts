@@ -132,10 +132,10 @@ export class Forecaster {
   }
 
   private judge({ latenciesMs, firstTokensMs, addedUsd, newlyFailed, runsMended }: Replay): JudgedRuns {
-    const { flowRuns, ledger } = this.recorded;
-    const { counted } = flowRuns;
-    for (let i = 0; i < counted.length; i++) ledger.latencyMs[counted[i]] = latenciesMs[i];
-    for (let i = 0; firstTokensMs && i < counted.length; i++) ledger.ttftMs[counted[i]] = firstTokensMs[i];
+    const { flowRuns, ledger, table } = this.recorded;
+    const { sourceRun, countedRuns } = table;
+    for (let i = 0; i < countedRuns; i++) ledger.latencyMs[sourceRun[i]] = latenciesMs[i];
+    for (let i = 0; firstTokensMs && i < countedRuns; i++) ledger.ttftMs[sourceRun[i]] = firstTokensMs[i];
     // Runs that now fail early must not make the successful ones look quick.
     const failed = new Set(newlyFailed);
     const successful = failed.size > 0 ? flowRuns.successful.filter((run) => !failed.has(run)) : flowRuns.successful;

@@ -26,5 +26,12 @@ export function sequence(run, ...items) {
   });
 }
 
+/** A model call with token counts, on a model that waits 200 ms and 0.1 ms for each input token, and writes 100 tokens a second. */
+export function modelCall(step, input, output, { waitMs = 200, msPerToken = 10, isStreaming = true, ...more } = {}) {
+  const firstMs = waitMs + input / 10;
+  const row = { kind: 'model', model: 'big', input_tokens: input, output_tokens: output, ...more };
+  return [step, firstMs + msPerToken * output, { ...row, ttft_ms: isStreaming ? firstMs : undefined }];
+}
+
 export const free = (ms, status = 'ok') => ['search', ms, { provider: 'free', status, cost_usd: 0 }];
 export const paid = (ms, status = 'ok') => ['search', ms, { provider: 'paid', status, cost_usd: 0.01 }];

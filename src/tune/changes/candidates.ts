@@ -6,12 +6,10 @@ import { type Change, type ChangeDefinition, changeOf, type Proposal } from './c
 
 // The values that the search tries, as far as several changes share them.
 
-/** The percentiles of a rung's answers that a limit is put just above. */
-const PERCENTILES = [100, 99, 95, 90, 80, 65, 50];
 /** Fewer answers than this do not show how slow an answer can be. */
 export const FEWEST_ANSWERS = 20;
-/** One slow attempt is no pattern. */
-const FEWEST_STALLS = 2;
+/** Less than this is no pattern. */
+const [FEWEST_STALLS, FEWEST_RUNS] = [2, 10];
 const [RARE_LOSS, MOST_RETRIES] = [0.0002, 3];
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10];
 /** No timer is worth setting for less. */
@@ -21,6 +19,15 @@ export const SHORTEST_MS = 10;
  * catches the rest, more where nothing does, and most where time is cheap.
  */
 export const HEADROOM = { tight: 1.1, last: 1.5, generous: 2 } as const;
+
+/** A limit is tried just above these percentiles of a rung's answers, and well above two, in the gap below any stalls. */
+const LIMITS = [
+  ...[100, 99, 95, 90, 80, 65, 50].map((percentile) => [percentile, HEADROOM.tight]),
+  [90, HEADROOM.generous],
+  [65, HEADROOM.generous],
+];
+
+const longestFirst = (limitsMs: number[]): number[] => [...new Set(limitsMs)].sort((a, b) => b - a);
 
 /** The next time that a person would type, like 800ms or 1.5s. */
 export function roundUpMs(ms: number): number {
@@ -43,26 +50,28 @@ function limitAbove(timesMs: Float64Array, percentile: number, headroom: number)
 
 /** The timeouts worth trying on a rung, longest first. Each would cut some recorded attempt short. */
 export function timeoutsToTry(rung: RecordedRung): number[] {
-  const timeoutsMs = PERCENTILES.map((percentile) => timeoutFor(rung, percentile));
-  return [...new Set(timeoutsMs)].filter((ms) => ms < Math.min(rung.longestMs, rung.limits.timeoutMs ?? Infinity));
+  const timeoutsMs = LIMITS.map(([percentile, headroom]) => timeoutFor(rung, percentile, headroom));
+  return longestFirst(timeoutsMs).filter((ms) => ms < Math.min(rung.longestMs, rung.limits.timeoutMs ?? Infinity));
 }
 
 /** The waits worth trying before a rung that has given nothing is given up or hedged, longest first. */
 export function silencesToTry(rung: RecordedRung): number[] {
   const { answersMs, allMs } = rung.silences();
   const presentMs = Math.min(longestSilenceMs(rung.limits), rung.limits.hedgeMs ?? Infinity);
-  const limitsMs = PERCENTILES.map((percentile) => limitAbove(answersMs, percentile, HEADROOM.tight));
-  return [...new Set(limitsMs)].filter((ms) => ms < presentMs && countAbove(allMs, ms) > 0);
+  const limitsMs = LIMITS.map(([percentile, headroom]) => limitAbove(answersMs, percentile, headroom));
+  return longestFirst(limitsMs).filter((ms) => ms < presentMs && countAbove(allMs, ms) > 0);
 }
 
 /**
  * Whether the attempts that outlast a limit have stalled, so that a second attempt is worth its price: enough of them
- * take over twice as long. A model's slow attempts may just be long answers, unless tokens or first tokens tell.
+ * take over twice as long. Unless tokens or first tokens tell, they may just be large requests, such as a long answer
+ * or a test suite. Then they must stand well apart from the rest, in more than a few runs.
  */
 export function showsStalls(step: RecordedStep, rung: RecordedRung, timesMs: Float64Array, limitMs: number): boolean {
   const farOut = countAbove(timesMs, 2 * limitMs);
-  const isBlind = step.kind === 'model' && !step.outputTokens && !rung.isStreaming;
-  return farOut >= FEWEST_STALLS && farOut >= (isBlind ? 0.8 : 0.25) * countAbove(timesMs, limitMs);
+  const isBlind = !step.outputTokens && !rung.isStreaming;
+  if (farOut < FEWEST_STALLS || (isBlind && step.runs < FEWEST_RUNS)) return false;
+  return farOut >= (isBlind ? 0.7 : 0.25) * countAbove(timesMs, limitMs);
 }
 
 /** The retries that leave hardly a call unanswered if this share of the attempts fails. */

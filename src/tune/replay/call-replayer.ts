@@ -42,6 +42,8 @@ export class CallReplayer {
   private heldUntilMs = 0;
   /** Whether the call got a reply that the ledger does not have, so that its later attempts would not have been made. */
   private hasLeftRecord = false;
+  /** Whether the call now starts on a rung that it never tried. */
+  private isDiverted = false;
 
   constructor(
     private readonly recorded: RecordedFlow,
@@ -71,7 +73,7 @@ export class CallReplayer {
     const to = table.firstAttempt[call + 1];
     this.call = call;
     this.ms = this.costUsd = this.attempts = 0;
-    this.isAnswered = this.hasLeftRecord = false;
+    this.isAnswered = this.hasLeftRecord = this.isDiverted = false;
     this.lastPlayed = NONE;
     if (this.plan.order) this.inNewOrder(from, to);
     else this.inRecordedOrder(from, to);
@@ -82,10 +84,11 @@ export class CallReplayer {
   }
 
   private inNewOrder(from: number, to: number): void {
+    const visits = this.visitsIn(from, to);
     for (const rung of this.remaining) {
       if (this.isAnswered) return;
-      const at = this.find(rung, from, to);
-      if (at === NONE) this.borrowVisit(rung);
+      const at = visits.get(rung.recorded.index);
+      if (at === undefined) this.borrowVisit(rung);
       else this.visit(at, to, false);
     }
   }
@@ -103,16 +106,19 @@ export class CallReplayer {
     if (!isUntried && !last.recorded.isInLadder) return;
     // A call that began at a skipped rung goes on below it, and starts from the top if nothing is there.
     const isBottom = isUntried && remaining[remaining.length - 1].recorded.index < last.recorded.index;
+    const visits = this.visitsIn(from, to);
     for (const { index } of isUntried ? step.rungs : step.ladder) {
       const isOpen = (isBottom || index > last.recorded.index) && !rungs[index].isSkipped;
-      if (isOpen && this.find(rungs[index], from, to) === NONE) this.borrowVisit(rungs[index]);
+      if (isOpen && !visits.has(index)) this.borrowVisit(rungs[index]);
       if (this.isAnswered) return;
     }
   }
 
-  private find({ recorded }: RungPlan, from: number, to: number): number {
-    for (let at = from; at < to; at++) if (this.table.rung[at] === recorded.index) return at;
-    return NONE;
+  /** By rung: the first of some attempts on it. */
+  private visitsIn(from: number, to: number): Map<number, number> {
+    const visits = new Map<number, number>();
+    for (let at = to - 1; at >= from; at--) visits.set(this.table.rung[at], at);
+    return visits;
   }
 
   private borrowVisit(rung: RungPlan): void {
@@ -123,7 +129,8 @@ export class CallReplayer {
       .includes(Status.Miss);
     const visit = pool.drawAlike(rung.recorded.index, call, hasMissed);
     if (visit === NONE) return;
-    const isBiased = this.lastPlayed === NONE && !hasMissed && pool.isAfterMiss[visit] === 1;
+    this.isDiverted ||= this.lastPlayed === NONE;
+    const isBiased = this.isDiverted && !hasMissed && pool.isAfterMiss[visit] === 1;
     rung.borrowedVisits++;
     rung.biasedVisits += Number(isBiased);
     this.visit(pool.attempt[visit], table.firstAttempt[pool.call[visit] + 1], isBiased);

@@ -1,3 +1,4 @@
+import { deadlineOf } from '../../analysis/check-runs.js';
 import type { FlowRuns } from '../../analysis/flows.js';
 import { matchDesign } from '../../analysis/match-design.js';
 import { measureSteps } from '../../analysis/steps.js';
@@ -45,6 +46,8 @@ export class RecordedFlow {
   readonly schedule: Schedule;
   /** By name, in the order in which runs reach them. */
   readonly steps: Map<string, RecordedStep>;
+  /** When the agent gives a run up, going by the design or by its failed runs. Infinite if it never does. */
+  readonly deadlineMs: number;
   private readonly pools = new Map<RecordedStep, VisitPool>();
   private readonly pastTimeouts = new Map<RecordedRung, PastTimeout>();
   private bands: Uint8Array | undefined;
@@ -56,6 +59,7 @@ export class RecordedFlow {
   ) {
     this.flowRuns = sampleOf(whole, mostCalls);
     const { flow, runs } = whole;
+    this.deadlineMs = flow.deadlineMs ?? (whole.failed > 0 ? deadlineOf(whole) : undefined) ?? Infinity;
     const measured = measureSteps(this.flowRuns);
     const { stepOf } = matchDesign(flow, runs.rows);
     const table = new ReplayTable(this.flowRuns, measured, ledger.timeline);

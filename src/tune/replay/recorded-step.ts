@@ -35,6 +35,8 @@ export interface RecordedStep extends Pick<MeasuredStep, MeasuredFigures> {
   /** Its calls in the replay table, in order. */
   calls: Int32Array;
   totalMs: number;
+  /** The runs that make it. */
+  runs: number;
   /** The most calls that one run made. */
   mostCalls: number;
   rungs: RecordedRung[];
@@ -71,12 +73,13 @@ export function studyStep(
     longestSilenceMs: 0,
     rateLimitWaitsMs: [],
   }));
-  let [totalMs, mostCalls, inRun] = [0, 0, 0];
+  let [totalMs, mostCalls, inRun, runs] = [0, 0, 0, 0];
   for (let i = 0; i < calls.length; i++) {
     const call = calls[i];
     totalMs += table.callMs[call];
     inRun = i > 0 && table.run[call] === table.run[calls[i - 1]] ? inRun + 1 : 1;
     mostCalls = Math.max(mostCalls, inRun);
+    if (inRun === 1) runs++;
     for (let at = table.firstAttempt[call]; at < table.firstAttempt[call + 1]; at++)
       note(table, at, notes[table.rung[at]]);
   }
@@ -104,7 +107,20 @@ export function studyStep(
   });
   const { name, kind, latencyMs, handOverMs, inputTokens, outputTokens } = measured;
   return {
-    ...{ name, kind, latencyMs, handOverMs, inputTokens, outputTokens, calls, totalMs, mostCalls, rungs, designed },
+    ...{
+      name,
+      kind,
+      latencyMs,
+      handOverMs,
+      inputTokens,
+      outputTokens,
+      calls,
+      totalMs,
+      runs,
+      mostCalls,
+      rungs,
+      designed,
+    },
     ladder: rungs.filter(({ isInLadder }) => isInLadder),
     walkTimeoutMs: rules?.walk.timeoutMs ?? Infinity,
   };

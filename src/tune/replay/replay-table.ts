@@ -17,8 +17,8 @@ interface StepCodes {
 }
 
 /**
- * One flow's runs as flat columns, laid out for replay. The runs in the percentiles come first, in the order of
- * `FlowRuns.counted`. A call without a run id is a run of its own, with no latency.
+ * One flow's runs as flat columns, laid out for replay. The runs in the percentiles come first, in order of
+ * time. A call without a run id is a run of its own, with no latency.
  */
 export class ReplayTable {
   runCount = 0;
@@ -109,7 +109,7 @@ export class ReplayTable {
       return places;
     });
     const path = new CriticalPath(timeline.calls, longest);
-    for (let i = 0; i < counted.length; i++) this.add(counted[i], timeline, path);
+    for (const source of this.isDated ? byStart(runTable, counted) : counted) this.add(source, timeline, path);
     if (included.length === counted.length) return;
     for (const source of included) if (!(runTable.latencyMs[source] >= 0)) this.add(source, timeline, path);
   }
@@ -247,6 +247,12 @@ export class ReplayTable {
     if (!isRateLimited && this.runTable.rows.marks[this.row[at]] & Mark.ErrorReason) return 0;
     return this.retriedAfterMs(at) ?? Math.max(this.attemptMs[at], isRateLimited ? rateLimitWaitMs : 0);
   }
+}
+
+/** Draws go by a call's place in the table, which must not depend on the order of the ledger's rows. */
+function byStart({ startMs }: RunTable, runs: Int32Array): Int32Array {
+  const compare = (a: number, b: number): number => (startMs[a] || 0) - (startMs[b] || 0);
+  return runs.every((run, i) => i === 0 || compare(runs[i - 1], run) <= 0) ? runs : runs.toSorted(compare);
 }
 
 function sizesOf(

@@ -14,6 +14,8 @@ import { StepPlan } from './step-plan.js';
 
 /** How many other calls are looked at to find a run that went on where a failed one stopped. */
 const MOST_DRAWS = 20;
+/** A run that failed this near its deadline was ended by that, and no retry gets past it. */
+const AT_DEADLINE = 0.9;
 
 /** What a set of changes does to the runs that were replayed. */
 export class Replay {
@@ -211,12 +213,13 @@ export class Replayer {
 
   private finishRuns(replay: Replay): void {
     const { runs, effects, addedMs, latenciesMs, callMs, roles } = this;
-    const { table, schedule } = this.recorded;
+    const { table, schedule, deadlineMs } = this.recorded;
     for (let i = 0; i < runs.length; i++) {
       const run = runs[i];
       const isRescheduled = (effects[run] & RunEffect.Reschedule) !== 0;
       let ms = isRescheduled ? schedule.latencyOf(run, callMs, roles) : table.runMs[run] + addedMs[run];
       if (effects[run] & RunEffect.GainsAnswer) ms += this.mend(run, replay);
+      if (ms > deadlineMs && table.runMs[run] <= deadlineMs) this.fail(run, RunEffect.CutShort, replay);
       latenciesMs[i] = ms > 0 ? roundMs(ms) : 0;
       this.firstTokens?.finish(i, run, isRescheduled);
     }
@@ -229,7 +232,8 @@ export class Replayer {
   private mend(run: number, replay: Replay): number {
     const { table } = this.recorded;
     const [first, last] = [table.firstCall[run], table.firstCall[run + 1] - 1];
-    if (!this.hadFailed(run) || this.isAnswered.subarray(first, last + 1).includes(0)) return 0;
+    const metDeadline = table.runMs[run] >= AT_DEADLINE * this.recorded.deadlineMs;
+    if (!this.hadFailed(run) || metDeadline || this.isAnswered.subarray(first, last + 1).includes(0)) return 0;
     const calls = replay.plans.find(({ step }) => table.step[step.calls[0]] === table.step[last])?.step.calls;
     if (table.isAnswered[last] || !calls) {
       replay.runsMended++;

@@ -15,7 +15,7 @@ export class RungPlan implements Limits {
   /** The model that takes over. */
   model: Model | null = null;
 
-  /** Visits that were borrowed from other calls, and those that came after a miss, for a call that tries this rung first. */
+  /** Visits that were borrowed from other calls, and those that came after a miss, for a call that now starts on another rung. */
   borrowedVisits = 0;
   biasedVisits = 0;
   /** Retries and hedges that were borrowed from other calls. */

@@ -146,8 +146,8 @@ export class Advisor {
   }
 
   private isWorthwhile(advice: Advice): boolean {
-    const { runsMended } = advice.forecast;
-    return this.gainOf(advice) > LEAST_GAIN || runsMended > LEAST_GAIN * this.forecaster.recorded.table.countedRuns;
+    const mends = this.forecaster.before.obstacle === 'failed-runs' && advice.forecast.after.obstacle !== 'failed-runs';
+    return mends || this.gainOf(advice) > LEAST_GAIN;
   }
 
   private byGain(advice: Advice[]): Advice[] {

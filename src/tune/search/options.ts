@@ -6,6 +6,8 @@ import { byPromise, firstNearFastest, type SampledReplay, type Trial } from './s
 const MOST_STEPS = 500;
 /** A gentler choice, such as a longer timeout, is preferred while the run is at most this much slower. */
 const SLACK = 0.02;
+/** So is one that has most of the gain, where the strongest adds this much more to the cost. */
+const [MOST_OF_THE_GAIN, DEARER] = [0.9, 0.05];
 
 /** The single changes of configuration that help. A limit with the retries that it needs counts as one. */
 export interface SearchOptions {
@@ -43,8 +45,10 @@ export function findOptions(sample: SampledReplay, { allows, widen, mayRepeatToo
       .map((changes) => sample.try(changes))
       .filter((trial) => trial.isFree && (mayRepeatTools || !trial.repeatsTool))
       .filter((trial) => byPromise(trial, unchanged) < -1e-4 * unchanged.ms);
-    const chosen = firstNearFastest(trials, SLACK);
     const [fastest] = trials.toSorted(byPromise);
+    const isBargain = ({ ms, addedCost }: Trial): boolean =>
+      addedCost < fastest.addedCost - DEARER && unchanged.ms - ms >= MOST_OF_THE_GAIN * (unchanged.ms - fastest.ms);
+    const chosen = firstNearFastest(trials.some(isBargain) ? trials.filter(isBargain) : trials, SLACK);
     if (chosen) offered.push(chosen);
     if (fastest !== chosen) strongest.push(fastest);
     all.push(...trials);

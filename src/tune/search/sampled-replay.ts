@@ -89,6 +89,11 @@ export class SampledReplay {
       0,
     );
     const failedShare = (flowRuns.failed + replay.addedFailures / share) / (flowRuns.included.length || 1);
+    // An error may come from the request itself, so retries are sought for failures only where those break the promise.
+    const weighedShare =
+      forecaster.before.obstacle === 'failed-runs'
+        ? failedShare
+        : replay.newlyFailed.length / share / (flowRuns.included.length || 1);
     const [beforeUsd, afterUsd] = [forecaster.before.costUsd ?? 0, forecaster.costOf(replay.addedUsd / share) ?? 0];
     const stepsUsd = plans.reduce((total, { addedUsd }) => total + addedUsd, 0);
     const wholeUsd = table.totalUsd * share;
@@ -96,7 +101,7 @@ export class SampledReplay {
       changes,
       ms: otherMs > 0 ? Math.max(ms, (otherMs * this.limitsMs[0]) / this.limitsMs[1]) : ms,
       meanMs:
-        totalMs / (timesMs[0]?.length ?? 1) + failedShare * (forecaster.before.latencyMs?.p99 ?? 0) * FAILURE_WEIGHT,
+        totalMs / (timesMs[0]?.length ?? 1) + weighedShare * (forecaster.before.latencyMs?.p99 ?? 0) * FAILURE_WEIGHT,
       addedCost: wholeUsd > 0 ? stepsUsd / wholeUsd : replay.addedAttempts / (share * table.row.length || 1),
       loss,
       failedShare,

@@ -1,6 +1,6 @@
 import { Document, isScalar, visit } from 'yaml';
 import { attemptsNamed, rungNamed } from '../../analysis/match-design.js';
-import { listed } from '../../core/format.js';
+import { listed, printable } from '../../core/format.js';
 import { formatLocation } from '../../core/input-error.js';
 import type { Snippet } from '../../core/reports/tune.js';
 import type { Change } from '../changes/change.js';
@@ -83,22 +83,31 @@ function lackText(limits: readonly NewLimits[], format: SettingsFormat): string 
 function liteLlmSnippets({ step, limits, providers, isRearranged }: StepSettings): Snippet[] {
   const ladder = step.designed?.ladder;
   const groupOf = (provider: string): string => (ladder && rungNamed(ladder, provider)?.provider) ?? provider;
-  const model_list = [...limits].flatMap(([provider, own]) => {
+  const origin = attemptsNamed(step.designed, providers[0])?.origin;
+  const file = origin?.format === 'litellm' ? origin.places[0].file : "LiteLLM's configuration";
+  const snippet = { target: 'LiteLLM', language: 'yaml' } as const;
+  // Only the new keys are shown. The ledger may know a model by its group's name, which is not what `model` takes.
+  const lines = [...limits].flatMap(([provider, own]) => {
     const keys = spellLimits(own, FILE_FORMATS.litellm);
-    const [model, id] = provider.split('@');
-    const entry = { litellm_params: { model, ...keys }, model_info: id === undefined ? undefined : { id } };
-    return Object.keys(keys).length > 0 ? [entry] : [];
+    return Object.keys(keys).length > 0 ? [`# ${printable(provider)}`, ...yamlLines({ litellm_params: keys })] : [];
   });
+  const lack = lackText([...limits.values()], FILE_FORMATS.litellm);
   const [first, ...fallbacks] = providers.map(groupOf);
-  const data = {
-    model_list: model_list.length > 0 ? model_list : undefined,
-    router_settings: isRearranged ? { fallbacks: [{ [first]: fallbacks }] } : undefined,
-  };
-  if (!data.model_list && !data.router_settings) return [];
-  const file = attemptsNamed(step.designed, providers[0])?.origin;
-  const place = file?.format === 'litellm' ? file.places[0].file : "LiteLLM's configuration";
-  const where = `In ${place}${isRearranged ? `, with the agent asking for ${first}` : ''}${lackText([...limits.values()], FILE_FORMATS.litellm)}`;
-  return [{ target: 'LiteLLM', where, language: 'yaml', lines: yamlLines(data) }];
+  const order = yamlLines({ router_settings: { fallbacks: [{ [first]: fallbacks }] } });
+  return [
+    ...(lines.length > 0
+      ? [{ ...snippet, where: `In ${file}, added to these models' entries of model_list${lack}`, lines }]
+      : []),
+    ...(isRearranged
+      ? [
+          {
+            ...snippet,
+            where: `In ${file}, by each model's model_name, with the agent asking for ${first}`,
+            lines: order,
+          },
+        ]
+      : []),
+  ];
 }
 
 const objectText = (keys: object): string =>
