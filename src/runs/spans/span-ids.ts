@@ -47,40 +47,49 @@ export class SpanIndex {
 
 /** Two copies of a span, or its start and its end, become the row `into`. */
 function merge(rows: CallTable, into: number, from: number): void {
-  const { kind, status, clock, latencyMs, startMs, step, marks } = rows;
-  const isBareEnd = (row: number): boolean => Number.isNaN(latencyMs[row]) && (clock[row] & Clock.End) !== 0;
-  const hasStart = (row: number): boolean => startMs !== null && !Number.isNaN(startMs[row]) && !isBareEnd(row);
-  const [opening, closing] = hasStart(from) && !hasStart(into) ? [from, into] : [into, from];
+  const { kind, status, marks, step, frameName } = rows;
+  const [opening, closing] = hasStart(rows, from) && !hasStart(rows, into) ? [from, into] : [into, from];
   const named = kind[opening] === Kind.Other ? closing : opening;
-  let timed =
-    latencyMs[closing] > (latencyMs[opening] || 0) || (Number.isNaN(latencyMs[opening]) && hasStart(closing))
-      ? closing
-      : opening;
-  let lengthMs =
-    Math.max(latencyMs[opening], latencyMs[closing]) ||
-    (latencyMs[opening] >= 0 ? latencyMs[opening] : latencyMs[closing]);
-  if (!hasStart(timed)) timed = opening;
-  if (startMs && Number.isNaN(lengthMs) && hasStart(opening) && isBareEnd(closing)) {
-    lengthMs = roundMs(startMs[closing] - startMs[opening]);
-    clock[opening] = 0;
-    if (lengthMs < 0)
-      throw new InputError('this span ends before it starts', 'Correct or remove it.', locationOf(rows, closing));
-  }
+  mergeTimes(rows, into, opening, closing);
   kind[into] = kind[named];
   step.codes[into] = step.codes[named];
+  if (frameName) frameName.codes[into] = frameName.codes[named];
   status[into] = Math.max(status[into], status[from]);
-  clock[into] = clock[timed];
-  latencyMs[into] = lengthMs;
+  const isStillRunning = marks[into] & marks[from] & Mark.Running;
+  marks[into] = ((marks[into] | marks[from]) & ~Mark.Running) | isStillRunning;
   for (const name of NUMBER_COLUMNS) {
     const values = rows[name];
-    if (!values) continue;
-    if (name === 'startMs' || name === 'endMs') values[into] = values[timed];
+    if (!values || name === 'startMs' || name === 'endMs') continue;
+    if (name === 'conditionsMet') values[into] = (values[into] || 0) | (values[from] || 0);
     else if (Number.isNaN(values[into]) || values[from] > values[into]) values[into] = values[from];
   }
   for (const name of TEXT_COLUMNS) {
     const codes = rows[name]?.codes;
     if (codes) codes[into] ||= codes[from];
   }
-  const isRunning = marks[into] & marks[from] & Mark.Running;
-  marks[into] = ((marks[into] | marks[from]) & ~Mark.Running) | isRunning;
+}
+
+const isBareEnd = ({ latencyMs, clock }: CallTable, row: number): boolean =>
+  Number.isNaN(latencyMs[row]) && (clock[row] & Clock.End) !== 0;
+
+const hasStart = (rows: CallTable, row: number): boolean =>
+  rows.startMs !== null && !Number.isNaN(rows.startMs[row]) && !isBareEnd(rows, row);
+
+/** The span is as long as the longer of its two rows, or if neither has a length, lasts from the one to the other. */
+function mergeTimes(rows: CallTable, into: number, opening: number, closing: number): void {
+  const { clock, latencyMs, startMs, endMs } = rows;
+  const longer = Number.isNaN(latencyMs[opening]) || latencyMs[closing] > latencyMs[opening] ? closing : opening;
+  const timed = hasStart(rows, longer) ? longer : opening;
+  let lengthMs = latencyMs[longer];
+  if (startMs && Number.isNaN(lengthMs) && hasStart(rows, opening) && isBareEnd(rows, closing)) {
+    lengthMs = roundMs(startMs[closing] - startMs[opening]);
+    clock[opening] &= Clock.Zoneless;
+    if (lengthMs < 0) {
+      throw new InputError('this span ends before it starts', 'Correct or remove it.', locationOf(rows, closing));
+    }
+  }
+  latencyMs[into] = lengthMs;
+  clock[into] = clock[timed];
+  if (startMs) startMs[into] = startMs[timed];
+  if (endMs) endMs[into] = endMs[timed];
 }
