@@ -56,9 +56,14 @@ function periodOf(runs: RunTable, { since, until }: PeriodOptions): Period | und
       );
     }
   }
+  return periodBefore(ledgerEndMs(runs), { since, until });
+}
+
+/** The period in a ledger that ends at `endMs`. */
+export function periodBefore(endMs: number, { since, until }: PeriodOptions): Period {
   const instantOf = (text: string, flag: string): number => {
     const agoMs = readDuration(text);
-    const ms = agoMs === null ? writtenInstant(text.trim(), undefined) : ledgerEndMs(runs) - agoMs;
+    const ms = agoMs === null ? writtenInstant(text.trim(), undefined) : endMs - agoMs;
     if (!Number.isNaN(ms)) return ms;
     throw new InputError(
       `${flag} ${quote(text)} is neither a date nor a duration`,

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { InputError } from '../core/input-error.js';
 import { type AnalyzeFlags, addAnalyzeFlags, analyzeAndEmit, analyzeOptions } from './analyze.js';
 import { examples } from './options.js';
+import { refuseInput } from './output.js';
 import { retryCommand } from './retry-command.js';
 import { printNotice } from './terminal.js';
 
@@ -33,7 +34,14 @@ async function run(command: string[], flags: RecordFlags): Promise<void> {
   const { record } = await import('../api/record.js');
   const clash = flags.out?.find((file) => flags.ledger !== undefined && resolve(file) === resolve(flags.ledger));
   if (clash) throw new InputError('--out would replace the ledger', 'Choose another name.', { file: clash });
-  const ledger = await record(command, { ...analyzeOptions(flags), ledger: flags.ledger, onNotice: printNotice });
+  const ledger = await record(command, {
+    ...analyzeOptions(flags),
+    ledger: flags.ledger,
+    onNotice: printNotice,
+    checkInputs(files) {
+      for (const file of flags.out ?? []) refuseInput(file, files);
+    },
+  });
   try {
     await analyzeAndEmit([ledger], flags);
   } catch (error) {

@@ -3,8 +3,11 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
+import { TerminalJob } from './terminal-job.js';
 
 const PASSED_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'];
+/** A terminal sends these to its whole job. */
+const KEYBOARD_SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGQUIT'];
 /** How long a process has between being asked to stop and being killed. It may be sending its last spans. */
 const AFTER_SIGNAL_MS = 10_000;
 const AFTER_STOP_MS = 2000;
@@ -13,14 +16,20 @@ export const POLL_MS = 25;
 /** Windows has no process groups. */
 const HAS_GROUPS = process.platform !== 'win32';
 
-/** The user's command, in a process group of its own, so that whatever it starts can be signalled and stopped with it. */
+/**
+ * The user's command, with whatever it starts, so that they can be signalled and stopped together. At a terminal they
+ * are part of its job, and elsewhere a process group of their own.
+ */
 export class RunningCommand {
   /** Null if the command succeeded, or else how it ended, in words. */
   readonly failure: Promise<string | null>;
   wasSignalled = false;
   private killTimer?: NodeJS.Timeout;
 
-  private constructor(private readonly child: ChildProcess) {
+  private constructor(
+    private readonly child: ChildProcess,
+    private readonly job: TerminalJob | null,
+  ) {
     this.failure = once(child, 'exit').then(([code, signal]) => {
       if (signal) return `was ended by ${signal}`;
       return code === 0 ? null : `exited with ${code}`;
@@ -32,9 +41,10 @@ export class RunningCommand {
   /** Standard output is for the report, so the command writes to standard error. */
   static async start([program, ...args]: readonly string[], env: NodeJS.ProcessEnv): Promise<RunningCommand> {
     try {
-      const child = spawn(program, args, { env, stdio: ['inherit', 2, 2], detached: HAS_GROUPS });
+      const job = HAS_GROUPS ? TerminalJob.find() : null;
+      const child = spawn(program, args, { env, stdio: ['inherit', 2, 2], detached: HAS_GROUPS && !job });
       if (child.pid === undefined) await once(child, 'spawn');
-      return new RunningCommand(child);
+      return new RunningCommand(child, job);
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       const reason = code === 'ENOENT' ? 'no such program' : code;
@@ -63,8 +73,10 @@ export class RunningCommand {
 
   /** A second signal, or a long wait after the first, kills the command. */
   private readonly passOn = (signal: NodeJS.Signals): void => {
-    this.signal(this.wasSignalled ? 'SIGKILL' : signal);
     this.wasSignalled = true;
+    // The command has had the key too, and an interactive one may take it only as the end of a turn.
+    if (this.job && KEYBOARD_SIGNALS.includes(signal)) return;
+    this.signal(this.killTimer ? 'SIGKILL' : signal);
     this.killTimer ??= setTimeout(this.kill, AFTER_SIGNAL_MS);
   };
 
@@ -73,10 +85,17 @@ export class RunningCommand {
   };
 
   private signal(signal: NodeJS.Signals | 0): boolean {
-    try {
-      return HAS_GROUPS ? process.kill(-(this.child.pid as number), signal) : this.child.kill(signal);
-    } catch {
-      return false;
-    }
+    if (!HAS_GROUPS) return this.child.kill(signal);
+    const targets = this.job?.processes() ?? [-(this.child.pid as number)];
+    return targets.filter((pid) => send(signal, pid)).length > 0;
+  }
+}
+
+/** Whether the process, or the group that a negative id names, was there to be signalled. */
+function send(signal: NodeJS.Signals | 0, pid: number): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
   }
 }

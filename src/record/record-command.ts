@@ -90,9 +90,10 @@ async function runAndReceive(
 /** A launcher may end before the agent that it started, and an exporter may still be sending. */
 async function waitForLastExport(receiver: Receiver, command: RunningCommand): Promise<void> {
   const endedMs = performance.now();
+  const isBusy = (): boolean => receiver.openRequests > 0 || (!command.wasSignalled && command.isAlive);
   for (let nowMs = endedMs; nowMs - endedMs < LONGEST_WAIT_MS; nowMs = performance.now()) {
-    const isBusy = receiver.openRequests > 0 || (command.isAlive && !command.wasSignalled);
-    if (nowMs - Math.max(endedMs, receiver.lastActiveMs) > (isBusy ? QUIET_WHILE_BUSY_MS : QUIET_MS)) return;
+    const quietMs = nowMs - Math.max(endedMs, receiver.lastActiveMs);
+    if (quietMs > QUIET_WHILE_BUSY_MS || (quietMs > QUIET_MS && !isBusy())) return;
     await sleep(POLL_MS);
   }
 }

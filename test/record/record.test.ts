@@ -137,13 +137,24 @@ test('without spans it says what to check, and leaves no file', () => {
 
 test.each([
   [['--baseline', 'missing.jsonl'], {}, 'missing.jsonl'],
+  [['--baseline', 'b.jsonl'], { 'b.jsonl': '{"latency_ms":5}' }, 'needs runs'],
   [['--out', 'out.jsonl'], {}, '--out'],
+  [['--baseline', 'spans.json', '--out', 'spans.json'], {}, '--out would replace'],
+  [['--since', 'lately'], {}, '--since'],
+  [['--since', '1h', '--until', '2h'], {}, '--until'],
+  [['--where', 'tier'], {}, '--where'],
   [[], { 'budget.yaml': 'flows: 3' }, 'budget.yaml'],
   [[], { 'out.jsonl': 'mine' }, 'never replaces'],
 ])('a mistake (%#) shows before the command runs', (flags, files, message) => {
   const run = budget(words(...flags), { files: { ...agent(`console.log('it ran')`), ...files } });
   expect([run.status, run.stderr.includes(message), run.stderr.includes('it ran')]).toEqual([2, true, false]);
   if (files['out.jsonl']) expect(ledgerOf(run)).toBe('mine');
+});
+
+test('a baseline on standard input is read only once', () => {
+  const files = agent('await postAll();');
+  const run = budget(words('--baseline', '-'), { files, stdin: files['spans.json'] });
+  expect(JSON.parse(run.stdout).baselineInput.used).toBe(15);
 });
 
 test('a program that does not exist is named', () => {

@@ -66,6 +66,11 @@ describe('LiteLLM', () => {
     ]);
   });
 
+  test('measures no run from the spend log, however many calls its session has', async () => {
+    const rows = [0, 1].map((i) => request({ request_id: `r${i}`, session_id: 's', spend: 0.1, model: `m${i}` }));
+    expect((await analyzed(rows)).runs).toMatchObject({ total: 1, unmeasured: 1 });
+  });
+
   test('marks the rows of the spend log, which has only the attempts that answered', async () => {
     expect((await rowsOf([request({ request_id: 'r', spend: 0.1 })]))[0].marks).toEqual(['AnswerOnly']);
   });

@@ -64,13 +64,12 @@ function findUntimedCalls(runs: RunTable, groups: Groups): void {
 }
 
 function findMarked(runs: RunTable, groups: Groups): void {
-  const { rows, outcome, record, firstCall } = runs;
+  const { rows, outcome, record } = runs;
   for (let run = 0; run < runs.count; run++) {
     if (outcome[run] === RunOutcome.Loose || outcome[run] === RunOutcome.Failed) continue;
     const marks = itemsOf(groups, run).reduce((all, row) => all | rows.marks[row], 0);
-    const isOneCall = record[run] < 0 && firstCall[run + 1] - firstCall[run] === 1;
     if (marks & Mark.Cut) setUnmeasured(runs, run, Lack.Spans);
-    else if (marks & Mark.AnswerOnly && isOneCall) setUnmeasured(runs, run, Lack.Attempts);
+    else if (marks & Mark.AnswerOnly && record[run] < 0) setUnmeasured(runs, run, Lack.Attempts);
   }
 }
 
