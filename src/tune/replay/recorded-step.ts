@@ -154,9 +154,8 @@ function limitsOf(rung: MeasuredRung, notes: AttemptNotes, stated: Limits, usual
   const isOnFirstToken = firstTokenMs !== undefined || (isOutlasted && notes.streams > 0);
   const isMeasured = rung.backoffMs !== null && stated.backoffFactor === undefined;
   const statedOrUsual = stated.backoffMs === undefined ? usualBackoff : stated;
-  const { backoffMs, backoffFactor, backoffMaxMs }: Limits = isMeasured
-    ? { backoffMs: rung.backoffMs ?? 0 }
-    : statedOrUsual;
+  const backoff: Limits = isMeasured ? { backoffMs: rung.backoffMs ?? 0 } : statedOrUsual;
+  const { backoffMs, backoffFactor, backoffMaxMs, backoffMinMs, backoffJitterMs = 0 } = backoff;
   return {
     timeoutMs:
       (isOutlasted || isOnFirstToken ? undefined : seenMs) ??
@@ -168,6 +167,9 @@ function limitsOf(rung: MeasuredRung, notes: AttemptNotes, stated: Limits, usual
     backoffMs,
     backoffFactor,
     backoffMaxMs,
+    backoffMinMs,
+    // The rules count all of a random extra wait, as a worst case must. A usual wait has half of it.
+    backoffJitterMs: backoffJitterMs / 2,
   };
 }
 

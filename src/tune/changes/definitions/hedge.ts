@@ -4,7 +4,7 @@ import type { ChangeDefinition } from '../change.js';
 
 export const hedge: ChangeDefinition = {
   verb: 'hedge',
-  meaning: 'start a second attempt if nothing has come by then',
+  meaning: 'add an attempt if nothing has come by then',
   example: 'hedge write 3s',
   target: 'either',
   argument: DURATION,
