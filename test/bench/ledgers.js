@@ -42,8 +42,8 @@ const valuesOf = (row, keys = KEYS) => keys.map((key) => row[key] ?? '');
 /** Each style gives its rows, a line for each, and what goes around a batch of lines. */
 export const STYLES = {
   litellm: { rows: inOrder(liteLlmRecords), line: pythonJson },
-  agents: { rows: inOrder(agentsRecords) },
-  otlp: { rows: inOrder(aiSdkSpans), batch: otlpExport },
+  agents: { rows: inOrder(agentsRecords), mayBeLast: (span) => span.parent_id === null },
+  otlp: { rows: inOrder(aiSdkSpans), batch: otlpExport, mayBeLast: (span) => !span.parentSpanId },
   'short jsonl': { rows: interleaved, line: (row) => JSON.stringify(row, SHORT_KEYS) },
   'short csv': { rows: interleaved, header: `${SHORT_KEYS}\n`, line: (row) => valuesOf(row, SHORT_KEYS).join(',') },
   jsonl: {},
@@ -88,15 +88,21 @@ export function writeLedger(file, rowCount, style, seed = 1) {
   const {
     rows = inOrder(),
     header = '',
+    mayBeLast = () => true,
     line = (row) => JSON.stringify(row),
     batch = (lines) => `${lines.join('\n')}\n`,
   } = STYLES[style];
   const descriptor = openSync(file, 'w');
   const source = rows(seed);
   writeSync(descriptor, header);
-  for (let done = 0; done < rowCount; done += BATCH_ROWS) {
-    const length = Math.min(BATCH_ROWS, rowCount - done);
-    writeSync(descriptor, batch(Array.from({ length }, (_, i) => line(source.next().value, done + i))));
+  let lines = [];
+  for (let done = 0, isLast = false; !isLast; done++) {
+    const row = source.next().value;
+    // A trace that is cut off before its root would count as unmeasured.
+    isLast = done + 1 >= rowCount && mayBeLast(row);
+    if (lines.push(line(row, done)) < BATCH_ROWS && !isLast) continue;
+    writeSync(descriptor, batch(lines));
+    lines = [];
   }
   closeSync(descriptor);
 }

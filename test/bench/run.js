@@ -12,9 +12,9 @@ import { writeScrapes } from './scrapes.js';
 
 const ROWS = 2_000_000;
 const HEADLINE = [
-  ["LiteLLM's log", 'litellm', 50_000],
-  ['OpenAI Agents spans', 'agents', 210_000],
-  ['AI SDK traces as OTLP', 'otlp', 375_000],
+  ["LiteLLM's log", 'litellm', 45_500],
+  ['OpenAI Agents spans', 'agents', 232_000],
+  ['AI SDK traces as OTLP', 'otlp', 388_000],
   ['2,000,000 short rows, JSONL', 'short jsonl', ROWS],
   ['2,000,000 short rows, CSV', 'short csv', ROWS],
 ];

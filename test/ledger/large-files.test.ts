@@ -1,9 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { analyze } from '../../src/api/analyze.js';
+import { writeLedger } from '../bench/ledgers.js';
 import { analyzed, csv } from '../support/analyze.js';
-import { BIN, budget, budgetJson, fixture } from '../support/cli.js';
+import { BIN, budget, budgetJson, fixture, folderWith } from '../support/cli.js';
 import { call, jsonl, naivePercentile, span, times } from '../support/ledgers.js';
 
 const CAPPED = { NODE_OPTIONS: '--max-old-space-size=128' };
@@ -52,6 +56,20 @@ test.each([
 
   const bad = ROWS.with(70_000, call('r', 'x', -1, { prompt })).with(79_000, call('r', 'x', -2, { prompt }));
   expect(budget(command, given(bad)).stderr).toContain(`${placeOf(70_000)}: latency_ms "-1"`);
+});
+
+test.each([
+  ['agents', 24_000],
+  ['otlp', 36_000],
+  ['short csv', 300_000],
+])('the report on %s is the same on one thread and on several', async (style, rows) => {
+  const cwd = folderWith();
+  writeLedger(join(cwd, 'ledger'), rows, style);
+  expect(statSync(join(cwd, 'ledger')).size).toBeGreaterThan(24 * MIB);
+  // Run from its sources, the library has no file for its workers.
+  const alone = await analyze(join(cwd, 'ledger'), { design: false });
+  const { report } = budgetJson(['analyze', join(cwd, 'ledger')]);
+  expect([report.input, report.flows]).toEqual(JSON.parse(JSON.stringify([alone.input, alone.flows])));
 });
 
 test('runs that hold their calls and have no id stay apart, whichever thread reads them', () => {
