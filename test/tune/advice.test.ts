@@ -142,6 +142,11 @@ describe('the shape of a run', () => {
     expect((await tried(asks('second'), 'parallel ask')).after.latencyMs.p50).toBe(1000);
   });
 
+  it('is not put in parallel, unasked, where a step is just the model', async () => {
+    const turn = ['big', 1000, { kind: 'model', model: 'big', provider: 'acme' }];
+    expect((await tuned(times(50, (i) => sequence(i, ['search', 100], turn, turn)))).suggestions).toEqual([]);
+  });
+
   it('counts a run that a cap cuts short as failed', async () => {
     const rows = times(100, (i) => sequence(i, ...Array(i % 10 ? 1 : 5).fill(['turn', 1000])));
     const { findings } = await tuneReport(rows, { budgetMs: 2000, changes: ['cap turn 1'] });

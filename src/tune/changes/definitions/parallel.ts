@@ -1,3 +1,4 @@
+import { codesNamed } from '../../../analysis/match-design.js';
 import { NOTHING } from '../arguments.js';
 import { type ChangeDefinition, changeOf, type Proposal } from '../change.js';
 
@@ -13,8 +14,9 @@ export const parallel: ChangeDefinition = {
     plan.isParallel = true;
   },
   /** The calls of a step that is just "the model" are the turns of a loop, and each needs the one before. */
-  propose({ name, kind, mostCalls, rungs }, { steps }): Proposal[] {
-    const isNamedAfterModel = rungs.some(({ code, provider }) => code !== 0 && provider === name);
+  propose({ name, kind, mostCalls }, { steps, whole }): Proposal[] {
+    const { model, provider } = whole.runs.rows;
+    const isNamedAfterModel = [model, provider].some((column) => codesNamed(column?.names, name).length > 0);
     const isLoop = kind === 'model' && (steps.size === 1 || isNamedAfterModel);
     return mostCalls < 2 || isLoop ? [] : [{ choices: [[changeOf(parallel, name)]] }];
   },
