@@ -14,7 +14,7 @@ import { nameRungsByDeployment } from './table/deployments.js';
 import { removeFreeText, showableIds } from './table/labels.js';
 import { addLog, emptyLog } from './table/read-log.js';
 import { addConditionsOfEvents, chooseRunIds } from './table/run-ids.js';
-import type { LedgerFile } from './threads/jobs.js';
+import type { SizedFile } from './threads/jobs.js';
 
 const EXTENSIONS = [
   'jsonl',
@@ -77,7 +77,7 @@ export async function readLedgers(
   return table;
 }
 
-function withSize(path: string): LedgerFile {
+function withSize(path: string): SizedFile {
   const stats = statsOf(path);
   return { path, size: stats.isFile() ? stats.size : Number.NaN };
 }

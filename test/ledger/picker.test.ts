@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { otlpAttributes, plainValue } from '../../src/ledger/formats/dialects/spans/otlp.js';
 import { readLedgers } from '../../src/ledger/read-ledgers.js';
 import { cells } from '../../src/ledger/scan/cells.js';
-import { Picker } from '../../src/ledger/scan/picker.js';
+import { Picker } from '../../src/ledger/scan/json/picker.js';
 import { runs } from '../bench/agent.js';
 import { agentsRecords, aiSdkSpans, liteLlmRecords, otlpExport, pythonJson } from '../bench/frameworks.js';
 import { times } from '../support/ledgers.js';

@@ -2,8 +2,8 @@ import { Clock, isFailure, KIND_NAMES, Kind, Mark, Status } from '../../core/cal
 import { parseConditions } from '../../core/conditions.js';
 import { InputError, type Location } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
+import { ShapeScanner } from '../scan/json/shapes.js';
 import type { Row } from '../scan/row.js';
-import { ShapeScanner } from '../scan/shapes.js';
 import { Chunk } from '../table/chunk.js';
 import { UNNAMED_RUN } from '../table/labels.js';
 import { type LatencyDoubts, logColumn, logEventConditions, NO_DOUBTS, skip } from '../table/read-log.js';

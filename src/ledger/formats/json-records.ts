@@ -1,6 +1,6 @@
 import { InputError } from '../../core/input-error.js';
 import { Feed } from '../scan/feed.js';
-import { JsonScanner } from '../scan/json-scanner.js';
+import { JsonScanner } from '../scan/json/json-scanner.js';
 import type { JsonObject } from './dialects/dialect.js';
 import { jsonNotation } from './record-reader.js';
 

@@ -5,7 +5,7 @@ import { HEAD_BYTES } from '../formats/file-format.js';
 import { LIMITS, MIB } from '../limits.js';
 import type { Chunk } from '../table/chunk.js';
 import { emptyLog } from '../table/read-log.js';
-import type { JobResult, LedgerFile, ReadJob } from '../threads/jobs.js';
+import type { JobResult, ReadJob, SizedFile } from '../threads/jobs.js';
 import type { Threads } from '../threads/threads.js';
 import { displayName } from './bytes.js';
 import { STDIN } from './files.js';
@@ -26,7 +26,7 @@ export class Loader implements ReadAhead {
   private readBytes = 0;
 
   constructor(
-    private readonly files: readonly (LedgerFile | Required<RecordSource>)[],
+    private readonly files: readonly (SizedFile | Required<RecordSource>)[],
     private readonly options: ColumnOptions,
     private readonly onProgress?: (share: number | null) => void,
   ) {
@@ -76,8 +76,8 @@ export class Loader implements ReadAhead {
     return this.threads;
   }
 
-  private async *filesInTurn(): AsyncGenerator<[LedgerFile | Required<RecordSource>, JobResult | null]> {
-    let small: LedgerFile[] = [];
+  private async *filesInTurn(): AsyncGenerator<[SizedFile | Required<RecordSource>, JobResult | null]> {
+    let small: SizedFile[] = [];
     for (const file of this.files) {
       if (this.threads && 'size' in file && file.size <= SMALL_FILE_BYTES && file.path !== STDIN) small.push(file);
       else {

@@ -15,7 +15,7 @@ import { type EventLogReader, RecordReader } from '../formats/record-reader.js';
 import { Feed } from '../scan/feed.js';
 import { logColumn, skip } from '../table/read-log.js';
 import { release, SharedBufferPool } from '../table/shared-buffers.js';
-import type { FilePart, JobResult, LedgerFile } from '../threads/jobs.js';
+import type { FilePart, JobResult, SizedFile } from '../threads/jobs.js';
 import { displayName, isGzip, openBytes, peek } from './bytes.js';
 import { STDIN } from './files.js';
 import { bytesOf, partsOfFile, partsOfStream } from './parts.js';
@@ -50,7 +50,7 @@ export class FileReader {
     this.sampler = new HeadSampler(writer.options);
   }
 
-  async read({ path, size }: LedgerFile): Promise<void> {
+  async read({ path, size }: SizedFile): Promise<void> {
     try {
       if (!(size > 0 && path !== STDIN && (await this.readPlain(path, size)))) await this.readStream(path);
     } catch (error) {

@@ -3,7 +3,7 @@ import type { PackedChunk } from '../table/chunk.js';
 
 // What passes between threads. It is all plain data.
 
-export interface LedgerFile {
+export interface SizedFile {
   path: string;
   /** NaN for a pipe. */
   size: number;
@@ -18,7 +18,7 @@ export interface FilePart {
 }
 
 /** What a thread may read before its turn: a part of a large file, or a whole small one. */
-export type ReadJob = FilePart | LedgerFile;
+export type ReadJob = FilePart | SizedFile;
 
 /** The rows of a job. Of a part, they lie between the offsets `from` and `to`, and hold `lines` line feeds. */
 export interface JobResult {

@@ -1,4 +1,4 @@
-import type { NeededKeys, Needs } from '../../scan/members.js';
+import type { NeededKeys, Needs } from '../../scan/json/members.js';
 
 export type { NeededKeys, Needs };
 

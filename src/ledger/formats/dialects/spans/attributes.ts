@@ -158,12 +158,12 @@ const NAMES = {
   langfuseUsage: ['langfuse.observation.usage_details'],
 };
 
-type Fact = keyof typeof NAMES;
-export type SpanFacts = Record<Fact, unknown>;
+type SpanFactName = keyof typeof NAMES;
+export type SpanFacts = Record<SpanFactName, unknown>;
 
-const FACTS = Object.keys(NAMES) as Fact[];
+const FACTS = Object.keys(NAMES) as SpanFactName[];
 const NO_FACTS = Object.fromEntries(FACTS.map((fact) => [fact, undefined])) as SpanFacts;
-const FACTS_BY_NAME = new Map<string, Fact[]>();
+const FACTS_BY_NAME = new Map<string, SpanFactName[]>();
 for (const fact of FACTS)
   for (const name of NAMES[fact]) FACTS_BY_NAME.set(name, [...(FACTS_BY_NAME.get(name) ?? []), fact]);
 

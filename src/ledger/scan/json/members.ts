@@ -1,5 +1,5 @@
 /** What the picker learns of a dialect's records: the text between their values, and which values are wanted. */
-import { cells } from './cells.js';
+import { cells } from '../cells.js';
 import { FixedText } from './fixed-text.js';
 
 /**

@@ -1,6 +1,6 @@
-import { Ascii, isDigit } from './ascii.js';
-import { cells } from './cells.js';
-import { firstMarked } from './memory.js';
+import { Ascii, isDigit } from '../ascii.js';
+import { cells } from '../cells.js';
+import { firstMarked } from '../memory.js';
 
 /** What the functions here give, in place of an offset, for anything that is not valid JSON. */
 export const UNSURE = -1;

@@ -1,8 +1,8 @@
-import { Ascii, isDigit } from './ascii.js';
-import { cells } from './cells.js';
+import { Ascii, isDigit } from '../ascii.js';
+import { cells } from '../cells.js';
+import { Decoding, readPlain } from '../plain.js';
+import type { CellUses } from '../row.js';
 import { FixedText, matchAt } from './fixed-text.js';
-import { Decoding, readPlain } from './plain.js';
-import type { CellUses } from './row.js';
 import { NULL_WORD, nextSpecial, skipFraction, skipString, skipValue, skipWhole, UNSURE } from './tokens.js';
 
 const MOST_SHAPES = 4096;

@@ -1,6 +1,6 @@
-import { cells } from './cells.js';
-import { KEPT_BYTES, PADDING, viewOf } from './memory.js';
-import { Decoding } from './plain.js';
+import { cells } from '../cells.js';
+import { KEPT_BYTES, PADDING, viewOf } from '../memory.js';
+import { Decoding } from '../plain.js';
 
 const MOST_BRANCHES = 64;
 /** From this length on, a comparison is worth the call into native code. */

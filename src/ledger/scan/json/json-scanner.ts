@@ -1,11 +1,11 @@
-import { InputError } from '../../core/input-error.js';
-import type { SkipReason } from '../../core/reports/common.js';
-import { LIMITS } from '../limits.js';
-import { Ascii } from './ascii.js';
-import { cells, type Notation } from './cells.js';
-import { type BlockReader, countLines } from './feed.js';
+import { InputError } from '../../../core/input-error.js';
+import type { SkipReason } from '../../../core/reports/common.js';
+import { LIMITS } from '../../limits.js';
+import { Ascii } from '../ascii.js';
+import { cells, type Notation } from '../cells.js';
+import { type BlockReader, countLines } from '../feed.js';
+import { type CellUses, currentRow, type Row } from '../row.js';
 import type { Picker } from './picker.js';
-import { type CellUses, currentRow, type Row } from './row.js';
 import type { Outline, ShapeScanner } from './shapes.js';
 import { nextSpecial, skipped, UNSURE } from './tokens.js';
 

@@ -1,9 +1,9 @@
-import { LIMITS } from '../limits.js';
-import { Ascii, isDigit } from './ascii.js';
-import { cells } from './cells.js';
+import { LIMITS } from '../../limits.js';
+import { Ascii, isDigit } from '../ascii.js';
+import { cells } from '../cells.js';
+import { POWERS_OF_TEN } from '../numbers.js';
 import { FixedText } from './fixed-text.js';
 import { type Member, MemberLearner, type Needs, type RecordPlace } from './members.js';
-import { POWERS_OF_TEN } from './numbers.js';
 import { nextSpecial, skipped, skipSpaces, skipString, skipValue, UNSURE } from './tokens.js';
 
 type Picked = Record<string, unknown>;
