@@ -46,7 +46,18 @@ export function answersFirst(page: Page): { answers: Page; details: Page } {
     // With several flows, the verdict heads each flow's detail too.
     return verdicts.length > 1 ? [{ ...block, lead: [] }] : [];
   });
-  return { answers: [...verdicts, ...page.filter(({ type }) => type === 'findings')], details };
+  const led = new Set(
+    verdicts.flatMap(({ lead = [] }) =>
+      lead.flatMap((block) => (block.type === 'facts' ? block.facts.map(({ text }) => text) : [])),
+    ),
+  );
+  // A lone verdict stands just above its findings, so a fix that it gives is not said twice.
+  const once = (finding: Finding): Finding =>
+    verdicts.length === 1 && led.has(finding.fix) ? { ...finding, fix: 'As above.' } : finding;
+  const findings = page.flatMap((block): Block[] =>
+    block.type === 'findings' ? [{ ...block, findings: block.findings.map(once) }] : [],
+  );
+  return { answers: [...verdicts, ...findings], details };
 }
 
 /** A table without the columns in which no row has anything to say. */

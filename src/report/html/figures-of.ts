@@ -14,6 +14,8 @@ import { trendFigures } from './trends.js';
 import { waterfallFigure } from './waterfall.js';
 
 const MOST_MODELS = 4;
+/** Fewer runs than this have no slow ones to speak of. */
+const MANY_RUNS = 10;
 
 /** The figures of one flow, drawn only when asked for. */
 export interface Gallery {
@@ -42,6 +44,7 @@ function analysisFigures(flow: FlowAnalysis): Figure[] {
   const { runs, budgetMs, baseline, chain, tail, typicalRun, slowestRuns } = flow;
   const other = baseline ? { bins: baseline.fineHistogram, label: 'baseline', ownLabel: 'now' } : undefined;
   const [slowest] = slowestRuns;
+  const hasManyRuns = (runs?.count ?? 0) >= MANY_RUNS;
   const agent =
     chain && tail
       ? [
@@ -64,7 +67,7 @@ function analysisFigures(flow: FlowAnalysis): Figure[] {
     ...(baseline
       ? [...causesFigure('Why it is slower than the baseline', baseline.causes), ...stepChangesFigure(baseline)]
       : []),
-    ...causesFigure('Why the slow runs are slow', (runs?.count ?? 0) >= 10 ? (flow.slowRuns?.causes ?? []) : []),
+    ...causesFigure('Why the slow runs are slow', hasManyRuns ? (flow.slowRuns?.causes ?? []) : []),
     ...stepsFigure(flow),
     ...scopesFigure(flow),
     ...flow.models.slice(0, MOST_MODELS).flatMap(modelFigure),
@@ -72,9 +75,9 @@ function analysisFigures(flow: FlowAnalysis): Figure[] {
     ...(typicalRun && typicalRun.id !== slowest?.id ? waterfallFigure('A typical run', typicalRun, budgetMs) : []),
     ...timeFigure(flow),
     ...lengthFigure(flow),
-    ...tailFigure(chain?.tailCurve ?? [], agent, (runs?.count ?? 0) >= 20 ? tail?.observed : undefined),
-    ...trendFigures('Latency', flow.trend, budgetMs),
-    ...trendFigures('First token', flow.ttftTrend, flow.promises.ttft?.limitMs ?? null),
+    ...(hasManyRuns ? tailFigure(chain?.tailCurve ?? [], agent, tail?.observed) : []),
+    ...trendFigures('Latency', flow.trend, budgetMs, flow.slo !== null),
+    ...trendFigures('First token', flow.ttftTrend, flow.promises.ttft?.limitMs ?? null, flow.ttftSlo !== null),
   ];
 }
 

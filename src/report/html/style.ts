@@ -18,6 +18,7 @@ p.muted { font-size: 13px; }
 .verdict, .finding { border-left: 4px solid; }
 .verdict p, .finding p { margin: 2px 0 0; color: var(--ink); }
 .verdict dl, .verdict pre, .verdict .table { margin: 10px 0 0; color: var(--ink); }
+.verdict dl + p, .verdict pre + p { margin-top: 10px; }
 .verdict dl { padding: 0; border: 0; }
 .verdict dt { font-weight: 600; }
 .verdict pre { background: var(--page); }

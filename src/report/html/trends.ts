@@ -10,8 +10,13 @@ const LINES = [
 ] as const;
 const DATE_AXIS: Plot.ScaleOptions = { type: 'utc', label: null, ticks: 4 };
 
-/** Percentiles over time, and with a promise the error budget. */
-export function trendFigures(what: string, trend: TrendPoint[] | null, limitMs: number | null): Figure[] {
+/** Percentiles over time, and with an SLO the error budget. */
+export function trendFigures(
+  what: string,
+  trend: TrendPoint[] | null,
+  limitMs: number | null,
+  hasSlo: boolean,
+): Figure[] {
   if (!trend) return [];
   const points = trend.map(({ to, latencyMs, budgetSpent }) => ({ at: new Date(to), budgetSpent, ...latencyMs }));
   const limit: [string, Color][] = limitMs === null ? [] : [['promise', 'bad']];
@@ -32,7 +37,7 @@ export function trendFigures(what: string, trend: TrendPoint[] | null, limitMs: 
       legend: [...LINES.toReversed().map(([name, color]): [string, Color] => [name, color]), ...limit],
     },
   ];
-  if (limitMs === null) return figures;
+  if (!hasSlo) return figures;
   const spent = [{ at: new Date(trend[0].from), budgetSpent: 0 }, ...points];
   const html = draw({
     marginBottom: 34,

@@ -31,7 +31,7 @@ export function waterfallFigure(title: string, run: RunExample, budgetMs: number
       title: `${title}: ${id}, ${formatMs(latencyMs)}`,
       html: rowsChart(rows, budgetMs !== null && budgetMs < FARTHEST_BUDGET * latencyMs ? budgetMs : null),
       note: notes.filter(Boolean).join(' '),
-      legend: legendOf(lines.filter(({ type }) => type !== 'scope').map(colorOf), 'no answer'),
+      legend: legendOf(lines.filter(({ type }) => type !== 'scope' && type !== 'fold').map(colorOf), 'no answer'),
     },
   ];
 }
