@@ -37,10 +37,11 @@ export async function loadFlows(
 /** Refuses a ledger in which no row belongs to a run. */
 export function requireRuns({ count, outcome, rows }: RunTable, what: string): void {
   if (outcome.subarray(0, count).some((value) => value !== RunOutcome.Loose)) return;
+  const passedOver = rows.input.notes.filter((note) => note.includes('--field run=')).map((note) => ` ${note}`);
   const gap = rows.startMs && !rows.startMs.some(Number.isNaN) ? ' let idle time split runs with --run-gap 30s,' : '';
   throw new InputError(
     `${what} needs runs, and no row of ${listed(rows.input.files, 3)} has a run id`,
-    `Name its column with --field run=COLUMN,${gap} or add --run-per-row.`,
+    `Name its column with --field run=COLUMN,${gap} or add --run-per-row.${passedOver.join('')}`,
   );
 }
 

@@ -12,6 +12,8 @@ test.each([
   ['an empty column', (ms) => ({ latency_ms: null, response_time_ms: ms })],
   ['a setting', (ms) => ({ duration_s: 30, response_time_ms: ms })],
   ['a setting beside a start and an end', (ms) => ({ duration_s: 30, start: iso(0), end: iso(ms) })],
+  ['a setting with two values', (ms, i) => ({ duration_s: 1 + (i % 2), took_ms: ms })],
+  ['an empty start', (ms) => ({ start: null, ts: iso(0), end: iso(ms) })],
   ['a date', (ms, i) => ({ response_time: iso(i), took_ms: ms })],
   ['an epoch number', (ms, i) => ({ time_ms: T0 + i, total_ms: ms })],
 ])('%s does not hide the latency', async (_, fields) => {
@@ -83,6 +85,10 @@ test.each([
 ])('the duration %s is %i ms, beside an instant that is quoted twice', async (latency, ms) => {
   const { runs } = await analyzed(csv([{ run_id: 'r', start: `"${iso(0)}"`, latency }]));
   expect(runs.latencyMs.p50).toBe(ms);
+});
+
+test('nanoseconds that look like a date only lack their unit', async () => {
+  expect(await refusal([{ duration: 1_500_000_000 }])).toContain('--unit');
 });
 
 test('a month is no duration', async () => {

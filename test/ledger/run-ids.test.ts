@@ -34,7 +34,9 @@ test('a chain of parents leads to one run, whose root is no call', async () => {
 
 test('a category is no run id, and the remedy works', async () => {
   const rows = ledger((run) => ({ task: run % 2 ? 'summarize' : 'classify' }));
-  expect(await refusal(rows, { budgetMs: 1000 })).toMatch(/no row .* has a run id \| (?!.*--run-gap)/);
+  expect(await refusal(rows, { budgetMs: 1000 })).toMatch(
+    /no row .* has a run id \| (?!.*--run-gap).*--field run=task/,
+  );
   expect((await analyzed(rows)).input.notes.join()).toContain('--field run=task');
   expect((await analyzed(rows, { fields: { run: 'task' } })).runs.count).toBe(2);
 });

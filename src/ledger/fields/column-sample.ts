@@ -1,12 +1,13 @@
 /** What the first rows of a file show of its columns. A name may promise a latency where the values are something else. */
-import { EARLIEST_DATE_MS, UNITS_MS } from '../../core/duration.js';
+import { EARLIEST_DATE_MS, SECOND_MS, UNITS_MS } from '../../core/duration.js';
 import { LATEST_DATE_MS, type Notation } from '../scan/row.js';
 import type { ColumnContent, LatencyDoubts } from '../table/read-log.js';
-import { type ColumnOptions, hasTiming, resolveColumns, splitUnit } from './field-names.js';
+import { type ColumnOptions, resolveColumns, type SourceColumn, splitUnit } from './field-names.js';
 import { writtenDuration } from './values/durations.js';
 import { otherInstant } from './values/instants.js';
 
 const LATENCY_LIKE = /laten|durat|elaps|took|time(?!stamp|out|zone)|sec|milli/i;
+const LATENCY_WORD = /laten|durat|elaps|took/i;
 const LABEL = /^(?!(true|false)$)(?!.*[\da-f]{8})\p{L}[^\s]{1,47}$/iu;
 const NO_VALUE = /^(null|none|nan|na|n\/a|nat|-|\\n|)$/i;
 /** Fewer equal values may be chance. */
@@ -34,10 +35,10 @@ export function sampleColumns(
     }
   }
   const givenUnitMs = UNITS_MS.get(unit ?? '') ?? 0;
-  return new Map([...texts].map(([key, some]) => [key, contentOf(some, splitUnit(key).unitMs || givenUnitMs)]));
+  return new Map([...texts].map(([key, some]) => [key, contentOf(key, some, splitUnit(key).unitMs || givenUnitMs)]));
 }
 
-function contentOf(texts: readonly string[], unitMs: number): ColumnContent {
+function contentOf(key: string, texts: readonly string[], unitMs: number): ColumnContent {
   if (texts.length === 0) return 'empty';
   const [first] = texts;
   const durationOf = (text: string): ReturnType<typeof writtenDuration> => writtenDuration(text, ANY_NOTATION);
@@ -46,12 +47,20 @@ function contentOf(texts: readonly string[], unitMs: number): ColumnContent {
     if (Number.isNaN(amount)) return otherInstant(text, ANY_NOTATION, 0, 0) >= 0;
     if (unitMs > 0) return amount * unitMs >= EARLIEST_DATE_MS && amount * unitMs < LATEST_DATE_MS;
     // Nanoseconds of latency may look like a date in seconds, but they are not all alike in their first digits.
-    return otherInstant(text, ANY_NOTATION, 0, 0) >= 0 && text.slice(0, 2) === first.slice(0, 2);
+    return (
+      otherInstant(text, ANY_NOTATION, 0, 0) >= 0 &&
+      text.slice(0, 3) === first.slice(0, 3) &&
+      (texts.length > 2 || !LATENCY_WORD.test(key))
+    );
   };
   if (texts.every(isDate)) return 'date';
   const { amount, unitMs: ownUnitMs } = durationOf(first);
   if (!(amount >= 0)) return LABEL.test(first) ? 'label' : 'text';
   if (texts.length >= FEWEST_SETTINGS && texts.every((text) => text === first)) return 'constant';
+  const values = [...new Set(texts)];
+  const isWholeSeconds = (text: string): boolean => unitMs > 0 && (Number(text) * unitMs) % SECOND_MS === 0;
+  if (texts.length > 2 && values.length <= Math.max(1, texts.length / 8) && values.every(isWholeSeconds))
+    return 'round';
   return ownUnitMs !== null || unitMs > 0 ? 'duration' : 'number';
 }
 
@@ -63,7 +72,7 @@ export function possibleLatencies(sample: ReadonlyMap<string, ColumnContent | nu
   const holding = (content: ColumnContent): string[] =>
     keys.filter((key) => sample.get(key) === content && !taken.has(key));
   const isNamedSo = (key: string): boolean => LATENCY_LIKE.test(key) || splitUnit(key).unitMs > 0;
-  return [...holding('duration'), ...holding('number')].filter(
+  return [...holding('duration'), ...holding('round'), ...holding('number')].filter(
     (key) => isNamedSo(key) || (!options.unit && sample.get(key) === 'duration'),
   );
 }
@@ -72,6 +81,7 @@ export function possibleLatencies(sample: ReadonlyMap<string, ColumnContent | nu
 export function latencyDoubts(sample: ColumnSample, options: ColumnOptions): LatencyDoubts {
   const keys = [...sample.keys()];
   const doubts: LatencyDoubts = { empty: [], unfit: [] };
+  const isDated = ({ name }: SourceColumn): boolean => sample.get(name) === 'date';
   // Each column that is passed over may bring a lesser one to light.
   for (let passed = -1; passed < doubts.empty.length + doubts.unfit.length; ) {
     passed = doubts.empty.length + doubts.unfit.length;
@@ -79,12 +89,21 @@ export function latencyDoubts(sample: ColumnSample, options: ColumnOptions): Lat
     const best = columns.latency.find(({ name }) => !doubts.empty.includes(name));
     if (!best || best.isMapped) break;
     const content = sample.get(best.name);
-    const hasRival = (): boolean =>
-      hasTiming({ ...columns, latency: [] }) || possibleLatencies(sample, options).length > 0;
+    const others = resolveColumns(keys, options, { ...doubts, unfit: [...doubts.unfit, best.name] });
+    const varies = ({ name }: SourceColumn): boolean => sample.get(name) === 'duration';
+    const isOtherwiseTimed = others.latency.some(varies) || (others.start.some(isDated) && others.end.some(isDated));
+    const isSetting =
+      (content === 'round' && isOtherwiseTimed) ||
+      (content === 'constant' && (isOtherwiseTimed || possibleLatencies(sample, options).length > 0));
     if (content === 'empty') doubts.empty.push(best.name);
     // The ledger's own name for a latency is taken at its word.
-    else if (content === 'date' || (content === 'constant' && best.rank > 0 && hasRival()))
-      doubts.unfit.push(best.name);
+    else if (content === 'date' || (isSetting && best.rank > 0)) doubts.unfit.push(best.name);
   }
+  // With an end, a timestamp stands in for a start that is never given.
+  const { start, end, timestamp } = resolveColumns(keys, options);
+  if (end.some(isDated) && timestamp.some(isDated))
+    doubts.empty.push(
+      ...start.filter(({ name, isMapped }) => !isMapped && sample.get(name) === 'empty').map(({ name }) => name),
+    );
   return doubts;
 }

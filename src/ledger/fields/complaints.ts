@@ -7,6 +7,10 @@ import type { ReadLog } from '../table/read-log.js';
 import { possibleLatencies } from './column-sample.js';
 import { type ColumnOptions, findColumn, hasTiming, NO_COLUMN, resolveColumns } from './field-names.js';
 
+/** In a file without a header, the first row stands where the names belong. */
+const shownColumn = (name: string): string =>
+  isShowable(name) || /^[\w.-]+$/.test(name) ? withoutFreeText(name) : '…';
+
 export const hadCalls = (log: ReadLog): boolean => log.used > 0 && log.isTimed;
 
 /** Refuses a file that gave no call. Among other files it is let pass, unless it seems to hold durations. */
@@ -34,9 +38,9 @@ function noLatencyError(file: string, { columns, doubts }: ReadLog, likely: read
   const why = doubts.unfit.map(
     (name) => `${name} ${columns.get(name) === 'date' ? 'holds dates' : 'never varies, like a setting'}`,
   );
-  const problem = `no column gives a latency${why.length > 0 ? ` (${listed(why)})` : ''}. The columns are ${listed(names.map(withoutFreeText), 30)}`;
+  const problem = `no column gives a latency${why.length > 0 ? ` (${listed(why)})` : ''}. The columns are ${listed(names.map(shownColumn), 30)}`;
   const error = (fix: string, retryWith?: string[]): InputError => new InputError(problem, fix, { file }, retryWith);
-  const durations = likely.filter((name) => columns.get(name) === 'duration');
+  const durations = likely.filter((name) => columns.get(name) !== 'number');
   const dates = names.filter((name) => columns.get(name) === 'date' && isShowable(name));
   if (durations.length > 1 && !durations.some((name) => name.includes(','))) {
     const fix =
@@ -67,6 +71,6 @@ export function checkColumnsExist(file: string, log: ReadLog, options: ColumnOpt
   );
   if (missing === undefined) return;
   const fix =
-    columns.length > 0 ? didYouMean(missing, columns.map(withoutFreeText)) : 'Name an attribute that the spans have.';
+    columns.length > 0 ? didYouMean(missing, columns.map(shownColumn)) : 'Name an attribute that the spans have.';
   throw new InputError(`no row has a field ${quote(missing)}`, fix, { file });
 }

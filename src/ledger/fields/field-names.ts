@@ -174,8 +174,8 @@ export function resolveColumns(
   // An empty cell is not made up for by a lesser column, which may time something else. An empty column is.
   const best = columns.latency.findIndex(({ name }) => !doubts.empty.includes(name));
   columns.latency = columns.latency.filter((column, i) => i <= best || best < 0 || column.rank < PLAIN_NAMES);
-  if (columns.start.length === 0 && columns.end.length > 0)
-    [columns.start, columns.timestamp] = [columns.timestamp, []];
+  if (columns.start.every(({ name }) => doubts.empty.includes(name)) && columns.end.length > 0)
+    [columns.start, columns.timestamp] = [[...columns.start, ...columns.timestamp], []];
   return columns;
 }
 

@@ -2,6 +2,8 @@ import { Clock, isFailure, KIND_NAMES, Kind, Mark, Status } from '../../core/cal
 import { parseConditions } from '../../core/conditions.js';
 import { InputError, type Location } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
+import type { Dialect } from '../formats/dialects/dialect.js';
+import type { Picker } from '../scan/json/picker.js';
 import { ShapeScanner } from '../scan/json/shapes.js';
 import type { Row } from '../scan/row.js';
 import { Chunk } from '../table/chunk.js';
@@ -24,6 +26,7 @@ import type { WordReader } from './values/words.js';
 export class TableWriter {
   readonly chunk: Chunk = new Chunk();
   readonly shapes: ShapeScanner<Binding> = new ShapeScanner();
+  readonly pickers: Map<Dialect, Picker> = new Map();
   private readonly conditions: ConditionReader[];
   private doubts: LatencyDoubts = NO_DOUBTS;
   private readonly decoder: CallDecoder;

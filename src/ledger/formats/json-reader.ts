@@ -6,7 +6,7 @@ import { type JsonFile, type JsonHandler, JsonScanner } from '../scan/json/json-
 import { Picker } from '../scan/json/picker.js';
 import type { Outline } from '../scan/json/shapes.js';
 import type { Row } from '../scan/row.js';
-import { type Dialect, isObject, type JsonObject } from './dialects/dialect.js';
+import { type Dialect, isObject, type JsonObject, type Needs } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { otlp, plainValue } from './dialects/spans/otlp.js';
 import { flatten, isPayload } from './flatten.js';
@@ -33,15 +33,11 @@ export function openJsonReader(
       writer.reject(error, { file, line });
     }
   };
-  const pickers = new Map<Dialect, JsonHandler<Binding>['picked']>();
   const expect = (dialect: Dialect | undefined): void => {
     if (!dialect?.needs || sink) return;
-    if (!pickers.has(dialect)) {
-      const accepts = (record: JsonObject): boolean => dialectOf(record) === dialect;
-      const picker = new Picker({ needs: dialect.needs, askedPaths: records.askedNames, accepts, unwrap: plainValue });
-      pickers.set(dialect, { picker, write: (record, line) => records.readInDialect(record, line, dialect) });
-    }
-    handler.picked = pickers.get(dialect);
+    const picker = writer.pickers.get(dialect) ?? pickerFor(dialect, dialect.needs, records.askedNames);
+    writer.pickers.set(dialect, picker);
+    handler.picked = { picker, write: (record, line) => records.readInDialect(record, line, dialect) };
   };
   const handler: JsonHandler<Binding> = {
     record(record, line): Outline<Binding> | null {
@@ -56,8 +52,12 @@ export function openJsonReader(
     reject: (problem, line, fix) => writer.reject(new RowError(problem, fix), { file, line }),
   };
   // A first record too long to be sampled is most often an OTLP export, and costs too much to be parsed on trial.
-  if (!source.isSampled) expect(otlp);
+  expect(source.isSampled ? [...writer.pickers.keys()].at(-1) : otlp);
   return new JsonScanner(source, handler);
+}
+
+function pickerFor(dialect: Dialect, needs: Needs, askedPaths: readonly string[]): Picker {
+  return new Picker({ needs, askedPaths, accepts: (record) => dialectOf(record) === dialect, unwrap: plainValue });
 }
 
 /**

@@ -2,8 +2,11 @@ import type { InputSummary, SkipReason } from '../../core/reports/common.js';
 
 const MOST_COLUMNS = 200;
 
-/** What a column's first values are. A `duration` has a unit and a `number` has none; a `constant` is either, never varying. */
-export type ColumnContent = 'empty' | 'date' | 'duration' | 'number' | 'constant' | 'label' | 'text';
+/**
+ * What a column's first values are. A `duration` has a unit and a `number` has none. A `constant` is either and never
+ * varies, and a `round` one is a duration with only a few values, all of them whole seconds.
+ */
+export type ColumnContent = 'empty' | 'date' | 'duration' | 'number' | 'constant' | 'round' | 'label' | 'text';
 
 /** The columns that their names alone would make the latency. An unfit one holds dates or a setting. */
 export interface LatencyDoubts {

@@ -90,11 +90,13 @@ function isCategory(column: IdColumn, all: readonly IdColumn[]): boolean {
   const rowsEach = codes.reduce((rows, code) => rows + Number(code !== 0), 0) / values;
   const finer = all.slice(all.indexOf(column) + 1).filter((other) => idCount(other) >= 10 * values);
   // Under a few of these may lie all the runs, each with an id that its calls share.
-  if (values <= 10 && finer.some((other) => idCount(other) <= codes.length / 1.5)) return true;
+  if (values <= 10 && rowsEach >= 10 && finer.some((other) => idCount(other) <= codes.length / 1.5)) return true;
   // A column that calls itself the id of a run or a trace may well hold one long run.
   if (key === 'as runid' || key === 'as traceid' || isSession(column)) return false;
   const isWords = Array.from({ length: values }, (_, i) => pool.nameOf(i + 1)).every((value) => !/\d/.test(value));
-  if (isWords && (rowsEach >= 20 || rowsEach >= Math.max(8, values))) return true;
+  const changes = codes.reduce((count, code, row) => count + Number(code !== codes[row - 1]), 0);
+  const keepsComingBack = changes >= 3 * values;
+  if (isWords && (rowsEach >= 20 || (rowsEach >= 8 && (keepsComingBack || rowsEach >= values)))) return true;
   return key !== 'as taskid' && values <= 10 && rowsEach >= 50;
 }
 
