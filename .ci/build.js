@@ -60,6 +60,9 @@ const command = await build({
     sourcemap: true,
     sourcemapExcludeSources: true,
     comments: false,
+    // Node reads and parses the bundle at each start, and is quickest at short text in ASCII.
+    minify: { mangle: false },
+    charset: 'ascii',
     codeSplitting,
   },
 });

@@ -5,6 +5,7 @@ import { rungWorstCaseMs } from '../design/ladder-rules.js';
 import { RankFinder } from '../stats/rank-finder.js';
 import { type FlowRuns, forCalls } from './flows.js';
 import { type DesignMatch, matchDesign } from './match-design.js';
+import { modelCallsOf } from './models/model-calls.js';
 import { RungTally } from './rungs.js';
 
 /** A cancelled call only shows how long someone waited. */
@@ -52,7 +53,8 @@ export class CallTally {
 
   constructor(flowRuns: FlowRuns) {
     const { rows, calls } = flowRuns.runs;
-    const valuesACall = 1 + [rows.ttftMs, rows.inputTokens, rows.outputTokens].filter(Boolean).length;
+    const tokenColumns = [rows.ttftMs, rows.inputTokens, rows.outputTokens];
+    const valuesACall = 1 + tokenColumns.filter(Boolean).length;
     let mostValues = 0;
     forCalls(flowRuns, (from, to) => {
       mostValues += (to - from) * valuesACall + calls.firstAttempt[to] - calls.firstAttempt[from];
@@ -62,7 +64,8 @@ export class CallTally {
     this.keys = new Int32Array(mostValues);
     this.values = new Float64Array(mostValues);
     forCalls(flowRuns, (from, to) => this.addCalls(from, to));
-    if (valuesACall > 1) forCalls(flowRuns, (from, to) => this.addTokens(from, to));
+    const modelCalls = valuesACall > 1 ? modelCallsOf(this.runs) : null;
+    if (modelCalls) forCalls(flowRuns, (from, to) => this.addTokens(from, to, modelCalls));
     this.ranks = new RankFinder(this.values.subarray(0, this.listed), this.keys, this.keyCount);
   }
 
@@ -118,10 +121,11 @@ export class CallTally {
   }
 
   /** The first token is timed from the call's start, fall-through included. */
-  private addTokens(from: number, to: number): void {
+  private addTokens(from: number, to: number, modelCalls: Uint8Array): void {
     const { calls, rows } = this.runs;
     const { ttftMs, inputTokens, outputTokens } = rows;
     for (let call = from; call < to; call++) {
+      if (modelCalls[call] === 0) continue;
       const { keys } = this.steps[calls.step[call]];
       const row = answerOf(this.runs, call);
       const status = calls.status[call];

@@ -2,7 +2,8 @@ import { Kind, Mark, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
 import type { TimeParts } from '../core/reports/analyze.js';
 import { answerOf, CallLayout, type Frames, type RunTable } from '../core/run-table.js';
-import { hasModels, modelKeyOf, modelNameOf } from './models/speeds.js';
+import { prefetchFor } from '../runs/rows/prefetch.js';
+import { hasModels, modelCallsOf, modelKeyOf, modelNameOf } from './models/model-calls.js';
 
 const CALL_KINDS = Kind.Queue + 1;
 
@@ -50,9 +51,25 @@ export interface Profile {
 }
 
 export function profileOf(runs: RunTable, selected: Int32Array): Profile {
-  const profiler = new Profiler(runs);
-  for (let i = 0; i < selected.length; i++) profiler.add(selected[i]);
-  return profiler.finish();
+  return profilesOf(runs, selected, 1, () => 0)[0];
+}
+
+/** A profile for each of some groups of runs, which are numbered from 0. */
+export function profilesOf(
+  runs: RunTable,
+  selected: Int32Array,
+  groupCount: number,
+  groupOf: (run: number) => number,
+): Profile[] {
+  const profilers = Array.from({ length: groupCount }, () => new Profiler(runs));
+  const { model, provider, status, latencyMs, ttftMs, inputTokens, outputTokens } = runs.rows;
+  const columns = [model?.codes, provider?.codes, status, latencyMs, ttftMs, inputTokens, outputTokens];
+  const prefetch = prefetchFor(selected.length, runs.count, columns);
+  for (let i = 0; i < selected.length; i++) {
+    prefetch.reach(runs.firstRow[selected[i]]);
+    profilers[groupOf(selected[i])].add(selected[i]);
+  }
+  return profilers.map((profiler) => profiler.finish());
 }
 
 interface OpenPart extends StepPart {
@@ -63,7 +80,7 @@ interface OpenPart extends StepPart {
 }
 
 /** Adds runs up one by one. */
-export class Profiler {
+class Profiler {
   private count = 0;
   private latencyMs = 0;
   private readonly parts: StepPart[] = [];
@@ -72,12 +89,11 @@ export class Profiler {
   /** The time with no call running, by the name code of the innermost span that covers it. */
   private readonly idleMs = new Map<number, number>();
   private readonly hasModels: boolean;
-  /** Without models, scopes and first tokens, a step has just one part and no tokens to add up. */
-  private readonly hasVariants: boolean;
+  private readonly modelCalls: Uint8Array | null;
 
   constructor(private readonly runs: RunTable) {
     this.hasModels = hasModels(runs);
-    this.hasVariants = this.hasModels || runs.rows.scope !== null || runs.rows.ttftMs !== null;
+    this.modelCalls = modelCallsOf(runs);
   }
 
   add(run: number): void {
@@ -91,12 +107,15 @@ export class Profiler {
 
   /** Gives the sum of their latencies. */
   private addCalls(from: number, to: number): number {
-    const { latest, hasVariants } = this;
+    const { latest, modelCalls } = this;
+    const hasScopes = this.runs.rows.scope !== null;
     const { step, kind, latencyMs, firstAttempt } = this.runs.calls;
     let sumMs = 0;
     for (let call = from; call < to; call++) {
       let part = latest[step[call]];
-      if (hasVariants || part?.kind !== kind[call]) part = this.partOf(call);
+      const isModelCall = modelCalls !== null && modelCalls[call] === 1;
+      // Without a model or a scope, a call's step and kind tell its part.
+      if (isModelCall || hasScopes || part?.kind !== kind[call] || part.modelKey >= 0) part = this.partOf(call);
       const { totals } = part;
       totals.calls++;
       if (latencyMs[call] > 0) {
@@ -104,7 +123,7 @@ export class Profiler {
         sumMs += latencyMs[call];
       }
       if (firstAttempt[call + 1] - firstAttempt[call] > 1) this.addLostTime(call, totals);
-      if (hasVariants) this.addTokens(answerOf(this.runs, call), totals);
+      if (isModelCall) this.addTokens(answerOf(this.runs, call), totals);
     }
     return sumMs;
   }

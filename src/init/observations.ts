@@ -1,5 +1,6 @@
 import type { FlowRuns } from '../analysis/flows.js';
-import { fitModels, modelKeyOf, modelNameOf } from '../analysis/models/speeds.js';
+import { modelKeyOf, modelNameOf } from '../analysis/models/model-calls.js';
+import { fitModels } from '../analysis/models/speeds.js';
 import type { MeasuredStep } from '../analysis/steps.js';
 import { Status } from '../core/call-table.js';
 import type { Attempts, Ladder, Step } from '../core/design.js';

@@ -33,27 +33,32 @@ export class CallBuilder {
 
   /** Adds the calls of one run. */
   add(count: number, timing: RunTiming): void {
-    const { ladders } = this;
+    const { ladders, rows, members } = this;
     ladders.link(count, timing);
-    for (let i = 0; i < count; i++) if (ladders.previous[i] === NONE) this.addCall(i, timing.isTimed);
+    for (let i = 0; i < count; i++) {
+      if (ladders.previous[i] !== NONE) continue;
+      const row = members[i];
+      const isSingle = ladders.next[i] === NONE && isAnswer(rows.status[row]) && !holdsAttempts(rows, row);
+      if (isSingle && rows.latencyMs[row] >= 0) this.addSingle(row);
+      else this.addCall(i, timing.isTimed);
+    }
   }
 
   /** The same where every row is known to be a call of its own that answered, as in most runs. */
   addSingles(count: number): void {
-    const { calls, rows, members } = this;
-    const { firstAttempt, attemptRows, step, kind, status, latencyMs } = calls;
-    const first = calls.count;
-    const attempt = firstAttempt[first];
-    for (let i = 0; i < count; i++) {
-      const row = members[i];
-      attemptRows[attempt + i] = row;
-      firstAttempt[first + i + 1] = attempt + i + 1;
-      step[first + i] = rows.step.codes[row];
-      kind[first + i] = rows.kind[row];
-      status[first + i] = Status.Ok;
-      latencyMs[first + i] = rows.latencyMs[row];
-    }
-    calls.count += count;
+    for (let i = 0; i < count; i++) this.addSingle(this.members[i]);
+  }
+
+  private addSingle(row: number): void {
+    const { calls, rows } = this;
+    const call = calls.count++;
+    const attempt = calls.firstAttempt[call];
+    calls.attemptRows[attempt] = row;
+    calls.firstAttempt[call + 1] = attempt + 1;
+    calls.step[call] = rows.step.codes[row];
+    calls.kind[call] = rows.kind[row];
+    calls.status[call] = Status.Ok;
+    calls.latencyMs[call] = rows.latencyMs[row];
   }
 
   /** Adds the call whose first attempt stands at `first`. Its attempts lie at their own times, or else back to back. */

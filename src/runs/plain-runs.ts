@@ -5,16 +5,16 @@ import type { Groups } from './ordering.js';
 
 /**
  * Most runs are plain: each row is a whole call that answered, and starts after the one before or has no time at all.
- * This adds the next groups for as long as they are plain runs, with the same result as `RunBuilder` in less
- * time. It is only for tables without call ids and held attempts.
+ * This adds the groups before `until` for as long as they are plain runs, with the same result as `RunBuilder` in
+ * less time. It is only for tables without call ids and held attempts.
  */
-export function addPlainRuns(runs: RunTable, { order, bounds }: Groups): void {
+export function addPlainRuns(runs: RunTable, { order, bounds }: Groups, until: number): void {
   const { rows, calls } = runs;
   const { kind, status, clock, marks, latencyMs, startMs, endMs, costUsd } = rows;
   const { firstAttempt, attemptRows, step: callStep, kind: callKind, status: callStatus, latencyMs: callMs } = calls;
   const steps = rows.step.codes;
   const flows = rows.flow?.codes ?? null;
-  for (let run = runs.count; run < bounds.length - 1; run++) {
+  for (let run = runs.count; run < until; run++) {
     const firstRow = order === null ? bounds[run] : order[bounds[run]];
     let call = calls.count;
     let attempt = firstAttempt[call];

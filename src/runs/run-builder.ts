@@ -7,24 +7,35 @@ import { copyGroup, largestGroup, sortItems } from './ordering.js';
 import { settleEnding } from './outcomes/ending.js';
 import { addPlainRuns } from './plain-runs.js';
 import { hasKind } from './rows/columns.js';
+import { type RowColumn, RowPrefetch, RUNS_A_STRETCH } from './rows/prefetch.js';
 import type { RunGroups } from './rows/run-groups.js';
 import { startOf } from './rows/timestamps.js';
 
-/** Where two runs in a row are not plain, the next ones are unlikely to be, so this many are not tried as such. */
-const RUNS_BETWEEN_TRIES = 32;
+/** Once many runs in a row are not plain, the next ones are unlikely to be, so some are not tried as such. */
+const [MOST_FAILED_TRIES, RUNS_BETWEEN_TRIES] = [8, 32];
 
 /** Makes a run of each group of rows. */
 export function buildRuns(rows: CallTable, groups: RunGroups): RunTable {
   const builder = new RunBuilder(rows, groups);
   const { runs } = builder;
   const groupCount = groups.bounds.length - 1;
+  const prefetch = new RowPrefetch(columnsRead(rows));
+  let failedTries = 0;
   while (runs.count < groupCount) {
     const from = runs.count;
-    if (from >= groups.looseGroups && !builder.namesAttempts) addPlainRuns(runs, groups);
-    const until = Math.min(groupCount, runs.count + (runs.count > from ? 1 : RUNS_BETWEEN_TRIES));
+    if (groups.order) prefetch.reach(groups.order[groups.bounds[from]]);
+    if (from >= groups.looseGroups && !builder.namesAttempts)
+      addPlainRuns(runs, groups, Math.min(groupCount, from + RUNS_A_STRETCH));
+    failedTries = runs.count > from ? 0 : failedTries + 1;
+    const until = Math.min(groupCount, runs.count + (failedTries < MOST_FAILED_TRIES ? 1 : RUNS_BETWEEN_TRIES));
     while (runs.count < until) builder.addRun();
   }
   return runs;
+}
+
+function columnsRead(rows: CallTable): RowColumn[] {
+  const { kind, status, clock, marks, latencyMs, startMs, endMs, costUsd, step, provider, flow } = rows;
+  return [kind, status, clock, marks, latencyMs, startMs, endMs, costUsd, step.codes, provider?.codes, flow?.codes];
 }
 
 class RunBuilder {

@@ -30,6 +30,7 @@ export class LogNormal implements Distribution {
 /** Measured values, each as likely as the next. */
 export class Empirical implements Distribution {
   private readonly values: Float64Array;
+  private ties: Ties | undefined;
 
   constructor(values: Float64Array) {
     this.values = values.toSorted();
@@ -40,23 +41,43 @@ export class Empirical implements Distribution {
   }
 
   shareAbove(value: number): number {
-    return 1 - this.countBefore(value, true) / this.values.length;
+    return 1 - countUpTo(this.values, value) / this.values.length;
   }
 
   /** Where a value stands, as a standard normal score. Equal values share the middle of their ranks. */
   scoreOf(value: number): number {
-    return normalQuantile((this.countBefore(value, false) + this.countBefore(value, true)) / 2 / this.values.length);
+    this.ties ??= tiesOf(this.values);
+    const { distinct, below } = this.ties;
+    const upTo = countUpTo(distinct, value);
+    const before = distinct[upTo - 1] === value ? upTo - 1 : upTo;
+    return normalQuantile((below[before] + below[upTo]) / 2 / this.values.length);
   }
+}
 
-  /** By bisection, written out because it is asked for half a million calls. */
-  private countBefore(value: number, withEqual: boolean): number {
-    const { values } = this;
-    let from = 0;
-    for (let to = values.length; from < to; ) {
-      const middle = (from + to) >>> 1;
-      if (values[middle] < value || (withEqual && values[middle] === value)) from = middle + 1;
-      else to = middle;
-    }
-    return from;
+/** Each value once, and how many lie below it. Times in whole milliseconds have few, which are quick to search. */
+interface Ties {
+  distinct: Float64Array;
+  below: Int32Array;
+}
+
+function tiesOf(sorted: Float64Array): Ties {
+  const distinct = new Float64Array(sorted.length);
+  const below = new Int32Array(sorted.length + 1);
+  let count = 0;
+  for (let i = 0; i < sorted.length; i++) {
+    if (i === 0 || sorted[i] !== sorted[i - 1]) distinct[count++] = sorted[i];
+    below[count] = i + 1;
   }
+  return { distinct: distinct.subarray(0, count), below };
+}
+
+/** By bisection, written out because it is asked for half a million calls. */
+function countUpTo(sorted: Float64Array, value: number): number {
+  let from = 0;
+  for (let to = sorted.length; from < to; ) {
+    const middle = (from + to) >>> 1;
+    if (sorted[middle] <= value) from = middle + 1;
+    else to = middle;
+  }
+  return from;
 }

@@ -32,7 +32,9 @@ export function robustFit(columns: readonly Float64Array[], values: Float64Array
     else weighByBiweight(values, fitted, floor, weights);
     fit = leastSquares(columns, values, weights, fitted);
   }
-  return fit;
+  if (!fit) return null;
+  const variance = varianceAround(fitted, values, weights, columns.length);
+  return { coefficients: fit.coefficients, errors: fit.inverse.map((row, j) => Math.sqrt(variance * row[j])) };
 }
 
 /** How large each point's columns are against large ones. Dividing by it keeps a huge point from taking the line. */
@@ -60,36 +62,46 @@ function weighForQuantile(
 }
 
 function weighByBiweight(values: Float64Array, fitted: Float64Array, floor: number, weights: Float64Array): void {
-  const deviations = values.map((value, i) => Math.abs(value - fitted[i]) / Math.max(floor, fitted[i]));
+  const deviations = new Float64Array(values.length);
   // Outliers lie above the line, so the points below it give the noise.
-  const below = deviations.filter((_, i) => values[i] <= fitted[i]);
-  const cut = Math.max(NARROWEST_CUT, below.length > 0 ? CUT_OFF * percentileOf(below, 50) : 0);
+  const below = new Float64Array(values.length);
+  let count = 0;
+  for (let i = 0; i < values.length; i++) {
+    deviations[i] = Math.abs(values[i] - fitted[i]) / Math.max(floor, fitted[i]);
+    if (values[i] <= fitted[i]) below[count++] = deviations[i];
+  }
+  const cut = Math.max(NARROWEST_CUT, count > 0 ? CUT_OFF * percentileOf(below.subarray(0, count), 50) : 0);
   for (let i = 0; i < values.length; i++) {
     weights[i] = (Math.max(0, 1 - (deviations[i] / cut) ** 2) / Math.max(floor, fitted[i])) ** 2;
   }
 }
 
-/** Also writes the fitted values. */
+/** Also writes the fitted values. `inverse` is that of the weighted products of the columns. */
 function leastSquares(
   columns: readonly Float64Array[],
   values: Float64Array,
   weights: Float64Array,
   fitted: Float64Array,
-): LinearFit | null {
-  const inverse = invert(columns.map((a) => columns.map((b) => weightedProduct(a, b, weights))));
+): { coefficients: number[]; inverse: number[][] } | null {
+  const lower = columns.map((a, i) => columns.slice(0, i + 1).map((b) => weightedProduct(a, b, weights)));
+  const inverse = invert(lower.map((row, i) => columns.map((_, j) => (j <= i ? row[j] : lower[j][i]))));
   if (!inverse) return null;
   const moments = columns.map((column) => weightedProduct(column, values, weights));
   const coefficients = inverse.map((row) => row.reduce((total, cell, j) => total + cell * moments[j], 0));
-  let [squares, points] = [0, 0];
-  for (let i = 0; i < values.length; i++) {
-    let sum = 0;
-    for (let j = 0; j < columns.length; j++) sum += coefficients[j] * columns[j][i];
-    fitted[i] = sum;
-    squares += weights[i] * (values[i] - sum) ** 2;
-    if (weights[i] > 0) points++;
-  }
-  const variance = points > columns.length ? squares / (points - columns.length) : Infinity;
-  return { coefficients, errors: inverse.map((row, j) => Math.sqrt(variance * row[j])) };
+  fitted.fill(0);
+  for (let j = 0; j < columns.length; j++) addMultiple(fitted, coefficients[j], columns[j]);
+  return { coefficients, inverse };
+}
+
+function addMultiple(sums: Float64Array, factor: number, column: Float64Array): void {
+  for (let i = 0; i < sums.length; i++) sums[i] += factor * column[i];
+}
+
+function varianceAround(fitted: Float64Array, values: Float64Array, weights: Float64Array, unknowns: number): number {
+  const residuals = values.slice();
+  addMultiple(residuals, -1, fitted);
+  const points = weights.filter((weight) => weight > 0).length;
+  return points > unknowns ? weightedProduct(residuals, residuals, weights) / (points - unknowns) : Infinity;
 }
 
 function weightedProduct(a: Float64Array, b: Float64Array, weights: Float64Array): number {

@@ -3,7 +3,7 @@ import type { RunTable } from '../../core/run-table.js';
 import { percentilesAt } from '../../stats/percentile.js';
 import type { FlowRuns } from '../flows.js';
 import type { ModelSpeed } from '../models/speeds.js';
-import { joinProfiles, meansOf, type Profile, Profiler } from '../profile.js';
+import { joinProfiles, meansOf, type Profile, profilesOf } from '../profile.js';
 import { countAbove } from '../promises.js';
 import { explain } from './explain.js';
 
@@ -37,12 +37,10 @@ export function profileGroups(
   [usualFromMs, usualToMs]: number[],
   aboveMs: number,
 ): Record<'slow' | 'others' | 'usual', Profile> {
-  const [slowOnes, usualOnes, rest] = [0, 1, 2].map(() => new Profiler(runs));
-  for (let i = 0; i < selected.length; i++) {
-    const ms = runs.latencyMs[selected[i]];
-    const others = ms >= usualFromMs && ms <= usualToMs ? usualOnes : rest;
-    (ms > aboveMs ? slowOnes : others).add(selected[i]);
-  }
-  const usual = usualOnes.finish();
-  return { slow: slowOnes.finish(), others: joinProfiles(usual, rest.finish()), usual };
+  const [slow, usual, rest] = profilesOf(runs, selected, 3, (run) => {
+    const ms = runs.latencyMs[run];
+    if (ms > aboveMs) return 0;
+    return ms >= usualFromMs && ms <= usualToMs ? 1 : 2;
+  });
+  return { slow, others: joinProfiles(usual, rest), usual };
 }

@@ -1,9 +1,10 @@
-import { isAnswer, Kind, Mark } from '../../core/call-table.js';
+import { isAnswer, Mark } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
 import type { ModelFigures } from '../../core/reports/analyze.js';
 import { answerOf, type RunTable } from '../../core/run-table.js';
 import { byText, type FlowRuns, forCalls } from '../flows.js';
 import { expectedMs, fitSpeed, inputThatCounts, type SpeedFit, type TokenCall } from './fit-speed.js';
+import { hasModels, modelCallsOf, modelKeyOf, modelNameOf } from './model-calls.js';
 
 /** The calls of one model that are looked at. A flow that is a small part of its ledger takes fewer. */
 const [FEWEST_SAMPLED, MOST_SAMPLED, SAMPLED_IN_LEDGER] = [400, 3000, 30_000];
@@ -23,31 +24,13 @@ export interface ModelSpeed {
   sample: TokenCall[];
 }
 
-/** Whether a ledger says anything of models. */
-export const hasModels = ({ rows }: RunTable): boolean => Boolean(rows.model ?? rows.outputTokens ?? rows.inputTokens);
-
-/**
- * A number for the model that answered a call, or -1 if it is no model call. Where rows name no model, the provider
- * stands for it, and else the step. `modelNameOf` gives the name.
- */
-export function modelKeyOf({ rows, calls }: RunTable, call: number, row: number): number {
-  if (calls.kind[call] !== Kind.Model && !(rows.outputTokens && rows.outputTokens[row] > 0)) return -1;
-  if (rows.model?.codes[row]) return 3 * rows.model.codes[row];
-  return rows.provider?.codes[row] ? 3 * rows.provider.codes[row] + 1 : 3 * calls.step[call] + 2;
-}
-
-export function modelNameOf({ rows }: RunTable, key: number): string {
-  return [rows.model, rows.provider, rows.step][key % 3]?.names.nameOf(Math.floor(key / 3)) ?? '';
-}
-
 export function tokenCallOf({ rows }: RunTable, row: number): TokenCall {
-  const at = (column: Float64Array | null): number => column?.[row] ?? Number.NaN;
   return {
     latencyMs: rows.latencyMs[row],
-    ttftMs: at(rows.ttftMs),
-    inputTokens: at(rows.inputTokens),
-    cachedTokens: at(rows.cachedTokens),
-    outputTokens: at(rows.outputTokens),
+    ttftMs: rows.ttftMs?.[row] ?? Number.NaN,
+    inputTokens: rows.inputTokens?.[row] ?? Number.NaN,
+    cachedTokens: rows.cachedTokens?.[row] ?? Number.NaN,
+    outputTokens: rows.outputTokens?.[row] ?? Number.NaN,
   };
 }
 
@@ -68,10 +51,21 @@ class RowSample {
   }
 }
 
+/** A report and the replay of its fixes ask for the same speeds. */
+const speedsOfFlow = new WeakMap<FlowRuns, Map<string, ModelSpeed>>();
+
 /** The speed of each model that answers in some flows, by name and most used first. */
 export function fitModels(...flows: FlowRuns[]): Map<string, ModelSpeed> {
+  if (flows.length > 1) return fitTogether(flows);
+  const speeds = speedsOfFlow.get(flows[0]) ?? fitTogether(flows);
+  speedsOfFlow.set(flows[0], speeds);
+  return speeds;
+}
+
+function fitTogether(flows: readonly FlowRuns[]): Map<string, ModelSpeed> {
   const [{ runs }] = flows;
-  if (!hasModels(runs)) return new Map();
+  const modelCalls = hasModels(runs) ? modelCallsOf(runs) : null;
+  if (!modelCalls) return new Map();
   const { rows, calls } = runs;
   const share = flows.reduce((count, { included }) => count + included.length, 0) / runs.count;
   const most = Math.max(FEWEST_SAMPLED, Math.min(MOST_SAMPLED, SAMPLED_IN_LEDGER * share));
@@ -85,6 +79,7 @@ export function fitModels(...flows: FlowRuns[]): Map<string, ModelSpeed> {
   };
   const addCalls = (from: number, to: number): void => {
     for (let call = from; call < to; call++) {
+      if (modelCalls[call] === 0) continue;
       const row = answerOf(runs, call);
       const key = modelKeyOf(runs, call, row);
       if (key < 0 || !isAnswer(calls.status[call])) continue;

@@ -5,7 +5,8 @@ import type { RunLine } from '../../core/reports/analyze.js';
 import { answerOf, CallLayout, FrameRole, type RunTable } from '../../core/run-table.js';
 import type { Timeline } from '../../runs/timeline.js';
 import { expectedMs } from '../models/fit-speed.js';
-import { type ModelSpeed, modelKeyOf, modelNameOf, tokenCallOf } from '../models/speeds.js';
+import { modelKeyOf, modelNameOf } from '../models/model-calls.js';
+import { type ModelSpeed, tokenCallOf } from '../models/speeds.js';
 import type { MeasuredStep } from '../steps.js';
 
 /** Less than this share of a run is not worth a line of its own. */

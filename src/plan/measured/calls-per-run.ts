@@ -9,16 +9,24 @@ export interface CallCounts extends Times {
   regularity: number;
 }
 
+interface StepCalls {
+  /** In the run at hand. */
+  inRun: number;
+  runsByCount: number[];
+}
+
 /** How often a run calls each step, by step code. Empty without runs. */
 export function callsPerRun({ runs, counted }: FlowRuns, steps: readonly MeasuredStep[]): Map<number, CallCounts> {
   if (counted.length === 0) return new Map();
   const { firstCall } = runs;
   const { step } = runs.calls;
-  const tallies = new Map(steps.map(({ code }) => [code, { inRun: 0, runsByCount: [] as number[] }]));
-  const called: { inRun: number; runsByCount: number[] }[] = [];
-  for (const run of counted) {
+  const tallies: StepCalls[] = [];
+  for (const { code } of steps) tallies[code] = { inRun: 0, runsByCount: [] };
+  const called: StepCalls[] = [];
+  for (let i = 0; i < counted.length; i++) {
+    const run = counted[i];
     for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
-      const tally = tallies.get(step[call]);
+      const tally = tallies[step[call]];
       if (tally && tally.inRun++ === 0) called.push(tally);
     }
     for (let tally = called.pop(); tally; tally = called.pop()) {
@@ -26,7 +34,7 @@ export function callsPerRun({ runs, counted }: FlowRuns, steps: readonly Measure
       tally.inRun = 0;
     }
   }
-  return new Map([...tallies].map(([code, { runsByCount }]) => [code, summarize(runsByCount, counted.length)]));
+  return new Map(steps.map(({ code }) => [code, summarize(tallies[code].runsByCount, counted.length)]));
 }
 
 function summarize(runsByCount: number[], allRuns: number): CallCounts {

@@ -7,7 +7,7 @@ export function markRuns(runs: RunTable): void {
   if (anyMarks & Mark.CacheHit) {
     for (let run = 0; run < runs.count; run++) if (isCached(runs, run)) runs.marks[run] |= RunMark.Cached;
   }
-  if (costUsd) {
+  if (costUsd?.includes(Number.NaN)) {
     for (let run = 0; run < runs.count; run++) if (isUnpriced(runs, run, costUsd)) runs.marks[run] |= RunMark.Unpriced;
   }
 }

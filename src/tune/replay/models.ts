@@ -1,7 +1,8 @@
 import { mean } from 'simple-statistics';
 import type { FlowRuns } from '../../analysis/flows.js';
 import { expectedMs, type SpeedFit, type TokenCall } from '../../analysis/models/fit-speed.js';
-import { fitModels, type ModelSpeed, modelKeyOf, modelNameOf, tokenCallOf } from '../../analysis/models/speeds.js';
+import { modelKeyOf, modelNameOf } from '../../analysis/models/model-calls.js';
+import { fitModels, type ModelSpeed, tokenCallOf } from '../../analysis/models/speeds.js';
 import { isAnswer } from '../../core/call-table.js';
 import type { RunTable } from '../../core/run-table.js';
 import type { Reply } from '../../design/play-call.js';

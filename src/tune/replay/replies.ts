@@ -40,8 +40,8 @@ export class Replies {
   of(at: number, call: number, rung: RungPlan, isBiased: boolean): BilledReply {
     const { table } = this.recorded;
     const status: Status = table.status[at];
-    const [ms, costUsd] = [table.attemptMs[at], table.costUsd[at]];
-    const reply = { ending: ENDINGS[status], ms, firstTokenMs: table.firstTokenOf(at), costUsd };
+    const ms = table.attemptMs[at];
+    const reply = { ending: ENDINGS[status], ms, firstTokenMs: table.firstTokenOf(at), costUsd: table.costUsd[at] };
     const isOwn = at >= table.firstAttempt[call] && at < table.firstAttempt[call + 1];
     if (table.hasTokens && (!isOwn || rung.changesTokens)) this.fitToRequest(reply, at, call, rung);
     if (status === Status.Timeout) {

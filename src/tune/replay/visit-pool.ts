@@ -67,14 +67,19 @@ export class VisitPool {
     const alike = (2 * rung + Number(hasMissed)) * BANDS;
     const band = this.bands[this.table.run[call]];
     const other = (2 * rung + Number(!hasMissed)) * BANDS;
-    const [from, to] =
-      [
-        [alike + band, alike + band + 1],
-        [alike, alike + BANDS],
-        [other + band, other + band + 1],
-      ].find(([first, last]) => bounds[last] - bounds[first] >= FEWEST_ALIKE) ?? this.groupsOf(rung);
-    const count = bounds[to] - bounds[from];
-    return count === 0 ? -1 : this.grouped[bounds[from] + Math.floor(count * scatter(call, rung))];
+    const hasEnough = (group: number, groups: number): boolean =>
+      bounds[group + groups] - bounds[group] >= FEWEST_ALIKE;
+    if (hasEnough(alike + band, 1)) return this.drawFrom(alike + band, 1, scatter(call, rung));
+    if (hasEnough(alike, BANDS)) return this.drawFrom(alike, BANDS, scatter(call, rung));
+    if (hasEnough(other + band, 1)) return this.drawFrom(other + band, 1, scatter(call, rung));
+    return this.drawFrom(2 * rung * BANDS, 2 * BANDS, scatter(call, rung));
+  }
+
+  /** The visit at a share of the way through some neighbouring groups. -1 if they are empty. */
+  private drawFrom(firstGroup: number, groups: number, share: number): number {
+    const from = this.bounds[firstGroup];
+    const count = this.bounds[firstGroup + groups] - from;
+    return count === 0 ? -1 : this.grouped[from + Math.floor(count * share)];
   }
 
   /**
@@ -86,7 +91,8 @@ export class VisitPool {
     const visits = this.visitsInTime(rung);
     const count = visits.length;
     if (count === 0) return -1;
-    const [fromMs, untilMs] = [firstMs, afterMs].map((ms) => this.table.clockOf(call) + ms);
+    const fromMs = this.table.clockOf(call) + firstMs;
+    const untilMs = this.table.clockOf(call) + afterMs;
     const isLater = (i: number): boolean => (clockMs[visits[i]] - fromMs || this.call[visits[i]] - call) > 0;
     const next = leastWhole(0, count, isLater);
     const between = leastWhole(next, count, (i) => clockMs[visits[i]] > untilMs) - next;
@@ -95,14 +101,11 @@ export class VisitPool {
     return visits[place < count ? place : Math.max(0, next - 2 - (place - count))];
   }
 
-  private groupsOf(rung: number): [from: number, to: number] {
-    return [2 * rung * BANDS, 2 * (rung + 1) * BANDS];
-  }
-
   private visitsInTime(rung: number): Int32Array {
     const { bounds, clockMs } = this;
-    const [from, to] = this.groupsOf(rung);
-    this.inTime[rung] ??= this.grouped.slice(bounds[from], bounds[to]).sort((a, b) => clockMs[a] - clockMs[b] || a - b);
+    this.inTime[rung] ??= this.grouped
+      .slice(bounds[2 * rung * BANDS], bounds[2 * (rung + 1) * BANDS])
+      .sort((a, b) => clockMs[a] - clockMs[b] || a - b);
     return this.inTime[rung];
   }
 }
