@@ -1,5 +1,7 @@
 import type { CallTable, Names } from '../core/call-table.js';
 import { type Attempts, type Flow, type Ladder, type Rung, type Step, stepsOf } from '../core/design.js';
+import { addTo } from '../core/lists.js';
+import { divide } from '../design/division.js';
 
 /** A name as it is compared: a design's `Search` is a ledger's `search`. */
 export const foldName = (name: string): string => name.trim().normalize('NFC').toLowerCase();
@@ -27,10 +29,7 @@ export function codesNamed(names: Names | undefined, name: string): number[] {
   let index = indexes.get(names);
   if (!index) {
     index = new Map();
-    for (let code = 0; code < names.size; code++) {
-      const key = foldName(names.nameOf(code));
-      if (!index.get(key)?.push(code)) index.set(key, [code]);
-    }
+    for (let code = 0; code < names.size; code++) addTo(index, foldName(names.nameOf(code)), code);
     indexes.set(names, index);
   }
   const isExact = (code: number): number => Number(names.nameOf(code) === name);
@@ -44,8 +43,6 @@ export interface DesignMatch {
   stepOf(stepCode: number): Step | undefined;
   /** What the design says of a provider's attempts in a step: its rung's, or without a ladder the step's own. */
   attemptsOf(stepCode: number, providerCode: number): Attempts | undefined;
-  /** The ledger's steps that a step of the design stands for. */
-  codesOf(step: Step): number[];
 }
 
 /** The one place where a design's steps and rungs meet a ledger's. It costs time in proportion to the flow's steps. */
@@ -59,7 +56,6 @@ export function matchDesign(flow: Flow, { step, provider }: Pick<CallTable, 'ste
     stepNamed,
     stepOf,
     attemptsOf: (stepCode, providerCode) => attemptsNamed(stepOf(stepCode), provider?.names.nameOf(providerCode) ?? ''),
-    codesOf: ({ name }) => codesNamed(step.names, name).filter((code) => stepOf(code)?.name === name),
   };
 }
 
@@ -85,4 +81,15 @@ export function rungNamed({ rungs }: Ladder, provider: string): Rung | undefined
 export function unnamedModelSteps(flow: Flow, measured: readonly { name: string; kind: string }[]): string[] {
   const named = new Set(stepsOf(flow.steps).map(({ name }) => foldName(name)));
   return measured.filter(({ name, kind }) => kind === 'model' && !named.has(foldName(name))).map(({ name }) => name);
+}
+
+/** The line item for one call of a step, by the ledger's name for it. A name that stands twice in a design gets the larger. */
+export function lineItemsByName(flow: Flow): (name: string) => number | undefined {
+  const { lineItemsMs } = divide(flow);
+  const steps = stepsOf(flow.steps).sort((a, b) => (lineItemsMs.get(b) ?? 0) - (lineItemsMs.get(a) ?? 0));
+  const stepNamed = byName(steps, ({ name }) => name);
+  return (name) => {
+    const step = stepNamed(name);
+    return step && lineItemsMs.get(step);
+  };
 }

@@ -7,7 +7,7 @@ import { measureGroups } from './figures/groups.js';
 import { measureRuns } from './figures/run-figures.js';
 import { measureScopes, scopeLimits } from './figures/scopes.js';
 import { type FlowRuns, valuesOf } from './flows.js';
-import { lineItemsByName } from './line-items.js';
+import { lineItemsByName } from './match-design.js';
 import { fitModels, modelFigures } from './models/speeds.js';
 import { type Coverage, measureOverTime } from './over-time.js';
 import { meansOf, timeSharesOf } from './profile.js';
@@ -41,9 +41,9 @@ export function measureFlow(flowRuns: FlowRuns, coverage: Coverage | null, basel
   const usual = { steps: new Map(steps.map((step) => [step.code, step])), speeds };
   const scopes = measureScopes(flowRuns);
   const isInferred = flow.steps.length === 0 && flow.budgetMs !== undefined && typical !== null;
-  const lineItems = lineItemsByName(isInferred ? { ...flow, steps: designOfRun(runs, typical, steps) } : flow);
+  const lineItemNamed = lineItemsByName(isInferred ? { ...flow, steps: designOfRun(runs, typical, steps) } : flow);
   const limits = scopeLimits(flowRuns, steps, scopes);
-  const lineItemOf = (name: string): number | null => (limits.isForCalls(name) ? (lineItems.get(name) ?? null) : null);
+  const lineItemOf = (name: string): number | null => (limits.isForCalls(name) ? (lineItemNamed(name) ?? null) : null);
   const perCallMs = (depth: number): number => roundMs((flow.budgetMs ?? 0) / Math.max(1, depth));
 
   const firstToken =

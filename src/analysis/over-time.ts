@@ -27,7 +27,7 @@ export interface OverTime {
 }
 
 /** Values of runs, and how long before the end of the ledger each run ended. */
-interface Series {
+interface AgedValues {
   valuesMs: Float64Array;
   agesMs: Float64Array;
 }
@@ -69,7 +69,7 @@ export function measureOverTime(
   };
 }
 
-function seriesOf({ runs, counted }: FlowRuns, column: Float64Array, { toMs }: Coverage): Series {
+function seriesOf({ runs, counted }: FlowRuns, column: Float64Array, { toMs }: Coverage): AgedValues {
   const [valuesMs, agesMs] = [new Float64Array(counted.length), new Float64Array(counted.length)];
   let count = 0;
   for (let i = 0; i < counted.length; i++) {
@@ -82,7 +82,7 @@ function seriesOf({ runs, counted }: FlowRuns, column: Float64Array, { toMs }: C
   return { valuesMs: valuesMs.subarray(0, count), agesMs: agesMs.subarray(0, count) };
 }
 
-function youngerThan({ valuesMs, agesMs }: Series, ageMs: number): Series {
+function youngerThan({ valuesMs, agesMs }: AgedValues, ageMs: number): AgedValues {
   const [values, ages]: number[][] = [[], []];
   for (let i = 0; i < agesMs.length; i++) {
     if (agesMs[i] >= ageMs) continue;
@@ -93,7 +93,7 @@ function youngerThan({ valuesMs, agesMs }: Series, ageMs: number): Series {
 }
 
 function sloOf(
-  { valuesMs, agesMs }: Series,
+  { valuesMs, agesMs }: AgedValues,
   limitMs: number,
   percentile: number,
   windowMs: number,
@@ -121,7 +121,7 @@ function sloOf(
 }
 
 function trendOf(
-  { valuesMs, agesMs }: Series,
+  { valuesMs, agesMs }: AgedValues,
   { fromMs, toMs }: Coverage,
   limitMs: number | undefined,
   percentile: number,

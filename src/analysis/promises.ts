@@ -94,7 +94,7 @@ export function meanCostUsd(flowRuns: FlowRuns): number | null {
   return roundUsd(Math.max(all.usd / all.runs, priced.usd / (priced.runs || 1)));
 }
 
-export function holdCost(flowRuns: FlowRuns, measuredUsd: number | null): CostResult | null {
+function holdCost(flowRuns: FlowRuns, measuredUsd: number | null): CostResult | null {
   const { flow, runs, counted } = flowRuns;
   if (flow.costUsd === undefined || measuredUsd === null) return null;
   const spreadUsd = counted.length > 1 ? sampleStandardDeviation(Array.from(valuesOf(runs.costUsd, counted))) : 0;

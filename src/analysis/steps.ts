@@ -1,6 +1,7 @@
 import { isAnswer, KIND_NAMES, Kind, Status } from '../core/call-table.js';
 import type { StepKind } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
+import { sumOf } from '../core/lists.js';
 import { once } from '../core/once.js';
 import type { Percentiles } from '../core/reports/common.js';
 import { askPercentiles } from '../stats/percentile.js';
@@ -79,7 +80,7 @@ function askStep(flowRuns: FlowRuns, tally: StepTally, ranks: RankFinder, gather
   const inputTokens = askPercentiles(ranks, [tally.keys.inputTokens]);
   const outputTokens = askPercentiles(ranks, [tally.keys.outputTokens]);
   const rungsMs = rungs.map(({ sharedKey, ownKey }) => askPercentiles(ranks, [sharedKey, ownKey]));
-  const total = (key: 'spentUsd' | 'fellThrough'): number => rungs.reduce((sum, rung) => sum + rung[key], 0);
+  const total = (key: 'spentUsd' | 'fellThrough'): number => sumOf(rungs, (rung) => rung[key]);
   const measureRung = (i: number): MeasuredRung => {
     // A rung without a provider goes by its step's name where it is the only one.
     const provider = rows.provider?.names.nameOf(rungs[i].code) || (rungs.length > 1 ? '(none)' : name);

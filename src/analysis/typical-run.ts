@@ -1,4 +1,5 @@
 import { type DesignNode, ONCE, type Step } from '../core/design.js';
+import { addTo } from '../core/lists.js';
 import { CallLayout, type RunTable } from '../core/run-table.js';
 import { follows, type Spans } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
@@ -34,7 +35,7 @@ export function findTypicalRun(flowRuns: FlowRuns): number | null {
       hashes[calls.step[call]] ??= hashOf(runs.rows.step.names.nameOf(calls.step[call]));
       mix = (mix + hashes[calls.step[call]]) % 2 ** 20;
     }
-    if (alike.get(mix)?.push(run) === undefined) alike.set(mix, [run]);
+    addTo(alike, mix, run);
   }
   const [, common] = [...alike].reduce((a, b) => ((b[1].length - a[1].length || a[0] - b[0]) > 0 ? b : a));
   const medianMs = percentileOf(

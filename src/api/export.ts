@@ -1,12 +1,12 @@
 import type { FlowRuns } from '../analysis/flows.js';
-import { bareFlow } from '../core/design.js';
+import { ALL_RUNS, bareFlow } from '../core/design.js';
 import { counted, listed } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
+import { sumOf } from '../core/lists.js';
 import { loadDesign } from '../design/load-design.js';
 import { LABELS } from '../fleet/conventions.js';
 import { ledgerHistograms } from '../fleet/export/histograms.js';
 import { boundaryNotice, watchedPromises } from '../fleet/export/watched.js';
-import { ALL } from '../fleet/measure.js';
 import { type SelectionOptions, selectionOf } from '../fleet/selection.js';
 import { type FlowOptions, loadFlows } from './load-flows.js';
 import { checkPromises, type DesignOptions, type Ledgers, type PromiseOptions, withPromises } from './options.js';
@@ -27,7 +27,7 @@ export async function exportRules(options: ExportRulesOptions = {}): Promise<Exp
   checkPromises(options);
   const selection = selectionOf(options);
   const design = await loadDesign(options.design);
-  const flows = (design?.flows.length ? design.flows : [bareFlow(ALL)]).map((flow) => withPromises(flow, options));
+  const flows = (design?.flows.length ? design.flows : [bareFlow(ALL_RUNS)]).map((flow) => withPromises(flow, options));
   const watched = watchedPromises(flows, selection);
   if (watched.length === 0) {
     throw new InputError('there is no budget to write rules for', 'Add --budget 8s, or set `budget` in budget.yaml.');
@@ -69,7 +69,7 @@ export async function exportHistograms(ledgers: Ledgers, options: ExportHistogra
 }
 
 function leftOut(flows: readonly FlowRuns[]): string[] {
-  const cancelled = flows.reduce((sum, flow) => sum + flow.cancelled.length, 0);
+  const cancelled = sumOf(flows, (flow) => flow.cancelled.length);
   return [
     ...(flows.some(({ hasRuns }) => hasRuns)
       ? []

@@ -1,5 +1,5 @@
 import { byText } from '../analysis/flows.js';
-import { bareFlow, type Flow } from '../core/design.js';
+import { ALL_RUNS, bareFlow, type Flow } from '../core/design.js';
 import { listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
@@ -11,9 +11,9 @@ import { chooseMetrics, requireValues } from '../fleet/choose.js';
 import { familyOf, ONE_ATTEMPT, RUN_FIRST_TOKEN, timesOneAttempt } from '../fleet/conventions.js';
 import { readHistogramFiles } from '../fleet/files/read-files.js';
 import type { ServerOptions } from '../fleet/live/client.js';
-import { ALL, type Measured, measureMetric, type Scope } from '../fleet/measure.js';
-import type { Reading } from '../fleet/reading.js';
+import { type FleetRequest, type Measured, measureMetric } from '../fleet/measure.js';
 import { parseLabel, type SelectionOptions, selectionOf } from '../fleet/selection.js';
+import type { Reading } from '../fleet/series.js';
 import { didYouMean } from '../stats/nearest-name.js';
 import { checkPromises, type DesignOptions, type PromiseOptions, withPromises } from './options.js';
 
@@ -34,11 +34,11 @@ export interface FleetOptions extends DesignOptions, PromiseOptions, SelectionOp
 export async function fleet(histograms: readonly string[], options: FleetOptions = {}): Promise<FleetReport> {
   checkPromises(options);
   const design = await loadDesign(options.design);
-  const scope = scopeOf(options, design?.flows ?? []);
-  const reading = await read(histograms, options, scope);
-  requireValues(reading, scope);
-  const measured = chooseMetrics(reading.families, scope).flatMap((chosen) => measureMetric(chosen, scope));
-  requireFigures(measured, scope);
+  const request = requestOf(options, design?.flows ?? []);
+  const reading = await read(histograms, options, request);
+  requireValues(reading, request);
+  const measured = chooseMetrics(reading.families, request).flatMap((chosen) => measureMetric(chosen, request));
+  requireFigures(measured, request);
   const families = [...reading.families.values()]
     .map((family) => ({
       ...family,
@@ -50,13 +50,13 @@ export async function fleet(histograms: readonly string[], options: FleetOptions
     command: 'fleet',
     design: design?.file ?? null,
     source: { ...reading.source, notes: [...new Set([...reading.source.notes, ...measured.flatMap(notesOn)])] },
-    by: scope.by,
+    by: request.by,
     metrics: measured.map(({ metric }) => metric),
-    ...judge(checkFleet(measured, scope), { settings: design?.rules, isGate: options.gate, families }),
+    ...judge(checkFleet(measured, request), { settings: design?.rules, isGate: options.gate, families }),
   };
 }
 
-function scopeOf(options: FleetOptions, designed: readonly Flow[]): Scope {
+function requestOf(options: FleetOptions, designed: readonly Flow[]): FleetRequest {
   const { metric, ttftMetric, ttftMs, budgetMs, windowMs, by } = options;
   // With a promise for the first token alone, --metric can only mean the histogram for that.
   const meansTtft = ttftMs !== undefined && budgetMs === undefined && !ttftMetric && /first|ttft/i.test(metric ?? '');
@@ -68,7 +68,11 @@ function scopeOf(options: FleetOptions, designed: readonly Flow[]): Scope {
   };
 }
 
-async function read(files: readonly string[], { prometheus, windowMs }: FleetOptions, scope: Scope): Promise<Reading> {
+async function read(
+  files: readonly string[],
+  { prometheus, windowMs }: FleetOptions,
+  request: FleetRequest,
+): Promise<Reading> {
   if (files.length > 0 === (prometheus !== undefined)) {
     const problem = prometheus
       ? 'files and a server would count the same runs twice'
@@ -77,18 +81,18 @@ async function read(files: readonly string[], { prometheus, windowMs }: FleetOpt
   }
   if (prometheus) {
     const { readServer } = await import('../fleet/live/read-server.js');
-    const flows = scope.designed.length > 0 ? scope.designed : [bareFlow(ALL)];
+    const flows = request.designed.length > 0 ? request.designed : [bareFlow(ALL_RUNS)];
     return readServer(
       prometheus,
-      scope,
-      flows.map((flow) => scope.adjust(flow).windowMs),
+      request,
+      flows.map((flow) => request.adjust(flow).windowMs),
     );
   }
-  if (windowMs === undefined) return readHistogramFiles(files, scope);
+  if (windowMs === undefined) return readHistogramFiles(files, request);
   throw new InputError('--window needs a server: a scrape holds all since its process began', 'Add --prometheus URL.');
 }
 
-function requireFigures(measured: Measured[], { by }: Scope): void {
+function requireFigures(measured: Measured[], { by }: FleetRequest): void {
   const lead = measured.find(({ metric }) => metric.count > 0);
   if (!lead) {
     const names = listed([...new Set(measured.map(({ metric }) => metric.name))], 3);

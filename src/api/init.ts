@@ -3,7 +3,7 @@ import { InputError } from '../core/input-error.js';
 import type { ReadingOptions } from '../core/reading.js';
 import { checkSteps } from '../design/limits.js';
 import { DEFAULT_DESIGN_FILE } from '../design/load-design.js';
-import { readDesign } from '../design/read-design.js';
+import { readDesign } from '../design/reading/read-design.js';
 import { flowOfLedger } from '../init/flow-of-ledger.js';
 import { writeDesign } from '../init/write-design.js';
 import { loadFlows } from './load-flows.js';

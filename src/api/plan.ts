@@ -1,4 +1,4 @@
-import { bareFlow, type Design, type Flow, type Step } from '../core/design.js';
+import { ALL_RUNS, bareFlow, type Design, type Flow, type Step } from '../core/design.js';
 import { InputError } from '../core/input-error.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { PlanReport } from '../core/reports/plan.js';
@@ -74,7 +74,7 @@ function flowOfChain(steps: Step[], design: Design | null, { design: named }: De
     const fix = 'Leave out the file, or the flags for calls and ladders.';
     throw new InputError('flags describe one chain, and this design has several flows', fix, { file: named });
   }
-  const flow = { ...(design?.flows.length === 1 ? design.flows[0] : bareFlow('all')), steps };
+  const flow = { ...(design?.flows.length === 1 ? design.flows[0] : bareFlow(ALL_RUNS)), steps };
   checkCalls(flow);
   return flow;
 }

@@ -1,4 +1,5 @@
 import { DAY_MS, HOUR_MS, MINUTE_MS, writeDuration } from '../core/duration.js';
+import { tidy, toDigits } from '../core/format.js';
 import type { BurnAlert, BurnRate, Slo } from '../core/reports/slo.js';
 import { binomialAtLeast } from '../stats/binomial.js';
 import { allowedShare } from './verdict.js';
@@ -38,7 +39,7 @@ export function burnPairs(percentile: number, windowMs: number): BurnPair[] {
     longWindow: writeDuration(longMs),
     shortWindow: writeDuration(shortMs),
     // Below 1 an alert would fire on a service that keeps its promise.
-    factor: Number(Math.max(1, Math.min(highest, (spends * windowMs) / longMs)).toPrecision(4)),
+    factor: toDigits(Math.max(1, Math.min(highest, (spends * windowMs) / longMs)), 4),
   }));
 }
 
@@ -61,7 +62,7 @@ export interface SloEvidence {
 export function errorBudget({ percentile, windowMs, whole, coveredMs, countLast }: SloEvidence): Slo {
   const allowed = allowedShare(percentile);
   const windows = new Map(BURN_WINDOWS_MS.map((ms) => [ms, countLast(ms)]));
-  const rateOf = ({ runs, over }: WindowCounts): number => Number((over / runs / allowed).toPrecision(12));
+  const rateOf = ({ runs, over }: WindowCounts): number => tidy(over / runs / allowed);
   const burns = (ms: number, factor: number, fewestOver: number): boolean => {
     const counts = windows.get(ms);
     if (!counts || counts.over < fewestOver) return false;

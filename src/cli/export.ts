@@ -1,15 +1,18 @@
 import type { Command } from 'commander';
 import type { Exported } from '../api/export.js';
 import type { SelectionOptions } from '../api/fleet.js';
+import type { PeriodOptions } from '../api/load-flows.js';
 import { InputError } from '../core/input-error.js';
-import { addSelectionFlags, flowLabelOption, type PromiseFlags } from './fleet.js';
+import { addSelectionFlags, flowLabelOption } from './fleet.js';
 import {
   budgetOption,
   designOption,
-  durationOption,
   examples,
+  ledgersArgument,
+  type PromiseFlags,
   percentileOption,
   sinceOption,
+  ttftOption,
   untilOption,
 } from './options.js';
 import { refuseInput, writeWhole } from './output.js';
@@ -29,7 +32,7 @@ export function exportCommand(program: Command): void {
     parent
       .command(name)
       .addOption(budgetOption())
-      .addOption(durationOption('--ttft', 'the promise for the first token'))
+      .addOption(ttftOption())
       .addOption(designOption())
       .option('--out <file>', 'write this file instead of standard output');
 
@@ -51,7 +54,7 @@ export function exportCommand(program: Command): void {
   const histograms = subcommand('histograms')
     .summary('mergeable Prometheus histograms from a ledger')
     .description('Turn ledgers into Prometheus text, with the budget as a bucket boundary.')
-    .argument('<ledger...>', 'files, folders, globs, or - for standard input')
+    .addArgument(ledgersArgument())
     .addOption(flowLabelOption())
     .addOption(sinceOption())
     .addOption(untilOption())
@@ -75,10 +78,7 @@ async function runRules(design: string | undefined, flags: ExportFlags & Selecti
   deliver(await exportRules(options), flags.out);
 }
 
-async function runHistograms(
-  ledgers: string[],
-  flags: ExportFlags & ReadingFlags & { since?: string; until?: string },
-): Promise<void> {
+async function runHistograms(ledgers: string[], flags: ExportFlags & ReadingFlags & PeriodOptions): Promise<void> {
   const { exportHistograms } = await import('../api/export.js');
   const { design, flowLabel, since, until } = flags;
   const options = {

@@ -2,15 +2,17 @@ import { type Command, Option } from 'commander';
 import type { SelectionOptions } from '../api/fleet.js';
 import { InputError } from '../core/input-error.js';
 import { UNIT_NAMES } from '../core/reading.js';
-import { budgetOption, designOption, durationOption, examples, percentileOption, repeatedOption } from './options.js';
+import {
+  budgetOption,
+  designOption,
+  durationOption,
+  examples,
+  type PromiseFlags,
+  percentileOption,
+  repeatedOption,
+  ttftOption,
+} from './options.js';
 import { addOutputFlags, emit, isGate, type OutputFlags } from './output.js';
-
-export interface PromiseFlags {
-  budget?: number;
-  percentile?: number;
-  ttft?: number;
-  design?: string;
-}
 
 interface FleetFlags extends PromiseFlags, SelectionOptions, OutputFlags {
   by?: string;
@@ -33,7 +35,7 @@ export function fleetCommand(program: Command): void {
     .argument('[histograms...]', 'Prometheus text or OTLP/JSON metrics: files, folders, globs, or -')
     .addOption(budgetOption())
     .addOption(percentileOption())
-    .addOption(durationOption('--ttft', 'the promise for the first token'))
+    .addOption(ttftOption())
     .addOption(designOption())
     .option('--by <label>', 'break the figures down by a label');
   addSelectionFlags(command)

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { createFile } from '../api/write-file.js';
 import { shellWord } from '../core/format.js';
 import { aboutFile, InputError } from '../core/input-error.js';
-import { budgetOption, durationOption, examples, percentileOption } from './options.js';
+import { budgetOption, examples, ledgersArgument, percentileOption, ttftOption } from './options.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { printNotice, printResult, withProgress } from './terminal.js';
 
@@ -21,10 +21,10 @@ export function initCommand(program: Command): void {
     .command('init')
     .summary('write a design file, from a ledger if you have one')
     .description('Write a commented design file, with the steps of a ledger if given. It never replaces a file.')
-    .argument('[ledger...]', 'files, folders, globs, or - for standard input')
+    .addArgument(ledgersArgument('[ledger...]'))
     .addOption(budgetOption())
     .addOption(percentileOption())
-    .addOption(durationOption('--ttft', 'the promise for the first token'))
+    .addOption(ttftOption())
     .option('--out <file>', 'the file to write, or - for standard output', USUAL_FILE)
     .addHelpText(
       'after',

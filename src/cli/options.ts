@@ -1,7 +1,14 @@
-import { type Command, Option } from 'commander';
+import { Argument, type Command, Option } from 'commander';
 import { parseDuration } from '../core/duration.js';
 import { quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
+
+export interface PromiseFlags {
+  budget?: number;
+  percentile?: number;
+  ttft?: number;
+  design?: string;
+}
 
 /** The closing section of a help page. */
 export function examples(entries: [what: string, command: string][]): string {
@@ -56,4 +63,12 @@ export function untilOption(): Option {
 
 export function designOption(): Option {
   return new Option('--design <file>', 'the design file (default: ./budget.yaml, if there)');
+}
+
+export function ttftOption(): Option {
+  return durationOption('--ttft', 'the promise for the first token');
+}
+
+export function ledgersArgument(name = '<ledger...>'): Argument {
+  return new Argument(name, 'files, folders, globs, or - for standard input');
 }

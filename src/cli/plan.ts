@@ -1,16 +1,21 @@
 import { type Command, Option } from 'commander';
 import { quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
-import { budgetOption, designOption, durationOption, examples, percentileOption, repeatedOption } from './options.js';
+import {
+  budgetOption,
+  designOption,
+  durationOption,
+  examples,
+  type PromiseFlags,
+  percentileOption,
+  repeatedOption,
+  ttftOption,
+} from './options.js';
 import { addOutputFlags, emit, isGate, type OutputFlags } from './output.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { withProgress } from './terminal.js';
 
-interface PlanFlags extends ReadingFlags, OutputFlags {
-  budget?: number;
-  percentile?: number;
-  ttft?: number;
-  design?: string;
+interface PlanFlags extends PromiseFlags, ReadingFlags, OutputFlags {
   ledger?: string[];
   modelCalls?: number;
   modelP50?: number;
@@ -29,7 +34,7 @@ export function planCommand(program: Command): void {
     .argument('[design]', 'the design file (default: ./budget.yaml, if there)')
     .addOption(budgetOption())
     .addOption(percentileOption())
-    .addOption(durationOption('--ttft', 'the promise for the first token'))
+    .addOption(ttftOption())
     .addOption(repeatedOption('--ledger <file>', 'take the latencies of steps from measurements'))
     .addOption(designOption().hideHelp())
     .optionsGroup('A chain without a design file:');

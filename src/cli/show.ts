@@ -1,15 +1,14 @@
 import type { Command } from 'commander';
-import { budgetOption, designOption, examples, sinceOption, untilOption } from './options.js';
+import type { PeriodOptions } from '../api/load-flows.js';
+import { budgetOption, designOption, examples, ledgersArgument, sinceOption, untilOption } from './options.js';
 import { addViewFlags, emit, type OutputFlags } from './output.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { withProgress } from './terminal.js';
 
-interface ShowFlags extends ReadingFlags, OutputFlags {
+interface ShowFlags extends PeriodOptions, ReadingFlags, OutputFlags {
   run?: string;
   budget?: number;
   design?: string;
-  since?: string;
-  until?: string;
 }
 
 export function showCommand(program: Command): void {
@@ -17,7 +16,7 @@ export function showCommand(program: Command): void {
     .command('show')
     .summary('draw one run, call by call')
     .description('Draw one run as a waterfall, with each long call set against what is usual for its step.')
-    .argument('<ledger...>', 'files, folders, globs, or - for standard input')
+    .addArgument(ledgersArgument())
     .option('--run <id>', 'the run to draw (default: the slowest)')
     .addOption(budgetOption())
     .addOption(designOption())

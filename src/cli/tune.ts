@@ -1,28 +1,25 @@
 import type { Command } from 'commander';
+import type { PeriodOptions } from '../api/load-flows.js';
 import { changesHelp } from '../tune/changes/table.js';
 import {
   budgetOption,
   designOption,
-  durationOption,
   examples,
+  ledgersArgument,
+  type PromiseFlags,
   percentileOption,
   repeatedOption,
   sinceOption,
+  ttftOption,
   untilOption,
 } from './options.js';
 import { addOutputFlags, emit, isGate, type OutputFlags } from './output.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { withProgress } from './terminal.js';
 
-interface TuneFlags extends ReadingFlags, OutputFlags {
-  budget?: number;
-  ttft?: number;
-  percentile?: number;
-  design?: string;
+interface TuneFlags extends PromiseFlags, PeriodOptions, ReadingFlags, OutputFlags {
   try?: string[];
   write?: boolean;
-  since?: string;
-  until?: string;
 }
 
 export function tuneCommand(program: Command): void {
@@ -30,11 +27,11 @@ export function tuneCommand(program: Command): void {
     .command('tune')
     .summary('rank changes by what they would gain, or try your own')
     .description('Replay recorded runs under changes, and say which to make.')
-    .argument('<ledger...>', 'files, folders, globs, or - for standard input')
+    .addArgument(ledgersArgument())
     .addOption(repeatedOption('--try <change>', 'replay this change; repeat it for several together'))
     .option('--write', 'put the advice, or the changes tried, into the design')
     .addOption(budgetOption())
-    .addOption(durationOption('--ttft', 'the promise for the first token'))
+    .addOption(ttftOption())
     .addOption(percentileOption())
     .addOption(designOption())
     .addOption(sinceOption())

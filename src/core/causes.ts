@@ -1,4 +1,4 @@
-import { formatCount, formatMs, formatShare, listed, UNKNOWN } from './format.js';
+import { formatCount, formatMs, formatShare, listed, toDigits, UNKNOWN } from './format.js';
 import type { Cause, CauseKind, StepUsage } from './reports/analyze.js';
 
 /** Counts within this share of each other are spoken of as the same. */
@@ -17,7 +17,7 @@ interface CauseWords {
 
 /** A mean count, with a decimal or two only where it is small. */
 const about = (count: number | null): string =>
-  formatCount(count !== null && count < 10 ? Number(count.toPrecision(2)) : Math.round(count ?? 0));
+  formatCount(count !== null && count < 10 ? toDigits(count, 2) : Math.round(count ?? 0));
 const several = (count: number, noun: string, plural = `${noun}s`): string =>
   `${about(count)} ${about(count) === '1' ? noun : plural}`;
 const perCall = ({ calls }: StepUsage): string => (calls === 1 ? '' : ' a call');

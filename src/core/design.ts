@@ -1,9 +1,12 @@
+import { DAY_MS } from './duration.js';
 import type { RuleSettings } from './finding.js';
 import type { Location } from './input-error.js';
 import type { ReadingOptions } from './reading.js';
 
 export const DEFAULT_PERCENTILE = 95;
-const DEFAULT_WINDOW_MS: number = 30 * 86_400_000;
+const DEFAULT_WINDOW_MS: number = 30 * DAY_MS;
+/** The name of the one flow where neither a design nor a ledger names any. */
+export const ALL_RUNS = 'all';
 
 export type StepKind = 'model' | 'tool' | 'queue';
 

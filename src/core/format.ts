@@ -1,15 +1,19 @@
 /** What stands in a report for a figure that is not known. */
 export const UNKNOWN = '-';
 
-const significant = (value: number, digits: number): string => String(Number(value.toPrecision(digits)));
+/** A number rounded to so many significant digits. */
+export const toDigits = (value: number, digits: number): number => Number(value.toPrecision(digits));
+
+/** Drops the noise of floating-point arithmetic, so that 0.7 × 1000 is 700. */
+export const tidy = (value: number): number => toDigits(value, 12);
 
 /** A time for people, to three digits: `529ms`, `1.48s`, `3m22s`. A flag or a design file accepts it back. */
 export function formatMs(ms: number | null): string {
   if (ms === null) return UNKNOWN;
   if (ms < 0) return `-${formatMs(-ms)}`;
-  if (ms < 10) return `${significant(ms, 2)}ms`;
+  if (ms < 10) return `${toDigits(ms, 2)}ms`;
   if (ms < 999.5) return `${Math.round(ms)}ms`;
-  if (ms < 119_500) return `${significant(ms / 1000, 3)}s`;
+  if (ms < 119_500) return `${toDigits(ms / 1000, 3)}s`;
   const seconds = Math.round(ms / 1000);
   const minutes = Math.round(seconds / 60);
   const hours = Math.round(minutes / 60);
@@ -37,12 +41,12 @@ export function formatShare(share: number | null): string {
   const percent = share * 100;
   if (percent > 0 && percent < 0.1) return '<0.1%';
   if (percent > 99 && percent < 100) return `${Math.floor(percent * 10) / 10}%`;
-  return `${Math.abs(percent) < 10 ? significant(percent, 2) : Math.round(percent)}%`;
+  return `${Math.abs(percent) < 10 ? toDigits(percent, 2) : Math.round(percent)}%`;
 }
 
 export function formatUsd(usd: number | null): string {
   if (usd === null) return UNKNOWN;
-  return `$${usd === 0 || Math.abs(usd) >= 1 ? usd.toFixed(2) : significant(usd, 3)}`;
+  return `$${usd === 0 || Math.abs(usd) >= 1 ? usd.toFixed(2) : toDigits(usd, 3)}`;
 }
 
 /** A count with thousands commas, whatever the locale. */
@@ -87,3 +91,20 @@ export function printable(text: string): string {
 export function inertLog(text: string): string {
   return text.replace(/^([^\S\n]*):(?=:)/gm, '$1\ufffd').replace(/##(?=(vso)?\[)/g, '#\ufffd');
 }
+
+/** A time and its limit, both in full where rounding would make them look equal. */
+export function timeAndLimit(ms: number | null, limitMs: number | null): [time: string, limit: string] {
+  if (ms === null || limitMs === null) return [formatMs(ms), formatMs(limitMs)];
+  return [formatMsBeside(ms, limitMs), formatMsBeside(limitMs, ms)];
+}
+
+/** Changes as they are typed after `--try`. They are never cut short. */
+export const changesText = (changes: readonly string[]): string =>
+  listed(
+    changes.map((change) => `"${change}"`),
+    changes.length,
+  );
+
+/** A character as JSON and YAML escape it: `\u001b`. */
+export const unicodeEscape = (character: string): string =>
+  `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;

@@ -1,5 +1,6 @@
 import type { Attempts, Rung, Step } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
+import { sumOf } from '../core/lists.js';
 
 // The rules of a call, which the simulator, the cost sum, the replay and the runtime all follow.
 //
@@ -83,7 +84,7 @@ export function hedgeDelayMs(limits: Limits): number | undefined {
 /** The most attempts that a call can make, hedges included. */
 export function mostAttempts({ rungs, walk }: CallRules): number {
   const onRung = (rung: Limits): number => ((rung.retries ?? 0) + 1) * (hedgeDelayMs(rung) === undefined ? 1 : 2);
-  return ((walk.retries ?? 0) + 1) * rungs.reduce((count, rung) => count + onRung(rung), 0);
+  return ((walk.retries ?? 0) + 1) * sumOf(rungs, onRung);
 }
 
 /**

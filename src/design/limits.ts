@@ -2,6 +2,7 @@ import { type Attempts, type Flow, stepsOf } from '../core/design.js';
 import { DAY_MS } from '../core/duration.js';
 import { formatCount, formatMs } from '../core/format.js';
 import { InputError, type Location } from '../core/input-error.js';
+import { sumOf } from '../core/lists.js';
 import { mostAttempts, rulesOf } from './ladder-rules.js';
 import { overAllCalls } from './path.js';
 
@@ -20,7 +21,7 @@ export const USUAL_HANG_MS = 600_000;
 export const LONGEST_MS: number = 3650 * DAY_MS;
 
 export function checkSteps(flows: readonly Flow[], location?: Location): void {
-  const steps = flows.reduce((count, flow) => count + stepsOf(flow.steps).length, 0);
+  const steps = sumOf(flows, (flow) => stepsOf(flow.steps).length);
   if (steps <= MOST_STEPS) return;
   const problem = `the design has ${formatCount(steps)} steps, and the limit is ${formatCount(MOST_STEPS)}`;
   throw new InputError(problem, 'Use `times` for steps that repeat.', location);

@@ -1,7 +1,7 @@
 import type { Design } from '../core/design.js';
 import { InputError } from '../core/input-error.js';
 import type { OpenBeside } from './litellm/read-config.js';
-import type { DesignObject } from './schema.js';
+import type { DesignObject } from './reading/schema.js';
 
 export type { DesignObject };
 
@@ -17,22 +17,22 @@ export type DesignInput = string | DesignObject | false | undefined;
 export async function loadDesign(input: DesignInput, { takesGateway = false } = {}): Promise<Design | null> {
   if (input === false) return null;
   if (typeof input === 'object' && input !== null) {
-    const { designOfObject } = await import('./read-design.js');
+    const { designOfObject } = await import('./reading/read-design.js');
     return designOfObject(input, input.import ? await fileOpener() : undefined);
   }
   if (input !== undefined && typeof input !== 'string')
     throw new InputError(`the design cannot be ${String(input)}`, 'Give the path of a design file, or an object.');
-  const { exists } = await import('./files.js');
+  const { exists } = await import('./reading/files.js');
   if (input === undefined && !exists(DEFAULT_DESIGN_FILE)) return null;
   const open = await fileOpener();
-  const { designOfSource } = await import('./read-design.js');
+  const { designOfSource } = await import('./reading/read-design.js');
   return designOfSource(open(input ?? DEFAULT_DESIGN_FILE, null), open, takesGateway);
 }
 
 async function fileOpener(): Promise<OpenBeside> {
   const [{ pathBeside, readDesignText }, { readSource }] = await Promise.all([
-    import('./files.js'),
-    import('./source.js'),
+    import('./reading/files.js'),
+    import('./reading/source.js'),
   ]);
   return (name, namedIn) => {
     const file = pathBeside(name, namedIn);

@@ -1,4 +1,4 @@
-import { counted, formatMs, formatUsd, listed } from '../core/format.js';
+import { changesText, counted, formatMs, formatUsd } from '../core/format.js';
 import type { Caveat, Forecast } from '../core/reports/tune.js';
 import type { CheckedFlow, Fix } from './rule.js';
 
@@ -6,13 +6,6 @@ import type { CheckedFlow, Fix } from './rule.js';
 const CONDITIONS: readonly Caveat['kind'][] = ['side-effects', 'independent-calls', 'other-answers', 'sampled'];
 /** A smaller change of cost is within the error of a forecast. */
 const LEAST_COST_CHANGE = 0.02;
-
-/** Changes as they are typed after `--try`. They are never cut short. */
-export const changesText = (changes: readonly string[]): string =>
-  listed(
-    changes.map((change) => `"${change}"`),
-    changes.length,
-  );
 
 /** A step or a provider as a change names it. */
 export const nameInChange = (name: string): string => (/^[^\s"]+$/.test(name) ? name : JSON.stringify(name));
@@ -61,3 +54,5 @@ function costText({ measured, tuning, plan }: CheckedFlow, afterUsd: number | nu
     return '';
   return `, and a run costs ${formatUsd(afterUsd)} instead of ${formatUsd(beforeUsd)}`;
 }
+
+export { changesText };

@@ -5,6 +5,7 @@ import type { CallTable } from '../core/call-table.js';
 import type { Flow } from '../core/design.js';
 import type { Finding, Severity } from '../core/finding.js';
 import type { Location } from '../core/input-error.js';
+import { sumOf } from '../core/lists.js';
 import type { PromiseKind } from '../core/reports/common.js';
 import type { FlowPlan, PlannedStep } from '../core/reports/plan.js';
 import type { FlowTuning } from '../core/reports/tune.js';
@@ -60,7 +61,7 @@ const LEAST_TIME_SHARE = 0.02;
 export function minorSteps({ measured, plan }: CheckedFlow): (step: string) => boolean {
   const shares = new Map(measured?.analysis.steps.map(({ name, timeShare }) => [name, timeShare ?? 1]));
   const spentMs = ({ p95Ms, lineItemMs, times }: PlannedStep): number => (p95Ms ?? lineItemMs ?? 0) * times.p95;
-  const totalMs = plan?.steps.reduce((ms, step) => ms + spentMs(step), 0) ?? 0;
+  const totalMs = sumOf(plan?.steps ?? [], spentMs);
   // A step of unknown latency may take any share.
   for (const step of plan?.steps ?? [])
     shares.set(step.name, (shares.get(step.name) ?? 0) + (step.p95Ms === null ? 1 : spentMs(step) / totalMs));

@@ -1,19 +1,13 @@
 import type { Check } from '../checks/check.js';
 import { allowedShare } from '../checks/verdict.js';
 import { readDuration } from '../core/duration.js';
-import { counted, formatCount, formatMs, formatMsBeside, formatShare, quote } from '../core/format.js';
+import { counted, formatCount, formatMs, formatShare, quote, timeAndLimit } from '../core/format.js';
 import type { Held } from '../core/reports/common.js';
 import type { CheckedFlow } from './rule.js';
 
 /** `31 of 200 runs (16%)`. */
 export function shareText(part: number, whole: number, noun = 'run'): string {
   return `${formatCount(part)} of ${counted(whole, noun)} (${formatShare(part / whole)})`;
-}
-
-/** A time and its limit, both in full where rounding would make them look equal. */
-export function timeAndLimit(ms: number | null, limitMs: number | null): [time: string, limit: string] {
-  if (ms === null || limitMs === null) return [formatMs(ms), formatMs(limitMs)];
-  return [formatMsBeside(ms, limitMs), formatMsBeside(limitMs, ms)];
 }
 
 /** A time to promise, rounded up so that the promise would be kept. */
@@ -80,3 +74,5 @@ export function slowBecauseOf({ measured }: CheckedFlow, part: 'queue' | 'overhe
   if (!setsApart && !(measured.analysis.verdict === 'over' && 2 * timeMs[part] > latencyMs)) return null;
   return `The slowest runs spend ${formatMs(timeMs[part])} of their ${formatMs(latencyMs)} ${where}; the others ${formatMs(others.timeMs[part])}.`;
 }
+
+export { timeAndLimit };

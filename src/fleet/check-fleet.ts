@@ -1,14 +1,14 @@
 import { byName } from '../analysis/match-design.js';
 import { type Check, compared, type Missing, openCheck } from '../checks/check.js';
 import { hold, worstOf } from '../checks/verdict.js';
-import { bareFlow, DEFAULT_PERCENTILE, type Flow, stepsOf } from '../core/design.js';
+import { ALL_RUNS, bareFlow, DEFAULT_PERCENTILE, type Flow, stepsOf } from '../core/design.js';
 import { counted } from '../core/format.js';
+import { groupBy } from '../core/lists.js';
 import type { BucketPromise } from '../core/reports/fleet.js';
 import { metricTitle } from '../core/reports/fleet.js';
 import { bucketOf } from '../stats/buckets.js';
 import { hasFailed, holdBuckets, merge, wholeAndAgents } from './hold.js';
-import { ALL, flowNameOf, type Measured, type Scope, stepOf } from './measure.js';
-import { groupBy } from './series.js';
+import { type FleetRequest, flowNameOf, type Measured, stepOf } from './measure.js';
 
 export interface FleetChecks {
   flow: Flow;
@@ -18,19 +18,19 @@ export interface FleetChecks {
 }
 
 /** The checks of the design's flows, and of those that the histograms have beyond them. */
-export function checkFleet(measured: Measured[], scope: Scope): FleetChecks[] {
+export function checkFleet(measured: Measured[], request: FleetRequest): FleetChecks[] {
   const judged = measured.filter(({ flow }) => flow !== null);
   const byFlow = groupBy(judged, ({ metric }) => metric.flow);
-  const flows = new Map(scope.designed.map((flow) => [flow.name, scope.adjust(flow)]));
+  const flows = new Map(request.designed.map((flow) => [flow.name, request.adjust(flow)]));
   for (const { metric, flow } of judged)
     if (flow && metric.role === judged[0].metric.role && metric.count > 0) flows.set(flow.name, flow);
-  if (flows.size === 0) flows.set(ALL, scope.adjust(bareFlow(ALL)));
+  if (flows.size === 0) flows.set(ALL_RUNS, request.adjust(bareFlow(ALL_RUNS)));
   return [...new Set([...flows.keys(), ...byFlow.keys()])].map((name) => {
     const own = byFlow.get(name) ?? [];
-    const flow = flows.get(name) ?? scope.adjust(bareFlow(name));
+    const flow = flows.get(name) ?? request.adjust(bareFlow(name));
     const checks = own.flatMap((one) => checkMetric(flow, one, judged));
     if (!flows.has(name)) return { flow, checks, needsPromise: false };
-    const others = [...uncheckedPromises(flow, checks, judged, scope), ...checkLineItems(flow, measured, scope)];
+    const others = [...uncheckedPromises(flow, checks, judged, request), ...checkLineItems(flow, measured, request)];
     return {
       flow,
       checks: [...checks.filter(({ limit, verdict }) => verdict || limit === null), ...others],
@@ -85,13 +85,13 @@ function checkMetric(
 }
 
 /** The promises that no metric gave a verdict on, each with what is missing. */
-function uncheckedPromises(flow: Flow, checks: Check[], judged: Measured[], { flowLabel }: Scope): Check[] {
+function uncheckedPromises(flow: Flow, checks: Check[], judged: Measured[], { flowLabel }: FleetRequest): Check[] {
   const missingOf = (role: string | undefined): Missing => {
     const metrics = judged.map(({ metric }) => metric).filter((metric) => metric.role === role);
     const own = metrics.find((metric) => metric.flow === flow.name);
     if (metrics.length === 0) return { what: 'values' };
     if (own) return { what: 'runs', account: `${own.name} has only ${counted(own.cancelled, 'cancelled run')}` };
-    const known = metrics.map((metric) => metric.flow).filter((name) => name !== ALL);
+    const known = metrics.map((metric) => metric.flow).filter((name) => name !== ALL_RUNS);
     return { what: 'series', known, metric: metrics[0].name, label: flowLabel };
   };
   return (['latency', 'ttft', 'cost'] as const).flatMap((promise) => {
@@ -104,12 +104,12 @@ function uncheckedPromises(flow: Flow, checks: Check[], judged: Measured[], { fl
 }
 
 /** The line items fixed by hand. A step's series that name no flow count for every flow. */
-function checkLineItems(flow: Flow, measured: Measured[], scope: Scope): Check[] {
+function checkLineItems(flow: Flow, measured: Measured[], request: FleetRequest): Check[] {
   const fixed = stepsOf(flow.steps).filter(({ budgetMs }) => budgetMs !== undefined);
   if (fixed.length === 0) return [];
   const calls = measured
     .flatMap(({ metric, series }) => (metric.role === 'operation' ? series : []))
-    .filter((series) => [flow.name, ALL].includes(flowNameOf(series, scope)));
+    .filter((series) => [flow.name, ALL_RUNS].includes(flowNameOf(series, request)));
   const stepNamed = byName(stepsOf(flow.steps), ({ name }) => name);
   const byStep = groupBy(calls, (series) => stepNamed(stepOf(series) ?? '')?.name);
   const known = [...new Set(calls.map(stepOf))].filter((name) => name !== undefined);

@@ -13,9 +13,8 @@ import {
   timesOneAttempt,
   WORKFLOW_OPERATION,
 } from './conventions.js';
-import type { Reading } from './reading.js';
 import type { Selection } from './selection.js';
-import type { Families, Family, Series } from './series.js';
+import type { Families, Family, Reading, Series } from './series.js';
 
 /** A metric to report. */
 export interface Chosen {

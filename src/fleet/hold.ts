@@ -1,12 +1,13 @@
 import { byText } from '../analysis/flows.js';
 import { hold, worstOf } from '../checks/verdict.js';
 import { roundMs } from '../core/duration.js';
+import { groupBy } from '../core/lists.js';
 import type { BoundsMs, BucketFigures, BucketPromise } from '../core/reports/fleet.js';
 import type { UnmeasuredCounts } from '../core/unmeasured.js';
 import { type Buckets, bucketAt, bucketQuantile } from '../stats/buckets.js';
 import { type Merged, mergeHistograms } from '../stats/merge-buckets.js';
 import { AGENT_LABEL, LABELS } from './conventions.js';
-import { groupBy, type Series } from './series.js';
+import type { Series } from './series.js';
 
 export const merge = (series: readonly Series[]): Merged =>
   mergeHistograms(series.flatMap(({ histograms }) => histograms));

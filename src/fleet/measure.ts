@@ -1,6 +1,7 @@
 import { byText, NO_FLOW } from '../analysis/flows.js';
 import { exceeds } from '../checks/verdict.js';
-import { bareFlow, type Flow } from '../core/design.js';
+import { ALL_RUNS, bareFlow, type Flow } from '../core/design.js';
+import { groupBy } from '../core/lists.js';
 import type { BucketPromise, FleetGroup, FleetMetric, MetricRole } from '../core/reports/fleet.js';
 import { UNMEASURED_REASONS, type UnmeasuredCounts } from '../core/unmeasured.js';
 import { binsOf } from '../stats/buckets.js';
@@ -11,11 +12,10 @@ import { agentOf, figuresOf, hasFailed, holdBuckets, holdRuns, merge } from './h
 import { predicateOf } from './matcher.js';
 import { driftIn, sloOf } from './over-time.js';
 import type { Selection } from './selection.js';
-import { groupBy, type Series } from './series.js';
+import type { Series } from './series.js';
 
-export const ALL = 'all';
-
-export interface Scope extends Selection {
+/** What `fleet` was asked: which series to read, and the promises to hold them to. */
+export interface FleetRequest extends Selection {
   designed: readonly Flow[];
   /** Lays the promises that were given directly over a flow's own. */
   adjust(flow: Flow): Flow;
@@ -38,38 +38,40 @@ export interface Measured {
 }
 
 /** The flow that a series belongs to. Those that name none go to the design's lone flow, or to its flow for them. */
-export function flowNameOf({ labels }: Series, { designed, flowLabel }: Scope): string {
-  return labels.get(flowLabel) ?? designed.find(({ name }) => designed.length === 1 || name === NO_FLOW)?.name ?? ALL;
+export function flowNameOf({ labels }: Series, { designed, flowLabel }: FleetRequest): string {
+  return (
+    labels.get(flowLabel) ?? designed.find(({ name }) => designed.length === 1 || name === NO_FLOW)?.name ?? ALL_RUNS
+  );
 }
 
 export const stepOf = ({ labels }: Series): string | undefined => labels.get(LABELS.tool) ?? labels.get(LABELS.step);
 
 /** A metric that is judged is measured flow by flow, the design's first; any other as a whole. */
-export function measureMetric(chosen: Chosen, scope: Scope): Measured[] {
-  if (!chosen.isJudged) return [measure(chosen, null, scope)];
-  const { designed } = scope;
-  const unmeasured = chosen.family.unmeasured?.(scope.adjust(bareFlow(ALL)).windowMs) ?? [];
+export function measureMetric(chosen: Chosen, request: FleetRequest): Measured[] {
+  if (!chosen.isJudged) return [measure(chosen, null, request)];
+  const { designed } = request;
+  const unmeasured = chosen.family.unmeasured?.(request.adjust(bareFlow(ALL_RUNS)).windowMs) ?? [];
   const present = new Set(
-    [...chosen.family.series, ...unmeasured].filter(chosen.takes).map((series) => flowNameOf(series, scope)),
+    [...chosen.family.series, ...unmeasured].filter(chosen.takes).map((series) => flowNameOf(series, request)),
   );
   const others = [...present].filter((name) => !designed.some((flow) => flow.name === name)).sort(byText);
   return [...designed.filter(({ name }) => present.has(name)), ...others.map(bareFlow)].map((flow) =>
-    measure(chosen, scope.adjust(flow), scope),
+    measure(chosen, request.adjust(flow), request),
   );
 }
 
-function measure({ family, role, operation, takes }: Chosen, flow: Flow | null, scope: Scope): Measured {
-  const matchesCancelled = scope.cancelled && predicateOf(scope.cancelled);
+function measure({ family, role, operation, takes }: Chosen, flow: Flow | null, request: FleetRequest): Measured {
+  const matchesCancelled = request.cancelled && predicateOf(request.cancelled);
   const isStopped = ({ labels }: Series): boolean => matchesCancelled?.(labels) ?? false;
-  const isOwn = (series: Series): boolean => takes(series) && (!flow || flowNameOf(series, scope) === flow.name);
+  const isOwn = (series: Series): boolean => takes(series) && (!flow || flowNameOf(series, request) === flow.name);
   const counts = (series: Series): boolean => isOwn(series) && !isStopped(series);
   const limitMs = (role === 'run' ? flow?.budgetMs : flow?.ttftMs) ?? null;
-  const { percentile } = flow ?? scope.adjust(bareFlow(ALL));
+  const { percentile } = flow ?? request.adjust(bareFlow(ALL_RUNS));
   const own = ((flow && family.history?.whole.get(flow.windowMs)) ?? family.series).filter(isOwn);
   const ended = own.filter(counts);
   const { cancelled, counted } = sortOutCancels(
     own.filter(isStopped),
-    scope.excused,
+    request.excused,
     merge(ended).count,
     limitMs,
     percentile,
@@ -93,7 +95,7 @@ function measure({ family, role, operation, takes }: Chosen, flow: Flow | null, 
     name: family.name,
     operation,
     role,
-    flow: flow?.name ?? ALL,
+    flow: flow?.name ?? ALL_RUNS,
     ...figuresOf(merged),
     cancelled: Math.round(merge(cancelled).count),
     failed: Math.round(merge(series.filter(hasFailed)).count),
@@ -105,7 +107,7 @@ function measure({ family, role, operation, takes }: Chosen, flow: Flow | null, 
     promise,
     slo: flow && limitMs !== null ? sloOf(merge(series.filter(decides)), limitMs, flow, family.history, watched) : null,
     drift: flow && driftIn(family.history, watched),
-    groups: groupsOf(series, scope.by, role === 'operation', judge),
+    groups: groupsOf(series, request.by, role === 'operation', judge),
   };
   const lateCancels = promise ? decidingCancels(promise, cancelled, percentile) : 0;
   return { metric, flow, series, failures, layouts: merged.layouts, lateCancels };

@@ -1,5 +1,5 @@
 import { SECOND_MS, writeDuration } from '../core/duration.js';
-import { tidyBound } from '../stats/buckets.js';
+import { tidy } from '../core/format.js';
 import type { Matcher } from './matcher.js';
 
 /** A PromQL string. Go reads every escape that JSON writes. */
@@ -32,7 +32,7 @@ export const EVERY_VALUE: Matcher = { label: 'le', operator: '=', value: '+Inf' 
  */
 export function boundMatcher(bound: number): Matcher {
   if (bound === Number.POSITIVE_INFINITY) return EVERY_VALUE;
-  const value = tidyBound(bound);
+  const value = tidy(bound);
   const [digits, exponent] = value.toExponential().split('e');
   const spellings = [String(value)];
   if (Number.isInteger(value)) spellings.push(`${value}.0`);

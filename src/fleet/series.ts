@@ -1,3 +1,4 @@
+import type { FleetSource } from '../core/reports/fleet.js';
 import type { Histogram } from '../stats/merge-buckets.js';
 
 /** By their names as Prometheus spells them. An empty label is the same as none, and is not kept. */
@@ -47,11 +48,10 @@ export function labelsKey(labels: Labels): string {
   return JSON.stringify([...labels].sort((a, b) => (a[0] < b[0] ? -1 : 1)));
 }
 
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
+/** What files or a server hold of the metrics that are wanted. */
+export interface Reading {
+  families: Families;
+  /** Of all the histograms there, to offer when none is the right one. */
+  names: string[];
+  source: FleetSource;
 }

@@ -1,5 +1,6 @@
 import type { Attempts, Spread, Writing } from '../core/design.js';
 import { SECOND_MS } from '../core/duration.js';
+import { toDigits } from '../core/format.js';
 import { quantilesOf } from '../design/stated-latency.js';
 import { nearestRank } from '../stats/percentile.js';
 
@@ -78,7 +79,7 @@ function writingOf(latency: Spread, tokens: Spread, fittedPerSecond: number, cal
     (latency.p50 - 1) / tokens.p50,
     spreadMs > 0 ? spreadMs : Number.POSITIVE_INFINITY,
   );
-  const tokensPerSecond = Number((SECOND_MS / Math.max(msPerToken, 1e-3)).toPrecision(3));
+  const tokensPerSecond = toDigits(SECOND_MS / Math.max(msPerToken, 1e-3), 3);
   const left = (ms: number, count: number): number => ms - (SECOND_MS * count) / tokensPerSecond;
   const p50 = Math.max(1, left(latency.p50, tokens.p50));
   const baseMs = { p50, p95: Math.max(p50, left(latency.p95, tokens.p95)) };

@@ -3,7 +3,8 @@ import { meansOf, profileOf } from '../analysis/profile.js';
 import { ladderOf } from '../analysis/rungs.js';
 import { type MeasuredStep, measureSteps } from '../analysis/steps.js';
 import { designOfRun, findTypicalRun } from '../analysis/typical-run.js';
-import { type DesignNode, type Flow, type Ladder, ONCE, type Step, stepsOf } from '../core/design.js';
+import { type DesignNode, type Flow, type Ladder, ONCE, stepsOf } from '../core/design.js';
+import { groupBy } from '../core/lists.js';
 import { MOST_RETRIES, MOST_RUNGS } from '../design/limits.js';
 import { callsPerRun } from '../plan/measured/calls-per-run.js';
 import { withAlternatives } from './alternatives.js';
@@ -27,8 +28,7 @@ export function stepsOfLedger(flowRuns: FlowRuns, allSteps: readonly MeasuredSte
   const measured = allSteps.filter(({ latencyMs }) => latencyMs);
   const typical = findTypicalRun(flowRuns);
   const nodes = typical === null ? [] : designOfRun(flowRuns.runs, typical, measured).flatMap(pruned);
-  const placed = new Map<string, Step[]>();
-  for (const step of stepsOf(nodes)) if (!placed.get(step.name)?.push(step)) placed.set(step.name, [step]);
+  const placed = groupBy(stepsOf(nodes), ({ name }) => name);
   const counts = callsPerRun(flowRuns, measured);
   const order = new Map(measured.map(({ name }, i) => [name, i]));
   for (const [i, step] of measured.entries()) {

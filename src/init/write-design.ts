@@ -9,6 +9,7 @@ import {
   stepsOf,
 } from '../core/design.js';
 import { writeDuration } from '../core/duration.js';
+import { toDigits, unicodeEscape } from '../core/format.js';
 import type { ReadingOptions } from '../core/reading.js';
 import { USUAL_HANG_MS } from '../design/limits.js';
 
@@ -50,10 +51,10 @@ export function writeDesign(flows: readonly Flow[], reading: ReadingOptions, has
       if (typeof scalar.value === 'string' && !/^[\w./@-]+$/.test(scalar.value)) scalar.type = Scalar.QUOTE_DOUBLE;
     },
   });
-  const escaped = (letter: string): string => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
   return document
     .toString({ lineWidth: 0, doubleQuotedAsJSON: true })
-    .replace(/[\x7f-\x9f\p{Bidi_Control}\u2028\u2029\ufeff]/gu, escaped);
+    .replace(/[\x7f-\x9f\p{Bidi_Control}\u2028\u2029\ufeff]/gu, unicodeEscape);
 }
 
 const nodeOf = (value: unknown, flow = false): Node =>
@@ -68,7 +69,7 @@ function noted(node: Node, note: string | undefined): Node {
 }
 
 const exact = (ms?: number): string | undefined => (ms === undefined ? undefined : writeDuration(ms));
-const short = (value?: number): number | undefined => (value === undefined ? undefined : Number(value.toPrecision(3)));
+const short = (value?: number): number | undefined => (value === undefined ? undefined : toDigits(value, 3));
 /** Measurements need no finer step than a millisecond, unless they are only a few. */
 const measured = (ms?: number): string | undefined => exact(ms !== undefined && ms >= 100 ? Math.round(ms) : short(ms));
 const measuredSpread = (ms?: Partial<Spread>): object | undefined =>

@@ -1,5 +1,6 @@
 import { type Flow, type Step, stepsOf } from '../core/design.js';
 import { counted, formatMs, listed } from '../core/format.js';
+import { namesOf } from '../core/lists.js';
 import type { AsRecorded } from './measured/as-recorded.js';
 import type { Measurements } from './measured/measurements.js';
 import { type ModelledStep, modelIn, walksLadder } from './model/call-model.js';
@@ -13,7 +14,7 @@ export function assumptionsOf({ flow, measurements }: FlowModel): string[] {
   if (measurements?.asRecorded) return [recordedAssumption(measurements.asRecorded)];
   const steps = stepsOf(flow.steps);
   const about = (holds: (step: Step) => unknown, say: (names: string) => string): string[] => {
-    const names = [...new Set(steps.filter(holds).map(({ name }) => name))];
+    const names = namesOf(steps.filter(holds));
     return names.length > 0 ? [say(listed(names, 4))] : [];
   };
   return [

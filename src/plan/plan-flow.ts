@@ -1,12 +1,12 @@
-import { MANY_BINS } from '../analysis/figures/run-figures.js';
 import { type DesignNode, type Flow, type Step, stepsOf } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
+import { namesOf } from '../core/lists.js';
 import type { HistogramBin } from '../core/reports/common.js';
 import type { FlowPlan, PlannedScope, PlanVerdict } from '../core/reports/plan.js';
 import { divide } from '../design/division.js';
 import { rulesOf, worstCaseMs } from '../design/ladder-rules.js';
 import { longestPath, overAllCalls } from '../design/path.js';
-import { binValues } from '../stats/histogram.js';
+import { binValues, FEW_BINS, MANY_BINS } from '../stats/histogram.js';
 import { nearestRank } from '../stats/percentile.js';
 import { percentileForEach, tailCurve, tailProbability } from '../stats/tail.js';
 import { assumptionsOf } from './assumptions.js';
@@ -19,7 +19,6 @@ import { countWithin, neededMs as neededMsOf, predictRuns } from './simulate/pre
 import { planLadders } from './ways-out/timeouts.js';
 import { findWaysOut } from './ways-out/ways-out.js';
 
-const FEW_BINS = 7;
 const HISTOGRAM_RUNS = 1000;
 
 const isCall = ({ kind }: Step): number => Number(kind !== 'queue');
@@ -67,7 +66,7 @@ export function planFlow(model: FlowModel): FlowPlan {
     ...describeRuns(runsMs, flow),
     withinBudget: judgedMs && budgetMs !== null ? countWithin(judgedMs, inTimeMs) / judgedMs.length : null,
     ...failuresOf(model, runsMs),
-    unpredictable: [...new Set(lacking.map((step) => step.name))],
+    unpredictable: namesOf(lacking),
     ...predictPromises(model),
     steps: planSteps(flow, lineItemsMs, planLadders(model, lineItemsMs, verdict === 'infeasible'), headroom),
     scopes: [...planScopes(steps, model), ...(measurements?.scopes ?? [])],

@@ -9,7 +9,7 @@ import { MIB } from '../ledger/limits.js';
 
 const LOOPBACK = '127.0.0.1';
 /** The most that one export may weigh, as it is sent and once unpacked. A batch of 512 spans with prompts is some 10 MiB. */
-export const MOST_BODY_BYTES: number = 64 * MIB;
+const MOST_BODY_BYTES: number = 64 * MIB;
 const PROTOBUF = 'application/x-protobuf';
 const JSON_TYPE = 'application/json';
 
@@ -24,7 +24,7 @@ export interface ExportHandler {
 /** Signs of an exporter that is set up wrongly, for when no span arrives. */
 export type Stray = 'grpc' | 'other-signals' | 'other-path';
 
-class Refusal extends Error {
+class RefusedExport extends Error {
   constructor(
     readonly status: number,
     reason: string,
@@ -77,12 +77,13 @@ export class Receiver {
     const [, signal] = /\/v1\w*\/(traces|metrics|logs|profiles)\/?(\?|$)/.exec(request.url ?? '') ?? [];
     try {
       if (signal !== 'traces') this.strays.add(signal ? 'other-signals' : 'other-path');
-      if (!signal) throw new Refusal(404, 'spans go to /v1/traces');
-      if (request.method !== 'POST') throw new Refusal(405, 'an export is sent with POST');
+      if (!signal) throw new RefusedExport(404, 'spans go to /v1/traces');
+      if (request.method !== 'POST') throw new RefusedExport(405, 'an export is sent with POST');
       if (signal === 'traces') await this.receive(request, type);
       response.writeHead(200, { 'content-type': type ?? JSON_TYPE }).end(type === PROTOBUF ? '' : '{}');
     } catch (error) {
-      const { status, message } = error instanceof Refusal ? error : new Refusal(500, 'the spans could not be kept');
+      const { status, message } =
+        error instanceof RefusedExport ? error : new RefusedExport(500, 'the spans could not be kept');
       response.writeHead(status, { 'content-type': JSON_TYPE }).end(JSON.stringify({ message }));
     } finally {
       // The rest of the body is dropped as it comes, so that the sender gets to read the answer.
@@ -99,7 +100,8 @@ export class Receiver {
       await readBody(request, blocks);
       spans = Array.from(otlp.rows?.(this.decode(Buffer.concat(blocks), type)) ?? []);
     } catch (error) {
-      const refusal = error instanceof Refusal ? error : new Refusal(400, 'its body is damaged, cut short or not OTLP');
+      const refusal =
+        error instanceof RefusedExport ? error : new RefusedExport(400, 'its body is damaged, cut short or not OTLP');
       this.handler.onRefusal(refusal.message, spansIn(Buffer.concat(blocks)));
       throw refusal;
     }
@@ -107,11 +109,11 @@ export class Receiver {
   }
 
   private decode(body: Buffer, type: string | undefined): JsonObject {
-    if (type === undefined) throw new Refusal(415, `its content type is neither ${PROTOBUF} nor ${JSON_TYPE}`);
+    if (type === undefined) throw new RefusedExport(415, `its content type is neither ${PROTOBUF} nor ${JSON_TYPE}`);
     if (type === PROTOBUF) return this.decodeProtobuf(body);
     const traces: unknown = JSON.parse(body.toString());
     const batches = isObject(traces) && (traces.resourceSpans ?? traces.resource_spans ?? []);
-    if (!Array.isArray(batches)) throw new Refusal(400, 'its JSON is not an export of spans');
+    if (!Array.isArray(batches)) throw new RefusedExport(400, 'its JSON is not an export of spans');
     return { resourceSpans: batches };
   }
 }
@@ -126,7 +128,7 @@ function contentTypeOf({ headers }: IncomingMessage): string | undefined {
 /** Adds the unpacked body to `blocks`, which keep what came before any failure. */
 function readBody(request: IncomingMessage, blocks: Buffer[]): Promise<void> {
   const encoding = request.headers['content-encoding']?.toLowerCase() ?? 'identity';
-  if (!/^(identity|gzip|deflate)$/.test(encoding)) throw new Refusal(415, 'it is compressed, and not with gzip');
+  if (!/^(identity|gzip|deflate)$/.test(encoding)) throw new RefusedExport(415, 'it is compressed, and not with gzip');
   return new Promise((resolve, reject) => {
     const unpacker = encoding === 'identity' ? null : (encoding === 'gzip' ? createGunzip : createInflate)();
     const body = unpacker ? request.pipe(unpacker) : request;
@@ -138,7 +140,7 @@ function readBody(request: IncomingMessage, blocks: Buffer[]): Promise<void> {
     };
     const checkSize = (): void => {
       if (Math.max(sentBytes, unpackedBytes) > MOST_BODY_BYTES)
-        fail(new Refusal(413, `it is over ${MOST_BODY_BYTES / MIB} MiB; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE`));
+        fail(new RefusedExport(413, `it is over ${MOST_BODY_BYTES / MIB} MiB; lower OTEL_BSP_MAX_EXPORT_BATCH_SIZE`));
     };
     request.on('error', fail).on('data', (block: Buffer) => {
       sentBytes += block.length;

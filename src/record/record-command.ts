@@ -4,8 +4,8 @@ import { counted, shellWord } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { POLL_MS, RunningCommand } from './command.js';
 import { recordingEnvironment } from './environment.js';
-import { LedgerFile } from './ledger-file.js';
 import { Receiver, type Stray } from './receiver.js';
+import { RecordingFile } from './recording-file.js';
 
 /** After the command has ended, how long silence has to last before no more spans are expected. */
 const QUIET_MS = 500;
@@ -25,7 +25,7 @@ export interface RecordingOptions {
 /** Runs a command and writes its spans to a new ledger, whose path it gives. It throws if the command fails or sends none. */
 export async function recordCommand(words: readonly string[], options: RecordingOptions): Promise<string> {
   const { onNotice } = options;
-  const ledger = new LedgerFile(options.ledger, options.attributes);
+  const ledger = new RecordingFile(options.ledger, options.attributes);
   let outcome: CommandOutcome;
   let hasRows: boolean;
   try {
@@ -49,7 +49,7 @@ interface CommandOutcome {
 
 async function runAndReceive(
   words: readonly string[],
-  ledger: LedgerFile,
+  ledger: RecordingFile,
   onNotice: (text: string) => void,
 ): Promise<CommandOutcome> {
   const writeErrors: unknown[] = [];
@@ -99,7 +99,7 @@ async function waitForLastExport(receiver: Receiver, command: RunningCommand): P
 }
 
 /** Progress comes in whole lines, ever more rarely, because the command writes to the same terminal. */
-function showProgress(ledger: LedgerFile, onNotice: (text: string) => void): () => void {
+function showProgress(ledger: RecordingFile, onNotice: (text: string) => void): () => void {
   let shownSpans = -1;
   const show = (waitedMs: number): void => {
     if (ledger.spans !== shownSpans) onNotice(`Recording to ${ledger.path}: ${counted(ledger.spans, 'span')} so far`);

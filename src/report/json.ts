@@ -1,9 +1,9 @@
+import { unicodeEscape } from '../core/format.js';
 import type { Report } from '../core/reports/report.js';
 
 /** What a terminal or a CI runner would obey. These can only stand inside strings, where an escape means the same. */
 const LIVE_CHARACTERS = /[\u007f-\u009f\p{Bidi_Control}]|#(?=#(?:vso)?\[)/gu;
 
 export function renderJson(report: Report): string {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return `${JSON.stringify(report, null, 2).replace(LIVE_CHARACTERS, escaped)}\n`;
+  return `${JSON.stringify(report, null, 2).replace(LIVE_CHARACTERS, unicodeEscape)}\n`;
 }

@@ -1,9 +1,17 @@
 import XMLBuilder from 'fast-xml-builder';
+import { ALL_RUNS } from '../core/design.js';
 import { type FailOn, type Finding, failsGate } from '../core/finding.js';
 import { inertLog, printable } from '../core/format.js';
 import type { Report } from '../core/reports/report.js';
-import { type PromiseCase, promiseCases } from './promise-cases.js';
 import { placeOf } from './wording.js';
+
+/** One thing that a report checked, with the findings against it. */
+interface PromiseCase {
+  flow: string;
+  name: string;
+  measuredMs?: number | null;
+  findings: Finding[];
+}
 
 /** JUnit XML with a case for each promise. A case fails just when one of its findings fails the gate. */
 export function renderJunit(report: Report, failOn: FailOn): string {
@@ -53,4 +61,23 @@ function textOf(findings: Finding[]): string {
     ])
     .map(printable)
     .join('\n');
+}
+
+/** A case for each check, and one for each other kind of finding, so that no finding goes unreported. */
+function promiseCases({ command, checks, findings }: Report): PromiseCase[] {
+  const cases = new Map<string, PromiseCase>();
+  const open = (flow: string, name: string, measuredMs?: number | null): PromiseCase => {
+    const key = `${flow}\0${name}`;
+    const opened = cases.get(key) ?? { flow, name, measuredMs, findings: [] };
+    cases.set(key, opened);
+    return opened;
+  };
+  // Every flow is checked for failures, which nobody promised, so that check is a case only when it has a finding.
+  for (const { flow, name, promise, measured } of checks)
+    if (promise !== 'failures') open(flow, name, promise === 'cost' ? null : measured);
+  for (const finding of findings) {
+    const { flow, check, id, step, rung } = finding;
+    open(flow ?? ALL_RUNS, check ?? [id, step, rung].filter(Boolean).join(' ')).findings.push(finding);
+  }
+  return cases.size > 0 ? [...cases.values()] : [{ flow: ALL_RUNS, name: command, findings: [] }];
 }

@@ -29,6 +29,7 @@ export type Block =
   | { type: 'code'; language: string; lines: string[] }
   | { type: 'findings'; findings: Finding[] };
 
+export type VerdictBlock = Extract<Block, { type: 'verdict' }>;
 export type TableBlock = Extract<Block, { type: 'table' }>;
 
 /** What a report says and in what order, worded once for the terminal, Markdown and HTML. */
@@ -81,3 +82,5 @@ export function withoutDrawing({
 export function facts(entries: [label: string, text: string | null][]): Block {
   return { type: 'facts', facts: entries.flatMap(([label, text]) => (text ? [{ label, text }] : [])) };
 }
+
+export const muted = (text: string): Block => ({ type: 'text', tone: 'muted', text });

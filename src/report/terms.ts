@@ -1,4 +1,4 @@
-import { type Block, cellText, type Page } from './page.js';
+import { type Block, cellText, muted, type Page } from './page.js';
 
 /** The product's own words, each with what a newcomer has to know of it. */
 const TERMS: [mention: RegExp, meaning: string][] = [
@@ -17,7 +17,7 @@ export function withTerms(page: Page): Page {
     const met = unexplained.filter(([mention]) => mention.test(text));
     if (met.length === 0) return [block];
     unexplained = unexplained.filter((term) => !met.includes(term));
-    const note: Block = { type: 'text', tone: 'muted', text: met.map(([, meaning]) => meaning).join(' ') };
+    const note: Block = muted(met.map(([, meaning]) => meaning).join(' '));
     return block.type === 'verdict' ? [{ ...block, lead: [...(block.lead ?? []), note] }] : [block, note];
   };
   return page.flatMap(explained);

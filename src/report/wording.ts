@@ -1,8 +1,10 @@
+import { ALL_RUNS, type Times } from '../core/design.js';
 import type { Finding } from '../core/finding.js';
-import { counted, formatCount, formatMs, listed } from '../core/format.js';
+import { counted, formatCount, formatMs, listed, timeAndLimit } from '../core/format.js';
 import { formatLocation } from '../core/input-error.js';
+import { groupBy } from '../core/lists.js';
 import type { InputSummary, Interval, Percentiles, Verdict } from '../core/reports/common.js';
-import type { Block, Tone } from './page.js';
+import { type Block, muted, type Tone } from './page.js';
 
 const MOST_OF_A_KIND = 2;
 
@@ -18,16 +20,14 @@ export function percentilesText({ p50, p95, p99 }: Percentiles): string {
 
 /** The flow, step, rung and line that a finding is about. */
 export function placeOf({ flow, step, rung, file, line }: Finding): string {
-  const subject = [...new Set([flow === 'all' ? null : flow, step, rung])].filter(Boolean).join(' › ');
+  const subject = [...new Set([flow === ALL_RUNS ? null : flow, step, rung])].filter(Boolean).join(' › ');
   return [subject, file && formatLocation({ file, line })].filter(Boolean).join('  ');
 }
 
 /** Findings for people: after the first few warnings of one kind, a sentence names the rest. */
 export function foldFindings(findings: readonly Finding[]): (Finding | string)[] {
   const kindOf = ({ id, severity, flow }: Finding): string => `${id} ${severity} ${flow}`;
-  const kinds = new Map<string, Finding[]>(findings.map((finding) => [kindOf(finding), []]));
-  for (const finding of findings) kinds.get(kindOf(finding))?.push(finding);
-  return [...kinds.values()].flatMap((alike) => {
+  return [...groupBy(findings, kindOf).values()].flatMap((alike) => {
     const rest = alike.slice(MOST_OF_A_KIND);
     if (rest.length < 2 || alike[0].severity === 'error') return alike;
     const places = listed(rest.map((finding) => placeOf({ ...finding, flow: null, file: undefined })));
@@ -38,7 +38,7 @@ export function foldFindings(findings: readonly Finding[]): (Finding | string)[]
 /** The closing lines of a report: which files were read, and how. */
 export function sourcesBlock(design: string | null, input?: InputSummary): Block {
   const sentences = [...(input ? inputSentences(input) : []), ...(design ? [`Design: ${design}.`] : [])];
-  return { type: 'text', tone: 'muted', text: sentences.join(' ') };
+  return muted(sentences.join(' '));
 }
 
 function inputSentences({ files, rows, used, skipped, formats, fields, notes }: InputSummary): string[] {
@@ -61,3 +61,14 @@ export function intervalText([low, high]: Interval, format: (value: number) => s
   if (low === high) return '';
   return ` (${[low, high].map((end) => (end === null ? '?' : format(end))).join(between)})`;
 }
+
+/** `7.2s against 6s`. */
+export const againstText = (ms: number, limitMs: number): string => timeAndLimit(ms, limitMs).join(' against ');
+
+/** `3`, or `3–8` where a count varies. */
+export function countRangeText({ p50, p95 }: Times): string {
+  return p50 === p95 ? formatCount(p50) : `${formatCount(p50)}–${formatCount(p95)}`;
+}
+
+/** Starts a line with its flow's name, unless the runs are not split by flow. */
+export const flowPrefix = (flow: string): string => (flow === ALL_RUNS ? '' : `${flow}: `);

@@ -1,6 +1,7 @@
 import { type DesignNode, type Flow, type Step, stepsOf } from '../core/design.js';
 import { quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
+import { groupBy } from '../core/lists.js';
 import { type CallRules, rulesOf, worstCaseMs } from '../design/ladder-rules.js';
 import { didYouMean } from '../stats/nearest-name.js';
 import type { RungWork, Work } from './types.js';
@@ -24,9 +25,8 @@ export function unknownName(owner: string, what: string, name: unknown, names: I
  * every call gets the line that allows the most time, so that no call is cut off sooner than the design says.
  */
 export function stepsByName({ steps }: Flow): Map<string, RuledStep[]> {
-  const byName = new Map<string, RuledStep[]>();
-  for (const step of stepsOf(steps))
-    byName.set(step.name, [...(byName.get(step.name) ?? []), { step, ...rulesOf(step) }]);
+  const ruled = stepsOf(steps).map((step): RuledStep => ({ step, ...rulesOf(step) }));
+  const byName = groupBy(ruled, ({ step }) => step.name);
   const longestMs = (line: RuledStep): number => worstCaseMs(line) ?? Number.MAX_VALUE;
   for (const [name, lines] of byName) {
     if (lines.length === 1) continue;

@@ -1,3 +1,4 @@
+import { sumOf } from '../core/lists.js';
 import type { HistogramBin } from '../core/reports/common.js';
 
 /** A histogram as running totals. */
@@ -19,9 +20,6 @@ export type Bracket = [least: number, most: number];
 const SUM_ROUNDING = 1e-6;
 
 export const countOf = ({ totals }: Buckets): number => totals[totals.length - 1];
-
-/** Drops the noise of a change of unit, so that 0.7 s and 700 ms are one bound. */
-export const tidyBound = (value: number): number => Number(value.toPrecision(12));
 
 /**
  * Buckets from pairs of a bound and its running total, one of them for infinity. As in Prometheus, totals of
@@ -83,8 +81,7 @@ export function countOverBySum(buckets: Buckets, limitMs: number): Bracket {
   if (least === most || sumMs === undefined) return [least, most];
   const own = bucketOf(buckets, limitMs);
   const bins = binsOf(buckets).filter(({ count }) => count > 0);
-  const totalOf = (msOf: (bin: HistogramBin) => number): number =>
-    bins.reduce((total, bin) => total + bin.count * msOf(bin), 0);
+  const totalOf = (msOf: (bin: HistogramBin) => number): number => sumOf(bins, (bin) => bin.count * msOf(bin));
   const topOf = ({ toMs }: HistogramBin): number => toMs ?? Number.POSITIVE_INFINITY;
   const slackMs = SUM_ROUNDING * sumMs;
   const spareMs = sumMs + slackMs - totalOf(({ fromMs }) => fromMs);

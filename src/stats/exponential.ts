@@ -1,4 +1,5 @@
-import { type Buckets, tidyBound } from './buckets.js';
+import { tidy } from '../core/format.js';
+import type { Buckets } from './buckets.js';
 
 /** OpenTelemetry's exponential histogram: bucket `i` is (base^i, base^(i+1)] in its unit, with base 2^(2^−scale). */
 export interface Exponential {
@@ -28,7 +29,7 @@ export function addExponential(a: Exponential, b: Exponential): Exponential {
 
 /** The same with its bounds written out. A stretch of empty buckets becomes one. */
 export function exponentialBuckets({ scale, unitMs, counts, zeroCount, zeroMs, sumMs }: Exponential): Buckets {
-  const boundAt = (index: number): number => tidyBound(2 ** (index / 2 ** scale) * unitMs);
+  const boundAt = (index: number): number => tidy(2 ** (index / 2 ** scale) * unitMs);
   const [boundsMs, totals] = [[zeroMs], [zeroCount]];
   const append = (boundMs: number, count: number): void => {
     const last = totals.length - 1;

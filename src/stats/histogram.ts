@@ -1,7 +1,11 @@
 import { extent } from 'simple-statistics';
+import { tidy } from '../core/format.js';
 import type { HistogramBin } from '../core/reports/common.js';
 import { BANDS, bandOf } from './rank-finder.js';
 
+/** The bins of a histogram in a terminal, and of one in a chart. */
+export const FEW_BINS = 7;
+export const MANY_BINS = 40;
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
 /** With more bins than this nobody reads the edges, and round ones would be too far apart. */
 const MOST_LABELLED_BINS = 12;
@@ -32,8 +36,6 @@ function countInto(uppers: Float64Array, values: Float64Array): Uint32Array {
   }
   return counts;
 }
-
-const tidy = (value: number): number => Number(value.toPrecision(12));
 
 function evenEdges(least: number, greatest: number, most: number): number[] {
   // Edges closer than 1% would look equal once they are rounded for display.

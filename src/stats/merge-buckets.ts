@@ -1,3 +1,4 @@
+import { sumOf } from '../core/lists.js';
 import { type Bracket, type Buckets, countOf, countOver, countOverBySum } from './buckets.js';
 import { addExponential, type Exponential, exponentialBuckets } from './exponential.js';
 
@@ -46,7 +47,7 @@ export function mergeHistograms(histograms: readonly Histogram[]): Merged {
   const parts = addAlike(histograms)
     .map(bucketsOf)
     .filter((part) => countOf(part) > 0);
-  const count = parts.reduce((total, part) => total + countOf(part), 0);
+  const count = sumOf(parts, countOf);
   const over = (limitMs: number): Bracket =>
     histograms
       .map((histogram) => countOverBySum(bucketsOf(histogram), limitMs))

@@ -81,10 +81,6 @@ export function estimatePercentiles(values: Float64Array, percentiles: readonly 
   return percentiles.map((_, i) => ({ value: found[3 * i], interval: [end(3 * i + 1), end(3 * i + 2)] }));
 }
 
-export function percentileInterval(values: Float64Array, percentile: number): Interval {
-  return values.length === 0 ? [null, null] : estimatePercentiles(values, [percentile])[0].interval;
-}
-
 /** The percentiles of whole numbers, at least one, given as how often each occurs. */
 export function percentilesOfCounts(counts: Int32Array): Percentiles {
   const valueAt = (rank: number): number => {

@@ -127,7 +127,7 @@ export function ceilingCaveats(step: RecordedStep, rung: RecordedRung): Caveat[]
   return [{ kind: 'timed-out', message }];
 }
 
-/** What limits every forecast from a recorded. */
+/** What limits every forecast of a flow. */
 export function flowCaveats({ flowRuns, steps, isSampled }: RecordedFlow, before: Outcome): Caveat[] {
   const { flow, runs, counted: countedRuns } = flowRuns;
   const caveats = [...steps.values()].flatMap(unseenRungs);

@@ -1,11 +1,10 @@
-import { MANY_BINS } from '../analysis/figures/run-figures.js';
 import { meanCostUsd } from '../analysis/promises.js';
 import { roundUsd } from '../analysis/rungs.js';
 import type { Check } from '../checks/check.js';
 import { roundMs } from '../core/duration.js';
 import type { HistogramBin } from '../core/reports/common.js';
 import type { Forecast, Outcome } from '../core/reports/tune.js';
-import { binValues } from '../stats/histogram.js';
+import { binValues, MANY_BINS } from '../stats/histogram.js';
 import { percentilesOf } from '../stats/percentile.js';
 import { isWeak, planCaveats } from './caveats.js';
 import { type Change, keyOf } from './changes/change.js';

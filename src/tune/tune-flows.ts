@@ -1,7 +1,8 @@
 import { profileRuns } from '../analysis/causes/slow-runs.js';
 import { type FlowRuns, valuesOf } from '../analysis/flows.js';
-import { lineItemsByName } from '../analysis/line-items.js';
+import { lineItemsByName } from '../analysis/match-design.js';
 import type { Check } from '../checks/check.js';
+import { sumOf } from '../core/lists.js';
 import type { FlowTuning, LadderAdvice } from '../core/reports/tune.js';
 import type { RunTable } from '../core/run-table.js';
 import { MOST_RUNGS } from '../design/limits.js';
@@ -98,7 +99,7 @@ function whyOf(recorded: RecordedFlow): FlowTuning['why'] {
   const { flowRuns, ledger } = recorded;
   const { slowRuns } = profileRuns(flowRuns, valuesOf(flowRuns.runs.latencyMs, flowRuns.counted), ledger.models.speeds);
   const steps = recorded.heaviestSteps(Infinity);
-  const totalMs = steps.reduce((ms, step) => ms + step.totalMs, 0);
+  const totalMs = sumOf(steps, (step) => step.totalMs);
   const heaviest = totalMs > 0 ? { step: steps[0].name, share: steps[0].totalMs / totalMs } : null;
   return { causes: slowRuns?.causes ?? [], heaviest };
 }
@@ -106,11 +107,11 @@ function whyOf(recorded: RecordedFlow): FlowTuning['why'] {
 /** A design holds no ladder of more rungs than `MOST_RUNGS`, so a longer one gets no versions. */
 function adviseLadders(sample: SampledReplay): LadderAdvice[] {
   const { recorded } = sample.forecaster;
-  const lineItemsMs = lineItemsByName(recorded.flowRuns.flow);
+  const lineItemNamed = lineItemsByName(recorded.flowRuns.flow);
   return recorded
     .heaviestSteps(Infinity)
     .filter(({ ladder }) => ladder.length > 1 && ladder.length <= MOST_RUNGS)
     .map((step) =>
-      adviseLadder(step, lineItemsMs.get(step.designed?.name ?? step.name) ?? null, sample, sample.forecaster),
+      adviseLadder(step, lineItemNamed(step.designed?.name ?? step.name) ?? null, sample, sample.forecaster),
     );
 }

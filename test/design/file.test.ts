@@ -4,8 +4,8 @@ import { toJSONSchema } from 'zod/mini';
 import { bareFlow, ONCE } from '../../src/core/design.js';
 import { InputError } from '../../src/core/input-error.js';
 import { loadDesign } from '../../src/design/load-design.js';
-import { readDesign } from '../../src/design/read-design.js';
-import { designSchema } from '../../src/design/schema.js';
+import { readDesign } from '../../src/design/reading/read-design.js';
+import { designSchema } from '../../src/design/reading/schema.js';
 import { writeDesign } from '../../src/init/write-design.js';
 
 const withStep = (step) => `flows:\n  answer:\n    budget: 5s\n    steps:\n      - ${step}\n`;

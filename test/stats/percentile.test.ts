@@ -1,8 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { binValues } from '../../src/stats/histogram.js';
-import { percentileInterval, percentileOf, percentilesByKey, percentilesOfCounts } from '../../src/stats/percentile.js';
+import {
+  estimatePercentiles,
+  percentileOf,
+  percentilesByKey,
+  percentilesOfCounts,
+} from '../../src/stats/percentile.js';
 import { naivePercentile } from '../support/ledgers.js';
+
+const percentileInterval = (values, percentile) => estimatePercentiles(values, [percentile])[0].interval;
 
 const latency = fc.oneof(fc.nat(20), fc.double({ min: 0, max: 6e8, noNaN: true }).map(Math.abs));
 const latencies = fc.array(latency, { minLength: 1, maxLength: 300 });

@@ -1,12 +1,12 @@
 import { roundMs } from '../../core/duration.js';
+import { groupBy } from '../../core/lists.js';
 import type { Comparison, PercentileChange, StepChange } from '../../core/reports/analyze.js';
-import { binValues } from '../../stats/histogram.js';
+import { binValues, MANY_BINS } from '../../stats/histogram.js';
 import { estimatePercentiles } from '../../stats/percentile.js';
 import { explain } from '../causes/explain.js';
-import { MANY_BINS } from '../figures/run-figures.js';
 import { type FlowRuns, valuesOf } from '../flows.js';
 import { fitModels, type ModelSpeed } from '../models/speeds.js';
-import { groupedBy, type Profile, perRun, profileOf, totalOf } from '../profile.js';
+import { type Profile, perRun, profileOf, totalOf } from '../profile.js';
 import { type MeasuredStep, measureSteps } from '../steps.js';
 import { runsNeeded, slowerPart } from './regression.js';
 
@@ -68,7 +68,7 @@ function verdictOn(after: Float64Array, before: Float64Array): Pick<Comparison, 
 /** Today's steps in their order, and then those that only the baseline has. */
 function stepChanges(before: MeasuredStep[], after: MeasuredStep[], was: Profile, now: Profile): StepChange[] {
   const [stepsBefore, stepsAfter] = [before, after].map((steps) => new Map(steps.map((step) => [step.name, step])));
-  const [partsBefore, partsAfter] = [was, now].map(({ parts }) => groupedBy(parts, ({ step }) => step));
+  const [partsBefore, partsAfter] = [was, now].map(({ parts }) => groupBy(parts, ({ step }) => step));
   return [...new Set([...stepsAfter.keys(), ...stepsBefore.keys()])].map((name) => {
     const [earlier, later] = [stepsBefore.get(name), stepsAfter.get(name)];
     const [usedBefore, usedAfter] = [partsBefore, partsAfter].map((parts) => totalOf(parts.get(name) ?? []));

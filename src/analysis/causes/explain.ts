@@ -1,9 +1,10 @@
 import { Kind } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
+import { groupBy, sumOf } from '../../core/lists.js';
 import type { Cause, CauseKind, StepUsage } from '../../core/reports/analyze.js';
 import { byText } from '../flows.js';
 import type { ModelSpeed } from '../models/speeds.js';
-import { groupedBy, type Profile, perRun, type StepPart, totalOf } from '../profile.js';
+import { type Profile, perRun, type StepPart, totalOf } from '../profile.js';
 import { answerMsOf, commonestModel, type FitsOf, meanTokens, stepCauses } from './step-causes.js';
 
 /** Causes of one kind that are each below this share of the added time are listed as one. */
@@ -70,7 +71,7 @@ export function explain(before: Profile, after: Profile, speeds: Map<string, Mod
   });
 }
 
-const addedInAll = (found: Found[]): number => found.reduce((total, { addedMs }) => total + Math.max(0, addedMs), 0);
+const addedInAll = (found: Found[]): number => sumOf(found, ({ addedMs }) => Math.max(0, addedMs));
 
 function addedBy(
   { before, after }: Subject,
@@ -98,7 +99,7 @@ function subjectKeys(before: Profile, after: Profile): (part: StepPart) => strin
 
 function subjectsOf(before: Profile, after: Profile): Subject[] {
   const subjectKeyOf = subjectKeys(before, after);
-  const [was, now] = [before, after].map(({ parts }) => groupedBy(parts, subjectKeyOf));
+  const [was, now] = [before, after].map(({ parts }) => groupBy(parts, subjectKeyOf));
   const subjects = [...new Set([...was.keys(), ...now.keys()])].sort(byText).map((key): Subject => {
     const [earlier, later] = [was.get(key) ?? [], now.get(key) ?? []];
     const { step } = later[0] ?? earlier[0];
@@ -143,12 +144,12 @@ function withSwapsJoined(subjects: Subject[], runsBefore: number, runsAfter: num
 /** A joined cause goes by the step that has the most of it. */
 function withMinorJoined(found: Found[]): Found[] {
   const leastMs = MINOR_SHARE * addedInAll(found);
-  const minor = groupedBy(
+  const minor = groupBy(
     found.filter(({ addedMs }) => Math.abs(addedMs) < leastMs),
     ({ kind }) => kind,
   );
   const joined = Array.from(minor.values(), (alike): Found => {
-    const addedMs = alike.reduce((total, cause) => total + cause.addedMs, 0);
+    const addedMs = sumOf(alike, (cause) => cause.addedMs);
     const main = alike.reduce((a, b) => ((b.addedMs - a.addedMs) * addedMs > 0 ? b : a));
     return { ...main, addedMs, steps: alike.length };
   });

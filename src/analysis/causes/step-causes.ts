@@ -1,7 +1,8 @@
+import { groupBy, sumOf } from '../../core/lists.js';
 import type { CauseKind } from '../../core/reports/analyze.js';
 import { byText } from '../flows.js';
 import { inputThatCounts, type SpeedFit } from '../models/fit-speed.js';
-import { type CallTotals, groupedBy, type StepPart, totalOf } from '../profile.js';
+import { type CallTotals, type StepPart, totalOf } from '../profile.js';
 
 /** Without a fit, tokens are blamed only if a call has this many times as many as before. */
 const MANY_MORE_TOKENS = 1.25;
@@ -36,19 +37,19 @@ export function stepCauses(before: StepSide, after: StepSide, fitsOf: FitsOf): A
   return Object.fromEntries(isSequential ? withRemainder(causes, addedMs) : scaledTo(causes, addedMs));
 }
 
-const sumOf = (causes: [string, number][]): number => causes.reduce((total, [, ms]) => total + ms, 0);
+const totalMsOf = (causes: [string, number][]): number => sumOf(causes, ([, ms]) => ms);
 
 /** Slight overlaps and rounded times leave a little over, which goes to the largest cause. */
 function withRemainder(causes: [string, number][], addedMs: number): [string, number][] {
   const [[kind, ms], ...others] = causes.toSorted((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
-  return [[kind, ms + addedMs - sumOf(causes)], ...others];
+  return [[kind, ms + addedMs - totalMsOf(causes)], ...others];
 }
 
 /** Calls that overlap add less to a run than their own time. The causes that point the same way share what they add. */
 function scaledTo(causes: [string, number][], addedMs: number): [string, number][] {
   const alike = causes.filter(([, ms]) => ms * Math.sign(addedMs) > 0.001);
   if (alike.length === 0) return [['slower-step', addedMs]];
-  return alike.map(([kind, ms]) => [kind, (ms * addedMs) / sumOf(alike)]);
+  return alike.map(([kind, ms]) => [kind, (ms * addedMs) / totalMsOf(alike)]);
 }
 
 /** The mean time of the attempt that answered. */
@@ -62,7 +63,7 @@ export const answerMsOf = ({ latencyMs, retryMs, fallThroughMs, calls }: CallTot
 function answerCauses(before: StepPart[], after: StepPart[], fitsOf: FitsOf): AddedMs {
   const [was, now] = [totalOf(before), totalOf(after)];
   const modelOf = modelNames([...before, ...after]);
-  const [modelsBefore, modelsAfter] = [before, after].map((parts) => groupedBy(parts, modelOf));
+  const [modelsBefore, modelsAfter] = [before, after].map((parts) => groupBy(parts, modelOf));
   let [outputMs, inputMs, slowerMs] = [0, 0, 0];
   for (const model of new Set([...modelsBefore.keys(), ...modelsAfter.keys()])) {
     const [earlier, later] = [modelsBefore, modelsAfter].map((models) => totalOf(models.get(model) ?? []));
@@ -87,7 +88,7 @@ function modelNames(parts: StepPart[]): (part: StepPart) => string {
 
 export function commonestModel(parts: StepPart[]): string {
   const models = Array.from(
-    groupedBy(parts, ({ model }) => model),
+    groupBy(parts, ({ model }) => model),
     ([model, own]) => ({ model, calls: totalOf(own).calls }),
   );
   return models.sort((a, b) => b.calls - a.calls || byText(a.model, b.model)).at(0)?.model ?? '';

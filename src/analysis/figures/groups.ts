@@ -1,7 +1,9 @@
-import { Kind, Status, type TextColumn } from '../../core/call-table.js';
+import { Kind, type TextColumn } from '../../core/call-table.js';
+import { groupBy } from '../../core/lists.js';
 import type { GroupFigures } from '../../core/reports/analyze.js';
 import { groupByKey } from '../../runs/ordering.js';
 import { percentilesByKey, percentilesOf } from '../../stats/percentile.js';
+import { isMeasured } from '../call-tally.js';
 import { byText, didWork, type FlowRuns, valuesOf } from '../flows.js';
 import { holdTo } from '../promises.js';
 
@@ -37,8 +39,7 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
       const row = calls.attemptRows[calls.firstAttempt[call + 1] - 1];
       const code = codes[row] || (runs.record[run] >= 0 ? ofRun : 0);
       if (code !== 0) enter(run, code);
-      if (calls.kind[call] === Kind.Queue || !(calls.latencyMs[call] >= 0) || calls.status[call] === Status.Cancelled)
-        continue;
+      if (calls.kind[call] === Kind.Queue || !isMeasured(calls.latencyMs[call], calls.status[call])) continue;
       callGroups[callCount] = groupOf(code).index;
       callsMs[callCount++] = calls.latencyMs[call];
     }
@@ -47,10 +48,7 @@ export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn):
   const callsOf = percentilesByKey(callsMs.subarray(0, callCount), callGroups.subarray(0, callCount), groups.length);
   const { order, bounds } = groupByKey(runGroups.subarray(0, members), groups.length);
   const grouped = order ? order.map((i) => memberRuns[i]) : memberRuns;
-  const unmeasured = new Map<number, number[]>();
-  for (const run of flowRuns.unmeasured) {
-    if (!unmeasured.get(codeOf(run))?.push(run)) unmeasured.set(codeOf(run), [run]);
-  }
+  const unmeasured = groupBy(flowRuns.unmeasured, codeOf);
   const slowness = ({ latencyMs, callLatencyMs }: GroupFigures): number => (latencyMs ?? callLatencyMs)?.p95 ?? 0;
   return callsOf
     .map(({ count, percentiles }, i): GroupFigures => {

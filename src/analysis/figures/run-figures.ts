@@ -1,13 +1,10 @@
 import type { RunFigures } from '../../core/reports/analyze.js';
 import { BASIS_NAMES } from '../../core/run-table.js';
-import { binValues } from '../../stats/histogram.js';
+import { binValues, FEW_BINS, MANY_BINS } from '../../stats/histogram.js';
 import { estimatePercentiles, percentilesOf } from '../../stats/percentile.js';
 import { accountOf } from '../account.js';
 import { type FlowRuns, valuesOf } from '../flows.js';
 import { meanCostUsd } from '../promises.js';
-
-const FEW_BINS = 7;
-export const MANY_BINS = 40;
 
 /** `latenciesMs` are those of the counted runs. */
 export function measureRuns(flowRuns: FlowRuns, latenciesMs: Float64Array): RunFigures {

@@ -1,5 +1,5 @@
+import { groupBy, sumOf } from '../../core/lists.js';
 import type { RunLine } from '../../core/reports/analyze.js';
-import { groupedBy } from '../profile.js';
 import { lineOf, NOTABLE_SHARE, type RunEvent } from './events.js';
 
 /** A run of up to this many lines is shown whole. */
@@ -21,7 +21,7 @@ export function foldEvents(events: RunEvent[], runMs: number): RunLine[] {
   const around = ({ parent }: RunEvent): RunEvent | null => placeOf.get(parent) ?? null;
   for (const event of events)
     if (event.line.type === 'scope') placeOf.set(event, shown.has(event) ? event : around(event));
-  const inside = groupedBy(
+  const inside = groupBy(
     events.filter((event) => shown.has(event) || event.line.type === 'call'),
     around,
   );
@@ -56,7 +56,7 @@ function addInto(whole: RunLine, part: RunLine): void {
 function chooseShown(events: RunEvent[], runMs: number): Set<RunEvent> {
   const doubles = new Set(events.filter(fillsScopeOfItsName).map(({ parent }) => parent));
   const candidates = events.filter((event) => !doubles.has(event));
-  if (candidates.reduce((lines, { details }) => lines + 1 + details.length, 0) <= FEW_LINES) return new Set(candidates);
+  if (sumOf(candidates, ({ details }) => 1 + details.length) <= FEW_LINES) return new Set(candidates);
   const byLength = candidates.toSorted((a, b) => b.line.latencyMs - a.line.latencyMs);
   const longest = byLength.filter(({ line }) => line.type === 'call').slice(0, 1);
   const shown = new Set<RunEvent>();
@@ -64,7 +64,7 @@ function chooseShown(events: RunEvent[], runMs: number): Set<RunEvent> {
   for (const event of [...longest, ...byLength.filter((other) => standsOut(other, runMs))]) {
     const added = withParents(event).filter((other) => !shown.has(other) && !doubles.has(other));
     // Each line may split a stretch of ordinary calls in two.
-    const cost = added.reduce((total, { details }) => total + 2 + details.length, 0);
+    const cost = sumOf(added, ({ details }) => 2 + details.length);
     if (lines + cost > MOST_LINES) continue;
     lines += cost;
     for (const other of added) shown.add(other);
@@ -104,8 +104,8 @@ function stretchesOf(events: RunEvent[], shown: Set<RunEvent>): RunEvent[][] {
 /** A fold goes by the step that takes most of its time. */
 function foldOf(calls: RunLine[]): RunLine {
   const steps = Array.from(
-    groupedBy(calls, ({ name }) => name),
-    ([name, own]) => ({ name, ms: own.reduce((total, { latencyMs }) => total + latencyMs, 0) }),
+    groupBy(calls, ({ name }) => name),
+    ([name, own]) => ({ name, ms: sumOf(own, ({ latencyMs }) => latencyMs) }),
   );
   const main = steps.reduce((a, b) => (b.ms > a.ms ? b : a));
   const endMs = calls.reduce((latest, call) => Math.max(latest, call.endMs), 0);

@@ -3,7 +3,7 @@ import { roundMs, SECOND_MS } from '../../core/duration.js';
 import { quote } from '../../core/format.js';
 import type { Location } from '../../core/input-error.js';
 import { LONGEST_MS } from '../limits.js';
-import type { DesignSource } from '../source.js';
+import type { DesignSource } from '../reading/source.js';
 
 const FROM_ENVIRONMENT = 'os.environ/';
 

@@ -1,4 +1,5 @@
 import type { Ladder, Rung, UnreadPart } from '../../core/design.js';
+import { addTo } from '../../core/lists.js';
 import { MOST_RETRIES, MOST_RUNGS } from '../limits.js';
 import { type ConfigValue, shownName } from './config-value.js';
 import { DEPLOYMENT_KEYS, type LiteLlmConfig, strayKeys } from './read-config.js';
@@ -72,7 +73,7 @@ function groupDeployments({ deployments, router, unread }: LiteLlmConfig): Map<s
     const name = deployment.at('model_name').text();
     if (name === undefined || !deployment.at('litellm_params').isMapping)
       unread.push(deployment.notUnderstood('a list of entries that each have a model_name and litellm_params'));
-    else if (!groups.get(name)?.push(deployment)) groups.set(name, [deployment]);
+    else addTo(groups, name, deployment);
   }
   for (const alias of router.at('model_group_alias').entries()) {
     const group = groups.get(alias.text() ?? alias.at('model').text() ?? '');

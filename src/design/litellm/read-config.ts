@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import type { UnreadPart } from '../../core/design.js';
 import { InputError } from '../../core/input-error.js';
-import type { DesignSource } from '../source.js';
+import type { DesignSource } from '../reading/source.js';
 import { ConfigValue, type Environment } from './config-value.js';
 
 /** Reads a file that another one names, by a path from that one's folder. */

@@ -2,8 +2,7 @@ import type { CheckedHistogram } from '../../checks/check.js';
 import { exceeds } from '../../checks/verdict.js';
 import { DEFAULT_PERCENTILE } from '../../core/design.js';
 import { SECOND_MS } from '../../core/duration.js';
-import { counted, formatCount, formatMs } from '../../core/format.js';
-import { tidyBound } from '../../stats/buckets.js';
+import { counted, formatCount, formatMs, tidy } from '../../core/format.js';
 import type { CheckedFlow, Remark } from '../rule.js';
 
 export function coarseBuckets({ flow, checks }: CheckedFlow): Remark[] {
@@ -15,7 +14,7 @@ export function coarseBuckets({ flow, checks }: CheckedFlow): Remark[] {
       `${formatMs(limit)} falls inside ${bucketText(histogram?.bucket)}, so anything from ${formatCount(over)} to ` +
       `${formatCount(overAtMost)} of ${counted(runs, 'value')} may be over it.`;
     const metric = histogram?.metric ?? `the histogram of ${step}`;
-    const fix = `Add the boundary ${tidyBound(limit / SECOND_MS)} (seconds) to ${metric} on every replica.`;
+    const fix = `Add the boundary ${tidy(limit / SECOND_MS)} (seconds) to ${metric} on every replica.`;
     // Where even the worst count would keep the promise, the buckets only keep it from being proven.
     const mayBeMissed = exceeds(
       overAtMost + unmeasured,

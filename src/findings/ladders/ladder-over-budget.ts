@@ -1,6 +1,6 @@
+import { timeAndLimit } from '../../core/format.js';
 import { worstCaseMs } from '../../design/ladder-rules.js';
 import type { CheckedFlow, Remark } from '../rule.js';
-import { timeAndLimit } from '../wording.js';
 import { type CheckedLadder, laddersOf } from './ladders.js';
 
 export const ladderOverBudget = (checked: CheckedFlow): Remark[] => laddersOf(checked).flatMap(remarksOn);

@@ -3,11 +3,12 @@ import { ladderOf } from '../../analysis/rungs.js';
 import type { MeasuredStep } from '../../analysis/steps.js';
 import { type Ladder, type Rung, stepsOf } from '../../core/design.js';
 import type { Severity } from '../../core/finding.js';
+import { timeAndLimit } from '../../core/format.js';
+import { sumOf } from '../../core/lists.js';
 import { type CallRules, rulesOf, worstCaseMs } from '../../design/ladder-rules.js';
 import type { ReplayFixer } from '../../tune/fixes.js';
 import { replayedFix } from '../fixes.js';
 import { type CheckedFlow, checkOf, type Fix, minorSteps, missed, type Remark } from '../rule.js';
-import { timeAndLimit } from '../wording.js';
 import { plannedFix } from './planned-fix.js';
 
 const UNREPLAYED_FIX: Fix = {
@@ -95,7 +96,7 @@ function knownLadders({ flow, plan, measured }: CheckedFlow): KnownLadder[] {
         rules,
         lineItemMs,
         isFixed: designed?.budgetMs !== undefined,
-        usualMs: step.rungs.reduce((ms, { latencyMs }) => ms + (latencyMs?.p50 ?? 0), 0),
+        usualMs: sumOf(step.rungs, ({ latencyMs }) => latencyMs?.p50 ?? 0),
         plainFix: worstCaseMs(rules) === null ? UNREPLAYED_FIX : UNREPLAYED_SIZE_FIX,
       },
     ];

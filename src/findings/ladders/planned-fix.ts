@@ -1,11 +1,10 @@
 import { allowedShare } from '../../checks/verdict.js';
 import type { Ladder } from '../../core/design.js';
 import { writeDuration } from '../../core/duration.js';
-import { formatMs, formatShare, listed } from '../../core/format.js';
+import { formatMs, formatShare, listed, timeAndLimit } from '../../core/format.js';
 import type { FlowPlan, PlannedStep, TimeoutAdvice } from '../../core/reports/plan.js';
 import { nameInChange } from '../fixes.js';
 import type { Fix } from '../rule.js';
-import { timeAndLimit } from '../wording.js';
 
 /** A smaller share of failed runs is within the error of a simulation. */
 const LEAST_FAILED_SHARE = 0.001;

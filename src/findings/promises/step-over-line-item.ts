@@ -1,11 +1,11 @@
 import type { Check } from '../../checks/check.js';
 import { causeFix } from '../../core/causes.js';
-import { formatMs } from '../../core/format.js';
+import { formatMs, timeAndLimit } from '../../core/format.js';
 import type { Cause, StepFigures } from '../../core/reports/analyze.js';
 import type { ReplayFixer } from '../../tune/fixes.js';
 import { replayedFix } from '../fixes.js';
 import { type CheckedFlow, type Fix, minorSteps, missed, type Remark, severityOf } from '../rule.js';
-import { bucketsOverText, timeAndLimit } from '../wording.js';
+import { bucketsOverText } from '../wording.js';
 
 const FASTER = {
   model: 'Use a faster model or ask for less output',

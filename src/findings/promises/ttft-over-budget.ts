@@ -1,9 +1,9 @@
-import { formatMs } from '../../core/format.js';
+import { formatMs, timeAndLimit } from '../../core/format.js';
 import type { Forecast } from '../../core/reports/tune.js';
 import type { ReplayFixer } from '../../tune/fixes.js';
 import { replayedFix } from '../fixes.js';
 import { type CheckedFlow, type Fix, missed, type Remark } from '../rule.js';
-import { histogramFix, missText, timeAndLimit } from '../wording.js';
+import { histogramFix, missText } from '../wording.js';
 
 const FIX = 'Shorten what runs before the last model call, or that call’s prompt.';
 

@@ -1,5 +1,6 @@
 import { SECOND_MS } from '../../core/duration.js';
-import { bucketValues, countOf, tidyBound } from '../../stats/buckets.js';
+import { tidy } from '../../core/format.js';
+import { bucketValues, countOf } from '../../stats/buckets.js';
 import { type Convention, prometheusName } from '../conventions.js';
 
 /** The values of one series. An empty label is left out. */
@@ -39,14 +40,14 @@ export function histogramText(
   const boundsMs = [...new Set([...convention.boundsMs, ...limitsMs.filter((ms) => ms !== undefined)])].sort(
     (a, b) => a - b,
   );
-  const les = [...boundsMs.map((ms) => String(tidyBound(ms / SECOND_MS))), '+Inf'];
+  const les = [...boundsMs.map((ms) => String(tidy(ms / SECOND_MS))), '+Inf'];
   const series = observed
     .filter(({ valuesMs }) => valuesMs.length > 0)
     .map(({ labels, valuesMs }) => {
       const pairs = pairsOf(labels);
       const own = pairs.length > 0 ? `{${pairs.join(',')}}` : '';
       const buckets = bucketValues(valuesMs, boundsMs);
-      const sumSeconds = tidyBound(valuesMs.reduce((total, ms) => total + ms, 0) / SECOND_MS);
+      const sumSeconds = tidy(valuesMs.reduce((total, ms) => total + ms, 0) / SECOND_MS);
       return [
         ...les.map((le, i) => `${name}_bucket{${[...pairs, `le="${le}"`].join(',')}} ${buckets.totals[i]}\n`),
         `${name}_sum${own} ${sumSeconds}\n`,

@@ -2,8 +2,9 @@ import { unmeasuredOf } from '../../analysis/account.js';
 import { type FlowRuns, isIdleTrace, NO_FLOW, valuesOf } from '../../analysis/flows.js';
 import { isSummed } from '../../analysis/promises.js';
 import { measureSteps } from '../../analysis/steps.js';
-import { stepsOf } from '../../core/design.js';
-import { RunOutcome } from '../../core/run-table.js';
+import { ALL_RUNS, stepsOf } from '../../core/design.js';
+import { sumOf } from '../../core/lists.js';
+import { attemptRowsOf, RunOutcome } from '../../core/run-table.js';
 import { reasonsOf } from '../../core/unmeasured.js';
 import {
   AGENT,
@@ -15,7 +16,6 @@ import {
   UNMEASURED_FAILURES,
   UNMEASURED_RUNS,
 } from '../conventions.js';
-import { ALL } from '../measure.js';
 import { counterText, histogramText, type Observed } from './exposition.js';
 
 /** The conventions' value for an error of no known kind. */
@@ -32,7 +32,7 @@ export function ledgerHistograms(flows: readonly FlowRuns[], flowLabel: string):
   // Without a label, the runs that name no flow would pass for those of a design's lone flow.
   const isDesigned = flows.some(({ flow }) => flow.locations.flow);
   const labelOf = ({ flow: { name }, runs }: FlowRuns): Record<string, string> => ({
-    [flowLabel]: (runs.rows.flow ? name === NO_FLOW && !isDesigned : name === ALL) ? '' : name,
+    [flowLabel]: (runs.rows.flow ? name === NO_FLOW && !isDesigned : name === ALL_RUNS) ? '' : name,
   });
   const ofRuns = (column: 'latencyMs' | 'ttftMs'): Observed[] =>
     flows.flatMap((flowRuns) => runSeries(flowRuns, flowRuns.runs[column], labelOf(flowRuns)));
@@ -98,14 +98,13 @@ function lackingFirstToken({ flow, runs, counted }: FlowRuns): number {
 }
 
 /** Of every attempt that had one. */
-function callFirstTokens({ runs: { rows, calls, firstCall }, included }: FlowRuns): Float64Array {
+function callFirstTokens({ runs, included }: FlowRuns): Float64Array {
+  const { rows } = runs;
   if (!rows.ttftMs) return new Float64Array(0);
-  const attemptsOf = (run: number): Int32Array =>
-    calls.attemptRows.subarray(calls.firstAttempt[firstCall[run]], calls.firstAttempt[firstCall[run + 1]]);
-  const attempts = new Int32Array(included.reduce((total, run) => total + attemptsOf(run).length, 0));
+  const attempts = new Int32Array(sumOf(included, (run) => attemptRowsOf(runs, run).length));
   let filled = 0;
   for (const run of included) {
-    const own = attemptsOf(run);
+    const own = attemptRowsOf(runs, run);
     attempts.set(own, filled);
     filled += own.length;
   }

@@ -2,7 +2,7 @@ import { DRIFT } from '../../checks/drift.js';
 import { burnPairs } from '../../checks/error-budget.js';
 import { allowedShare } from '../../checks/verdict.js';
 import { MINUTE_MS } from '../../core/duration.js';
-import { tidyBound } from '../../stats/buckets.js';
+import { tidy } from '../../core/format.js';
 import { promDuration, selector } from '../promql.js';
 import { RUN_LABELS, underEachMetric, type Watched, type WatchedMetric } from './watched.js';
 
@@ -35,8 +35,8 @@ export function recorded(watched: Watched, name: string): string {
 function quantile(watched: Watched, percentile: number, range: string): string {
   const [{ unitMs }] = watched.metrics;
   const rates = underEachMetric(watched, ({ buckets }) => `rate(${buckets()}${range})`);
-  const estimate = `histogram_quantile(${tidyBound(percentile / 100)}, sum by (le, ${RUN_LABELS}) (${rates}))`;
-  return unitMs === 1000 ? estimate : `${estimate} * ${tidyBound(unitMs / 1000)}`;
+  const estimate = `histogram_quantile(${tidy(percentile / 100)}, sum by (le, ${RUN_LABELS}) (${rates}))`;
+  return unitMs === 1000 ? estimate : `${estimate} * ${tidy(unitMs / 1000)}`;
 }
 
 /** An expression under each of a promise's metrics, added up over the replicas. */
@@ -46,7 +46,7 @@ export const summed = (watched: Watched, expressionOf: (metric: WatchedMetric) =
 /** The bucket that holds every value. */
 export const everyValue = ({ buckets }: WatchedMetric): string => buckets(Number.POSITIVE_INFINITY);
 
-export const allowedBy = ({ flow }: Watched): number => tidyBound(allowedShare(flow.percentile));
+export const allowedBy = ({ flow }: Watched): number => tidy(allowedShare(flow.percentile));
 
 const rateOf = (buckets: string): string => `sum without (le) (rate(${buckets}[${RECENT}]))`;
 

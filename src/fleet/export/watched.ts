@@ -1,7 +1,6 @@
 import { NO_FLOW } from '../../analysis/flows.js';
 import type { Flow } from '../../core/design.js';
-import { formatMs } from '../../core/format.js';
-import { tidyBound } from '../../stats/buckets.js';
+import { formatMs, tidy } from '../../core/format.js';
 import {
   AGENT,
   AGENT_LABEL,
@@ -105,7 +104,7 @@ function flowMatchers({ name, locations }: Flow, flows: readonly Flow[], label: 
   return locations.flow ? [{ label, operator: '=~', value: `${literalPattern(name)}|` }] : [];
 }
 
-export const boundText = ({ unitMs }: WatchedMetric, ms: number): string => String(tidyBound(ms / unitMs));
+export const boundText = ({ unitMs }: WatchedMetric, ms: number): string => String(tidy(ms / unitMs));
 
 /** What to tell the user about a limit that the metric may have no boundary for. */
 export function boundaryNotice({ flow, limitMs, metrics: [metric] }: Watched): string | null {

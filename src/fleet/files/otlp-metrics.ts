@@ -1,4 +1,4 @@
-import { quote } from '../../core/format.js';
+import { quote, tidy } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import {
   hasAny,
@@ -9,7 +9,7 @@ import {
   textOf,
 } from '../../ledger/formats/dialects/dialect.js';
 import { otlpAttributes } from '../../ledger/formats/dialects/spans/otlp.js';
-import { type Buckets, tidyBound } from '../../stats/buckets.js';
+import type { Buckets } from '../../stats/buckets.js';
 import type { Exponential } from '../../stats/exponential.js';
 import { underscored } from '../conventions.js';
 import { type Labels, labelsKey } from '../series.js';
@@ -86,7 +86,7 @@ function isDelta(temporality: unknown, name: string): boolean {
 }
 
 function explicitOf(point: JsonObject, unitMs: number): Buckets {
-  const boundsMs = listOf(field(point, 'explicitBounds')).map((bound) => tidyBound(Number(bound) * unitMs));
+  const boundsMs = listOf(field(point, 'explicitBounds')).map((bound) => tidy(Number(bound) * unitMs));
   const listed = listOf(field(point, 'bucketCounts'));
   const counts = listed.length + boundsMs.length === 0 ? [point.count] : listed;
   if (counts.length !== boundsMs.length + 1) {
@@ -108,7 +108,7 @@ function exponentialOf(point: JsonObject, unitMs: number): Exponential {
   const positive = objectOf(point.positive);
   const listed = listOf(field(positive, 'bucketCounts')).map(countIn);
   const [scale, offset] = [Number(point.scale ?? 0), Number(positive.offset ?? 0)];
-  const zeroMs = tidyBound(Number(field(point, 'zeroThreshold') ?? 0) * unitMs);
+  const zeroMs = tidy(Number(field(point, 'zeroThreshold') ?? 0) * unitMs);
   const highestMs = 2 ** ((offset + listed.length) / 2 ** scale) * unitMs;
   if (![scale, offset].every(Number.isInteger) || Math.abs(scale) > 30 || !Number.isFinite(highestMs + zeroMs)) {
     throw new InputError(`scale ${scale}, offset ${offset} and zero threshold ${zeroMs} give no buckets`, EXPORT_AGAIN);

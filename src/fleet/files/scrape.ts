@@ -1,7 +1,7 @@
-import { quote } from '../../core/format.js';
+import { quote, tidy } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { MIB } from '../../ledger/limits.js';
-import { fromRunningTotals, tidyBound, withSum } from '../../stats/buckets.js';
+import { fromRunningTotals, withSum } from '../../stats/buckets.js';
 import { COUNTERS } from '../conventions.js';
 import { type Labels, labelsKey } from '../series.js';
 import { parseBound, parseLabels, parseSample, type Sample, unquoted } from './sample.js';
@@ -130,7 +130,7 @@ class ScrapeReader {
     const process = `${scrape}\0${labels.get('job')}\0${labels.get('instance')}`;
     for (const [time, totals] of points) {
       const unitMs = COUNTERS.includes(name) ? 1 : this.snapshots.unitMs(name, this.units.get(name));
-      const pairs = [...totals].map(([le, total]) => [tidyBound(parseBound(le) * unitMs), total] as const);
+      const pairs = [...totals].map(([le, total]) => [tidy(parseBound(le) * unitMs), total] as const);
       if (pairs.every(([boundMs]) => Number.isFinite(boundMs))) {
         const fix = 'The scrape is probably cut short: take it again.';
         throw new InputError(`${name} has no bucket le="+Inf"`, fix, { file: this.file, line });

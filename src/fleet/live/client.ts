@@ -24,7 +24,7 @@ const MOST_ANSWER_BYTES = 128 * MIB;
 const CHECK_ADDRESS = 'Check the address: it is the one before /api/v1, which for Mimir ends in /prometheus.';
 
 /** Prometheus's HTTP API. No error that it throws holds a credential. */
-export class Client {
+export class PrometheusClient {
   /** Safe to show. */
   readonly address: string;
   readonly #search: string;

@@ -2,20 +2,20 @@ import { DRIFT } from '../../checks/drift.js';
 import { BURN_WINDOWS_MS } from '../../checks/error-budget.js';
 import { SECOND_MS, writeDuration } from '../../core/duration.js';
 import { InputError } from '../../core/input-error.js';
+import { groupBy } from '../../core/lists.js';
 import { chooseMetrics } from '../choose.js';
 import { AGENT_LABEL, COUNTERS, familyOf, isCountedBeside, LABELS, underscored, unitMsOf } from '../conventions.js';
 import type { Matcher } from '../matcher.js';
-import type { Scope } from '../measure.js';
+import type { FleetRequest } from '../measure.js';
 import { promDuration, selector } from '../promql.js';
-import type { Reading } from '../reading.js';
 import { isWanted, overflowMatchers } from '../selection.js';
-import { type Families, type Family, groupBy, type History, type Series } from '../series.js';
+import type { Families, Family, History, Reading, Series } from '../series.js';
 import type { ServerOptions } from './client.js';
 import { countedIn, RemoteMetric } from './remote-metric.js';
 import { Server } from './server.js';
 
 /** Asks a server for the wanted histograms. `windowsMs` are the windows of the flows' SLOs. */
-export async function readServer(options: ServerOptions, scope: Scope, windowsMs: number[]): Promise<Reading> {
+export async function readServer(options: ServerOptions, request: FleetRequest, windowsMs: number[]): Promise<Reading> {
   if (!windowsMs.every((ms) => ms >= SECOND_MS))
     throw new InputError('a window under 1s holds no scrapes', 'Write it like --window 1h.');
   const server = await Server.open(options);
@@ -28,21 +28,23 @@ export async function readServer(options: ServerOptions, scope: Scope, windowsMs
     labels.includes(label) ? label : (labels.find((name) => underscored(name) === label) ?? label);
   const respelt = (matchers: Matcher[]): Matcher[] =>
     matchers.map((matcher) => ({ ...matcher, label: spelt(matcher.label) }));
-  const match = respelt(scope.match);
-  const kept = [...Object.values(LABELS), AGENT_LABEL, scope.flowLabel, scope.cancelled?.label, scope.by];
+  const match = respelt(request.match);
+  const kept = [...Object.values(LABELS), AGENT_LABEL, request.flowLabel, request.cancelled?.label, request.by];
   const by = [...new Set(kept.flatMap((label) => (label ? [spelt(label)] : [])))];
 
   const families: Families = new Map();
   const remotes = new Map<string, RemoteMetric[]>();
   const histograms = stems('_bucket');
-  const wanted = [...new Set([...histograms, ...stems('_count')])].filter((name) => isWanted(name, scope)).sort();
+  const wanted = [...new Set([...histograms, ...stems('_count')])].filter((name) => isWanted(name, request)).sort();
   for (const [key, names] of groupBy(wanted, familyOf)) {
     const remotesOf = (matchers: Matcher[]): RemoteMetric[] =>
       names
         .filter((name) => histograms.includes(name))
-        .map((name) => new RemoteMetric(server, name, unitMsOf(name, undefined, scope.unit), matchers, by));
+        .map((name) => new RemoteMetric(server, name, unitMsOf(name, undefined, request.unit), matchers, by));
     const spellings = remotesOf(match);
-    const overflows = labels.includes(spelt(LABELS.overflow)) ? remotesOf(respelt(overflowMatchers(scope.match))) : [];
+    const overflows = labels.includes(spelt(LABELS.overflow))
+      ? remotesOf(respelt(overflowMatchers(request.match)))
+      : [];
     const family: Family = {
       name: names[names.length - 1],
       series: await gather(spellings, (remote) => remote.whole(longestMs)),
@@ -66,7 +68,7 @@ export async function readServer(options: ServerOptions, scope: Scope, windowsMs
   for (const [key, family] of families) {
     if (isCountedBeside(key)) family.unmeasured = (ms) => counts.get(ms) ?? counts.get(longestMs) ?? [];
   }
-  for (const { key, family, isJudged } of chooseMetrics(families, scope)) {
+  for (const { key, family, isJudged } of chooseMetrics(families, request)) {
     if (isJudged) family.history ??= await historyOf(remotes.get(key) ?? [], windowsMs);
   }
   const source = { files: [], formats: [], prometheus: server.address, window: writeDuration(longestMs), notes: [] };

@@ -1,10 +1,12 @@
 import { HOUR_MS } from '../../core/duration.js';
-import { type Buckets, fromRunningTotals, tidyBound, withSum } from '../../stats/buckets.js';
+import { tidy } from '../../core/format.js';
+import { groupBy } from '../../core/lists.js';
+import { type Buckets, fromRunningTotals, withSum } from '../../stats/buckets.js';
 import { parseBound } from '../files/sample.js';
 import type { Matcher } from '../matcher.js';
 import { EVERY_VALUE, promDuration, promLabel, selector } from '../promql.js';
-import { groupBy, type Labels, labelsKey, type Series } from '../series.js';
-import type { Answer, Server } from './server.js';
+import { type Labels, labelsKey, type Series } from '../series.js';
+import type { QueryResult, Server } from './server.js';
 
 /** One classic histogram on a server, which does the summing. */
 export class RemoteMetric {
@@ -30,7 +32,7 @@ export class RemoteMetric {
     const window = promDuration(windowMs);
     const range = `${this.buckets}[${window}]`;
     const changed = `count_over_time(${range}) + 1 < ignoring (le) group_left () count_over_time(${this.counters}[${window}])`;
-    const gained = (suffix: string): Promise<Map<string, Answer[]>> =>
+    const gained = (suffix: string): Promise<Map<string, QueryResult[]>> =>
       this.ask('sum', gainOf(`${selector(this.name + suffix, this.match)}[${window}]`, this.counters, window));
     const [series, sums, counts] = await Promise.all([
       this.sum(gainOf(range, this.counters, window, changed), range),
@@ -83,16 +85,16 @@ export class RemoteMetric {
     });
   }
 
-  private async ask(operator: 'sum' | 'count', expression: string): Promise<Map<string, Answer[]>> {
+  private async ask(operator: 'sum' | 'count', expression: string): Promise<Map<string, QueryResult[]>> {
     const answers = await this.server.query(`${operator} by (${this.by}) (${expression})`);
     return groupBy(answers, ({ labels }) => labelsKey(withoutBound(labels)));
   }
 
   /** `le="1"` and `le="1.0"` are one boundary. */
-  private byBound(answers: readonly Answer[]): Map<number, number> {
+  private byBound(answers: readonly QueryResult[]): Map<number, number> {
     const values = new Map<number, number>();
     for (const { labels, value } of answers) {
-      const boundMs = tidyBound(parseBound(labels.get('le')) * this.unitMs);
+      const boundMs = tidy(parseBound(labels.get('le')) * this.unitMs);
       if (!Number.isNaN(boundMs)) values.set(boundMs, (values.get(boundMs) ?? 0) + value);
     }
     return values;

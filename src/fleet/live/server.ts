@@ -5,9 +5,9 @@ import { writtenInstant } from '../../ledger/fields/values/dates.js';
 import { objectOf, objectsIn, textOf } from '../../ledger/formats/dialects/dialect.js';
 import { underscored } from '../conventions.js';
 import type { Labels } from '../series.js';
-import { Client, type ServerOptions } from './client.js';
+import { PrometheusClient, type ServerOptions } from './client.js';
 
-export interface Answer {
+export interface QueryResult {
   labels: Labels;
   value: number;
 }
@@ -15,12 +15,12 @@ export interface Answer {
 /** A server as it was at one moment, so that all answers tell of the same runs. */
 export class Server {
   private constructor(
-    private readonly client: Client,
+    private readonly client: PrometheusClient,
     private readonly atSeconds: number,
   ) {}
 
   static async open(options: ServerOptions): Promise<Server> {
-    const client = new Client(options);
+    const client = new PrometheusClient(options);
     if (options.at !== undefined) {
       const atMs = writtenInstant(options.at.trim(), undefined);
       if (!Number.isNaN(atMs)) return new Server(client, atMs / SECOND_MS);
@@ -45,7 +45,7 @@ export class Server {
     return Array.isArray(data) ? data.map(textOf) : [];
   }
 
-  async query(query: string): Promise<Answer[]> {
+  async query(query: string): Promise<QueryResult[]> {
     const { result } = objectOf(await this.client.get('query', { query, time: this.atSeconds.toFixed(3) }));
     return objectsIn(result).map(({ metric, value: sample }) => {
       const value = Array.isArray(sample) ? Number(sample[1]) : Number.NaN;

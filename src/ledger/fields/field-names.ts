@@ -1,5 +1,6 @@
 import { UNITS_MS } from '../../core/duration.js';
 import { FIELDS, type Field, fieldsWhere } from '../../core/fields.js';
+import { addTo } from '../../core/lists.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import { type LatencyDoubts, NO_DOUBTS } from '../table/read-log.js';
 import { plainWord } from './values/words.js';
@@ -21,7 +22,7 @@ const USAGE = /usage[a-z_]*\./i;
 const MEANINGS = new Map<string, { field: Field; rank: number }[]>();
 for (const field of ALL_FIELDS) {
   for (const [rank, name] of FIELDS[field].names.split(/\s+/).filter(Boolean).entries()) {
-    MEANINGS.set(name, [...(MEANINGS.get(name) ?? []), { field, rank }]);
+    addTo(MEANINGS, name, { field, rank });
   }
 }
 

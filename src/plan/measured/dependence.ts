@@ -1,5 +1,5 @@
+import { isMeasured } from '../../analysis/call-tally.js';
 import type { FlowRuns } from '../../analysis/flows.js';
-import { Status } from '../../core/call-table.js';
 import { normalQuantile } from '../../stats/normal.js';
 import type { Remainder } from './remainder.js';
 import type { StepRecord } from './step-record.js';
@@ -59,7 +59,7 @@ function sampleRuns({ runs, counted }: FlowRuns, remainder: Remainder | null): R
   const kept: number[] = [];
   for (const [i, run] of chosen.entries()) {
     for (let call = runs.firstCall[run]; call < runs.firstCall[run + 1]; call++) {
-      if (calls.latencyMs[call] >= 0 && calls.status[call] !== Status.Cancelled) kept.push(call);
+      if (isMeasured(calls.latencyMs[call], calls.status[call])) kept.push(call);
     }
     firstCall[i + 1] = kept.length;
   }

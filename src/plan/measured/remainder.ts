@@ -1,9 +1,8 @@
 import type { FlowRuns } from '../../analysis/flows.js';
 import { matchDesign } from '../../analysis/match-design.js';
+import { timelineOf } from '../../analysis/typical-run.js';
 import { type Flow, stepsOf } from '../../core/design.js';
-import { once } from '../../core/once.js';
 import { CallLayout } from '../../core/run-table.js';
-import { Timeline } from '../../runs/timeline.js';
 
 /** By run: the time to add to the design's own steps and overhead. */
 export type Remainder = (run: number) => number;
@@ -23,7 +22,7 @@ export function remainderOf({ runs, counted }: FlowRuns, flow: Flow, own: Flow):
     if (!designed.has(code)) designed.set(code, stepOf(code) !== undefined);
     return designed.get(code) === true;
   };
-  const ownTimeline = once(() => new Timeline(runs));
+
   const summedMs = (run: number): number => {
     let ms = 0;
     for (let call = firstCall[run]; call < firstCall[run + 1]; call++)
@@ -31,8 +30,7 @@ export function remainderOf({ runs, counted }: FlowRuns, flow: Flow, own: Flow):
     return ms;
   };
   const coveredMs = (run: number): number => {
-    const timeline = ownTimeline();
-    timeline.load(run);
+    const timeline = timelineOf(runs, run);
     const { count, startMs, endMs } = timeline.calls;
     let [ms, untilMs] = [0, Number.NEGATIVE_INFINITY];
     for (let span = 0; span < count; span++) {

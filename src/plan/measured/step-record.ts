@@ -1,7 +1,9 @@
+import { isMeasured } from '../../analysis/call-tally.js';
 import { type FlowRuns, forCalls } from '../../analysis/flows.js';
 import type { MeasuredRung } from '../../analysis/rungs.js';
 import type { MeasuredStep } from '../../analysis/steps.js';
 import { isAnswer, Status } from '../../core/call-table.js';
+import { addTo } from '../../core/lists.js';
 import { once } from '../../core/once.js';
 import { answerOf } from '../../core/run-table.js';
 import type { Ending } from '../../design/ladder-rules.js';
@@ -54,14 +56,14 @@ export function groupCalls(flowRuns: FlowRuns): Map<number, number[]> {
   const { step } = flowRuns.runs.calls;
   const byStep = new Map<number, number[]>();
   forCalls(flowRuns, (from, to) => {
-    for (let call = from; call < to; call++) if (!byStep.get(step[call])?.push(call)) byStep.set(step[call], [call]);
+    for (let call = from; call < to; call++) addTo(byStep, step[call], call);
   });
   return byStep;
 }
 
 function wholeCall({ runs }: FlowRuns, call: number): Reply[] {
   const { latencyMs, status, fallThroughMs } = runs.calls;
-  if (!(latencyMs[call] >= 0) || status[call] === Status.Cancelled) return [];
+  if (!isMeasured(latencyMs[call], status[call])) return [];
   const tokenMs = fallThroughMs[call] + (runs.rows.ttftMs?.[answerOf(runs, call)] ?? Number.NaN);
   return [toReply(status[call], latencyMs[call], tokenMs)];
 }

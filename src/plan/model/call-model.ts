@@ -1,6 +1,7 @@
 import { rungNamed } from '../../analysis/match-design.js';
 import type { MeasuredRung } from '../../analysis/rungs.js';
 import type { DesignNode, Rung, Step } from '../../core/design.js';
+import { sumOf } from '../../core/lists.js';
 import { once } from '../../core/once.js';
 import { type CallRules, type Limits, rulesOf } from '../../design/ladder-rules.js';
 import type { Reply } from '../../design/play-call.js';
@@ -144,7 +145,7 @@ function measuredRung(
   attempts: readonly Reply[],
   isCutOff: boolean,
 ): RungModel {
-  const total = (of: (rung: MeasuredRung) => number): number => measured.reduce((sum, one) => sum + of(one), 0);
+  const total = (of: (rung: MeasuredRung) => number): number => sumOf(measured, of);
   const meanUsd = total(({ costUsd, attempts: count }) => (costUsd ?? 0) * count) / total((one) => one.attempts);
   const answersMs = Float64Array.from(
     attempts.filter(({ ending }) => ending === 'answer'),

@@ -3,6 +3,7 @@ import type { DesignNode } from '../../core/design.js';
 import { roundMs } from '../../core/duration.js';
 import { overAllCalls } from '../../design/path.js';
 import { percentileOf } from '../../stats/percentile.js';
+import { joined } from '../../stats/rank-finder.js';
 import { addedUpMs, type FlowModel, unpredictable } from '../model/flow-model.js';
 import { meanTurns } from '../model/turns.js';
 import { Simulation } from './simulation.js';
@@ -66,9 +67,7 @@ export function predictRuns(nodes: readonly DesignNode[], model: FlowModel, othe
     batches.push(batch);
     for (const [i, percentile] of percentiles.entries()) estimates[i].push(percentileOf(batch, percentile));
   }
-  const all = new Float64Array(batches.length * first.length);
-  for (const [i, batch] of batches.entries()) all.set(batch, i * first.length);
-  return all;
+  return joined(batches);
 }
 
 export function countWithin(latenciesMs: Float64Array, budgetMs: number): number {

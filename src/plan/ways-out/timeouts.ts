@@ -1,5 +1,6 @@
 import { allowedShare } from '../../checks/verdict.js';
 import { type Ladder, type Step, stepsOf } from '../../core/design.js';
+import { addTo } from '../../core/lists.js';
 import { once } from '../../core/once.js';
 import type { PlannedLadder, TimeoutAdvice } from '../../core/reports/plan.js';
 import { allBackoffsMs, rulesOf, rungWorstCaseMs, worstCaseMs } from '../../design/ladder-rules.js';
@@ -21,8 +22,7 @@ export function planLadders(
   isOver: boolean,
 ): Map<Step, PlannedLadder> {
   const users = new Map<Ladder, Step[]>();
-  for (const step of stepsOf(model.flow.steps))
-    if (step.ladder && !users.get(step.ladder)?.push(step)) users.set(step.ladder, [step]);
+  for (const step of stepsOf(model.flow.steps)) if (step.ladder) addTo(users, step.ladder, step);
   const lineItemOf = (step: Step): number => lineItemsMs.get(step) ?? Number.POSITIVE_INFINITY;
   const walkMs = (step: Step): number => (lineItemOf(step) - allBackoffsMs(step)) / ((step.retries ?? 0) + 1);
   const isFaulty = (step: Step): boolean =>

@@ -1,4 +1,6 @@
 import { type DesignNode, type Flow, ONCE, type Step, stepsOf } from '../../core/design.js';
+import { tidy } from '../../core/format.js';
+import { namesOf } from '../../core/lists.js';
 import type { FlowPlan, PlannedLoop, WaysOut } from '../../core/reports/plan.js';
 import { longestPath } from '../../design/path.js';
 import { leastWhole } from '../../stats/binomial.js';
@@ -83,7 +85,7 @@ function planLoop(
   };
   const turns = mostTurns(node, rest, model, budgetMs);
   return {
-    steps: [...new Set(stepsOf([node]).map(({ name }) => name))],
+    steps: namesOf(stepsOf([node])),
     isGroup: node.type !== 'step',
     turns: times,
     maxTurns: turns === null ? null : agreed(turns),
@@ -182,5 +184,5 @@ function atATime(chain: readonly DesignNode[], width: number): DesignNode[] {
 /** Up to three digits, so that the budget that is shown is enough. */
 function roundUp(ms: number): number {
   const unit = ms >= 119_500 ? 1000 * (ms >= 3_600_000 ? 60 : 1) : 10 ** (Math.floor(Math.log10(ms)) - 2);
-  return Number((Math.ceil(ms / unit - 1e-9) * unit).toPrecision(12));
+  return tidy(Math.ceil(ms / unit - 1e-9) * unit);
 }

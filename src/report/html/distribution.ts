@@ -1,5 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { formatMs, formatShare } from '../../core/format.js';
+import { sumOf } from '../../core/lists.js';
 import type { HistogramBin } from '../../core/reports/common.js';
 import { draw, type Figure, paint, timeAxis } from './figure.js';
 
@@ -114,7 +115,7 @@ export function distributionFigure({ title, bins, landmarks, budgetMs, other }: 
   return [{ title, html, legend, note: notes.filter(Boolean).join(' ') }];
 }
 
-const totalOf = (bins: readonly HistogramBin[]): number => bins.reduce((sum, { count }) => sum + count, 0);
+const totalOf = (bins: readonly HistogramBin[]): number => sumOf(bins, ({ count }) => count);
 
 /** Bins differ in width, so it is a bar's area that stands for its share. A bin without an end cannot be drawn. */
 function barsOf(bins: readonly HistogramBin[], isLog: boolean): AreaBar[] {

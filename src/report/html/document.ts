@@ -1,3 +1,4 @@
+import { ALL_RUNS } from '../../core/design.js';
 import { inertLog } from '../../core/format.js';
 import type { Report } from '../../core/reports/report.js';
 import { answersFirst, type Block, type Page } from '../page.js';
@@ -48,7 +49,7 @@ function* galleries(report: Report): Iterable<string> {
   for (const { name, draw } of galleriesOf(report)) {
     const figures = draw().map(figureHtml);
     if (figures.length > 0)
-      yield `<h2>${name === 'all' ? 'In pictures' : escaped(name)}</h2>\n<div class="figures">${figures.join('\n')}</div>`;
+      yield `<h2>${name === ALL_RUNS ? 'In pictures' : escaped(name)}</h2>\n<div class="figures">${figures.join('\n')}</div>`;
   }
 }
 

@@ -1,9 +1,11 @@
+import { ALL_RUNS } from '../../core/design.js';
 import { formatMs } from '../../core/format.js';
 import type { FlowAnalysis } from '../../core/reports/analyze.js';
 import { type FleetMetric, metricTitle } from '../../core/reports/fleet.js';
 import type { FlowPlan } from '../../core/reports/plan.js';
 import type { Report } from '../../core/reports/report.js';
 import type { FlowTuning } from '../../core/reports/tune.js';
+import { flowPrefix } from '../wording.js';
 import { designFigure, scopesFigure, stepsFigure, timeFigure } from './breakdowns.js';
 import { causesFigure, modelFigure, stepChangesFigure } from './causes.js';
 import { lengthFigure, tailFigure } from './chains.js';
@@ -28,7 +30,7 @@ export function galleriesOf(report: Report): Gallery[] {
     case 'analyze':
       return report.flows.map((flow) => ({ name: flow.name, draw: () => analysisFigures(flow) }));
     case 'show':
-      return [{ name: 'all', draw: () => waterfallFigure('The run', report.run, report.budgetMs) }];
+      return [{ name: ALL_RUNS, draw: () => waterfallFigure('The run', report.run, report.budgetMs) }];
     case 'plan':
       // A gateway's model groups have no latencies to draw.
       if (report.isGateway) return [];
@@ -36,7 +38,7 @@ export function galleriesOf(report: Report): Gallery[] {
     case 'tune':
       return report.flows.map((flow) => ({ name: flow.name, draw: () => tuningFigures(flow) }));
     case 'fleet':
-      return [{ name: 'all', draw: () => report.metrics.slice(0, 12).flatMap(metricFigures) }];
+      return [{ name: ALL_RUNS, draw: () => report.metrics.slice(0, 12).flatMap(metricFigures) }];
   }
 }
 
@@ -134,7 +136,7 @@ function metricFigures(metric: FleetMetric): Figure[] {
     ms === undefined ? [] : [{ ms, text: `p${rank} ${boundsMs?.[1] === null ? 'above ' : ''}${formatMs(ms)}` }],
   );
   return distributionFigure({
-    title: flow === 'all' ? name : `${flow}: ${name}`,
+    title: flowPrefix(flow) + name,
     bins: histogram,
     landmarks,
     budgetMs,

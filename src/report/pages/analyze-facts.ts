@@ -3,7 +3,7 @@ import type { FlowAnalysis, RunExample, RunFigures, TimeParts, TrendPoint } from
 import { accountText, reasonsText } from '../../core/unmeasured.js';
 import { sparkline } from '../bars.js';
 import { type Block, facts } from '../page.js';
-import { intervalText, percentilesText } from '../wording.js';
+import { countRangeText, intervalText, percentilesText } from '../wording.js';
 import { driftText, sloText } from './slo.js';
 
 const FEWEST_RUNS = 20;
@@ -66,13 +66,13 @@ function latencyText({ latencyMs, intervalsMs }: RunFigures): string | null {
 function chainText({ chain, division }: FlowAnalysis): string | null {
   if (!chain) return null;
   const { calls, toolCalls, depth } = chain;
-  const both = ({ p50, p95 }: { p50: number; p95: number }): string =>
-    p50 === p95 ? formatCount(p50) : `${formatCount(p50)}–${formatCount(p95)}`;
+
   const range = calls.p50 === calls.p95 ? '' : ' (p50–p95)';
-  const tools = toolCalls.p95 > 0 && toolCalls.p50 < calls.p50 ? `, ${both(toolCalls)} of them tools` : '';
-  const inARow = depth.p50 === calls.p50 && depth.p95 === calls.p95 ? 'all in a row' : `${both(depth)} in a row`;
+  const tools = toolCalls.p95 > 0 && toolCalls.p50 < calls.p50 ? `, ${countRangeText(toolCalls)} of them tools` : '';
+  const inARow =
+    depth.p50 === calls.p50 && depth.p95 === calls.p95 ? 'all in a row' : `${countRangeText(depth)} in a row`;
   const share = division ? `; the budget allows ${formatMs(division.perCallMs.p95)} each` : '';
-  return `${both(calls)} a run${range}${tools}, ${inARow}${share}`;
+  return `${countRangeText(calls)} a run${range}${tools}, ${inARow}${share}`;
 }
 
 function thumbText({ chain, runs }: FlowAnalysis): string | null {

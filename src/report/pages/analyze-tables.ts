@@ -1,8 +1,17 @@
 import { changeText } from '../../core/causes.js';
-import { counted, formatCount, formatMs, formatShare, formatUsd, listed, UNKNOWN } from '../../core/format.js';
+import {
+  counted,
+  formatCount,
+  formatMs,
+  formatShare,
+  formatUsd,
+  listed,
+  toDigits,
+  UNKNOWN,
+} from '../../core/format.js';
 import type { Comparison, FlowAnalysis, ModelFigures, StepFigures } from '../../core/reports/analyze.js';
 import type { InputSummary, Percentiles } from '../../core/reports/common.js';
-import { type Block, type Cell, table } from '../page.js';
+import { type Block, type Cell, muted, table } from '../page.js';
 import { intervalText, VERDICT_LABELS } from '../wording.js';
 
 const MOST_ROWS = 12;
@@ -68,7 +77,7 @@ export function scopeTable({ scopes, steps }: FlowAnalysis): Block {
       at(scope.latencyMs, 'p50'),
       p95Of(scope),
       formatMs(scope.lineItemMs),
-      formatCount(Number(scope.calls.toPrecision(2))),
+      formatCount(toDigits(scope.calls, 2)),
       unlessNone(Math.round(scope.idleMs), formatMs),
     ],
   );
@@ -100,7 +109,7 @@ export function modelTables(flow: FlowAnalysis): Block[] {
     .map((model): Cell[] => [
       model.name,
       formatMs(model.baseMs),
-      model.outputTokensPerSecond ? formatCount(Number(model.outputTokensPerSecond.toPrecision(3))) : UNKNOWN,
+      model.outputTokensPerSecond ? formatCount(toDigits(model.outputTokensPerSecond, 3)) : UNKNOWN,
       formatMs(model.msPer1kInputTokens),
       formatShare(model.explained),
       unlessNone(model.stallShare, formatShare),
@@ -111,7 +120,7 @@ export function modelTables(flow: FlowAnalysis): Block[] {
   return [
     table(['model step (p50–p95)', 'tokens in', 'tokens out', 'first token'], few(steps, 'steps')),
     table(['model', 'base', 'tokens/s', 'per 1k in', 'explained', 'stalls'], few(models, 'models')),
-    ...(models.length > 0 ? [{ type: 'text', tone: 'muted', text: key } as const] : []),
+    ...(models.length > 0 ? [muted(key)] : []),
   ];
 }
 
@@ -173,7 +182,7 @@ export function baselineTables({ baseline }: FlowAnalysis, input: InputSummary |
   // Counts that did not change are left blank, so that a column of them drops out.
   const ifChanged = (before: string, after: string): string =>
     before === after || !before || !after ? '' : change(before, after);
-  const calls = (perRun: number): string => formatCount(Number(perRun.toPrecision(2)));
+  const calls = (perRun: number): string => formatCount(toDigits(perRun, 2));
   const blamed = baseline.causes[0]?.step;
   const steps = heaviestFirst(baseline.steps, ({ name, addedMs }) =>
     name === blamed ? Infinity : Math.abs(addedMs),

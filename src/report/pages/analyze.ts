@@ -1,15 +1,14 @@
-import type { Finding } from '../../core/finding.js';
-import { counted, formatCount, formatMs, formatMsBeside } from '../../core/format.js';
+import { counted, formatCount, formatMs } from '../../core/format.js';
+import { groupBy, sumOf } from '../../core/lists.js';
 import type { AnalyzeReport, FlowAnalysis } from '../../core/reports/analyze.js';
-import type { Block, Page } from '../page.js';
-import { sourcesBlock, VERDICT_LABELS } from '../wording.js';
+import type { Block, Page, VerdictBlock } from '../page.js';
+import { againstText, flowPrefix, sourcesBlock, VERDICT_LABELS } from '../wording.js';
 import { runFacts } from './analyze-facts.js';
 import { leadOf } from './analyze-lead.js';
 import { baselineTables, groupTable, modelTables, rungTable, scopeTable, stepTable } from './analyze-tables.js';
 
 export function analyzePage({ flows, findings, design, input, baselineInput, by }: AnalyzeReport): Page {
-  const findingsOf = new Map(flows.map(({ name }): [string | null, Finding[]] => [name, []]));
-  for (const finding of findings) findingsOf.get(finding.flow)?.push(finding);
+  const findingsOf = groupBy(findings, ({ flow }) => flow);
   return [
     ...flows.flatMap((flow): Block[] => {
       const own = findingsOf.get(flow.name) ?? [];
@@ -38,16 +37,16 @@ export function analyzePage({ flows, findings, design, input, baselineInput, by 
 function verdictOf(
   { name, promises: { latency }, percentile, runs, steps, baseline }: FlowAnalysis,
   errors: number,
-): Extract<Block, { type: 'verdict' }> {
-  const subject = name === 'all' ? '' : `${name}: `;
+): VerdictBlock {
+  const subject = flowPrefix(name);
   // A green label must not stand above a gate that fails for another reason.
   const others =
     errors > 0 ? ` ${errors === 1 ? 'An error finding stands' : `${errors} error findings stand`} below.` : '';
   if (latency) {
     const { label, tone } = VERDICT_LABELS[latency.verdict];
     const text =
-      `${subject}p${percentile}${latency.successfulOnly ? ' of successful runs' : ''} is ${formatMsBeside(latency.measuredMs, latency.limitMs)} against ` +
-      `${formatMsBeside(latency.limitMs, latency.measuredMs)}. ${formatCount(latency.over)} of ${counted(latency.runs, 'run')} took longer` +
+      `${subject}p${percentile}${latency.successfulOnly ? ' of successful runs' : ''} is ${againstText(latency.measuredMs, latency.limitMs)}. ` +
+      `${formatCount(latency.over)} of ${counted(latency.runs, 'run')} took longer` +
       (latency.unmeasured > 0 ? `, and ${counted(latency.unmeasured, 'run is', 'runs are')} unmeasured.` : '.');
     return {
       type: 'verdict',
@@ -57,7 +56,7 @@ function verdictOf(
     };
   }
   if (!runs?.latencyMs) {
-    const calls = steps.reduce((total, step) => total + step.calls, 0);
+    const calls = sumOf(steps, (step) => step.calls);
     if (runs || calls === 0)
       return { type: 'verdict', label: 'NO DATA', tone: 'bad', text: `${subject}no run has a latency.` };
     const text = `${subject}${counted(calls, 'call')} without a run id. For whole runs, add --field run=COLUMN, --run-gap 30s or --run-per-row.`;

@@ -2,8 +2,8 @@ import { counted, formatCount, formatMs, formatMsBeside, listed, quote } from '.
 import { type HistogramBin, VERDICTS } from '../../core/reports/common.js';
 import type { BoundsMs, BucketFigures, FleetMetric, FleetReport } from '../../core/reports/fleet.js';
 import { metricTitle } from '../../core/reports/fleet.js';
-import { type Block, type Cell, facts, type Page, table } from '../page.js';
-import { VERDICT_LABELS } from '../wording.js';
+import { type Block, type Cell, facts, muted, type Page, table } from '../page.js';
+import { flowPrefix, VERDICT_LABELS } from '../wording.js';
 import { driftText, sloText } from './slo.js';
 
 const MOST_GROUPS = 12;
@@ -23,7 +23,7 @@ export function fleetPage(report: FleetReport): Page {
     ]),
     ...(others.length > 0 ? [figuresTable('Other histograms', others.flatMap(otherRows))] : []),
     { type: 'findings', findings },
-    { type: 'text', tone: 'muted', text: sourceText(report) },
+    muted(sourceText(report)),
   ];
 }
 
@@ -50,7 +50,7 @@ function estimateText(ms: number | null | undefined, boundsMs: BoundsMs | null, 
 
 function verdictOf(metric: FleetMetric, { findings }: FleetReport): Block {
   const { flow, role, promise, percentile, count, latencyMs, p95BoundsMs } = metric;
-  const subject = `${flow === 'all' ? '' : `${flow}: `}${role === 'run' ? '' : `${NOUNS[role]} `}${metric.operation ? `${metric.operation} ` : ''}`;
+  const subject = `${flowPrefix(flow)}${role === 'run' ? '' : `${NOUNS[role]} `}${metric.operation ? `${metric.operation} ` : ''}`;
   if (count === 0) return { type: 'verdict', label: 'NO DATA', tone: 'bad', text: `${subject}nothing to measure.` };
   const errors = findings.filter(({ severity }) => severity === 'error');
   if (!promise) {
@@ -61,7 +61,8 @@ function verdictOf(metric: FleetMetric, { findings }: FleetReport): Block {
       : { type: 'verdict', label: 'NO BUDGET', tone: 'warn', text };
   }
   const { verdict, measuredMs, boundsMs, limitMs, over, overAtMost, runs, successfulOnly, agent } = promise;
-  const whose = agent === null ? '' : agent ? ` of agent ${quote(agent)}` : ' without an agent name';
+  const ofAgent = agent ? ` of agent ${quote(agent)}` : ' without an agent name';
+  const whose = agent === null ? '' : ofAgent;
   const { label, tone } = VERDICT_LABELS[verdict];
   const late = over === overAtMost ? formatCount(over) : `${formatCount(over)} to ${formatCount(overAtMost)}`;
   // A green label must not stand alone above a gate that fails for another reason.
@@ -145,7 +146,7 @@ function groupRows({ groups }: FleetMetric, indent: string): Cell[][] {
 
 function otherRows(metric: FleetMetric): Cell[][] {
   const name = metric.name.replace(/^(gen_ai|budget)[._]|_seconds$/g, '');
-  return [row(metric.flow === 'all' ? name : `${metric.flow}: ${name}`, metric), ...groupRows(metric, '· ')];
+  return [row(flowPrefix(metric.flow) + name, metric), ...groupRows(metric, '· ')];
 }
 
 function sourceText({ source: { files, formats, prometheus, window, notes }, design }: FleetReport): string {

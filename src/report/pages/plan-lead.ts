@@ -1,7 +1,9 @@
 import type { Finding, FindingId } from '../../core/finding.js';
-import { counted, formatMs, formatMsBeside, formatShare, listed } from '../../core/format.js';
+import { counted, formatMs, formatShare, listed } from '../../core/format.js';
+import { namesOf } from '../../core/lists.js';
 import type { FlowPlan, PlannedStep, PlanVerdict } from '../../core/reports/plan.js';
 import { type Block, facts, type Tone } from '../page.js';
+import { againstText, flowPrefix } from '../wording.js';
 
 const TONES: Record<PlanVerdict, Tone> = {
   fits: 'good',
@@ -33,7 +35,7 @@ export function planVerdict(flow: FlowPlan, findings: readonly Finding[]): Block
     type: 'verdict',
     label: isAtFault ? 'AT FAULT' : (verdict?.toUpperCase() ?? 'NO BUDGET'),
     tone: fault ? 'bad' : TONES[verdict ?? 'open'],
-    text: `${name === 'all' ? '' : `${name}: `}${summaryOf(flow)}${isAtFault ? ` The design has ${counted(errors.length, 'error')}.` : ''}`,
+    text: `${flowPrefix(name)}${summaryOf(flow)}${isAtFault ? ` The design has ${counted(errors.length, 'error')}.` : ''}`,
     lead: [
       facts([
         ['Why', (miss && largestPartText(flow)) ?? (fault ?? doubt)?.message ?? null],
@@ -56,7 +58,7 @@ export function gatewayVerdict({ name, budgetMs, worstCaseMs, steps }: FlowPlan,
   if (worstCaseMs === null)
     return say('NO TIMEOUT', 'bad', "Only LiteLLM's own limit of 10m an attempt ends a call that hangs.");
   if (budgetMs === null) return say('NO BUDGET', 'warn', `A call can take ${formatMs(worstCaseMs)}.`);
-  const worst = `A call can take ${formatMsBeside(worstCaseMs, budgetMs)} against ${formatMsBeside(budgetMs, worstCaseMs)}.`;
+  const worst = `A call can take ${againstText(worstCaseMs, budgetMs)}.`;
   if (worstCaseMs > budgetMs) return say('OVER BUDGET', 'bad', worst);
   return hasHiddenTime ? say('UNPROVEN', 'warn', worst) : say('FITS', 'good', worst);
 }
@@ -65,17 +67,14 @@ function summaryOf(flow: FlowPlan): string {
   const { verdict, budgetMs, neededMs, percentile, predictedMs, withinBudget, steps, overheadMs } = flow;
   if (steps.length === 0 && !predictedMs)
     return `no steps to divide ${budgetMs === null ? 'a budget' : formatMs(budgetMs)} among.`;
-  const needed =
-    budgetMs === null
-      ? formatMs(neededMs)
-      : `${formatMsBeside(neededMs, budgetMs)} against ${formatMsBeside(budgetMs, neededMs)}`;
+  const needed = budgetMs === null ? formatMs(neededMs) : againstText(neededMs, budgetMs);
   if (predictedMs) {
     const share = (withinBudget ?? 0) > 0.999 ? 'Over 99.9%' : formatShare(withinBudget);
     return `p${percentile} would be ${needed}.${withinBudget === null ? '' : ` ${share} of runs would be in time.`}`;
   }
   const unknown = steps.filter(({ p95Ms }) => p95Ms === null);
   if (unknown.length === 0) return `the p95s${overheadMs ? ' and overhead' : ''} add up to ${needed}.`;
-  if (verdict === null) return `no p95 is known for ${listed([...new Set(unknown.map(({ name }) => name))], 4)}.`;
+  if (verdict === null) return `no p95 is known for ${listed(namesOf(unknown), 4)}.`;
   if (verdict === 'infeasible')
     return `what is known of the run already takes ${formatMs(neededMs)} of ${formatMs(budgetMs)}.`;
   const items = new Set(unknown.map(({ name, lineItemMs }) => `${name} to ${formatMs(lineItemMs)}`));

@@ -1,8 +1,9 @@
 import type { Finding } from '../../core/finding.js';
 import { counted, formatCount, formatMs, formatShare, formatUsd, listed, UNKNOWN } from '../../core/format.js';
+import { groupBy } from '../../core/lists.js';
 import type { FlowPlan, PlannedRung, PlannedStep, PlanReport } from '../../core/reports/plan.js';
-import { type Block, type Cell, facts, type Page, table } from '../page.js';
-import { percentilesText, sourcesBlock } from '../wording.js';
+import { type Block, type Cell, facts, muted, type Page, table } from '../page.js';
+import { countRangeText, percentilesText, sourcesBlock } from '../wording.js';
 import { gatewayVerdict, planVerdict, spentMs } from './plan-lead.js';
 
 /** A longer table keeps the steps at fault and those that take the most time. */
@@ -13,16 +14,11 @@ const GATEWAY_NOTE =
   'Where two fixes name one model group, take the shorter timeout.';
 
 export function planPage({ flows, findings, design, input, isGateway }: PlanReport): Page {
-  const byFlow = new Map<string | null, Finding[]>();
-  for (const finding of findings) if (!byFlow.get(finding.flow)?.push(finding)) byFlow.set(finding.flow, [finding]);
+  const byFlow = groupBy(findings, ({ flow }) => flow);
   const own = ({ name }: FlowPlan): Finding[] => byFlow.get(name) ?? [];
   const hasHiddenTime = findings.some(({ id, severity }) => id === 'unread-setting' && severity === 'error');
   const body: Page = isGateway
-    ? [
-        ...flows.map((flow) => gatewayVerdict(flow, hasHiddenTime)),
-        gatewayTable(flows),
-        { type: 'text', tone: 'muted', text: GATEWAY_NOTE },
-      ]
+    ? [...flows.map((flow) => gatewayVerdict(flow, hasHiddenTime)), gatewayTable(flows), muted(GATEWAY_NOTE)]
     : flows.flatMap((flow): Block[] => [
         planVerdict(flow, own(flow)),
         { type: 'histogram', bins: flow.histogram, budgetMs: flow.budgetMs },
@@ -85,11 +81,7 @@ function tailText({ calls, tailProbability, perCallPercentile, percentile }: Flo
 function affordableText({ loop, maxToolCalls }: FlowPlan): string | null {
   if (!loop || loop.maxTurns === null) return maxToolCalls ? `${counted(maxToolCalls, 'tool call')} in a row` : null;
   const turns = `${counted(loop.maxTurns, loop.isGroup ? 'turn' : 'call')} of ${listed(loop.steps, 3)} in a row`;
-  return `${turns}; the design has ${timesText(loop.turns)}`;
-}
-
-function timesText({ p50, p95 }: PlannedStep['times']): string {
-  return p50 === p95 ? formatCount(p50) : `${formatCount(p50)}–${formatCount(p95)}`;
+  return `${turns}; the design has ${countRangeText(loop.turns)}`;
 }
 
 const markedOver = (ms: number | null, limitMs: number | null): Cell =>
@@ -108,7 +100,7 @@ function stepTables({ steps, scopes }: FlowPlan, blamed: Set<string | undefined>
     ...shown.map((step) => [
       `${step.isParallel ? '∥ ' : ''}${step.name}`,
       step.kind,
-      timesText(step.times),
+      countRangeText(step.times),
       formatMs(step.p50Ms),
       markedOver(step.p95Ms, step.holdsUpToMs ?? step.lineItemMs),
       `${step.isFixed ? 'fixed ' : ''}${formatMs(step.lineItemMs)}`,
@@ -145,7 +137,7 @@ function stepTables({ steps, scopes }: FlowPlan, blamed: Set<string | undefined>
   );
   return [
     table(['step', 'kind', 'calls', 'p50', 'p95', 'line item', 'holds up to', 'worst case'], rows, 2),
-    ...(notes.length > 0 ? [{ type: 'text', tone: 'muted', text: notes.join(' ') } as const] : []),
+    ...(notes.length > 0 ? [muted(notes.join(' '))] : []),
     table(['rung', 'answers', 'p95', ...LIMIT_HEADS, 'suggested'], rungs),
   ];
 }

@@ -1,4 +1,5 @@
 import { causesSummary } from '../../core/causes.js';
+import { ALL_RUNS } from '../../core/design.js';
 import { counted, formatCount, formatMs, formatMsBeside, formatUsd } from '../../core/format.js';
 import type { RunLine } from '../../core/reports/analyze.js';
 import type { ShowReport } from '../../core/reports/show.js';
@@ -38,7 +39,7 @@ function verdictOf({ flow, run, outcome, budgetMs, runs, causes }: ShowReport): 
   const { id, latencyMs } = run;
   const took = budgetMs === null ? formatMs(latencyMs) : formatMsBeside(latencyMs, budgetMs);
   const budget = budgetMs === null ? '' : ` against a budget of ${formatMsBeside(budgetMs, latencyMs)}`;
-  const among = `of ${counted(runs.count, 'run')}${flow === 'all' ? '' : ` of ${flow}`}`;
+  const among = `of ${counted(runs.count, 'run')}${flow === ALL_RUNS ? '' : ` of ${flow}`}`;
   const rank = runs.slower === 0 ? `It is the slowest ${among}` : `${formatCount(runs.slower)} ${among} took longer`;
   const others = runs.count > 1 ? ` ${rank}; the median is ${formatMs(runs.latencyMs?.p50 ?? null)}.` : '';
   const isBad = outcome === 'failed' || latencyMs > (budgetMs ?? Infinity);

@@ -1,6 +1,6 @@
 import { formatMs, formatShare, formatUsd } from '../../core/format.js';
 import type { FlowTuning, LadderAdvice } from '../../core/reports/tune.js';
-import { type Block, table } from '../page.js';
+import { type Block, muted, table } from '../page.js';
 import { answerRateText } from './tune-tables.js';
 
 /** A ladder's trade between latency and cost, and its two versions as YAML. */
@@ -19,11 +19,7 @@ export function ladderBlocks({ percentile, before }: FlowTuning, { step, trade, 
   return [
     { type: 'heading', text: `The ladder of ${step}, cheapest first` },
     table(['version', 'rungs', ...figures, 'answers cut', 'answered'], rows, 2),
-    {
-      type: 'text',
-      tone: 'muted',
-      text: 'Two versions to keep in the design file, for a step to name as its `ladder`:',
-    },
+    muted('Two versions to keep in the design file, for a step to name as its `ladder`:'),
     { type: 'code', language: 'yaml', lines: yaml.trimEnd().split('\n') },
   ];
 }

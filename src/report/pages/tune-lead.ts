@@ -1,9 +1,18 @@
 import { causeFix, causesSummary } from '../../core/causes.js';
-import { counted, formatCount, formatMs, formatMsBeside, formatShare, formatUsd, listed } from '../../core/format.js';
+import {
+  changesText,
+  counted,
+  formatCount,
+  formatMs,
+  formatMsBeside,
+  formatShare,
+  formatUsd,
+  listed,
+} from '../../core/format.js';
 import type { CauseKind } from '../../core/reports/analyze.js';
 import type { FileChange, FlowTuning, Forecast, Outcome } from '../../core/reports/tune.js';
 import { type Block, facts } from '../page.js';
-import { intervalText, mainChanges, per1000 } from './tune-tables.js';
+import { intervalInWords, mainChanges, per1000 } from './tune-tables.js';
 
 // The first screen of a flow: whether its promise is kept, why not, and what exactly to change.
 
@@ -19,20 +28,13 @@ export const CONDITIONS: readonly string[] = ['side-effects', 'independent-calls
 /** Causes that no change of a call's limits or tokens reaches. */
 const BEYOND_REPLAY: readonly CauseKind[] = ['gaps', 'queue', 'retries'];
 
-/** Changes as they are typed after `--try`. They are never cut short. */
-export const named = (changes: readonly string[]): string =>
-  listed(
-    changes.map((change) => `"${change}"`),
-    changes.length,
-  );
-
 const decidingMs = ({ successful, percentileMs }: Outcome): number | null => successful?.measuredMs ?? percentileMs;
 const ofSuccessful = ({ successful }: Outcome): string => (successful ? ' for the successful runs' : '');
 const beside = (ms: number | null, limitMs: number | null): string => formatMsBeside(ms ?? 0, limitMs ?? -1);
 const against = (what: string, limitMs: number | null, ms: number | null): string =>
   limitMs === null ? '' : ` against a ${what} of ${beside(limitMs, ms)}`;
 
-export const isMissed = ({ verdict, ttftVerdict, obstacle }: Outcome): boolean =>
+const isMissed = ({ verdict, ttftVerdict, obstacle }: Outcome): boolean =>
   verdict === 'over' || ttftVerdict === 'over' || obstacle !== null;
 
 /** The runs as they were recorded. */
@@ -53,7 +55,7 @@ export function recordedText({ before, percentile, budgetMs, ttftLimitMs, runs }
 
 /** `p95 goes from 13.2s to 5.6s (5.4s to 6.1s)`. */
 export function movementText({ before, percentile, budgetMs }: FlowTuning, { after }: Forecast): string {
-  const interval = intervalText(after.successful?.intervalMs ?? after.percentileIntervalMs);
+  const interval = intervalInWords(after.successful?.intervalMs ?? after.percentileIntervalMs);
   const from = `${formatMs(decidingMs(before))}${ofSuccessful(before)}`;
   return `p${percentile} goes from ${from} to ${beside(decidingMs(after), budgetMs)}${interval ? ` (${interval})` : ''}${ofSuccessful(after)}`;
 }
@@ -112,8 +114,8 @@ function whyText({ before, why, budgetMs, ttftLimitMs }: FlowTuning): string | n
 function changeText(forecast: Forecast): string {
   const { safeguards } = forecast;
   const main = mainChanges(forecast);
-  if (main.length === 0) return `None is needed for speed. To give every rung a timeout: ${named(safeguards)}.`;
-  return `${named(main)}.${safeguards.length > 0 ? ` Also ${named(safeguards)}, so that every rung has a timeout.` : ''}`;
+  if (main.length === 0) return `None is needed for speed. To give every rung a timeout: ${changesText(safeguards)}.`;
+  return `${changesText(main)}.${safeguards.length > 0 ? ` Also ${changesText(safeguards)}, so that every rung has a timeout.` : ''}`;
 }
 
 export const conditionsText = ({ caveats }: Forecast): string =>
@@ -151,11 +153,11 @@ function furtherText(flow: FlowTuning): string | null {
   if (smallestSet || !isMissed(before)) return null;
   const weak = suggestions.find(({ isWeak, after }) => isWeak && !isMissed(after));
   if (weak)
-    return `${named(mainChanges(weak))} may keep the promise: ${movementText(flow, weak)}. The ledger cannot show that, so try it on some runs.`;
+    return `${changesText(mainChanges(weak))} may keep the promise: ${movementText(flow, weak)}. The ledger cannot show that, so try it on some runs.`;
   const enough = needed.find(({ after, runsCutShort }) => !isMissed(after) && runsCutShort === 0);
   if (!enough) return advised ? 'No change of configuration keeps the promise.' : null;
   const more = mainChanges(enough).filter((change) => !advised?.changes.includes(change));
-  const sentence = `No change of configuration is enough. With ${named(more)}${advised ? ' as well' : ''}, ${movementText(flow, enough)}.`;
+  const sentence = `No change of configuration is enough. With ${changesText(more)}${advised ? ' as well' : ''}, ${movementText(flow, enough)}.`;
   return [sentence, ...enough.details].join(' ');
 }
 

@@ -4,7 +4,7 @@ import type { FlowTuning, Forecast, Outcome } from '../../core/reports/tune.js';
 import { type Block, type Cell, table } from '../page.js';
 import { VERDICT_LABELS } from '../wording.js';
 
-export function intervalText(interval: Interval | null): string {
+export function intervalInWords(interval: Interval | null): string {
   const [low, high] = interval ?? [null, null];
   if (low === null) return high === null ? '' : `up to ${formatMs(high)}`;
   if (high === null) return `${formatMs(low)} or more`;
@@ -99,7 +99,7 @@ export function beforeAndAfter(flow: FlowTuning, { after, steps }: Forecast): Bl
       `run ${head}`,
       cell(before),
       cell(after),
-      intervalText(interval(after)),
+      intervalInWords(interval(after)),
     ]),
     [`first token p${flow.percentile}`, firstTokenCell(before), firstTokenCell(after), ''],
     ['cost of 1,000 runs', formatUsd(per1000(before.costUsd)), formatUsd(per1000(after.costUsd)), ''],

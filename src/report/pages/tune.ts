@@ -1,9 +1,10 @@
 import type { Finding } from '../../core/finding.js';
-import { formatMs, listed } from '../../core/format.js';
+import { changesText, formatMs, listed } from '../../core/format.js';
+import { groupBy } from '../../core/lists.js';
 import { VERDICTS } from '../../core/reports/common.js';
 import type { FlowTuning, Forecast, Outcome, TuneReport } from '../../core/reports/tune.js';
-import { type Block, facts, type Page } from '../page.js';
-import { sourcesBlock, VERDICT_LABELS } from '../wording.js';
+import { type Block, facts, muted, type Page, type VerdictBlock } from '../page.js';
+import { flowPrefix, sourcesBlock, VERDICT_LABELS } from '../wording.js';
 import { ladderBlocks } from './tune-ladders.js';
 import {
   adviceLead,
@@ -11,7 +12,6 @@ import {
   conditionsText,
   effectSentences,
   movementText,
-  named,
   recordedText,
   snippetBlocks,
   writtenBlocks,
@@ -26,17 +26,15 @@ const FAILING_LABELS: Partial<Record<Finding['id'], string>> = {
   'cost-over-budget': 'OVER COST',
 };
 
-type VerdictBlock = Extract<Block, { type: 'verdict' }>;
-
 export function tunePage({ flows, findings, design, input, written }: TuneReport): Page {
   const isTrying = flows.some(({ tried }) => tried);
   const shown = flows.filter(({ tried, before, ladders }) =>
     isTrying ? tried : before.latencyMs || ladders.length > 0,
   );
-  const errors = new Map<string | null, Finding[]>();
-  for (const error of findings.filter(({ severity }) => severity === 'error')) {
-    errors.set(error.flow, [...(errors.get(error.flow) ?? []), error]);
-  }
+  const errors = groupBy(
+    findings.filter(({ severity }) => severity === 'error'),
+    ({ flow }) => flow,
+  );
   return [
     ...shown.flatMap((flow, i): Block[] => {
       const { tried } = flow;
@@ -66,7 +64,7 @@ function verdictBlock(
 ): VerdictBlock {
   const worst = VERDICTS.findLast((verdict) => verdict === outcome.verdict || verdict === outcome.ttftVerdict);
   const { label, tone } = worst ? VERDICT_LABELS[worst] : { label: plainLabel, tone: 'muted' as const };
-  return { type: 'verdict', tone, label, text: name === 'all' ? text : `${name}: ${text}`, lead: [lead] };
+  return { type: 'verdict', tone, label, text: flowPrefix(name) + text, lead: [lead] };
 }
 
 function triedVerdict(flow: FlowTuning, tried: Forecast): VerdictBlock {
@@ -75,7 +73,7 @@ function triedVerdict(flow: FlowTuning, tried: Forecast): VerdictBlock {
     before.percentileMs === null
       ? 'only single calls can be forecast, since no row has a run id'
       : movementText(flow, tried) + (budgetMs === null ? '' : `, against a budget of ${formatMs(budgetMs)}`);
-  const text = [`With ${named(tried.changes)}, ${effect}.`, ...effectSentences(flow, tried)].join(' ');
+  const text = [`With ${changesText(tried.changes)}, ${effect}.`, ...effectSentences(flow, tried)].join(' ');
   return verdictBlock(flow, tried.after, 'FORECAST', text, facts([['Mind', conditionsText(tried)]]));
 }
 
@@ -123,5 +121,3 @@ function noteBlocks({ caveats }: FlowTuning, leading: Forecast | null, forecasts
   });
   return notes.length > 0 ? [{ type: 'facts', facts: notes.map((text) => ({ label: 'Note', text })) }] : [];
 }
-
-const muted = (text: string): Block => ({ type: 'text', tone: 'muted', text });

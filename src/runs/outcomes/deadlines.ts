@@ -1,4 +1,5 @@
 import { isAnswer, Status } from '../../core/call-table.js';
+import { addTo } from '../../core/lists.js';
 import { answerOf, attemptRowsOf, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { binomialAtLeast, leastWhole } from '../../stats/binomial.js';
 
@@ -18,10 +19,7 @@ const SHORTEST_DEADLINE_MS = 50;
 export function failAtDeadlines(runs: RunTable, cutOff: readonly number[]): void {
   const { outcome, flow, latencyMs } = runs;
   const byFlow = new Map<number, number[]>();
-  const add = (run: number): void => {
-    const stopped = byFlow.get(flow[run]) ?? [];
-    if (stopped.push(run) === 1) byFlow.set(flow[run], stopped);
-  };
+  const add = (run: number): void => addTo(byFlow, flow[run], run);
   for (let run = outcome.indexOf(RunOutcome.Cancelled); run >= 0; run = outcome.indexOf(RunOutcome.Cancelled, run + 1))
     add(run);
   for (const run of cutOff) add(run);

@@ -2,6 +2,7 @@ import { Clock, Kind, locationOf } from '../../core/call-table.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, writeDuration } from '../../core/duration.js';
 import { counted, formatMs } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
+import { addTo } from '../../core/lists.js';
 import { RunOutcome, type RunTable } from '../../core/run-table.js';
 import { type Groups, itemsOf } from '../ordering.js';
 import { isZoneOffset } from '../rows/time-zones.js';
@@ -20,10 +21,7 @@ export function refuseIdleGaps(runs: RunTable, groups: Groups, percentiles: read
   const { latencyMs, flow, outcome } = runs;
   const longByFlow = new Map<number, number[]>();
   for (let run = 0; run < runs.count; run++) {
-    if (latencyMs[run] > LONG_GAP_MS) {
-      const long = longByFlow.get(flow[run]) ?? [];
-      if (long.push(run) === 1) longByFlow.set(flow[run], long);
-    }
+    if (latencyMs[run] > LONG_GAP_MS) addTo(longByFlow, flow[run], run);
   }
   if (longByFlow.size === 0) return;
   const runsOfFlow = new Int32Array(runs.rows.flow?.names.size ?? 1);

@@ -1,9 +1,9 @@
 import { type CallTable, Kind } from '../../core/call-table.js';
 import type { SkipReason } from '../../core/reports/common.js';
 
-/** The first row of a kind from `from` on; -1 if there is none. A buffer searches bytes many times as fast as an array. */
-export function findKind({ kind: kinds }: CallTable, kind: Kind, from = 0): number {
-  return Buffer.from(kinds.buffer, kinds.byteOffset, kinds.length).indexOf(kind, from);
+/** The first row of a kind ; -1 if there is none. A buffer searches bytes many times as fast as an array. */
+export function findKind({ kind: kinds }: CallTable, kind: Kind): number {
+  return Buffer.from(kinds.buffer, kinds.byteOffset, kinds.length).indexOf(kind);
 }
 
 export function hasKind(rows: CallTable, kind: Kind): boolean {

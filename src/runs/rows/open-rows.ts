@@ -1,4 +1,5 @@
 import { type CallTable, Kind, Mark, Status } from '../../core/call-table.js';
+import { groupBy } from '../../core/lists.js';
 import { copyGroup, type Groups, largestGroup } from '../ordering.js';
 import { discount } from './columns.js';
 import { startOf } from './timestamps.js';
@@ -41,12 +42,7 @@ function withoutEnded(rows: CallTable, open: number[], ended: number[]): number[
   const isTimed = [open, ended].every((list) => list.every((row) => !Number.isNaN(startOf(rows, row))));
   const placeOf = (row: number): number => (isTimed ? startOf(rows, row) : row);
   const latestFirst = (a: number, b: number): number => placeOf(b) - placeOf(a);
-  const endsByKey = new Map<string, number[]>();
-  for (const row of ended.toSorted(latestFirst)) {
-    const ends = endsByKey.get(keyOf(row)) ?? [];
-    endsByKey.set(keyOf(row), ends);
-    ends.push(row);
-  }
+  const endsByKey = groupBy(ended.toSorted(latestFirst), keyOf);
   // A row that is written at the end may be dated a little off, but its middle lies after its own start.
   const isBefore = (end: number, start: number): boolean =>
     isTimed ? placeOf(end) + (latencyMs[end] || 0) / 2 < placeOf(start) - 1 && end < start : end < start;

@@ -6,7 +6,7 @@ import { hasKind } from '../rows/columns.js';
 import { type RunGroups, withoutSideRuns } from '../rows/run-groups.js';
 import { endOf, startOf } from '../rows/timestamps.js';
 
-interface Interval {
+interface TimeRange {
   fromMs: number;
   toMs: number;
 }
@@ -30,14 +30,14 @@ export function cutPauses(rows: CallTable, groups: RunGroups): RunGroups {
   return runs;
 }
 
-function intervalsOf(rows: CallTable, list: Int32Array): Interval[] {
+function intervalsOf(rows: CallTable, list: Int32Array): TimeRange[] {
   const intervals = Array.from(list, (row) => ({ fromMs: startOf(rows, row), toMs: endOf(rows, row) }));
   return intervals.filter(({ fromMs, toMs }) => fromMs < toMs).sort((a, b) => a.fromMs - b.fromMs);
 }
 
 /** Joins those of some intervals, in order of start, that overlap. */
-function joined(intervals: Interval[]): Interval[] {
-  const result: Interval[] = [];
+function joined(intervals: TimeRange[]): TimeRange[] {
+  const result: TimeRange[] = [];
   for (const { fromMs, toMs } of intervals) {
     const last = result.at(-1);
     if (last && fromMs <= last.toMs) last.toMs = Math.max(last.toMs, toMs);
@@ -47,7 +47,7 @@ function joined(intervals: Interval[]): Interval[] {
 }
 
 /** The parts of the pauses in which no call worked. A tool that lasts through a wait for a person is itself waiting. */
-function idlePauses(rows: CallTable, members: Int32Array, pauses: Int32Array): Interval[] {
+function idlePauses(rows: CallTable, members: Int32Array, pauses: Int32Array): TimeRange[] {
   const { kind } = rows;
   const waits = intervalsOf(
     rows,
@@ -59,7 +59,7 @@ function idlePauses(rows: CallTable, members: Int32Array, pauses: Int32Array): I
   };
   const calls = members.filter((row) => kind[row] <= Kind.Queue && !isWaiting(row));
   const busy = joined(intervalsOf(rows, calls));
-  const idle: Interval[] = [];
+  const idle: TimeRange[] = [];
   let next = 0;
   for (const pause of joined(intervalsOf(rows, pauses))) {
     let { fromMs } = pause;
@@ -73,7 +73,7 @@ function idlePauses(rows: CallTable, members: Int32Array, pauses: Int32Array): I
   return idle;
 }
 
-function cutOut(rows: CallTable, members: Int32Array, cuts: Interval[]): void {
+function cutOut(rows: CallTable, members: Int32Array, cuts: TimeRange[]): void {
   const { kind, clock, startMs, endMs, latencyMs, ttftMs } = rows;
   if (startMs === null || cuts.length === 0) return;
   const cutBeforeMs = [0];

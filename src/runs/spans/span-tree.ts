@@ -8,7 +8,7 @@ export const NO_ROW = -1;
 /** How many agents back the one around a row is looked for. */
 const MOST_PARALLEL_AGENTS = 32;
 
-enum Visit {
+enum WalkState {
   NotYet = 0,
   OnPath = 1,
   Done = 2,
@@ -88,17 +88,17 @@ export class SpanTree {
     for (let i = 0; i < count; i++) {
       let length = 0;
       let row = spans[i];
-      for (; row !== NO_ROW && visits[row] === Visit.NotYet; row = parentOf[row]) {
-        visits[row] = Visit.OnPath;
+      for (; row !== NO_ROW && visits[row] === WalkState.NotYet; row = parentOf[row]) {
+        visits[row] = WalkState.OnPath;
         path[length++] = row;
       }
       // Spans that are their own ancestors hold nothing: they become orphans.
-      if (row !== NO_ROW && visits[row] === Visit.OnPath) {
+      if (row !== NO_ROW && visits[row] === WalkState.OnPath) {
         for (let at = path.lastIndexOf(row, length - 1); at < length; at++) parentOf[path[at]] = NO_ROW;
       }
       while (length > 0) {
         const next = path[--length];
-        visits[next] = Visit.Done;
+        visits[next] = WalkState.Done;
         depthOf[next] = parentOf[next] === NO_ROW ? 0 : depthOf[parentOf[next]] + 1;
         ordered.push(next);
       }

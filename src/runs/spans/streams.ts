@@ -1,5 +1,6 @@
 import { type CallTable, Kind } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
+import { addTo } from '../../core/lists.js';
 import { endOf, startOf } from '../rows/timestamps.js';
 import { NO_ROW, type SpanTree } from './span-tree.js';
 import type { Wrappers } from './wrappers.js';
@@ -33,8 +34,7 @@ export class Streams {
       if (kind[row] !== Kind.Tool || above === NO_ROW || kind[above] !== Kind.Model) continue;
       if (this.wrappers.isWrapper(above) || Number.isNaN(endOf(rows, above) + endOf(rows, row))) continue;
       toolsOf ??= new Map();
-      const tools = toolsOf.get(above) ?? [];
-      if (tools.push(row) === 1) toolsOf.set(above, tools);
+      addTo(toolsOf, above, row);
     }
     if (toolsOf === undefined) return;
     const delaysMs = new Map<number, number>();

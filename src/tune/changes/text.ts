@@ -1,5 +1,5 @@
 import { foldName } from '../../analysis/match-design.js';
-import { printable, quote } from '../../core/format.js';
+import { printable, quote, unicodeEscape } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { didYouMean } from '../../stats/nearest-name.js';
 import type { RecordedFlow } from '../replay/recorded-flow.js';
@@ -92,11 +92,8 @@ function spellChange(change: Change, spell: (name: string) => string): string {
 }
 
 /** A name in double quotes, with nothing in it that a terminal would act on. */
-export function inQuotes(name: string): string {
-  return JSON.stringify(name).replace(
-    /[\p{Cc}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+function inQuotes(name: string): string {
+  return JSON.stringify(name).replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]/gu, unicodeEscape);
 }
 
 function resolve(parsed: ParsedChange, catalogue: Catalogue): Change | InputError {

@@ -2,6 +2,7 @@ import { countAbove } from '../../analysis/promises.js';
 import { roundUsd } from '../../analysis/rungs.js';
 import { writeDuration } from '../../core/duration.js';
 import { formatMs } from '../../core/format.js';
+import { sumOf } from '../../core/lists.js';
 import type { Caveat, LadderAdvice, LadderVersion, RungAdvice, TradePoint } from '../../core/reports/tune.js';
 import { percentileOf } from '../../stats/percentile.js';
 import { ceilingCaveats } from '../caveats.js';
@@ -135,7 +136,7 @@ function pointOf(
   const answers = step.calls.reduce((count, call) => count + table.isAnswered[call], addedAnswers);
   const runUsd = forecaster.costOf(replay.addedUsd);
   const rungs = (draft ?? []).slice(0, -1).map(rungAdvice);
-  const total = (key: 'answers' | 'answersCutOff'): number => rungs.reduce((sum, rung) => sum + rung[key], 0);
+  const total = (key: 'answers' | 'answersCutOff'): number => sumOf(rungs, (rung) => rung[key]);
   return {
     version,
     label: labelOf(

@@ -1,6 +1,6 @@
 import { Document, isMap } from 'yaml';
 import { writeDuration } from '../../core/duration.js';
-import { formatShare } from '../../core/format.js';
+import { formatShare, toDigits } from '../../core/format.js';
 import type { LadderVersion, RungAdvice } from '../../core/reports/tune.js';
 import { SHORTEST_MS } from '../changes/candidates.js';
 
@@ -30,6 +30,6 @@ function keysOf({ provider, timeoutMs, retries, backoffMs, hitRate, costUsd }: R
     retries: retries || undefined,
     backoff: retries > 0 && backoffMs >= SHORTEST_MS ? writeDuration(backoffMs) : undefined,
     hitRate: hitRate !== null && hitRate < 1 ? Number(hitRate.toFixed(3)) : undefined,
-    cost: isPriced && costUsd !== null ? Number(costUsd.toPrecision(3)) : undefined,
+    cost: isPriced && costUsd !== null ? toDigits(costUsd, 3) : undefined,
   };
 }

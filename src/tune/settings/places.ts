@@ -1,6 +1,7 @@
 import { attemptsNamed, foldName, rungNamed } from '../../analysis/match-design.js';
 import { type Origin, type Step, stepsOf } from '../../core/design.js';
 import { listed, quote } from '../../core/format.js';
+import { addTo } from '../../core/lists.js';
 import { type Change, keyOf } from '../changes/change.js';
 import type { RecordedFlow } from '../replay/recorded-flow.js';
 import type { RecordedStep } from '../replay/recorded-step.js';
@@ -70,8 +71,7 @@ export class SharedSettings {
       for (const step of flow.steps.values()) {
         for (const { provider } of step.designed ? step.rungs : []) {
           for (const place of placesOf(flow, step, provider)) {
-            if (!this.users.get(place)?.push({ flow, step, provider }))
-              this.users.set(place, [{ flow, step, provider }]);
+            addTo(this.users, place, { flow, step, provider });
           }
         }
       }

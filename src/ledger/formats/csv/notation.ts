@@ -23,7 +23,7 @@ export function findMarks(sample: string, { keys, delimiter }: CsvHeader, option
   const columns = [...latency, ...steps, ...ttft, ...timeout, ...cost].map(({ cell }) =>
     rows.flatMap((row) => tidyNumbers(row[cell] ?? '').match(/\d[\d.,]*/) ?? []),
   );
-  // FieldColumns can be formatted one by one, so a doubtful number is settled by its own column where that can be done.
+  // Columns can be formatted one by one, so a doubtful number is settled by its own column where that can be done.
   const doubtful = columns.filter((numbers) => numbers.some((number) => AMBIGUOUS_NUMBER.test(number)));
   const shown = [...doubtful, ...columns].flat().map(decimalMarkOf).find(Boolean);
   if (shown) return MARKS[shown === '.' ? 'point' : 'comma'];

@@ -1,8 +1,8 @@
-import type { DataPath, Origin } from '../core/design.js';
-import { parseDuration } from '../core/duration.js';
-import { formatMs, quote } from '../core/format.js';
-import { InputError, type Location } from '../core/input-error.js';
-import { LONGEST_MS } from './limits.js';
+import type { DataPath, Origin } from '../../core/design.js';
+import { parseDuration } from '../../core/duration.js';
+import { formatMs, quote } from '../../core/format.js';
+import { InputError, type Location } from '../../core/input-error.js';
+import { LONGEST_MS } from '../limits.js';
 import type { DesignSource } from './source.js';
 
 /** Zero for one of these is a slip: often it is meant as "no limit". */

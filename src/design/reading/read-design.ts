@@ -8,14 +8,14 @@ import {
   ONCE,
   type Step,
   type Times,
-} from '../core/design.js';
-import { listed, quote } from '../core/format.js';
-import { InputError } from '../core/input-error.js';
-import type { ReadingOptions } from '../core/reading.js';
-import { didYouMean } from '../stats/nearest-name.js';
-import { checkCalls, checkSteps } from './limits.js';
-import { laddersOfConfig } from './litellm/ladders.js';
-import { isLiteLlmConfig, type OpenBeside, readConfig } from './litellm/read-config.js';
+} from '../../core/design.js';
+import { listed, quote } from '../../core/format.js';
+import { InputError } from '../../core/input-error.js';
+import type { ReadingOptions } from '../../core/reading.js';
+import { didYouMean } from '../../stats/nearest-name.js';
+import { checkCalls, checkSteps } from '../limits.js';
+import { laddersOfConfig } from '../litellm/ladders.js';
+import { isLiteLlmConfig, type OpenBeside, readConfig } from '../litellm/read-config.js';
 import { DesignPlace } from './place.js';
 import { toAttempts } from './read-attempts.js';
 import type { RawFlow, RawLadder, RawLedger, RawNode } from './schema.js';

@@ -1,8 +1,8 @@
 import type * as z from 'zod/mini';
-import { parseDuration } from '../core/duration.js';
-import { clip, quote } from '../core/format.js';
-import { InputError } from '../core/input-error.js';
-import { didYouMean } from '../stats/nearest-name.js';
+import { parseDuration } from '../../core/duration.js';
+import { clip, quote } from '../../core/format.js';
+import { InputError } from '../../core/input-error.js';
+import { didYouMean } from '../../stats/nearest-name.js';
 import { designSchema } from './schema.js';
 import type { DesignSource } from './source.js';
 

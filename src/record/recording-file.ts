@@ -6,7 +6,7 @@ import { type DialectRow, textOf } from '../ledger/formats/dialects/dialect.js';
 import { withoutFreeText } from '../ledger/table/free-text.js';
 
 /** A new ledger that spans are added to as plain rows. The runtime may add rows too, so each write appends whole lines. */
-export class LedgerFile {
+export class RecordingFile {
   spans = 0;
   readonly path: string;
   private readonly descriptor: number;

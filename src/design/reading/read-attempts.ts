@@ -1,6 +1,6 @@
-import type { Attempts, Spread } from '../core/design.js';
-import { formatMs } from '../core/format.js';
-import { checkLatency, USUAL_HANG_MS } from './limits.js';
+import type { Attempts, Spread } from '../../core/design.js';
+import { formatMs } from '../../core/format.js';
+import { checkLatency, USUAL_HANG_MS } from '../limits.js';
 import type { DesignPlace } from './place.js';
 import type { RawAttempts } from './schema.js';
 

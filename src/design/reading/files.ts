@@ -1,5 +1,5 @@
-import { aboutFile, InputError } from '../core/input-error.js';
-import { MOST_DESIGN_BYTES } from './limits.js';
+import { aboutFile, InputError } from '../../core/input-error.js';
+import { MOST_DESIGN_BYTES } from '../limits.js';
 
 // With an import statement, a bundler would refuse to build the runtime for a host that has no files.
 const { closeSync, existsSync, openSync, readSync } = process.getBuiltinModule('node:fs');

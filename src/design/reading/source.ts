@@ -13,10 +13,10 @@ import {
   type YAMLError,
   type YAMLMap,
 } from 'yaml';
-import type { DataPath } from '../core/design.js';
-import { quote } from '../core/format.js';
-import { InputError, type Location } from '../core/input-error.js';
-import { MOST_NESTING, MOST_STEPS } from './limits.js';
+import type { DataPath } from '../../core/design.js';
+import { quote } from '../../core/format.js';
+import { InputError, type Location } from '../../core/input-error.js';
+import { MOST_NESTING, MOST_STEPS } from '../limits.js';
 
 /** A design or a gateway's configuration as plain data, and the way back from a value to its line. */
 export interface DesignSource {

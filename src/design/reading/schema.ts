@@ -1,10 +1,10 @@
 import * as z from 'zod/mini';
-import { FIELD_NAMES } from '../core/fields.js';
-import { FINDING_IDS } from '../core/finding.js';
-import { formatCount } from '../core/format.js';
-import { DATE_ORDERS, DECIMAL_MARKS, STATUS_NAMES, TIMESTAMP_READINGS, UNIT_NAMES } from '../core/reading.js';
-import { didYouMean } from '../stats/nearest-name.js';
-import { MOST_CALLS, MOST_RETRIES, MOST_RUNGS } from './limits.js';
+import { FIELD_NAMES } from '../../core/fields.js';
+import { FINDING_IDS } from '../../core/finding.js';
+import { formatCount } from '../../core/format.js';
+import { DATE_ORDERS, DECIMAL_MARKS, STATUS_NAMES, TIMESTAMP_READINGS, UNIT_NAMES } from '../../core/reading.js';
+import { didYouMean } from '../../stats/nearest-name.js';
+import { MOST_CALLS, MOST_RETRIES, MOST_RUNGS } from '../limits.js';
 
 // An error about a value completes the sentence "It must be …". Each description is shown by editors.
 
