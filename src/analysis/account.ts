@@ -4,8 +4,9 @@ import { reasonOf } from './fates.js';
 import type { FlowRuns } from './flows.js';
 
 /** What counts against every promise of a flow: its unmeasured runs by their reason, and the rows that were lost. */
-export function unmeasuredOf({ runs, unmeasured, lostRows }: FlowRuns): UnmeasuredCounts {
+export function unmeasuredOf({ runs, unmeasured, lostRows, flowless }: FlowRuns): UnmeasuredCounts {
   const counts: UnmeasuredCounts = lostRows > 0 ? { 'lost-rows': lostRows } : {};
+  if (flowless > 0) counts['no-flow'] = flowless;
   for (const run of unmeasured) {
     const reason = reasonOf(runs, run);
     counts[reason] = (counts[reason] ?? 0) + 1;

@@ -1,10 +1,10 @@
 import { type Check, compared, openCheck } from '../checks/check.js';
 import { hold } from '../checks/verdict.js';
-import { isFailure } from '../core/call-table.js';
+import { isFailure, Mark } from '../core/call-table.js';
 import { scopesOf, stepsOf } from '../core/design.js';
 import type { Comparison, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
 import type { Verdict } from '../core/reports/common.js';
-import { RunOutcome } from '../core/run-table.js';
+import { answerOf, RunOutcome } from '../core/run-table.js';
 import { accountText, totalOf } from '../core/unmeasured.js';
 import { percentileOf } from '../stats/percentile.js';
 import { accountOf, unmeasuredOf } from './account.js';
@@ -108,16 +108,20 @@ function checkFailures(flowRuns: FlowRuns, source: Check['source'], addedFailure
   const checked = { ...check, measured: evidence.over / ended, verdict: evidence.verdict, evidence };
   if (evidence.verdict !== 'over') return checked;
   const failures = new Map<number, number>();
+  let rejected = 0;
   for (const run of included) {
     for (let call = runs.firstCall[run]; call < runs.firstCall[run + 1]; call++) {
+      if (!isFailure(runs.calls.status[call])) continue;
       const step = runs.calls.step[call];
-      if (isFailure(runs.calls.status[call])) failures.set(step, (failures.get(step) ?? 0) + 1);
+      failures.set(step, (failures.get(step) ?? 0) + 1);
+      if (runs.outcome[run] === RunOutcome.Failed && runs.rows.marks[answerOf(runs, call)] & Mark.Rejected) rejected++;
     }
   }
   const named = [...failures].map(([step, count]) => ({ name: runs.rows.step.names.nameOf(step), count }));
   return {
     ...checked,
     deadlineMs: deadlineOf(flowRuns),
+    isRejected: 2 * rejected > evidence.over,
     blamed: named.sort((a, b) => b.count - a.count || byText(a.name, b.name)).at(0)?.name,
   };
 }

@@ -1,3 +1,4 @@
+import { once } from '../core/once.js';
 import { Lack, RunMark, RunOutcome, type RunTable } from '../core/run-table.js';
 import type { UnmeasuredReason } from '../core/unmeasured.js';
 import { ledgerEndMs } from './ledger-end.js';
@@ -18,15 +19,8 @@ export enum Fate {
 export function fatesOf(runs: RunTable, own: Int32Array, budgetMs: number | undefined): Uint8Array {
   const { outcome, latencyMs, marks } = runs;
   const limitMs = budgetMs ?? Number.POSITIVE_INFINITY;
-  let flightMs = budgetMs;
-  const isInFlight = (run: number): boolean => {
-    // Without a budget, a run may be in flight for as long as the longest that ended.
-    flightMs ??= own.reduce(
-      (ms, other) => Math.max(ms, (outcome[other] === RunOutcome.Done && latencyMs[other]) || 0),
-      0,
-    );
-    return runs.startMs[run] >= ledgerEndMs(runs) - flightMs;
-  };
+  const fromMs = once(() => inFlightFromMs(runs, own, budgetMs));
+  const isInFlight = (run: number): boolean => runs.startMs[run] >= fromMs();
   const fateOf = (run: number): Fate => {
     const isLate = latencyMs[run] > limitMs;
     switch (outcome[run]) {
@@ -59,6 +53,21 @@ export function fatesOf(runs: RunTable, own: Int32Array, budgetMs: number | unde
   // Some hits are part of what users get. A ledger of little else, as from a test that repeats itself, proves nothing.
   if (2 * cached.length > counted) for (const i of cached) fates[i] = Fate.Cached;
   return fates;
+}
+
+/**
+ * A run without an end may be in flight if it started from this time on. Leaving such runs out is fair only if the
+ * others had their whole budget to end in. Where most of those started as late, as in a test that starts all its runs
+ * at once, the ledger shows just the quick ones, and no run is in flight.
+ */
+function inFlightFromMs(runs: RunTable, own: Int32Array, budgetMs: number | undefined): number {
+  const { outcome, latencyMs, startMs, isComplete } = runs;
+  if (isComplete) return Number.POSITIVE_INFINITY;
+  const done = own.filter((run) => outcome[run] === RunOutcome.Done);
+  // Without a budget, a run may be in flight for as long as the longest that ended.
+  const fromMs = ledgerEndMs(runs) - (budgetMs ?? done.reduce((ms, run) => Math.max(ms, latencyMs[run] || 0), 0));
+  const recent = done.filter((run) => startMs[run] >= fromMs).length;
+  return 2 * recent > done.length ? Number.POSITIVE_INFINITY : fromMs;
 }
 
 const REASONS: Record<Lack, UnmeasuredReason> = {

@@ -1,5 +1,5 @@
 import { recode } from '../core/call-table.js';
-import { bareFlow, type Flow } from '../core/design.js';
+import { bareFlow, type Flow, hasPromise } from '../core/design.js';
 import { RunOutcome, type RunTable } from '../core/run-table.js';
 import { type Groups, groupByKey } from '../runs/ordering.js';
 import { Fate, fatesOf } from './fates.js';
@@ -32,6 +32,8 @@ export interface FlowRuns {
   unmeasured: Int32Array;
   /** Rows that were invalid or dropped. Each may have been part of any run of any flow. */
   lostRows: number;
+  /** Unmeasured runs that name no flow and are held to no promise. Each may have been a run of this flow. */
+  flowless: number;
   failed: number;
   /** Runs that never ended, whether they are in flight, late or unmeasured. */
   unfinished: number;
@@ -65,8 +67,15 @@ export function selectFlows(
     const own = ordered.subarray(bounds[i], bounds[i + 1]);
     return sortOut(runs, adjust(flow), period ? own.filter((run) => isInPeriod(runs, run, period)) : own);
   });
+  if (names) shareFlowless(selected, selected[flowOfCode[0]]);
   const others = selected.slice(designed.length).filter(({ included, hasRuns }) => hasRuns || included.length > 0);
   return [...selected.slice(0, designed.length), ...others.sort((a, b) => byText(a.flow.name, b.flow.name))];
+}
+
+/** A flow is often named only on a run's record, which is just what a run that hangs never writes. */
+function shareFlowless(flows: readonly FlowRuns[], unnamed: FlowRuns): void {
+  if (hasPromise(unnamed.flow)) return;
+  for (const flowRuns of flows) if (hasPromise(flowRuns.flow)) flowRuns.flowless = unnamed.unmeasured.length;
 }
 
 function groupByFlow({ count, flow }: RunTable, flowOfCode: Int32Array, flowCount: number): Groups {
@@ -111,6 +120,7 @@ function sortOut(runs: RunTable, flow: Flow, own: Int32Array): FlowRuns {
     cancelled: Int32Array.from(byFate[Fate.Cancelled]),
     unmeasured: Int32Array.from(byFate[Fate.Unmeasured]),
     lostRows: hasRuns ? (runs.rows.input.skipped.invalid ?? 0) : 0,
+    flowless: 0,
     failed,
     unfinished,
     inFlight: byFate[Fate.InFlight].length,

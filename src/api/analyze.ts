@@ -19,6 +19,8 @@ export interface AnalyzeOptions extends DesignOptions, FlowOptions {
   baseline?: Ledgers;
   /** A column to break the figures down by. */
   by?: string;
+  /** Whatever wrote the ledgers has exited, so a run without an end is not in flight. */
+  complete?: boolean;
   /** This guards a pipeline, so checking nothing is an error rather than a warning. */
   gate?: boolean;
 }

@@ -129,6 +129,7 @@ const OPTIONS = {
     design,
     gate: flag,
     baseline: ledgers,
+    complete: flag,
     by: text,
   }),
   show: optionsOf<ShowOptions>({ ...READING, ...PERIOD, design, budgetMs: time, run: text }),

@@ -21,11 +21,12 @@ export type FlowOptions = LedgerOptions & PromiseOptions & PeriodOptions & { by?
 /** Reads ledgers, and pairs their runs with the promises of the design and the options. */
 export async function loadFlows(
   ledgers: Ledgers,
-  options: FlowOptions,
+  options: FlowOptions & { complete?: boolean },
   design: Design | null,
 ): Promise<{ runs: RunTable; flows: FlowRuns[] }> {
   checkPromises(options);
   const runs = await loadRuns(ledgers, options, design);
+  runs.isComplete = options.complete;
   const period = periodOf(runs, options);
   const flows = selectFlows(runs, design?.flows ?? [], (flow) => withPromises(flow, options), period);
   if (period) notePeriod(runs, flows, period);

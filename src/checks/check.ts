@@ -20,6 +20,8 @@ export interface Check extends Omit<CheckResult, 'flow' | 'name'> {
   blamed?: string;
   /** The time after their start at which most failed runs end, whichever call they are in. */
   deadlineMs?: number;
+  /** Whether most failures were requests that a provider refused. */
+  isRejected?: boolean;
   /** Runs that were cancelled when already late, if counting them would change the verdict. */
   lateCancels?: number;
   slo?: Slo | null;

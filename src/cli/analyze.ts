@@ -74,8 +74,10 @@ export function analyzeOptions(flags: AnalyzeFlags): AnalyzeOptions {
   };
 }
 
-export async function analyzeAndEmit(ledgers: string[], flags: AnalyzeFlags): Promise<void> {
+export async function analyzeAndEmit(ledgers: string[], flags: AnalyzeFlags, { complete = false } = {}): Promise<void> {
   const { analyze } = await import('../api/analyze.js');
-  const report = await withProgress((onProgress) => analyze(ledgers, { ...analyzeOptions(flags), onProgress }));
+  const report = await withProgress((onProgress) =>
+    analyze(ledgers, { ...analyzeOptions(flags), complete, onProgress }),
+  );
   await emit(report, flags, [...ledgers, ...report.input.files, ...(report.baselineInput?.files ?? []), report.design]);
 }

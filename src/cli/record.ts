@@ -43,7 +43,7 @@ async function run(command: string[], flags: RecordFlags): Promise<void> {
     },
   });
   try {
-    await analyzeAndEmit([ledger], flags);
+    await analyzeAndEmit([ledger], flags, { complete: true });
   } catch (error) {
     if (!(error instanceof InputError && error.retryWith)) throw error;
     // Other flags need only another look at the ledger, and not another run of the agent.

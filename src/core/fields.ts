@@ -26,6 +26,8 @@ export enum Mark {
   Interrupted = 512,
   /** It looks like a call, but its latency is empty. */
   Blank = 1024,
+  /** The provider refused the request itself, so the same request would fail again. */
+  Rejected = 2048,
 }
 
 export interface FieldSpec {
@@ -116,7 +118,11 @@ const TABLE = {
   timeoutFlag: { holds: 'word', names: 'timeout', isAuxiliary: true },
   cancelled: { holds: 'word', names: 'cancelled canceled aborted', isAuxiliary: true },
   finish_reason: { holds: 'word', names: 'finishreason stopreason donereason finishreasons' },
-  cache_hit: { holds: 'flag', mark: Mark.CacheHit, names: 'cachehit cached fromcache iscached iscachehit' },
+  cache_hit: {
+    holds: 'flag',
+    mark: Mark.CacheHit,
+    names: 'cachehit cached fromcache iscached iscachehit wascached servedfromcache cachestatus xcache cache',
+  },
   rate_limited: { holds: 'flag', mark: Mark.RateLimited, names: 'ratelimited throttled' },
   trace_cut: { holds: 'flag', mark: Mark.Cut, names: 'tracecut', isAuxiliary: true },
   answer_only: { holds: 'flag', mark: Mark.AnswerOnly, names: 'answeronly', isAuxiliary: true },

@@ -15,6 +15,10 @@ export const UNMEASURED_REASONS = {
     fix: 'Export whole traces: raise the limit on spans, or fetch every page.',
   },
   'no-run-id': { what: 'had rows without the run id', fix: 'Log run_id on every row.' },
+  'no-flow': {
+    what: 'had no end and named no flow, so may be of this one',
+    fix: 'Log the flow on every row, and end each run in a `finally` block.',
+  },
   'no-length': {
     what: 'had only spans of no length',
     fix: 'Start each span before its call and end it after, rather than both at once.',
@@ -69,7 +73,7 @@ export interface RunAccount {
   /** Answered from a cache, where most runs were. */
   cached: number;
   unmeasured: number;
-  /** The unmeasured runs by their reason, and beside them the rows that were lost. */
+  /** The unmeasured runs by their reason, and beside them the rows that were lost and the runs of no flow. */
   unmeasuredBy: UnmeasuredCounts;
 }
 

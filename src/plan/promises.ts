@@ -15,7 +15,13 @@ export function predictPromises(model: FlowModel): Pick<FlowPlan, 'ttftMs' | 'co
   const ttft = ttftLimit === undefined ? null : { limit: ttftLimit, ...firstToken(model) };
   const cost =
     costLimit === undefined ? null : { limit: costLimit, expected: costUsd ?? 0, lacks: costLacks(steps, costUsd) };
-  return { ttftMs: ttft?.lacks.length === 0 ? ttft.expected : null, costUsd, promises: { ttft, cost } };
+  // Without hit rates the first rung is taken to answer every call, and a free one would make the run look free.
+  const isUnknown = costUsd === 0 && costLacks(steps, costUsd).length > 0;
+  return {
+    ttftMs: ttft?.lacks.length === 0 ? ttft.expected : null,
+    costUsd: isUnknown ? null : costUsd,
+    promises: { ttft, cost },
+  };
 }
 
 function costLacks(nodes: readonly DesignNode[], costUsd: number | null): string[] {

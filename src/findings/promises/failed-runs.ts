@@ -20,29 +20,38 @@ export function failedRuns(checked: CheckedFlow): Remark[] {
       check,
       message: `${share} ${what}, and ${roomText(checked.flow.percentile)}.`,
       fix,
+      ...(checked.tuning?.smallestSet && mendingFix(checked, checked.tuning.smallestSet)),
       replay: (fixer) => retryFix(checked, check, fixer),
     };
   });
 }
 
+function mendingFix(checked: CheckedFlow, forecast: Forecast): Fix {
+  return replayedFix(checked, forecast, `few enough runs fail, and ${latencyText(checked, forecast)}`);
+}
+
 /** The changes that keep every promise, or else the fewest retries that mend the failures of runs that are late anyway. */
 function retryFix(checked: CheckedFlow, { blamed, deadlineMs }: Check, fixer: ReplayFixer): Fix | null {
   if (blamed === undefined || deadlineMs !== undefined) return null;
-  const fixOf = (forecast: Forecast): Fix =>
-    replayedFix(checked, forecast, `few enough runs fail, and ${latencyText(checked, forecast)}`);
   const meeting = fixer.meet('latency');
-  if (meeting) return fixOf(meeting);
+  if (meeting) return mendingFix(checked, meeting);
   if (missed(checked, 'latency').length === 0) return null;
   for (const retries of RETRIES) {
     const forecast = fixer.forecast([`retry ${nameInChange(blamed)} ${retries}`]);
     if (!forecast || !isHarmless(forecast)) continue;
     // While the budget is missed, the long timeouts that `tune` adds as safeguards would be errors of their own.
-    return fixOf({ ...forecast, changes: forecast.changes.filter((change) => !forecast.safeguards.includes(change)) });
+    return mendingFix(checked, {
+      ...forecast,
+      changes: forecast.changes.filter((change) => !forecast.safeguards.includes(change)),
+    });
   }
   return null;
 }
 
-function wordsOf({ tuning, plan }: CheckedFlow, { source, blamed, deadlineMs }: Check): [what: string, fix: string] {
+function wordsOf(
+  { tuning, plan }: CheckedFlow,
+  { source, blamed, deadlineMs, isRejected }: Check,
+): [what: string, fix: string] {
   if (source === 'histograms') {
     const which = `See which with --by ${LABELS.error}, or with \`budget analyze\` on a ledger.`;
     return [`carry an ${LABELS.error}`, `${which} If some were cancelled by their users, name them with --cancelled.`];
@@ -58,6 +67,11 @@ function wordsOf({ tuning, plan }: CheckedFlow, { source, blamed, deadlineMs }: 
     return [
       `failed, most of them about ${formatMs(deadlineMs)} after their start`,
       'That looks like a deadline on the whole run, which no retry gets past. Raise it, or shorten the runs.',
+    ];
+  if (isRejected)
+    return [
+      'failed, most of them on a request that was refused',
+      `No retry mends a bad request, key or prompt. Mend what ${blamed} sends, or give it a fallback.`,
     ];
   const mend = blamed ? `Mend ${blamed}, which fails most often, or give it ` : null;
   return source === 'prediction'

@@ -34,7 +34,7 @@ function tooLongAtMedians(checked: CheckedFlow, check: Check): Remark[] {
   const promise = `promise ${promiseText(check.measured ?? chainMs)}`;
   const fitsOneCall = chainMs / depth <= budgetMs;
   const replay = (fixer: ReplayFixer): Fix | null => {
-    const forecast = fixer.cap() ?? fixer.meet('latency');
+    const forecast = fixer.meet('latency') ?? fixer.cap();
     const replayed = forecast && replayedFix(checked, forecast);
     return replayed && { ...replayed, fix: `${replayed.fix} Or ${promise}.` };
   };

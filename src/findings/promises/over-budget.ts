@@ -63,6 +63,9 @@ function fixFor(checked: CheckedFlow, fixer: ReplayFixer, advice: string, cause:
   const best = fixer.best();
   if (!best || (best.gainMs ?? 0) < LEAST_GAIN * (best.after.percentileMs ?? 0)) return null;
   const partly = `with ${changesText(best.changes)}, ${latencyText(checked, best)}`;
+  const { verdict, obstacle } = best.after;
+  if (verdict !== 'over' && obstacle)
+    return { fix: `${advice} That alone is no pass: ${partly}. ${OBSTACLES[obstacle]} too.` };
   return { fix: `${advice} No change of configuration is enough: ${partly}.` };
 }
 

@@ -72,14 +72,18 @@ export class CallDecoder {
     call.timeoutMs = timeout ? values.limit(row, timeout) : Number.NaN;
     const cost = choices.cost?.pick(row);
     call.costUsd = cost ? values.usd(row, cost) : Number.NaN;
+    // Nothing gives a token in no time, unless it is a cache: 0 is what a logger writes when it saw none.
+    if (call.ttftMs === 0 && !(call.marks & Mark.CacheHit)) call.ttftMs = Number.NaN;
     if (call.status >= Status.Error) settleFailure(call);
     return call;
   }
 
-  /** Whether the row that was just found to be no call names a step, and gives no reason why its latency is empty. */
+  /** Whether the row that was just found to be no call names a step, if its ledger has any, and gives no reason for its empty latency. */
   isBlank(row: Row, binding: Binding): boolean {
     if (this.call.kind > Kind.Queue || binding.isEventLog || wasNotMade(row, binding, this.call)) return false;
-    return Boolean(binding.choices.latency ?? binding.choices.end) && binding.has(row, 'step', 'model', 'provider');
+    const { latency, end, step, model, provider } = binding.choices;
+    if (!(latency ?? end)) return false;
+    return !(step ?? model ?? provider) || binding.has(row, 'step', 'model', 'provider');
   }
 
   /** With `--step-columns`, the latency in each of those columns; NaN where it has none. */
@@ -177,7 +181,6 @@ function settleFailure(call: DecodedCall): void {
     call.status = Status.Timeout;
   if (isFailure(call.status) && !(call.latencyMs > 0))
     call.latencyMs = call.status === Status.Timeout ? call.timeoutMs : Number.NaN;
-  if (call.ttftMs === 0) call.ttftMs = Number.NaN;
 }
 
 /** Whether a row with no latency and no end is a call that started and did not end, rather than another event. */

@@ -69,7 +69,7 @@ function largestPartText({ steps, timeMs, models, runs, slowestRuns }: FlowAnaly
   if (!largest?.timeShare || !timeMs || !runs) return null;
   const idleShare = timeMs.overhead / (timeMs.overhead + timeMs.model + timeMs.tool + timeMs.queue);
   if (idleShare > largest.timeShare) return `${formatShare(idleShare)} of the time passes with no call running.`;
-  const calls = counted(Number((largest.calls / runs.count).toPrecision(2)), 'call');
+  const calls = counted(Number((largest.calls / (runs.inTime + runs.late + runs.failed)).toPrecision(2)), 'call');
   const each =
     runs.count > 1
       ? `${calls} a run, with a median of ${formatMs(largest.latencyMs?.p50 ?? null)}`

@@ -8,7 +8,7 @@ import { WRAPPER_COLUMNS } from '../../core/fields.js';
 import { findKind } from './columns.js';
 
 /** What a holder says of its call that is true of the answering attempt alone. */
-const ANSWER_MARKS = Mark.CacheHit | Mark.Finished | Mark.Aborted | Mark.ErrorReason;
+const ANSWER_MARKS = Mark.CacheHit | Mark.Finished | Mark.Aborted | Mark.ErrorReason | Mark.Rejected;
 const ANSWER_TEXTS = ['provider', ...WRAPPER_COLUMNS.texts] as const;
 const CALL_TEXTS = TEXT_COLUMNS.filter((name) => !ANSWER_TEXTS.includes(name));
 const AMOUNTS = WRAPPER_COLUMNS.numbers.filter((name) => name !== 'ttftMs');

@@ -12,8 +12,25 @@ export interface RunGroups extends Groups {
   looseGroups: number;
 }
 
-/** Rows by their run ids. */
-export function groupById({ run, flow, span, count }: CallTable): RunGroups {
+/** What loggers write where they have no id. An id of all zeros is OpenTelemetry's, and the nil UUID. */
+const PLACEHOLDER_ID = /^<?(unknown|undefined|unset|missing|nil|(0x)?[0-]{16,})>?$/i;
+
+/** Rows by their run ids. A placeholder, which would gather the rows of many runs into one, is no id. */
+export function groupById(rows: CallTable): RunGroups {
+  const groups = groupByCode(rows);
+  const { bounds, looseGroups } = groups;
+  if (rows.run === null || looseGroups === bounds.length - 1) return groups;
+  let largest = looseGroups;
+  for (let group = largest + 1; group < bounds.length - 1; group++)
+    if (bounds[group + 1] - bounds[group] > bounds[largest + 1] - bounds[largest]) largest = group;
+  const { codes, names } = rows.run;
+  const code = codes[groups.order?.[bounds[largest]] ?? bounds[largest]];
+  if (!PLACEHOLDER_ID.test(names.nameOf(code))) return groups;
+  for (let row = 0; row < rows.count; row++) if (codes[row] === code) codes[row] = 0;
+  return groupById(rows);
+}
+
+function groupByCode({ run, flow, span, count }: CallTable): RunGroups {
   const ids = run?.codes ?? new Int32Array(count);
   const idCount = run?.names.size ?? 1;
   if (flow === null) return withoutEmpty(groupByKey(ids, idCount), 1);

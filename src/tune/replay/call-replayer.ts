@@ -162,8 +162,8 @@ export class CallReplayer {
     }
     // A call that gave up on the rung would do so again, unless its retries are changed.
     if (this.isAnswered || (rung.retries === undefined && isFailure(table.status[end - 1]))) return end;
-    // An error that outlasted its recorded retries is taken to last.
-    const isLasting = retries > 0 && table.status[end - 1] === Status.Error;
+    // An error that outlasted its recorded retries is taken to last, and so is the refusal of a request.
+    const isLasting = (retries > 0 || table.isRejected(end - 1)) && table.status[end - 1] === Status.Error;
     for (const { limits } = rung; isRetried(ending, limits, retries); ) {
       const startMs = Math.max(this.ms + backoffBeforeMs(limits, ++retries), this.heldUntilMs);
       const at = isLasting ? end - 1 : this.borrowAttempt(visit, startMs);

@@ -138,6 +138,7 @@ function sampleOf(flowRuns: FlowRuns, mostCalls: number): FlowRuns {
     included: keptIncluded,
     unmeasured: unmeasured.filter(isKept),
     lostRows: Math.ceil(lostRows * share),
+    flowless: Math.ceil(flowRuns.flowless * share),
     failed: keptIncluded.filter((run) => runs.outcome[run] === RunOutcome.Failed).length,
   };
 }

@@ -231,6 +231,10 @@ export class ReplayTable {
     return (this.runTable.rows.marks[this.row[at]] & Mark.RateLimited) !== 0;
   }
 
+  isRejected(at: number): boolean {
+    return (this.runTable.rows.marks[this.row[at]] & Mark.Rejected) !== 0;
+  }
+
   /** From an attempt's start to that of its retry; null if it had none. */
   retriedAfterMs(at: number): number | null {
     const isRetried = this.rung[at + 1] === this.rung[at] && this.offsetMs[at + 1] > this.offsetMs[at];

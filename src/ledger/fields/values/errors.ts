@@ -5,6 +5,13 @@ export const isTimeout = (text: string): boolean => /time[ _d-]*out|deadline/i.t
 export const isRateLimit = (text: string): boolean =>
   /(?<![\w.])429(?!\d)|rate[ _-]?limit|too[ _]?many[ _]?requests|throttl|resource[ _]?exhausted/i.test(text);
 
+const REJECTION_CODE = /^(http[ _]?|(error |status )code:? )?(40[0-5]|41[03]|422)(?!\d)/i;
+const REJECTION_WORDS =
+  /bad[ _]?request|invalid[ _]?(request|argument|api[ _]?key)|context[ _]?(length|window)|prompt is too long|content[ _]?(policy|filter)|unauthori[sz]ed|authentication|permission[ _]?denied|forbidden|unprocessable|insufficient[ _]?quota/i;
+
+/** Whether the fault lies in the request or the account, so that a retry cannot mend it. */
+export const isRejection = (text: string): boolean => REJECTION_CODE.test(text) || REJECTION_WORDS.test(text);
+
 const CANCELLATION_CLASS = /^[\w.]*(Cancell?ed|Abort)(Error|Exception)\b/i;
 const CANCELLATION_WORDS =
   /^((user[ _]|context )?cancell?ed( by user)?$|aborted$|(this|the) (operation was|user) aborted|request was aborted)/i;

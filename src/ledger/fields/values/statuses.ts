@@ -1,7 +1,7 @@
 import { Status } from '../../../core/call-table.js';
 import { FIELDS, type Field, fieldsWhere, Mark } from '../../../core/fields.js';
 import type { ReadingOptions, StatusName } from '../../../core/reading.js';
-import { isCancellation, isInterrupt, isRateLimit, isTimeout } from './errors.js';
+import { isCancellation, isInterrupt, isRateLimit, isRejection, isTimeout } from './errors.js';
 import { plainWord, UNKNOWN_WORD, vocabulary, WordReader } from './words.js';
 
 /** What a word means is one number: a status in its low bits, and marks above them. */
@@ -14,6 +14,7 @@ const BARE_FAILURE = /^((status_?code_?)?err(or(ed)?)?|fail(ed|ure)?|exception|t
 /** The marks that the words of a failure give. */
 function reasonIn(text: string): number {
   if (isRateLimit(text)) return marked(Mark.RateLimited | Mark.ErrorReason);
+  if (isRejection(text)) return marked(Mark.Rejected | Mark.ErrorReason);
   return BARE_FAILURE.test(text) ? 0 : marked(Mark.ErrorReason);
 }
 
@@ -87,6 +88,14 @@ function ofErrorText(text: string): number {
   return ((/^\d+(\.0)?$/.test(text) ? httpStatus(text) : undefined) ?? errorStatus(text)) | reasonIn(text);
 }
 
+/** Some finish reasons say that the reply did not finish. */
+function ofFinishReason(text: string): number {
+  const word = plainWord(text);
+  if (word === 'error' || word === 'timeout') return errorStatus(word);
+  if (/^(abort(ed)?|cancell?ed)$/.test(word)) return Status.Cancelled | marked(Mark.Aborted);
+  return text === '[]' ? 0 : marked(Mark.Finished);
+}
+
 const flag =
   (ifTrue: number, ifFalse: number, otherwise: (text: string) => number = () => Status.Unstated) =>
   (text: string): number => {
@@ -104,11 +113,11 @@ const MEANINGS: Partial<Record<Field, (text: string) => number>> = {
   // A bare `timeout` holds a limit as often as a flag.
   timeoutFlag: (text: string): number => (/^true$/i.test(text) ? Status.Timeout : Status.Unstated),
   cancelled: flag(Status.Cancelled, Status.Unstated),
-  finish_reason: (text) => (text === '[]' ? 0 : marked(Mark.Finished)),
+  finish_reason: ofFinishReason,
 };
 for (const field of fieldsWhere(({ holds }) => holds === 'flag')) {
   // Any other number is a count, such as of the tokens that were `cached`.
-  const isSet = (text: string): boolean => truthOf(text) === 1 && !(Number(text) > 1);
+  const isSet = (text: string): boolean => (truthOf(text) === 1 && !(Number(text) > 1)) || /^hit\b/i.test(text);
   MEANINGS[field] = (text) => (isSet(text) ? marked(FIELDS[field].mark as Mark) : 0);
 }
 

@@ -1,4 +1,4 @@
-import { isCancellation, isInterrupt, isRateLimit, isTimeout } from '../../../fields/values/errors.js';
+import { isCancellation, isInterrupt, isRateLimit, isRejection, isTimeout } from '../../../fields/values/errors.js';
 import { type OwnFields, textOf } from '../dialect.js';
 
 const CLASS_NAME = /^[\w.]{0,80}(Error|Exception)\b/;
@@ -27,6 +27,7 @@ function errorWord(type: string, summary: string, isRateLimited = false): string
   if (TIMEOUT_CODES.test(type)) return type;
   if (isTimeout(type) || (isTimeout(summary) && !isRateLimited)) return 'timeout';
   if (isCancellation(type) || isCancellation(summary)) return 'cancelled';
+  if (!isRateLimited && !isRejection(type) && isRejection(summary)) return 'BadRequestError';
   if (ERROR_TYPE.test(type)) return type;
   if (/^(error|true)?$/i.test(summary)) return 'error';
   return CLASS_NAME.exec(summary)?.[0] ?? 'OtherError';

@@ -1,0 +1,105 @@
+// Ways in which slow or failed runs could drop out of a verdict.
+import { describe, expect, test } from 'vitest';
+import { analyze } from '../../src/api/analyze.js';
+import { plan } from '../../src/api/plan.js';
+import { tune } from '../../src/api/tune.js';
+import { analyzed } from '../support/analyze.js';
+import { iso, span, times } from '../support/ledgers.js';
+
+const MINUTE = 60_000;
+const budgetMs = 10_000;
+/** Three of every ten runs. */
+const isHit = (i) => i % 10 < 3;
+const chat = (i, ms, more = {}) => span(`r${i}`, 'chat', MINUTE * i, MINUTE * i + ms, { kind: 'model', ...more });
+const errorsOf = ({ findings }) => findings.filter(({ severity }) => severity === 'error').map(({ id }) => id);
+
+describe('a run without an end', () => {
+  const record = (i, startMs, hasEnd) => ({
+    run_id: `r${i}`,
+    kind: 'run',
+    start: iso(startMs),
+    ...(hasEnd && { end: iso(startMs + 3000) }),
+  });
+
+  test('is not in flight where all runs started at once', async () => {
+    const { runs, report } = await analyzed(
+      times(100, (i) => record(i, i, !isHit(i))),
+      { budgetMs },
+    );
+    expect([runs.inFlight, runs.unmeasured, errorsOf(report)]).toEqual([0, 30, ['unmeasured-runs']]);
+  });
+
+  test.each([
+    [false, { inFlight: 30, unmeasured: 0 }],
+    [true, { inFlight: 0, unmeasured: 30 }],
+  ])('at the end of a busy ledger, with complete: %s', async (complete, account) => {
+    const rows = times(300, (i) => record(i, 100 * i, i < 270));
+    expect((await analyzed(rows, { budgetMs, complete })).runs).toMatchObject(account);
+  });
+
+  test('counts against a flow that only its missing record would have named, in every command', async () => {
+    const records = times(100, (i) => [
+      chat(i, 1000),
+      ...(isHit(i) ? [] : [{ ...record(i, MINUTE * i, true), flow: 'answer' }]),
+    ]);
+    const [ledger, options] = [[{ records }], { design: { flows: { answer: { budget: '10s' } } } }];
+    const reports = [await analyze(ledger, options), await plan({ ...options, ledger }), await tune(ledger, options)];
+    expect(reports.map(errorsOf)).toEqual(times(3, () => [['unmeasured-runs']]));
+    expect(reports[0].flows[0].runs.unmeasuredBy).toEqual({ 'no-flow': 30 });
+  });
+});
+
+test.each([[{}], [{ runPerRow: true }]])(
+  'an empty latency in a ledger without steps is unmeasured: %j',
+  async (more) => {
+    const rows = times(100, (i) => ({ run_id: `r${i}`, latency_ms: isHit(i) ? null : 900 }));
+    expect((await analyzed(rows, { budgetMs, ...more })).runs).toMatchObject({ inTime: 70, unmeasured: 30 });
+  },
+);
+
+test.each(['unknown', 'undefined', '0'.repeat(32)])('%s is no run id', async (run_id) => {
+  const rows = times(100, (i) => [
+    chat(i, 1000),
+    span(isHit(i) ? run_id : `r${i}`, 'save', MINUTE * i + 1000, MINUTE * i + 2000),
+  ]);
+  expect((await analyzed(rows, { budgetMs })).runs.unmeasuredBy).toEqual({ 'no-run-id': 30 });
+});
+
+test('a first token of 0 is none', async () => {
+  const rows = times(100, (i) => chat(i, 5000, { ttft_ms: isHit(i) ? 0 : 200 }));
+  expect((await analyzed(rows, { ttftMs: 1000 })).finding('unmeasured-runs').message).toContain(
+    '30 had no first token',
+  );
+});
+
+test.each(['cache', 'cache_status'])('a %s of HIT is a reply from a cache', async (column) => {
+  const rows = times(100, (i) => chat(i, i < 4 ? 12_000 : 5, { [column]: i < 4 ? 'MISS' : 'HIT' }));
+  expect((await analyzed(rows, { budgetMs })).runs).toMatchObject({ late: 4, cached: 96 });
+});
+
+test.each(['error', 'abort'])('a finish reason of %s, always after 5 s, is a failure', async (reason) => {
+  const rows = times(100, (i) => chat(i, isHit(i) ? 5000 : 1000, { finish_reason: isHit(i) ? reason : 'stop' }));
+  expect((await analyzed(rows, { budgetMs })).runs.failed).toBe(30);
+});
+
+describe('the fix for failed runs', () => {
+  const failing = (error) => [{ records: times(400, (i) => chat(i, 900 + i, i % 10 ? {} : { error })) }];
+  const options = { design: false, budgetMs };
+
+  test.each(['400', 'AuthenticationError', 'The context length of this model is exceeded'])(
+    'retries no request that was refused with %s',
+    async (error) => {
+      for (const command of [analyze, tune]) {
+        const [{ changes, fix }] = (await command(failing(error), options)).findings;
+        expect([changes, fix]).toEqual([undefined, expect.stringContaining('No retry')]);
+      }
+    },
+  );
+
+  test('retries an error of the server, in analyze and in tune', async () => {
+    for (const command of [analyze, tune])
+      expect((await command(failing('503'), options)).findings[0].changes).toEqual([
+        expect.stringMatching(/^retry chat/),
+      ]);
+  });
+});
