@@ -111,8 +111,7 @@ test('one set of runs gives the same figures as JSONL, CSV and OTLP, in any orde
     );
   const figures = async (text) => {
     const { report } = await analyzed(text, { budgetMs: 2000 });
-    // A fix comes from a replay, whose random draws follow the order of the rows.
-    return [report.flows, report.findings.map(({ fix, changes, forecast, ...finding }) => finding)];
+    return [report.flows, report.findings];
   };
   await fc.assert(
     fc.asyncProperty(

@@ -44,6 +44,11 @@ describe('a hedge', () => {
     expect((await tuned(rows, { budgetMs: 10_000 })).suggestions).toEqual([]);
   });
 
+  it('is not advised where it would repeat a large share of the calls', async () => {
+    const rows = times(400, (i) => sequence(i, modelCall('write', 1000, 100, { waitMs: 100 * 2 ** ((i * 7) % 8) })));
+    expect((await tuned(rows, { budgetMs: 2000 })).suggestions).toEqual([]);
+  });
+
   it('moves with a new delay where the ledger was recorded under another', async () => {
     const rows = times(100, (i) => {
       const row = { run_id: `r${i}`, step: 'lookup', call_id: 'c', start_ms: 0, latency_ms: 100 };

@@ -10,6 +10,7 @@ import { type Change, type ChangeDefinition, changeOf, type Proposal } from './c
 export const FEWEST_ANSWERS = 20;
 /** Less than this is no pattern. */
 const [FEWEST_STALLS, FEWEST_RUNS] = [2, 10];
+const MOST_REPEATED = 0.2;
 const [RARE_LOSS, MOST_RETRIES] = [0.0002, 3];
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10];
 /** No timer is worth setting for less. */
@@ -71,7 +72,10 @@ export function showsStalls(step: RecordedStep, rung: RecordedRung, timesMs: Flo
   const farOut = countAbove(timesMs, 2 * limitMs);
   const isBlind = !step.outputTokens && !rung.isStreaming;
   if (farOut < FEWEST_STALLS || (isBlind && step.runs < FEWEST_RUNS)) return false;
-  return farOut >= (isBlind ? 0.7 : 0.25) * countAbove(timesMs, limitMs);
+  const repeated = countAbove(timesMs, limitMs);
+  // Repeating a large share of the attempts is only for a provider that plainly stalls that often.
+  if (repeated > MOST_REPEATED * timesMs.length) return farOut >= 0.9 * repeated && 2 * repeated <= timesMs.length;
+  return farOut >= (isBlind ? 0.7 : 0.25) * repeated;
 }
 
 /** The retries that leave hardly a call unanswered if this share of the attempts fails. */

@@ -15,6 +15,8 @@ export type LadderDraft = { rung: RecordedRung; timeoutMs: number }[];
 const MOST_FREE_RUNGS = 6;
 /** The percentile of its answers that a rung lets through: in a patient ladder, and a paid one in a hurried ladder. */
 const [GENEROUS, TIGHT] = [99.5, 95];
+/** A timeout on the last rung fails the run, so even a tight line item leaves it this factor above its answers. */
+const LEAST_HEADROOM = 1.15;
 
 /** Where prices do not tell them apart, the last rung is taken to be the paid one, as ladders are built. */
 function byPrice({ ladder }: RecordedStep): { free: RecordedRung[]; paid: RecordedRung[] } {
@@ -61,13 +63,13 @@ export function worstCaseOf(draft: LadderDraft): number {
   return draft.reduce((ms, { rung, timeoutMs }) => ms + (rungWorstCaseMs({ ...rung.limits, timeoutMs }) ?? 0), 0);
 }
 
-/** Gives the last rung what the others leave of the line item, unless that would cut off more than a few answers. */
+/** Gives the last rung what the others leave of the line item, unless that would come near more than a few answers. */
 export function fitted(draft: LadderDraft, lineItemMs: number | null): LadderDraft {
   if (lineItemMs === null) return draft;
   const { rung, timeoutMs } = draft[draft.length - 1];
   const spareMs = (lineItemMs - worstCaseOf(draft)) / (rung.retries + 1);
   const remainderMs = Math.min(Math.floor(timeoutMs + spareMs), Math.ceil(rung.limits.timeoutMs ?? Infinity));
-  const lost = countAbove(rung.attemptTimes().answersMs, remainderMs);
+  const lost = countAbove(rung.attemptTimes().answersMs, remainderMs / LEAST_HEADROOM);
   const isKept = remainderMs > 0 && lost <= (1 - GENEROUS / 100) * rung.answers;
   return isKept ? draft.with(-1, { rung, timeoutMs: remainderMs }) : draft;
 }

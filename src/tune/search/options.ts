@@ -1,4 +1,5 @@
 import type { Change } from '../changes/change.js';
+import { hedge } from '../changes/definitions/hedge.js';
 import { CHANGES } from '../changes/table.js';
 import { byPromise, firstNearFastest, type SampledReplay, type Trial } from './sampled-replay.js';
 
@@ -30,6 +31,13 @@ export interface Restriction {
 
 export const UNRESTRICTED: Restriction = { allows: () => true, widen: (changes) => changes, mayRepeatTools: true };
 
+/** A hedge adds load. Unless it meets the goal, it must save at least half as large a share of the time as it adds to the cost. */
+function isWasteful(trial: Trial, sample: SampledReplay): boolean {
+  if (trial.changes[0].definition !== hedge || trial.addedCost <= DEARER || sample.isInTime(trial)) return false;
+  const { ms, meanMs } = sample.unchanged;
+  return 2 * Math.max(1 - trial.ms / ms, 1 - trial.meanMs / meanMs) < trial.addedCost;
+}
+
 export function findOptions(sample: SampledReplay, { allows, widen, mayRepeatTools }: Restriction): SearchOptions {
   const { unchanged } = sample;
   const { recorded } = sample.forecaster;
@@ -44,7 +52,7 @@ export function findOptions(sample: SampledReplay, { allows, widen, mayRepeatToo
       .filter((changes) => !sample.forecaster.skipsAll(changes) && allows(changes))
       .map((changes) => sample.try(changes))
       .filter((trial) => trial.isFree && (mayRepeatTools || !trial.repeatsTool))
-      .filter((trial) => byPromise(trial, unchanged) < -1e-4 * unchanged.ms);
+      .filter((trial) => byPromise(trial, unchanged) < -1e-4 * unchanged.ms && !isWasteful(trial, sample));
     const [fastest] = trials.toSorted(byPromise);
     const isBargain = ({ ms, addedCost }: Trial): boolean =>
       addedCost < fastest.addedCost - DEARER && unchanged.ms - ms >= MOST_OF_THE_GAIN * (unchanged.ms - fastest.ms);
