@@ -11,6 +11,8 @@ const BAND_EDGES = [25, 50, 70, 85, 95];
 const BANDS = BAND_EDGES.length + 1;
 /** A group with fewer visits than this says too little, and a wider one is drawn from. */
 const FEWEST_ALIKE = 20;
+/** Fewer visits than this misjudge a rung's rare hangs by more than the visits of the other kind are biased. */
+const FEWEST_OWN_KIND = 300;
 
 /** The recorded visits to one step's rungs. One stands in wherever a replayed call makes an attempt that it never made. */
 export class VisitPool {
@@ -59,19 +61,18 @@ export class VisitPool {
   }
 
   /**
-   * A visit for a call that reaches a rung for the first time: from a run about as slow as its own, and after a miss
-   * only if the call had one. -1 if the rung has no visits.
+   * A visit for a call that reaches a rung for the first time: from a run about as slow as its own, and if there are
+   * enough such visits, after a miss only if the call had one. -1 if the rung has no visits.
    */
   drawAlike(rung: number, call: number, hasMissed: boolean): number {
     const { bounds } = this;
-    const alike = (2 * rung + Number(hasMissed)) * BANDS;
-    const band = this.bands[this.table.run[call]];
+    const sizeOf = (group: number, groups: number): number => bounds[group + groups] - bounds[group];
+    const own = (2 * rung + Number(hasMissed)) * BANDS;
     const other = (2 * rung + Number(!hasMissed)) * BANDS;
-    const hasEnough = (group: number, groups: number): boolean =>
-      bounds[group + groups] - bounds[group] >= FEWEST_ALIKE;
-    if (hasEnough(alike + band, 1)) return this.drawFrom(alike + band, 1, scatter(call, rung));
-    if (hasEnough(alike, BANDS)) return this.drawFrom(alike, BANDS, scatter(call, rung));
-    if (hasEnough(other + band, 1)) return this.drawFrom(other + band, 1, scatter(call, rung));
+    const kind = sizeOf(own, BANDS) >= Math.min(FEWEST_OWN_KIND, sizeOf(other, BANDS)) ? own : other;
+    const band = kind + this.bands[this.table.run[call]];
+    if (sizeOf(band, 1) >= FEWEST_ALIKE) return this.drawFrom(band, 1, scatter(call, rung));
+    if (sizeOf(kind, BANDS) >= FEWEST_ALIKE) return this.drawFrom(kind, BANDS, scatter(call, rung));
     return this.drawFrom(2 * rung * BANDS, 2 * BANDS, scatter(call, rung));
   }
 
