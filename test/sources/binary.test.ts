@@ -2,6 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { context, SpanStatusCode, trace } from '@opentelemetry/api';
 import { JsonTraceSerializer, ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '@opentelemetry/sdk-trace-base';
+import { duration, TimeUnit, tableFromArrays, tableToIPC } from '@uwdata/flechette';
 import fc from 'fast-check';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, test } from 'vitest';
@@ -107,6 +108,26 @@ describe('Parquet', () => {
       kvMetadata: [{ key: 'pandas', value }],
     });
     expect((await analyzed(file)).runs.latencyMs.p50).toBe(3);
+  });
+
+  test('takes the unit of other durations from its Arrow schema', async () => {
+    const table = tableFromArrays({ latency_ms: [] }, { types: { latency_ms: duration(TimeUnit.MICROSECOND) } });
+    const value = Buffer.from(tableToIPC(table, { format: 'stream' })).toString('base64');
+    const file = parquetOf([RUN_IDS, column('latency_ms', 'INT64', () => 1500n)], {
+      kvMetadata: [{ key: 'ARROW:schema', value }],
+    });
+    expect((await analyzed(file)).runs.latencyMs.p50).toBe(3);
+  });
+
+  test('keeps ids apart that are bytes and no text, and reads usage that is JSON text', async () => {
+    const { runs, steps } = await analyzed(
+      parquetOf([
+        column('trace_id', 'BYTE_ARRAY', (i) => Uint8Array.of(200 + i)),
+        column('latency_ms', 'DOUBLE', () => 5),
+        column('usage', 'STRING', () => '{"completion_tokens":7}'),
+      ]),
+    );
+    expect([runs.count, steps[0].outputTokens.p50]).toEqual([10, 7]);
   });
 
   test('that is cut short is refused as such', async () => {

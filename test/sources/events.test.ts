@@ -40,6 +40,26 @@ test.each([
   ['hooks', logOf(named('hook_event_name', 'BeforeModel', 'AfterModel', 'PreToolUse', 'PostToolUse'))],
   ['constants', logOf(named('eventType', 'LLM_CALL_STARTED', 'LLM_CALL_COMPLETED', 'TOOL_BEGIN', 'TOOL_DONE'))],
   ['messages', logOf(named('msg', 'Calling LLM', 'LLM call finished in 1s', 'Starting tool', 'Finished tool'))],
+  ['words without a break', logOf(named('event', 'llmstart', 'llmend', 'toolstart', 'toolend'))],
+  ['sending and closing', logOf(named('event', 'llm_prompt_sent', 'llm_received', 'tool:open', 'tool:close'))],
+  ['a column of any name', logOf(named('what', 'llm_start', 'llm_end', 'tool_start', 'tool_end'))],
+  ['a column of any name, in CSV', csv(logOf(typed('lifecycle', 'start', 'complete')))],
+  ['a time of any name', logOf(PLAIN, (ms) => ({ occurred_at: iso(ms) }))],
+  ['the time since the run began', logOf(PLAIN, (ms) => ({ elapsed_ms: ms }))],
+  ['that time beside a date', logOf(PLAIN, (ms) => ({ ts: iso(ms), elapsed_s: ms / 1000 }))],
+  [
+    "a logger's name",
+    logOf((isModel, isEnd) => ({
+      levelname: 'INFO',
+      name: 'app',
+      message: `${isEnd ? 'Finished' : 'Starting'} ${isModel ? 'LLM' : 'search'}`,
+    })),
+  ],
+  [
+    'each call told twice',
+    [...logOf(PLAIN), ...logOf(named('event', 'llm_request', 'llm_response', 'tool_call', 'tool_result'))],
+  ],
+  ['a call that is asked for and then starts', [event(905, 'tool_call', { tool: 'search' }), ...logOf(PLAIN)]],
   ['a column for the phase', logOf(typed('phase', 'begin', 'end'))],
   ['a status', logOf(typed('status', 'started', 'success'))],
   [
@@ -69,6 +89,12 @@ test('a tool_call that never has a result is no call that hangs, but its run las
   const ledger = logOf(named('event', 'llm_start', 'llm_end', 'tool_call', 'tool_call'));
   const { runs, chain } = await analyzed([...ledger, event(3000, 'tool_call')]);
   expect([runs.count, runs.latencyMs.p50, chain.calls.p50]).toEqual([1, 3000, 2]);
+});
+
+test('a clock that --field names gives the times', async () => {
+  const ledger = logOf(PLAIN, (ms) => ({ monotonic: 50 + ms / 1000 }));
+  const { runs } = await analyzed(ledger, { fields: { timestamp: 'monotonic' }, unit: 's' });
+  expect(runs.latencyMs.p50).toBe(2420);
 });
 
 test('a failure counts though its start was not logged', async () => {
@@ -230,6 +256,52 @@ describe('a Claude Code transcript', () => {
     const files = { 'p/a.jsonl': jsonl(TURN), 'p/b.jsonl': jsonl(TURN), 'p/a/subagents/agent-1.jsonl': jsonl(own) };
     const { runs, chain } = budgetJson('analyze p', { files }).report.flows[0];
     expect([runs.count, chain.calls.p50]).toEqual([1, 3]);
+  });
+
+  describe('with sub-agents', () => {
+    const task = (id, subagent_type, prompt) => ({ ...use(id, 'Task'), input: { subagent_type, prompt } });
+    /** Its prompt, a reply, a search of 500 ms and a last reply, each of which follows the one before. */
+    const subAgent = (from, prompt) =>
+      [
+        user(from, prompt),
+        reply(from + 300, `a${from}`, use(`grep${from}`, 'Grep')),
+        result(from + 800, `grep${from}`),
+        reply(from + 1500, `b${from}`, TEXT),
+      ].map((one, i, all) => ({ ...one, isSidechain: true, parentUuid: all[i - 1]?.uuid ?? null }));
+    const callsOf = ({ steps }) => Object.fromEntries(steps.map(({ name, calls }) => [name, calls]));
+
+    test('gives parallel ones among its own lines their calls, by their prompts', async () => {
+      const mixed = [...subAgent(1010, 'second'), ...subAgent(1020, 'first')];
+      const rows = await rowsOf([
+        ...[
+          user(0, 'x'),
+          reply(900, 'a', task('t', 'Explore', 'first')),
+          reply(1000, 'a', task('u', 'Plan', 'second')),
+        ],
+        ...mixed.sort((a, b) => a.timestamp.localeCompare(b.timestamp)),
+        ...[result(2600, 't'), result(2600, 'u'), reply(3000, 'b', TEXT)],
+      ]);
+      const calls = (step) => [
+        { kind: 'Agent', scope: step, latencyMs: 1500 },
+        { kind: 'Model', step, latencyMs: 300 },
+        { step: 'Grep', latencyMs: 500 },
+        { kind: 'Model', step, latencyMs: 700 },
+      ];
+      expect(rows.slice(5)).toMatchObject([...calls('Explore'), ...calls('Plan')]);
+      expect(rows[4]).toMatchObject({ kind: 'Model', latencyMs: 400 });
+    });
+
+    test.each([
+      ['p/s/subagents/agent-7.jsonl', 2600, { m: 2, Explore: 2, Grep: 1 }],
+      ['p/agent-7.jsonl', 2600, { m: 2, Explore: 2, Grep: 1 }],
+      ['p/agent-7.jsonl', 1020, { m: 2, Task: 1 }],
+    ])('reads %s once, if it ran while its tool call waited (until %i)', (path, endMs, calls) => {
+      const ended = { ...result(endMs, 't'), sessionId: 's', toolUseResult: { agentId: '7' } };
+      const main = [user(0, 'x'), reply(1000, 'a', task('t', 'Explore')), ended, reply(3000, 'b', TEXT)];
+      const files = { 'p/s.jsonl': jsonl(main), [path]: jsonl(subAgent(1010, 'x')) };
+      const [flow] = budgetJson('analyze p', { files }).report.flows;
+      expect([flow.runs.count, flow.runs.latencyMs.p50, callsOf(flow)]).toEqual([1, 3000, calls]);
+    });
   });
 
   test('has a run for each turn, without the time between turns or the commands that ask the model nothing', async () => {

@@ -186,3 +186,19 @@ describe('MLflow', () => {
     expect(await rowsOf(csv([listing]))).toMatchObject([{ kind: 'Run', latencyMs: 3000, status: 'Error' }]);
   });
 });
+
+test('a CSV cell that holds a whole usage object gives its counts', async () => {
+  const rows = await rowsOf(csv([{ run_id: 'r', latency_ms: 5, model: 'm', usage: JSON.stringify(OPENAI_USAGE) }]));
+  expect(rows[0].tokens).toEqual(TOKENS);
+});
+
+test("each row of Langfuse's table of traces is a run, though they share a session", async () => {
+  const traces = ['a', 'b'].map((id) => ({
+    id,
+    timestamp: `"${iso(0)}"`,
+    sessionId: 's',
+    bookmarked: false,
+    latency: 1.5,
+  }));
+  expect((await analyzed(csv(traces), { unit: 's' })).runs).toMatchObject({ count: 2, latencyMs: { p50: 1500 } });
+});

@@ -10,6 +10,38 @@ const node = (name, namespace = `${name}:1`) => ({
   metadata: JSON.stringify({ langgraph_node: name, langgraph_checkpoint_ns: namespace }),
 });
 
+test.each([
+  ['a bare model with tokens', { model: 'm', prompt_tokens: 100, completion_tokens: 20 }],
+  ['llm.model', { 'llm.model': 'm', 'llm.usage.input_tokens': 100, 'llm.usage.output_tokens': 20 }],
+  [
+    'Genkit',
+    {
+      'genkit:metadata:subtype': 'model',
+      'genkit:name': 'm',
+      'genkit:output': JSON.stringify({
+        text: '"usage":{"inputTokens":1}',
+        usage: { inputTokens: 100, outputTokens: 20 },
+      }),
+    },
+  ],
+])('%s makes a model call', async (_, attributes) => {
+  expect(await rowOf({ attributes })).toMatchObject({
+    kind: 'Model',
+    model: 'm',
+    tokens: [100, 20, undefined, undefined],
+  });
+});
+
+test('a bare model makes a model call only of a span that seems one, and tool.name makes a tool call', async () => {
+  const spans = [
+    ['llm_request', { model: 'm' }],
+    ['save', { model: 'User' }],
+    ['x', { 'tool.name': 'search' }],
+  ];
+  const rows = await rowsOf([otlp(...spans.map(([name, attributes]) => ({ name, attributes })))]);
+  expect(rows.map(({ kind }) => kind)).toEqual(['Model', 'Other', 'Tool']);
+});
+
 describe('a call of 100 input tokens, 60 of them cached, and 20 output tokens, 5 of them reasoning', () => {
   test.each([
     [

@@ -1,6 +1,6 @@
 import { InputError } from '../../core/input-error.js';
 import { type ColumnSample, sampleColumns } from '../fields/column-sample.js';
-import type { ColumnOptions } from '../fields/field-names.js';
+import { type ColumnOptions, hasTiming, resolveColumns } from '../fields/field-names.js';
 import { TableWriter } from '../fields/table-writer.js';
 import { Feed } from '../scan/feed.js';
 import { type JsonObject, objectsIn } from './dialects/dialect.js';
@@ -14,6 +14,8 @@ import { mayHoldRows } from './row-lists.js';
 
 const JSON_START = new RegExp(`"(?:${PHASE_KEYS})":\\s*"(?:B"|[^"]{0,60}?(?:${START_WORD}))`, 'i');
 const CSV_START = new RegExp(START_WORD, 'i');
+
+const PLAINLY_TIMED = /latency|duration|resourceSpans/i;
 
 const SAMPLE_ROWS = 50;
 const SLICE_BYTES = 2048;
@@ -44,8 +46,14 @@ export class HeadSampler {
     const text = head.toString('latin1', format.bytesAbove, format.bytesAbove + HEAD_BYTES);
     if (!format.csv && text.includes(`"${TRANSCRIPT_KEY}":`)) return [{ [TRANSCRIPT_KEY]: null }];
     const { csv } = format;
-    if (!(csv ? csv.keys.some((key) => PHASE_KEY.test(key)) && CSV_START.test(text) : JSON_START.test(text))) return [];
-    return this.parse(head, format, () => false);
+    const hasStart = csv ? csv.keys.some((key) => PHASE_KEY.test(key)) && CSV_START.test(text) : JSON_START.test(text);
+    return hasStart || this.isUntimed(head, format) ? this.parse(head, format, () => false) : [];
+  }
+
+  private isUntimed(head: Buffer, format: FileFormat): boolean {
+    if (PLAINLY_TIMED.test(head.toString('latin1', 0, SLICE_BYTES))) return false;
+    const [first] = this.parse(head, format, (some) => some.length > 0);
+    return first !== undefined && !dialectOf(first) && !hasTiming(resolveColumns(flatten(first).keys, this.options));
   }
 
   private parse(head: Buffer, format: FileFormat, isEnough: (records: JsonObject[]) => boolean): JsonObject[] {

@@ -54,7 +54,7 @@ export class RecordReader {
 
   /** A reader for all the records of a log of events, or null if its first records show that it is none. */
   openEvents(sample: readonly JsonObject[]): EventLogReader | null {
-    const log = eventLogOf(sample, this.writer.options, this.notation);
+    const log = eventLogOf(sample, this.writer.options, this.notation, this.file);
     if (!log) return null;
     let unusedEvents = 0;
     return {

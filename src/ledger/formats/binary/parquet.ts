@@ -1,7 +1,9 @@
+import { isUtf8 } from 'node:buffer';
 import { formatCount } from '../../../core/format.js';
 import { InputError } from '../../../core/input-error.js';
 import { LIMITS, MIB } from '../../limits.js';
-import { type JsonObject, objectOf, objectsIn, textOf } from '../dialects/dialect.js';
+import { decoded, type JsonObject, objectOf, objectsIn, textOf } from '../dialects/dialect.js';
+import { USAGE_COLUMN } from '../dialects/facts/tokens.js';
 import type { BinaryFormat } from './binary-format.js';
 
 /** A Parquet file says at its end where its columns are, so all of it is held in memory. */
@@ -20,10 +22,12 @@ export const parquet: BinaryFormat = {
   matches: (head) => head.toString('latin1', 0, 4) === 'PAR1' && head.subarray(4, 64).some((byte) => byte < 9),
   async *read(blocks): AsyncGenerator<JsonObject> {
     for await (const { rows, columns } of rowGroupsOf(await allOf(blocks))) {
+      const usageNames = columns.map(({ name }) => name).filter((name) => USAGE_COLUMN.test(name));
       for (let row = 0; row < rows; row++) {
         const record: JsonObject = {};
         for (const { name, values, unit } of columns)
           record[name] = unit && values[row] != null ? `${values[row]} ${unit}` : values[row];
+        for (const name of usageNames) record[name] = decoded(record[name]);
         yield record;
       }
     }
@@ -52,6 +56,7 @@ async function* rowGroupsOf(bytes: Buffer): AsyncGenerator<RowGroup> {
     slice: (from: number, to?: number) => new Uint8Array(bytes.subarray(from, to)).buffer,
   };
   const parsers = {
+    stringFromBytes: textOrHex,
     timestampFromMilliseconds: instantWriter(1000n),
     timestampFromMicroseconds: instantWriter(1_000_000n),
     timestampFromNanoseconds: instantWriter(1_000_000_000n),
@@ -61,7 +66,9 @@ async function* rowGroupsOf(bytes: Buffer): AsyncGenerator<RowGroup> {
     const { metadata } = scan;
     if (metadata.num_rows > LIMITS.rows)
       throw new InputError(`has more rows than the limit of ${formatCount(LIMITS.rows)}`, 'Export a shorter period.');
-    const units = durationUnits(metadata.key_value_metadata?.find(({ key }) => key === 'pandas')?.value);
+    const noted = (name: string): string | undefined =>
+      metadata.key_value_metadata?.find(({ key }) => key === name)?.value;
+    const units = new Map([...pandasUnits(noted('pandas')), ...(await arrowUnits(noted('ARROW:schema')))]);
     const names = parquetSchema(metadata).children.map(({ element }) => element.name);
     for (const range of scan.ranges) {
       const columns: RowGroup['columns'] = [];
@@ -76,7 +83,7 @@ async function* rowGroupsOf(bytes: Buffer): AsyncGenerator<RowGroup> {
 }
 
 /** Parquet has no type for durations. pandas stores them as plain numbers, and notes their unit in the file's metadata. */
-function durationUnits(pandasMetadata: unknown): Map<string, string | undefined> {
+function pandasUnits(pandasMetadata: unknown): Map<string, string | undefined> {
   const columns = objectsIn(objectOf(pandasMetadata).columns);
   return new Map(
     columns.map(({ field_name, numpy_type }) => [
@@ -84,6 +91,25 @@ function durationUnits(pandasMetadata: unknown): Map<string, string | undefined>
       /^(?:timedelta64|duration)\[(\w+)\]/.exec(textOf(numpy_type))?.[1],
     ]),
   );
+}
+
+const ARROW_UNITS = ['s', 'ms', 'us', 'ns'];
+
+/** Polars and PyArrow note it in an Arrow schema, which is kept there as base64. */
+async function arrowUnits(schema: string | undefined): Promise<[name: string, unit: string][]> {
+  if (!schema) return [];
+  const { tableFromIPC, Type } = await import('@uwdata/flechette');
+  const { fields } = tableFromIPC(new Uint8Array(Buffer.from(schema, 'base64'))).schema;
+  return fields.flatMap(({ name, type }) => (type.typeId === Type.Duration ? [[name, ARROW_UNITS[type.unit]]] : []));
+}
+
+const DECODER = new TextDecoder();
+
+/** A column of bytes may hold text or ids. Decoded as text, different ids would come out the same. */
+function textOrHex(bytes: Uint8Array | null): string | null {
+  if (!bytes) return null;
+  const text = DECODER.decode(bytes);
+  return text.includes('\ufffd') && !isUtf8(bytes) ? Buffer.from(bytes).toString('hex') : text;
 }
 
 /** Writes instants as ISO text, with the digits below a millisecond that a `Date` would drop. */

@@ -3,6 +3,8 @@ import { InputError } from '../../../core/input-error.js';
 import type { BinaryFormat } from './binary-format.js';
 
 const UNPACK = 'Unpack it, and name the files that it holds.';
+/** These programs unpack a file in place only if its name has their extension, but they take any on standard input. */
+const unpackWith = (program: string): string => `Unpack it, as in: ${program} -dc < FILE > NEW_FILE`;
 const EXPORT = 'Export its rows as CSV, JSONL or Parquet.';
 
 /** Binary files that people take for ledgers: their first bytes as Latin-1, what they are, and what to do. */
@@ -13,15 +15,15 @@ const SIGNATURES: [start: RegExp, what: string, fix: string][] = [
   [/^.{257}ustar[\0 ]/s, 'a tar archive', UNPACK],
   [/^7z\xbc\xaf/, 'a 7-Zip archive', UNPACK],
   [/^Rar!\x1a/, 'a RAR archive', UNPACK],
-  [/^\x28\xb5\x2f\xfd/, 'compressed with zstd', 'Unpack it with zstd -d.'],
+  [/^\x28\xb5\x2f\xfd/, 'compressed with zstd', unpackWith('zstd')],
   [
     /^\0...\x28\xb5\x2f\xfd/s,
     "the Collector's zstd output",
     "Remove `compression` from the Collector's file exporter.",
   ],
-  [/^BZh\d1AY&SY/, 'compressed with bzip2', 'Unpack it with bzip2 -d.'],
-  [/^\xfd7zXZ\0/, 'compressed with xz', 'Unpack it with xz -d.'],
-  [/^\x04\x22\x4d\x18/, 'compressed with LZ4', 'Unpack it with lz4 -d.'],
+  [/^BZh\d1AY&SY/, 'compressed with bzip2', unpackWith('bzip2')],
+  [/^\xfd7zXZ\0/, 'compressed with xz', unpackWith('xz')],
+  [/^\x04\x22\x4d\x18/, 'compressed with LZ4', unpackWith('lz4')],
   [/^SQLite format 3\0/, 'an SQLite database', EXPORT],
   [/^.{8}DUCK[^\n]\0\0\0/s, 'a DuckDB database', EXPORT],
   [/^(ARROW1\0|FEA1\0|\xff{4}..\0\0)/s, 'an Arrow or Feather file', EXPORT],

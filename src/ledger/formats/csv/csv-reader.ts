@@ -12,6 +12,7 @@ import { type Notation, parsedRow } from '../../scan/row.js';
 import { askedNames } from '../dialects/asked-attributes.js';
 import type { JsonObject } from '../dialects/dialect.js';
 import { dialectOf } from '../dialects/dialects.js';
+import { USAGE_COLUMN } from '../dialects/facts/tokens.js';
 import { pathsIntoValues, RecordReader, type RecordSink } from '../record-reader.js';
 import { ATTEMPTS } from '../row-lists.js';
 import { headerScore } from './header.js';
@@ -37,8 +38,8 @@ export class CsvReader implements BlockReader {
   private readonly listCells: number[];
   /** Whether every row has to become a record, as in the export of a tracing tool or a log of events. */
   private readonly isParsed: boolean;
-  /** The column that may hold a call's attempts as text, or -1. */
-  private readonly attemptsCell: number;
+  /** The columns that may hold a call's attempts or its usage as text. */
+  private readonly objectCells: number[];
 
   constructor(
     readonly file: string,
@@ -51,12 +52,14 @@ export class CsvReader implements BlockReader {
     const dialect = dialectOf(Object.fromEntries(keys.map((key) => [key, ''])));
     this.records = new RecordReader(writer, file, notation);
     const paths = pathsIntoValues(keys, askedNames(writer.options));
-    this.listCells = keys.flatMap((key, cell) => (paths.some((path) => path.startsWith(`${key}.`)) ? [cell] : []));
+    this.listCells = keys.flatMap((key, cell) =>
+      USAGE_COLUMN.test(key) || paths.some((path) => path.startsWith(`${key}.`)) ? [cell] : [],
+    );
     this.isParsed = dialect?.rows !== undefined || sink !== undefined || paths.length > 0;
     this.binding = writer.bindings.ofKeys(keys, dialect?.rows ? undefined : dialect);
-    this.attemptsCell = keys.findIndex((key) => ATTEMPTS.test(key));
+    this.objectCells = keys.flatMap((key, cell) => (ATTEMPTS.test(key) || USAGE_COLUMN.test(key) ? [cell] : []));
     const { decodings, wanted } = this.binding;
-    const wantsAll = this.isParsed || this.attemptsCell >= 0;
+    const wantsAll = this.isParsed || this.objectCells.length > 0;
     this.scanner = new CsvScanner(delimiter.charCodeAt(0), {
       decodings,
       wanted: wantsAll ? new Set(keys.keys()) : wanted,
@@ -84,11 +87,11 @@ export class CsvReader implements BlockReader {
 
   /** Whether the scanned record is surely a row of values, with nothing for a closer look to find. */
   private isOrdinary(): boolean {
-    const { scanner, attemptsCell } = this;
+    const { scanner } = this;
     if (!scanner.isPlain || this.isParsed) return false;
     const isShort = scanner.fields < this.binding.keys.length;
     if (isShort && (scanner.fields === 1 || !this.writer.chunk.log.hasShortRows)) return false;
-    if (attemptsCell >= 0 && scanner.row.text(attemptsCell).includes('{')) return false;
+    for (const cell of this.objectCells) if (scanner.row.text(cell).includes('{')) return false;
     return scanner.startsLikeData();
   }
 
@@ -106,7 +109,8 @@ export class CsvReader implements BlockReader {
     const reason = this.reasonToSkip(texts) ?? (isCut ? 'half-written' : null);
     if (reason) writer.skip(reason);
     else if (this.sink) this.sink(this.recordOf(texts), line);
-    else if (this.isParsed || texts[this.attemptsCell]?.includes('{')) records.read(this.recordOf(texts), line);
+    else if (this.isParsed || this.objectCells.some((cell) => texts[cell]?.includes('{')))
+      records.read(this.recordOf(texts), line);
     else writer.write(parsedRow(texts, binding, this.notation), binding, line);
     this.writer.chunk.log.hasShortRows ||= isShort && !reason;
   }

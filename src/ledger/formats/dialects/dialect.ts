@@ -29,6 +29,8 @@ export interface OwnFields {
   start_us?: unknown;
   start_ns?: unknown;
   end_ns?: unknown;
+  /** In a unit that the user has to state. */
+  latency?: unknown;
   latency_ms?: unknown;
   latency_us?: unknown;
   latency_s?: unknown;

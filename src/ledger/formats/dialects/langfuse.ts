@@ -32,7 +32,7 @@ const OBSERVATION_NEEDS = {
     usage usageDetails usage_details promptTokens completionTokens inputUsage outputUsage inputTokens outputTokens`),
   metadata: METADATA_NEEDS,
 };
-const TRACE_NEEDS = { ...whole('id timestamp latency totalCost'), observations: OBSERVATION_NEEDS };
+const TRACE_NEEDS = { ...whole('id timestamp latency latencyMs totalCost'), observations: OBSERVATION_NEEDS };
 const NEEDS: Needs = { ...OBSERVATION_NEEDS, ...TRACE_NEEDS, trace: TRACE_NEEDS };
 
 const isObservation = (record: JsonObject): boolean =>
@@ -42,12 +42,19 @@ const isObservation = (record: JsonObject): boolean =>
   (hasAny(record, 'parentObservationId', 'parent_observation_id') ||
     (hasAny(record, 'traceId', 'trace_id') && hasAny(record, 'level', 'completionStartTime') && !hasOwnNames(record)));
 
+/** A row of the table of traces, as the UI exports it. */
+const isTraceRow = (record: JsonObject): boolean =>
+  ['bookmarked', 'id', 'timestamp'].every((key) => key in record) &&
+  hasAny(record, 'latency', 'latencyMs') &&
+  !('type' in record);
+
 /** Langfuse observations from the API, the UI and blob exports, alone or inside their trace. */
 export const langfuse: Dialect = {
   name: 'Langfuse',
   needs: NEEDS,
   matches: (record) =>
     isObservation(record) ||
+    isTraceRow(record) ||
     ('observations' in record && hasAny(record, 'trace', 'htmlPath', 'projectId', 'timestamp') && !hasOwnNames(record)),
   rows(record): DialectRow[] {
     if (isObservation(record)) return [observationRow(record, {})];
@@ -55,14 +62,16 @@ export const langfuse: Dialect = {
     // A download lists the observations both beside the trace and inside it.
     const observations = objectsIn(record.observations ?? trace.observations);
     if (observations.length > 0) return observations.map((observation) => observationRow(observation, trace));
-    // The list of traces has only the observations' ids, and its latency is in seconds.
+    // The list of traces has only the observations' ids, and its latency is in seconds. In the table, the unit varies.
     return [
       {
         fields: {
           run_id: trace.id,
           kind: 'run',
           start: decoded(trace.timestamp),
-          latency_s: trace.latency,
+          ...('observations' in trace
+            ? { latency_s: trace.latency }
+            : { latency: trace.latency, latency_ms: trace.latencyMs }),
           cost_usd: trace.totalCost,
         },
         attributes: [trace],

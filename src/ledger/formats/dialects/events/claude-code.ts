@@ -1,115 +1,115 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { askedAttributes } from '../asked-attributes.js';
-import { type JsonObject, type OwnFields, objectOf, objectsIn, textOf } from '../dialect.js';
-import { addFailure } from '../facts/failure.js';
-import { addTokens, countOf, usageCounts } from '../facts/tokens.js';
+import { type JsonObject, type OwnFields, objectOf, textOf } from '../dialect.js';
+import { type Delegation, messageText, type Place, Thread, toolResults } from './claude-code-thread.js';
 import type { EventLog, PlacedRow } from './event-log.js';
 
 /** Every message of a transcript has this key, so its text shows a transcript even where one line is very long. */
 export const TRANSCRIPT_KEY = 'parentUuid';
 
-/** These tools do nothing but wait for the user's answer. */
-const QUESTIONS = /^(AskUserQuestion|ExitPlanMode)$/;
 const INTERRUPTION = /^\[Request interrupted by user/;
 /** What the user ran in the terminal itself is written as a message too, and gets no reply. */
 const LOCAL_COMMAND = /^<(command-name|local-command-\w+|bash-\w+)>/;
-/** Until a reply has its stop reason, its output count may be that of the stream's first event, which is at most this. */
-const EARLY_OUTPUT_TOKENS = 32;
 
-interface Turn {
-  run: PlacedRow;
-  calls: Map<unknown, PlacedRow>;
-  /** Whether the last message was the model's. */
-  isAnswered: boolean;
-}
+const isMessage = ({ type, timestamp }: JsonObject): boolean =>
+  Boolean(timestamp) && (type === 'user' || type === 'assistant');
 
 /** A Claude Code transcript. A run is one turn: from the user's message to the last reply before the next. */
 export class Transcript implements EventLog {
   readonly name = 'Claude Code';
-  private readonly turns: Turn[] = [];
-  private lastTime: unknown;
+  private readonly turns: Thread[] = [];
+  /** The sub-agent of each line, where they are written among the user's. Lines of parallel ones are mixed. */
+  private readonly subAgents = new Map<unknown, Thread>();
 
-  constructor(private readonly askedNames: readonly string[]) {}
+  constructor(
+    private readonly file: string,
+    private readonly askedNames: readonly string[],
+  ) {}
 
   add(record: JsonObject, line: number): boolean {
-    const { type, timestamp, isSidechain } = record;
-    // A sub-agent's messages are inside the tool call that waits for it, and often in a file of their own.
-    if (isSidechain || !timestamp || (type !== 'user' && type !== 'assistant')) return true;
-    const message = objectOf(record.message);
-    const blocks = objectsIn(message.content);
-    const text = textOf(blocks.find((block) => block.type === 'text')?.text ?? message.content);
-    const place = { line, attributes: [askedAttributes([record, message], this.askedNames)] };
-    const results = blocks.filter((block) => block.type === 'tool_result');
-    const turn = this.turns.at(-1);
-    if (type === 'assistant') {
-      if (turn) this.addReply(turn, record, text, place);
-    } else if (results.length > 0) {
-      if (turn) addResults(turn, results, timestamp);
-    } else if (INTERRUPTION.test(text)) {
-      if (turn) interrupt(turn, timestamp);
-    } else if (!record.isMeta && !record.isCompactSummary) {
-      const fields: OwnFields = { run_id: record.uuid, span_id: record.uuid, kind: 'run', start: timestamp };
-      if (LOCAL_COMMAND.test(text)) fields.end = timestamp;
-      this.turns.push({ run: { ...place, fields }, calls: new Map(), isAnswered: false });
-    }
-    this.lastTime = timestamp;
+    const place = { line, attributes: [askedAttributes([record, objectOf(record.message)], this.askedNames)] };
+    if (record.isSidechain) this.addToSubAgent(record, place);
+    else if (isMessage(record)) this.addToTurn(record, place);
     return true;
   }
 
-  /** Each block of a reply is a line. The call runs from the message before its first block to its last block. */
-  private addReply(turn: Turn, record: JsonObject, text: string, place: Omit<PlacedRow, 'fields'>): void {
-    const { id = record.uuid, model, content, usage, stop_reason } = objectOf(record.message);
-    const { run, calls } = turn;
-    const isMadeUp = model === '<synthetic>';
-    if (isMadeUp && !record.isApiErrorMessage) return;
-    const ids = { run_id: run.fields.run_id, parent_id: run.fields.span_id };
-    const lastModel = isMadeUp ? [...calls.values()].findLast(({ fields }) => fields.model)?.fields.model : model;
-    const call: PlacedRow = calls.get(id) ?? {
-      ...place,
-      fields: { ...ids, span_id: id, kind: 'model', model: lastModel, start: this.lastTime },
-    };
-    calls.set(id, call);
-    call.fields.end = record.timestamp;
-    call.fields.cost_usd = record.costUSD;
-    const counts = usageCounts(objectOf(usage));
-    if (stop_reason === null && (countOf(counts.output) ?? 0) <= EARLY_OUTPUT_TOKENS)
-      counts.output = call.fields.output_tokens;
-    addTokens(call.fields, counts);
-    if (record.isApiErrorMessage) addFailure(call.fields, record.error, text);
-    for (const { type, id: toolId, name } of objectsIn(content)) {
-      if (type !== 'tool_use') continue;
-      const kind = QUESTIONS.test(textOf(name)) ? 'human' : 'tool';
-      calls.set(toolId, { ...place, fields: { ...ids, span_id: toolId, kind, step: name, start: record.timestamp } });
+  private addToTurn(record: JsonObject, place: Place): void {
+    const { type, timestamp, uuid } = record;
+    const turn = this.turns.at(-1);
+    const [result] = toolResults(record);
+    const text = messageText(record);
+    if (type === 'assistant' || result || record.isMeta || record.isCompactSummary) {
+      turn?.add(record, place);
+      const delegation = turn?.delegations.get(result?.tool_use_id);
+      if (delegation && !delegation.thread) this.readSubAgent(delegation, record, place);
+    } else if (INTERRUPTION.test(text)) turn?.interrupt(timestamp);
+    else {
+      const fields: OwnFields = { run_id: uuid, span_id: uuid, kind: 'run', start: timestamp };
+      if (LOCAL_COMMAND.test(text)) fields.end = timestamp;
+      this.turns.push(new Thread({ ...place, fields }));
     }
-    turn.isAnswered = true;
-    run.fields.end = record.timestamp;
-    run.fields.status = record.isApiErrorMessage ? 'error' : 'ok';
+  }
+
+  /** A sub-agent's first message repeats the prompt of the tool call that waits for it. */
+  private addToSubAgent(record: JsonObject, place: Place): void {
+    let thread = this.subAgents.get(record[TRANSCRIPT_KEY]);
+    if (!thread && isMessage(record)) {
+      const all = [...(this.turns.at(-1)?.delegations.values() ?? [])];
+      const waiting = all.filter((one) => !one.thread && one.call.fields.end === undefined);
+      const delegation = waiting.find(({ prompt }) => prompt === messageText(record)) ?? waiting[0];
+      thread = delegation && startSubAgent(delegation, record);
+    }
+    if (!thread) return;
+    this.subAgents.set(record.uuid, thread);
+    if (isMessage(record)) thread.add(record, place);
+  }
+
+  /** Newer versions keep a sub-agent's messages in a file of its own, which the result of its tool call names. */
+  private readSubAgent(delegation: Delegation, result: JsonObject, place: Place): void {
+    const ids = [result.sessionId, objectOf(result.toolUseResult).agentId].map(textOf);
+    if (!ids.every((id) => /^[\w-]+$/.test(id))) return;
+    const [session, agent] = ids;
+    const folders = [join(dirname(this.file), session, 'subagents'), dirname(this.file)];
+    const path = folders.map((folder) => join(folder, `agent-${agent}.jsonl`)).find(existsSync);
+    if (!path) return;
+    // A sub-agent may be resumed by a later call, or go on in the background.
+    const { start, end } = delegation.call.fields;
+    const isDuringCall = ({ timestamp }: JsonObject): boolean =>
+      textOf(timestamp) >= textOf(start) && textOf(timestamp) <= textOf(end);
+    for (const record of readFileSync(path, 'utf8').split('\n').map(objectOf)) {
+      if (isMessage(record) && isDuringCall(record))
+        (delegation.thread ?? startSubAgent(delegation, record)).add(record, place);
+    }
   }
 
   *rows(): Iterable<PlacedRow> {
     for (const turn of this.turns) {
-      const { fields } = turn.run;
+      const { fields } = turn.frame;
       const calls = [...turn.calls.values()];
       const isLast = turn === this.turns.at(-1);
       // A message that another one followed at once, or a local command, asked nothing of the model.
       if (calls.length === 0 && fields.status !== 'cancelled' && (!isLast || fields.end !== undefined)) continue;
       const isOpen = calls.some((call) => call.fields.end === undefined) || (isLast && !turn.isAnswered);
       if (isOpen && fields.status !== 'cancelled') Object.assign(fields, { end: null, status: 'running' });
-      yield turn.run;
+      yield turn.frame;
       yield* calls;
+      for (const delegation of turn.delegations.values()) yield* rowsOfSubAgent(delegation);
     }
   }
 }
 
-function addResults(turn: Turn, results: JsonObject[], time: unknown): void {
-  for (const { tool_use_id, is_error } of results) {
-    const call = turn.calls.get(tool_use_id);
-    if (call) Object.assign(call.fields, { end: time, status: is_error ? 'error' : 'ok' });
-  }
-  turn.run.fields.end = time;
-  turn.isAnswered = false;
+function startSubAgent(delegation: Delegation, { uuid, timestamp }: JsonObject): Thread {
+  const { call, agentType } = delegation;
+  const ids = { run_id: call.fields.run_id, span_id: uuid, parent_id: call.fields.span_id };
+  delegation.thread = new Thread({ ...call, fields: { ...ids, kind: 'agent', scope: agentType, start: timestamp } });
+  return delegation.thread;
 }
 
-function interrupt({ run, calls }: Turn, time: unknown): void {
-  for (const { fields } of [run, ...calls.values()])
-    if (fields === run.fields || fields.end === undefined) Object.assign(fields, { end: time, status: 'cancelled' });
+/** A sub-agent that was cut off, or that outlasts its tool call, is only that call. */
+function rowsOfSubAgent({ call, thread }: Delegation): PlacedRow[] {
+  if (!thread || thread.calls.size === 0) return [];
+  const rows = [thread.frame, ...thread.calls.values()];
+  const isInside = rows.every(({ fields }) => fields.end && textOf(fields.end) <= textOf(call.fields.end));
+  return isInside ? rows : [];
 }

@@ -11,8 +11,13 @@ import { openPairedEvents } from './paired-events.js';
 export const SAMPLE_RECORDS = 2000;
 
 /** The log that some first records show their source to be, or null if each record stands alone. */
-export function eventLogOf(sample: readonly JsonObject[], options: ColumnOptions, notation: Notation): EventLog | null {
-  if (sample.some((record) => TRANSCRIPT_KEY in record)) return new Transcript(askedNames(options));
+export function eventLogOf(
+  sample: readonly JsonObject[],
+  options: ColumnOptions,
+  notation: Notation,
+  file: string,
+): EventLog | null {
+  if (sample.some((record) => TRANSCRIPT_KEY in record)) return new Transcript(file, askedNames(options));
   if (options.stepColumns) return null;
   return openPairedEvents(
     sample.slice(0, SAMPLE_RECORDS).filter((record) => !dialectOf(record)),

@@ -24,6 +24,9 @@ const SUBJECT_KEY = new RegExp(`^(${SUBJECT_KEYS})$`, 'i');
 const WRAPPER = /^(extra|data|fields|payload|attributes|context|details|meta|metadata|properties|attrs|props)\./;
 const TIME_STEM = /^(t|at|when|date|asctime|loggedat|event(time|timestamp|ts))$/;
 const ID_KEY = /(^|[_. -])(id|uuid|ID)$|[a-z](Id|ID)$|^(index|seq|attempt|tid)$/;
+/** Beside these keys of Python's logging, pino and bunyan, `name` is that of the logger. */
+const LOGGER_KEY = /^(levelname|hostname)$/;
+export const ELAPSED_KEY: RegExp = /^elapsed/i;
 const MOST_REMEMBERED = 4096;
 
 /** What the keys of one kind of record mean. Numbers are cells. */
@@ -65,12 +68,12 @@ export class EventReader {
 
   /** Null for a record that is neither a start nor an end, or that has no time. */
   read({ keys, values }: FlatRecord, line: number): LogEvent | null {
-    const layout = remembered(this.layouts, keys.join('\n'), () => this.columnsOf(keys));
+    const layout = remembered(this.layouts, keys.join('\n'), () => this.columnsOf({ keys, values }));
     const { columns } = layout;
     const nameIn = (cell: number): EventName => remembered(this.names, textOf(values[cell]), readEventName);
     const firstText = (some: SourceColumn[]): string =>
       textOf(values[some.find(({ cell }) => textOf(values[cell]))?.cell ?? -1]);
-    const { phase, status, subject: ownWords } = nameIn(layout.phase);
+    const { phase, status, isImplied, subject: ownWords } = nameIn(layout.phase);
     const time = layout.times.find(({ cell }) => textOf(values[cell]));
     if (!phase || !time) return null;
     // A `tool_call` that has its own latency, or a start and an end, is a whole call and no half of one.
@@ -87,6 +90,7 @@ export class EventReader {
       line,
       phase,
       status,
+      isImplied,
       hasLatency,
       time: values[time.cell],
       timeUnit: time.unitMs ? `_${[...UNITS_MS].find(([, ms]) => ms === time.unitMs)?.[0]}` : '',
@@ -101,15 +105,23 @@ export class EventReader {
     };
   }
 
-  private columnsOf(keys: string[]): EventColumns {
+  private columnsOf({ keys, values }: FlatRecord): EventColumns {
     const phase = keys.indexOf(this.phaseKey);
+    const loggerName = keys.some((key) => LOGGER_KEY.test(key)) ? keys.indexOf('name') : -1;
+    const isField = (cell: number): boolean => cell !== phase && cell !== loggerName;
     const columns = resolveColumns(
-      keys.map((key, cell) => (cell === phase ? '' : key)),
+      keys.map((key, cell) => (isField(cell) ? key : '')),
       this.options,
     );
-    const cellsWhere = (test: (key: string) => boolean): number[] =>
-      [...keys.keys()].filter((cell) => test(keys[cell]));
-    const otherTimes = cellsWhere((key) => TIME_STEM.test(splitUnit(key).stem));
+    const cellsWhere = (test: (key: string, cell: number) => boolean): number[] =>
+      [...keys.keys()].filter((cell) => test(keys[cell], cell));
+    const isDate = (cell: number): boolean => !Number.isNaN(otherInstant(textOf(values[cell]), this.notation, 0, 0));
+    // Where no name says which column is the time, it is the first that holds a date.
+    const otherTimes = [
+      ...cellsWhere((key) => TIME_STEM.test(splitUnit(key).stem)),
+      ...cellsWhere((key, cell) => !ID_KEY.test(key) && isDate(cell)).slice(0, 1),
+      ...cellsWhere((key) => columns.latency.length === 0 && ELAPSED_KEY.test(key)),
+    ];
     const times = [
       ...columns.timestamp,
       ...columns.start,
@@ -127,8 +139,12 @@ export class EventReader {
       phase,
       subjects: cellsWhere((key) => key !== this.phaseKey && SUBJECT_KEY.test(key)),
       ids: cellsWhere((key) => ID_KEY.test(key)),
-      namesByWord: new Map(keys.flatMap((key, cell) => (cell === phase ? [] : [[key.replace(/_?name$/i, ''), cell]]))),
-      kept: [...new Set(wanted)].filter((cell) => !times.some((time) => time.cell === cell)),
+      namesByWord: new Map(
+        cellsWhere((_, cell) => isField(cell)).map((cell) => [keys[cell].replace(/_?name$/i, ''), cell]),
+      ),
+      kept: [...new Set(wanted)].filter(
+        (cell) => keys[cell] === this.options.fields?.timestamp || !times.some((time) => time.cell === cell),
+      ),
       outcomes: new Set(
         [...columns.status, ...columns.success, ...columns.hits, ...columns.latency].map(({ cell }) => cell),
       ),

@@ -6,6 +6,8 @@ export interface EventName {
   phase?: 'start' | 'end';
   /** How an end went, if its name says that it went badly. */
   status?: 'error' | 'timeout' | 'cancelled';
+  /** Its word only implies the phase, as `call` and `response` do. */
+  isImplied?: boolean;
   /** Its other words, which a start and its end have in common. */
   subject: string[];
 }
@@ -26,16 +28,26 @@ const PHASES: [words: ReadonlySet<string>, meaning: Omit<EventName, 'subject'>][
       success succeeded successful ok return returned`),
     { phase: 'end' },
   ],
-  [wordSet('response resp result results reply output'), { phase: 'end' }],
+  [wordSet('response resp result results reply output'), { phase: 'end', isImplied: true }],
   [
     wordSet('request requested req call called calling use invoke invoked invoking input running executing progress'),
-    { phase: 'start' },
+    { phase: 'start', isImplied: true },
   ],
 ];
+/** These say the phase only where no other word does, and are otherwise part of the name, as in `open_file_start`. */
+const WEAK_PHASES: typeof PHASES = [
+  [
+    wordSet('sent send sending prompt open opened dispatched initiated issued submitted launched'),
+    { phase: 'start', isImplied: true },
+  ],
+  [wordSet('received receive close closed'), { phase: 'end', isImplied: true }],
+];
+const GLUED_WORDS = /\b(llm|model|tool|run|step|node|agent)(start|begin|end)\b/g;
 const FILLERS = wordSet('on event the a to of in out got sent send sending received receive successfully');
 
 /** Some word of a start, for a quick look at a file's text. */
-export const START_WORD = 'start|begin|began|enter|before|pre|req|call|use|invok|input|running|executing|progress';
+export const START_WORD =
+  'start|begin|began|enter|before|pre|req|call|use|invok|input|running|executing|progress|sent|dispatch';
 
 /** A longer text is a sentence, and may hold anything. */
 const MOST_WORDS = 6;
@@ -48,10 +60,13 @@ export function readEventName(text: string): EventName {
     head
       .replace(/(\p{Ll}|\p{Lu}(?=\p{Lu}\p{Ll}))(\p{Lu})/gu, '$1 $2')
       .toLowerCase()
+      .replace(GLUED_WORDS, '$1 $2')
       .match(/\p{L}[\p{L}\d]*/gu) ?? [];
   if (words.length > MOST_WORDS) return { subject: [] };
-  const meaning = PHASES.find(([known]) => words.some((word) => known.has(word)))?.[1];
-  const subject = words.filter((word) => !FILLERS.has(word) && !PHASES.some(([known]) => known.has(word)));
+  const [deciding, meaning] =
+    [...PHASES, ...WEAK_PHASES].find(([known]) => words.some((word) => known.has(word))) ?? [];
+  const isPhaseWord = (word: string): boolean => deciding?.has(word) || PHASES.some(([known]) => known.has(word));
+  const subject = words.filter((word) => !FILLERS.has(word) && !isPhaseWord(word));
   return { ...meaning, subject };
 }
 

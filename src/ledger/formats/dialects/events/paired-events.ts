@@ -1,10 +1,11 @@
 import { formatCount } from '../../../../core/format.js';
 import { InputError } from '../../../../core/input-error.js';
-import { type ColumnOptions, resolveColumns } from '../../../fields/field-names.js';
+import { type ColumnOptions, hasTiming, NO_COLUMN, resolveColumns } from '../../../fields/field-names.js';
 import type { Notation } from '../../../scan/row.js';
+import type { FlatRecord } from '../../flatten.js';
 import { type JsonObject, textOf } from '../dialect.js';
 import type { EventLog, PlacedRow } from './event-log.js';
-import { EventReader, leavesOf, PHASE_KEY } from './event-reader.js';
+import { ELAPSED_KEY, EventReader, leavesOf, PHASE_KEY } from './event-reader.js';
 import { readEventName } from './event-words.js';
 import { eventOf, groupBy, type LogEvent, type Pair, pairEvents } from './pairing.js';
 import { endOf, kindAt, rootFinder, settleLoneEvents, splitIntoRuns, startOf } from './structure.js';
@@ -19,26 +20,51 @@ export function openPairedEvents(
   notation: Notation,
 ): EventLog | null {
   const records = sample.map(leavesOf);
+  if (records.length === 0) return null;
+  // Records that would else have no latency may say start and end in a column of any name.
+  const isUntimed = !hasTiming(resolveColumns(records[0].keys, options));
+  const reading = hasRunningClock(records, options)
+    ? { ...options, fields: { ...options.fields, latency: NO_COLUMN } }
+    : options;
   const startKeys = new Set<string>();
   const seen = new Set<string>();
   for (const { keys, values } of records) {
     for (const [cell, key] of keys.entries()) {
-      const text = PHASE_KEY.test(key) ? textOf(values[cell]) : '';
+      const text = isUntimed || PHASE_KEY.test(key) ? textOf(values[cell]).slice(0, 200) : '';
       if (!seen.has(key + text) && readEventName(text).phase === 'start') startKeys.add(key);
       seen.add(key + text);
     }
   }
   let [best, mostPairs]: [EventReader | null, number] = [null, 0];
   for (const key of startKeys) {
-    const reader = new EventReader(key, options, notation);
+    const reader = new EventReader(key, reading, notation);
     const events = records.flatMap((record) => reader.read(record, 0) ?? []);
     const ended = pairEvents(events).filter(({ end }) => end);
     const pairs = ended.filter(({ start }) => start);
     // A ledger of whole calls, a few of which were also logged as running, is no log of events.
     const isLedger = 2 * pairs.length < ended.length && pairs.every(({ end }) => end?.hasLatency);
-    if (pairs.length > mostPairs && !isLedger) [best, mostPairs] = [reader, pairs.length];
+    // In a column of another name, a few such words may be chance.
+    const isChance = !PHASE_KEY.test(key) && 4 * pairs.length < records.length;
+    if (pairs.length > mostPairs && !isLedger && !isChance) [best, mostPairs] = [reader, pairs.length];
   }
   return best && new PairedEvents(best, options);
+}
+
+/** Whether `elapsed` is on every record and never falls within a run. Then it is the time since the run began, and no latency. */
+function hasRunningClock(records: readonly FlatRecord[], options: ColumnOptions): boolean {
+  const {
+    latency: [clock],
+    run: [run],
+  } = resolveColumns(records[0].keys, options);
+  if (!clock || clock.isMapped || !ELAPSED_KEY.test(clock.name)) return false;
+  const latest = new Map<unknown, number>();
+  return records.every(({ keys, values }) => {
+    const id = values[keys.indexOf(run?.name)];
+    const reading = Number(values[keys.indexOf(clock.name)] ?? Number.NaN);
+    const rises = reading >= (latest.get(id) ?? 0);
+    latest.set(id, reading);
+    return rises;
+  });
 }
 
 class PairedEvents implements EventLog {

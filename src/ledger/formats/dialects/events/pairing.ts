@@ -64,7 +64,7 @@ export function pairEvents(events: readonly LogEvent[]): Pair[] {
   const pairs: Pair[] = [];
   for (const run of groupBy(inOrder(events), (event) => event.run).values()) {
     const waiting = new Queues();
-    for (const event of run) {
+    for (const event of withoutRepeats(run)) {
       const { subject, name } = event;
       const id = event.ids[idColumns.get(subject) ?? ''];
       if (event.phase === 'start') {
@@ -89,6 +89,24 @@ export function pairEvents(events: readonly LogEvent[]): Pair[] {
     }
   }
   return pairs;
+}
+
+/** A log may tell of one call twice, as `tool_call` and then `tool_start`. The word that says it outright counts. */
+function withoutRepeats(run: LogEvent[]): LogEvent[] {
+  if (run.every(({ isImplied }) => !isImplied)) return run;
+  const repeats = new Set<LogEvent>();
+  const calls = run.filter(({ kind }) => kind === 'model' || kind === 'tool');
+  for (const alike of groupBy(calls, ({ subject }) => subject).values()) {
+    const those = (phase: string, isImplied: boolean): LogEvent[] =>
+      alike.filter((event) => event.phase === phase && Boolean(event.isImplied) === isImplied);
+    const [starts, impliedStarts] = [those('start', false), those('start', true)];
+    const [ends, impliedEnds] = [those('end', false), those('end', true)];
+    if (starts.length >= Math.max(1, ends.length, impliedEnds.length))
+      for (const event of impliedStarts) repeats.add(event);
+    if (ends.length >= Math.max(1, starts.length, impliedStarts.length))
+      for (const event of impliedEnds) repeats.add(event);
+  }
+  return run.filter((event) => !repeats.has(event));
 }
 
 /** By time. Events of one instant keep the order in which they were logged, also in an export with the newest first. */

@@ -53,6 +53,9 @@ const OUTPUT_DETAILS = [
   'completion_token_details',
 ];
 
+/** The columns of a table that may hold a whole usage object as text. */
+export const USAGE_COLUMN: RegExp = /^(token_?)?usage(_?metadata)?$/i;
+
 /** What `usageCounts` reads. */
 export const USAGE_NEEDS: NeededKeys = whole([
   ...INPUT,

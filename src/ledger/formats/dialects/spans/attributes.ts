@@ -50,6 +50,12 @@ export const KIND_ATTRIBUTES: [key: string, kinds: ReadonlyMap<string, KindWord>
     agent: 'agent workflow',
     evaluator: 'evaluator',
   }),
+  'genkit:metadata:subtype': kindsByWord({
+    model: 'model embedder reranker',
+    tool: 'tool tool.v2 retriever',
+    agent: 'flow',
+    evaluator: 'evaluator',
+  }),
   'mcp.method.name': kindsByWord({ tool: 'tools/call' }),
 });
 
@@ -78,7 +84,14 @@ const NAMES = {
     'gen_ai.response.model',
     'embedding.model_name',
     'reranker.model_name',
+    'langfuse.observation.model',
+    'llm.request.model',
+    'llm.model',
   ],
+  /** These may as well name a database's model or a device's. */
+  bareModel: ['model', 'model_name', 'model.name'],
+  genkitName: ['genkit:name'],
+  genkitOutput: ['genkit:output'],
   requestParameters: ['llm.invocation_parameters', 'invocation_params'],
   provider: ['gen_ai.provider.name', 'gen_ai.system', 'llm.provider', 'llm.system', 'ai.model.provider'],
   server: ['server.address', 'gen_ai.openai.api_base'],
@@ -94,7 +107,7 @@ const NAMES = {
   node: [...NODE_PREFIXES.map((prefix) => `${prefix}langgraph_node`), 'graph.node.name'],
   nodeNamespace: NODE_PREFIXES.map((prefix) => `${prefix}langgraph_checkpoint_ns`),
   ownCostUsd: ['budget.cost_usd'],
-  costUsd: ['llm.cost.total', 'gen_ai.usage.cost', 'gen_ai.cost.total_cost'],
+  costUsd: ['llm.cost.total', 'gen_ai.usage.cost', 'gen_ai.cost.total_cost', 'operation.cost'],
   costDetails: ['langfuse.observation.cost_details', 'mlflow.llm.cost'],
   ttftSeconds: [
     'gen_ai.response.time_to_first_chunk',
@@ -102,8 +115,8 @@ const NAMES = {
     'gen_ai.client.inference.time_to_first_chunk',
     'gen_ai.server.time_to_first_token',
   ],
-  ttftMs: ['ai.response.msToFirstChunk', 'ai.stream.msToFirstChunk'],
-  firstTokenTime: ['langfuse.observation.completion_start_time'],
+  ttftMs: ['ai.response.msToFirstChunk', 'ai.stream.msToFirstChunk', 'ttft_ms'],
+  firstTokenTime: ['langfuse.observation.completion_start_time', 'mastra.completion_start_time'],
   finishReason: [
     'gen_ai.response.finish_reasons',
     'ai.response.finishReason',
@@ -122,6 +135,10 @@ const NAMES = {
     'ai.usage.promptTokens',
     'ai.usage.tokens',
     'llm.usage.prompt_tokens',
+    'llm.usage.input_tokens',
+    'gen_ai.response.prompt_tokens',
+    'input_tokens',
+    'prompt_tokens',
   ],
   outputTokens: [
     'gen_ai.usage.output_tokens',
@@ -130,6 +147,10 @@ const NAMES = {
     'ai.usage.outputTokens',
     'ai.usage.completionTokens',
     'llm.usage.completion_tokens',
+    'llm.usage.output_tokens',
+    'gen_ai.response.completion_tokens',
+    'output_tokens',
+    'completion_tokens',
   ],
   cacheReadTokens: [
     'gen_ai.usage.cache_read.input_tokens',
@@ -138,6 +159,9 @@ const NAMES = {
     'llm.token_count.prompt_details.cache_input',
     'ai.usage.inputTokenDetails.cacheReadTokens',
     'ai.usage.cachedInputTokens',
+    'gen_ai.usage.details.cache_read_tokens',
+    'cache_read_tokens',
+    'cached_tokens',
   ],
   cacheWriteTokens: [
     'gen_ai.usage.cache_write.input_tokens',
@@ -145,6 +169,7 @@ const NAMES = {
     'gen_ai.usage.cache_creation_input_tokens',
     'llm.token_count.prompt_details.cache_write',
     'ai.usage.inputTokenDetails.cacheWriteTokens',
+    'cache_creation_tokens',
   ],
   reasoningTokens: [
     'gen_ai.usage.reasoning.output_tokens',
@@ -153,6 +178,8 @@ const NAMES = {
     'llm.token_count.completion_details.reasoning',
     'ai.usage.outputTokenDetails.reasoningTokens',
     'ai.usage.reasoningTokens',
+    'gen_ai.usage.details.reasoning_tokens',
+    'reasoning_tokens',
   ],
   usage: ['mlflow.chat.tokenUsage'],
   langfuseUsage: ['langfuse.observation.usage_details'],

@@ -2,6 +2,7 @@ import { isCancellation } from '../../../fields/values/errors.js';
 import {
   type DialectRow,
   decoded,
+  hasAny,
   type JsonObject,
   type KindWord,
   type OwnFields,
@@ -35,6 +36,8 @@ export interface Span {
 const API_NAME =
   /^(chat|text_completion|generate_content|embeddings?|rerank)( |$)|^(llm|call_llm|generation|(chat)?completions?|messages?|responses?|(litellm|raw_gen_ai)_request)$|\./i;
 
+const MODEL_CALL_NAME = /llm|chat|completion|generat|inference|openai|anthropic/i;
+
 /** Maps a span onto a row by the conventions that `attributes.ts` lists. */
 export function spanRow(span: Span): DialectRow {
   const { resource = {} } = span;
@@ -42,7 +45,7 @@ export function spanRow(span: Span): DialectRow {
   const attributes = plainAttributes(name, span.attributes);
   const facts = factsOf(attributes);
   const { kind, convention } = kindOf(name, facts, attributes);
-  if (kind === 'model') facts.model ??= requestedModel(facts);
+  if (kind === 'model') facts.model ??= facts.genkitName ?? facts.bareModel ?? requestedModel(facts);
   const parent = idOf(span.parentId);
   const fields: OwnFields = {
     run_id: idOf(span.traceId),
@@ -78,8 +81,12 @@ function kindOf(name: string, facts: SpanFacts, attributes: JsonObject): { kind?
     const isUnnamed = kind === 'agent' && convention === 'ai.operationId' && !facts.agent;
     if (kind) return { kind: isUnnamed ? 'span' : kind, convention };
   }
-  if ('gen_ai.tool.name' in attributes || name.startsWith('tools/call ')) return { kind: 'tool', convention: '' };
-  return { kind: facts.model === undefined ? undefined : 'model', convention: '' };
+  if (hasAny(attributes, 'gen_ai.tool.name', 'tool.name') || name.startsWith('tools/call '))
+    return { kind: 'tool', convention: '' };
+  const seemsModelCall = (): boolean =>
+    (facts.inputTokens ?? facts.outputTokens) !== undefined || MODEL_CALL_NAME.test(name);
+  const namesModel = facts.model !== undefined || (facts.bareModel !== undefined && seemsModelCall());
+  return { kind: namesModel ? 'model' : undefined, convention: '' };
 }
 
 function stepOf(kind: KindWord | undefined, name: string, facts: SpanFacts): unknown {
@@ -157,10 +164,13 @@ function addModelCall(fields: OwnFields, facts: SpanFacts): void {
   if (facts.ownCostUsd === undefined) dropUnknownPrice(fields);
 }
 
+/** Genkit has its counts only in the answer, which is searched and not parsed. */
+const GENKIT_USAGE = /"usage":(\{[^{}]*"inputTokens"[^{}]*\})/;
+
 function tokenCountsOf(facts: SpanFacts): TokenCounts {
   const langfuseUsage = facts.langfuseUsage;
   if (langfuseUsage !== undefined) return langfuseCounts(objectOf(langfuseUsage));
-  const usage = facts.usage;
+  const usage = facts.usage ?? GENKIT_USAGE.exec(textOf(facts.genkitOutput))?.[1];
   if (usage !== undefined) return usageCounts(objectOf(usage));
   return {
     input: facts.inputTokens,
