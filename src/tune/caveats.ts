@@ -1,4 +1,4 @@
-import { foldName } from '../analysis/match-design.js';
+import { rungNamed } from '../analysis/match-design.js';
 import { isSummed } from '../analysis/promises.js';
 import { counted, formatCount, formatMs, listed } from '../core/format.js';
 import type { Caveat, Outcome } from '../core/reports/tune.js';
@@ -155,9 +155,10 @@ export function flowCaveats({ flowRuns, steps, isSampled }: RecordedFlow, before
 }
 
 function unseenRungs({ name, rungs, designed, calls }: RecordedStep): Caveat[] {
-  const unseen = (designed?.ladder?.rungs ?? [])
-    .map(({ provider }) => provider)
-    .filter((provider) => !rungs.some((rung) => foldName(rung.provider) === foldName(provider)));
+  const ladder = designed?.ladder;
+  if (!ladder) return [];
+  const seen = new Set(rungs.map(({ provider }) => rungNamed(ladder, provider)));
+  const unseen = ladder.rungs.filter((rung) => !seen.has(rung)).map(({ provider }) => provider);
   if (unseen.length === 0) return [];
   const message =
     `None of the ${formatCount(calls.length)} ${name} calls tried ${listed(unseen)}, ` +

@@ -154,6 +154,7 @@ router_settings: { num_retries: 0, fallbacks: [{ main: [backup] }] }
         .replace('*defaults', '{ <<: *defaults, num_retries: 1 }');
       expect([read('config.yaml'), read()]).toEqual([wanted, files['d.yaml']]);
       expect(result.written[0].diff).toContain('+    litellm_params: { model: free, api_key: ***, timeout: 0.6 }');
+      expect(result.flows[0].caveats).toEqual([]);
       expect(JSON.stringify(result)).not.toContain('HIDDEN');
     });
 
