@@ -1,8 +1,9 @@
 import { Kind, Mark, Status } from '../core/call-table.js';
 import { roundMs } from '../core/duration.js';
+import { groupBy } from '../core/lists.js';
 import type { TimeParts } from '../core/reports/analyze.js';
 import { answerOf, CallLayout, type Frames, type RunTable } from '../core/run-table.js';
-import { prefetchFor } from '../runs/rows/prefetch.js';
+import { prefetchFor } from '../ledger/scan/prefetch.js';
 import { hasModels, modelCallsOf, modelKeyOf, modelNameOf } from './models/model-calls.js';
 
 const CALL_KINDS = Kind.Queue + 1;
@@ -252,12 +253,6 @@ export function totalOf(parts: readonly StepPart[]): CallTotals {
   return total;
 }
 
-export function groupedBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
-  return groups;
-}
-
 export function joinProfiles(a: Profile, b: Profile): Profile {
   return { runs: a.runs + b.runs, latencyMs: a.latencyMs + b.latencyMs, parts: [...a.parts, ...b.parts] };
 }
@@ -281,6 +276,6 @@ export function meansOf({ runs, latencyMs, parts }: Profile): { latencyMs: numbe
 
 /** By step name: its share of the time of all the runs. */
 export function timeSharesOf({ parts, latencyMs }: Profile): Map<string, number> {
-  const steps = groupedBy(latencyMs > 0 ? parts.filter(({ kind }) => kind !== Kind.Other) : [], ({ step }) => step);
+  const steps = groupBy(latencyMs > 0 ? parts.filter(({ kind }) => kind !== Kind.Other) : [], ({ step }) => step);
   return new Map(Array.from(steps, ([name, own]) => [name, Number((totalOf(own).awaitedMs / latencyMs).toFixed(6))]));
 }

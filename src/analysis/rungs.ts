@@ -1,6 +1,7 @@
 import { type CallTable, isAnswer, isFailure, Status } from '../core/call-table.js';
 import type { RungFigures } from '../core/reports/analyze.js';
 import type { Percentiles } from '../core/reports/common.js';
+import type { Ending } from '../design/ladder-rules.js';
 
 /** An attempt is well past its timeout at a quarter more, and 100 ms for a busy event loop. */
 const [OVERRUN_FACTOR, OVERRUN_MS] = [1.25, 100];
@@ -158,3 +159,13 @@ export function roundUsd(usd: number): number {
 export function ladderOf<Rung extends MeasuredRung>(rungs: readonly Rung[]): Rung[] {
   return rungs.filter(({ fellThrough, reachedByFallback }) => fellThrough + reachedByFallback > 0);
 }
+
+/** How the rules of a call see each status. A call that its user cancelled is not retried, like a miss. */
+export const ENDINGS: Record<Status, Ending> = {
+  [Status.Unstated]: 'answer',
+  [Status.Ok]: 'answer',
+  [Status.Miss]: 'miss',
+  [Status.Error]: 'error',
+  [Status.Cancelled]: 'miss',
+  [Status.Timeout]: 'timeout',
+};

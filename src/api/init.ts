@@ -22,9 +22,9 @@ export type InitOptions = LedgerOptions & PromiseOptions;
 export async function init(ledgers: Ledgers = [], options: InitOptions = {}): Promise<string> {
   checkPromises(options);
   const isBlank = ledgerList(ledgers).length === 0;
-  const flows = !isBlank
-    ? (await loadFlows(ledgers, options, null)).flows.map(flowOfLedger)
-    : [withPromises(bareFlow('answer'), options)];
+  const flows = isBlank
+    ? [withPromises(bareFlow('answer'), options)]
+    : (await loadFlows(ledgers, options, null)).flows.map(flowOfLedger);
   try {
     checkSteps(flows);
     const text = writeDesign(flows, readingOf(options), isBlank);

@@ -4,6 +4,7 @@ import { type Design, hasPromise } from '../core/design.js';
 import { EARLIEST_DATE_MS, readDuration } from '../core/duration.js';
 import { counted, listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
+import { sumOf } from '../core/lists.js';
 import { RunOutcome, type RunTable } from '../core/run-table.js';
 import { writtenInstant } from '../ledger/fields/values/dates.js';
 import { loadRuns } from './load-runs.js';
@@ -90,7 +91,7 @@ function notePeriod(runs: RunTable, flows: readonly FlowRuns[], { sinceMs, until
 }
 
 function noteIdleTraces(runs: RunTable, flows: readonly FlowRuns[]): void {
-  const idle = flows.reduce((total, flow) => total + flow.counted.filter((run) => isIdleTrace(runs, run)).length, 0);
+  const idle = sumOf(flows, (flow) => flow.counted.filter((run) => isIdleTrace(runs, run)).length);
   if (idle > 0)
     runs.rows.input.notes.push(
       `${counted(idle, 'trace')} without a model or tool span, as of health checks, do not count as successful runs.`,

@@ -2,6 +2,7 @@ import type { Flow } from '../core/design.js';
 import type { Location } from '../core/input-error.js';
 import type { CheckResult, Held, HistogramBin, PromiseKind } from '../core/reports/common.js';
 import type { Drift, Slo } from '../core/reports/slo.js';
+import { allowedShare } from './verdict.js';
 
 /** One promise of a flow beside what was measured or predicted for it. Every command makes these, and the rules read them. */
 export interface Check extends Omit<CheckResult, 'flow' | 'name'> {
@@ -62,7 +63,7 @@ export function openCheck(flow: Flow, promise: Exclude<PromiseKind, 'line-item'>
     latency: { limit: budgetMs, location: locations.budget },
     ttft: { limit: ttftMs, location: locations.ttft },
     cost: { limit: costUsd, location: locations.cost },
-    failures: { limit: (100 - percentile) / 100, location: locations.budget },
+    failures: { limit: allowedShare(percentile), location: locations.budget },
     baseline: { limit: undefined, location: undefined },
   }[promise];
   return { promise, source, limit, location, measured: null, verdict: null };

@@ -1,28 +1,25 @@
 import type { Command } from 'commander';
 import type { AnalyzeOptions } from '../api/analyze.js';
+import type { PeriodOptions } from '../api/load-flows.js';
 import {
   budgetOption,
   designOption,
-  durationOption,
   examples,
+  ledgersArgument,
+  type PromiseFlags,
   percentileOption,
   repeatedOption,
   sinceOption,
+  ttftOption,
   untilOption,
 } from './options.js';
 import { addOutputFlags, emit, isGate, type OutputFlags } from './output.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { withProgress } from './terminal.js';
 
-export interface AnalyzeFlags extends ReadingFlags, OutputFlags {
-  budget?: number;
-  percentile?: number;
-  ttft?: number;
-  design?: string;
+export interface AnalyzeFlags extends PromiseFlags, PeriodOptions, ReadingFlags, OutputFlags {
   baseline?: string[];
   by?: string;
-  since?: string;
-  until?: string;
 }
 
 export function analyzeCommand(program: Command): void {
@@ -30,7 +27,7 @@ export function analyzeCommand(program: Command): void {
     .command('analyze')
     .summary('measure real runs against the budget, and gate CI')
     .description('Measure the runs in ledgers or traces, and hold them against the budget.')
-    .argument('<ledger...>', 'files, folders, globs, or - for standard input')
+    .addArgument(ledgersArgument())
     .addHelpText(
       'after',
       examples([
@@ -49,7 +46,7 @@ export function addAnalyzeFlags(command: Command): void {
   command
     .addOption(budgetOption())
     .addOption(percentileOption())
-    .addOption(durationOption('--ttft', 'the promise for the first token'))
+    .addOption(ttftOption())
     .addOption(designOption())
     .addOption(repeatedOption('--baseline <ledger>', 'runs from before a change, to compare with'))
     .option('--by <field>', 'break the figures down by a column')

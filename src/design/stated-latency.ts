@@ -1,13 +1,12 @@
 import type { Attempts, Spread, Writing } from '../core/design.js';
 import { roundMs, SECOND_MS } from '../core/duration.js';
-import type { Distribution } from '../stats/distribution.js';
-import { LogNormal } from '../stats/distribution.js';
+import { LogNormal, Z_AT_P95 } from '../stats/distribution.js';
 import { normalQuantile, normalShare } from '../stats/normal.js';
 
 /** The value that has a share, from 0 to less than 1, below it. */
-export type Quantiles = Distribution['quantile'];
+export type Quantiles = (share: number) => number;
 
-const [Z_AT_P95, Z_AT_P99] = [1.6448536269514722, 2.3263478740408408];
+const Z_AT_P99 = 2.3263478740408408;
 
 /**
  * A log-normal through the p50 and the p95. A p99 bends it above the p95. Past the p99 it goes on at the gentler of

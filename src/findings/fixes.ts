@@ -54,5 +54,3 @@ function costText({ measured, tuning, plan }: CheckedFlow, afterUsd: number | nu
     return '';
   return `, and a run costs ${formatUsd(afterUsd)} instead of ${formatUsd(beforeUsd)}`;
 }
-
-export { changesText };

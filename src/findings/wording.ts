@@ -74,5 +74,3 @@ export function slowBecauseOf({ measured }: CheckedFlow, part: 'queue' | 'overhe
   if (!setsApart && !(measured.analysis.verdict === 'over' && 2 * timeMs[part] > latencyMs)) return null;
   return `The slowest runs spend ${formatMs(timeMs[part])} of their ${formatMs(latencyMs)} ${where}; the others ${formatMs(others.timeMs[part])}.`;
 }
-
-export { timeAndLimit };

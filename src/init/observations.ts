@@ -1,3 +1,4 @@
+import { isMeasured } from '../analysis/call-tally.js';
 import type { FlowRuns } from '../analysis/flows.js';
 import { modelKeyOf, modelNameOf } from '../analysis/models/model-calls.js';
 import { fitModels } from '../analysis/models/speeds.js';
@@ -63,7 +64,7 @@ export function describeSteps(
     for (const rung of ladder.rungs) {
       const code = step.rungs.find(({ provider }) => provider === rung.provider)?.code;
       const own = attempts.filter(
-        ({ row, ms }) => (rows.provider?.codes[row] ?? 0) === code && ms >= 0 && rows.status[row] !== Status.Cancelled,
+        ({ row, ms }) => (rows.provider?.codes[row] ?? 0) === code && isMeasured(ms, rows.status[row]),
       );
       // How long an attempt that timed out would have taken is unknown, so it is written as a hang.
       const timely = own.filter(({ row }) => rows.status[row] !== Status.Timeout);
@@ -83,9 +84,7 @@ export function describeSteps(
     if (!described.has(all)) {
       const some = all.filter(
         (call, i) =>
-          (i * Math.SQRT1_2) % 1 < MOST_OBSERVED / all.length &&
-          calls.latencyMs[call] >= 0 &&
-          calls.status[call] !== Status.Cancelled,
+          (i * Math.SQRT1_2) % 1 < MOST_OBSERVED / all.length && isMeasured(calls.latencyMs[call], calls.status[call]),
       );
       const whole = (call: number): TimedRow => ({
         call,

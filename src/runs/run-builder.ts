@@ -1,5 +1,6 @@
 import { type CallTable, Clock, Kind } from '../core/call-table.js';
 import { Basis, CallLayout, RunMark, RunOutcome, type RunTable } from '../core/run-table.js';
+import { type RowColumn, RowPrefetch, RUNS_A_STRETCH } from '../ledger/scan/prefetch.js';
 import { follows } from './critical-path.js';
 import { Extent } from './extent.js';
 import { CallBuilder } from './logical-calls.js';
@@ -7,7 +8,6 @@ import { copyGroup, largestGroup, sortItems } from './ordering.js';
 import { settleEnding } from './outcomes/ending.js';
 import { addPlainRuns } from './plain-runs.js';
 import { hasKind } from './rows/columns.js';
-import { type RowColumn, RowPrefetch, RUNS_A_STRETCH } from './rows/prefetch.js';
 import type { RunGroups } from './rows/run-groups.js';
 import { startOf } from './rows/timestamps.js';
 

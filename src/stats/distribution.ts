@@ -1,14 +1,9 @@
-import { normalQuantile, normalShare } from './normal.js';
+import { normalQuantile } from './normal.js';
 
-const Z_AT_P95 = 1.6448536269514722;
+export const Z_AT_P95 = 1.6448536269514722;
 
-export interface Distribution {
-  /** The value with this share, from 0 to less than 1, below it. */
-  quantile(share: number): number;
-  shareAbove(value: number): number;
-}
-
-export class LogNormal implements Distribution {
+/** Here and in `Empirical`, a quantile is the value that has a share, from 0 to less than 1, below it. */
+export class LogNormal {
   private readonly sigma: number;
 
   constructor(
@@ -21,14 +16,10 @@ export class LogNormal implements Distribution {
   quantile(share: number): number {
     return this.p50 * Math.exp(this.sigma * normalQuantile(share));
   }
-
-  shareAbove(value: number): number {
-    return this.sigma === 0 ? Number(this.p50 > value) : 1 - normalShare(Math.log(value / this.p50) / this.sigma);
-  }
 }
 
 /** Measured values, each as likely as the next. */
-export class Empirical implements Distribution {
+export class Empirical {
   private readonly values: Float64Array;
   private ties: Ties | undefined;
 
@@ -38,10 +29,6 @@ export class Empirical implements Distribution {
 
   quantile(share: number): number {
     return this.values[Math.floor(share * this.values.length)];
-  }
-
-  shareAbove(value: number): number {
-    return 1 - countUpTo(this.values, value) / this.values.length;
   }
 
   /** Where a value stands, as a standard normal score. Equal values share the middle of their ranks. */

@@ -110,7 +110,11 @@ export class Forecaster {
       isWeak: ends.length > 0,
       gainMs: gainOf(before.percentileMs, likely.percentileMs),
       ttftGainMs: gainOf(before.ttftPercentileMs, likely.ttftPercentileMs),
-      ...{ lostAnswers, runsLosingAnswers, droppedCalls, runsCutShort, runsMended },
+      lostAnswers,
+      runsLosingAnswers,
+      droppedCalls,
+      runsCutShort,
+      runsMended,
       details: changes.flatMap((change) => {
         const step = recorded.steps.get(change.step);
         return (step && change.definition.describe?.(step, change, recorded)) ?? [];

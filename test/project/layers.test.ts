@@ -24,15 +24,16 @@ const LAYERS = [
 ];
 const SRC = join(ROOT, 'src');
 
-const IMPORTS = readdirSync(SRC, { recursive: true })
-  .filter((file) => file.endsWith('.ts') && file !== 'index.ts')
-  .flatMap((file) =>
-    [...readFileSync(join(SRC, file), 'utf8').matchAll(/(?:\bfrom |\bimport\(?\s*)'([^'\s]+)'/g)].map(([, target]) => ({
-      file,
-      from: file.split(sep)[0],
-      to: target.startsWith('.') ? relative(SRC, join(SRC, dirname(file), target)).split(sep)[0] : target,
-    })),
-  );
+const SOURCES = readdirSync(SRC, { recursive: true })
+  .filter((file) => file.endsWith('.ts'))
+  .map((file) => ({ file, text: readFileSync(join(SRC, file), 'utf8') }));
+
+const IMPORTS = SOURCES.filter(({ file }) => file !== 'index.ts').flatMap(({ file, text }) =>
+  [...text.matchAll(/(?:\bfrom |\bimport\(?\s*)'([^'\s]+)'/g)].map(([, target]) => {
+    const path = target.startsWith('.') ? relative(SRC, join(SRC, dirname(file), target)) : null;
+    return { file, from: file.split(sep)[0], to: path?.split(sep)[0] ?? target, module: path?.replace(/js$/, 'ts') };
+  }),
+);
 const where = (holds) => IMPORTS.filter(holds).map(({ file, to }) => `${file} imports ${to}`);
 
 test('every folder of src is a layer, and imports something or is imported', () => {
@@ -41,6 +42,31 @@ test('every folder of src is a layer, and imports something or is imported', () 
 
 test('imports point down the layers, never up', () => {
   expect(where(({ from, to }) => LAYERS.includes(to) && LAYERS.indexOf(to) < LAYERS.indexOf(from))).toEqual([]);
+});
+
+// The linter sees only circles that exist at run time.
+test('no imports form a circle, not even those of types', () => {
+  const [circles, finished] = [[], new Set()];
+  const visit = (file, path) => {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(' → '));
+    else if (!finished.has(file)) {
+      for (const { module } of IMPORTS.filter((one) => one.file === file && one.module)) visit(module, [...path, file]);
+      finished.add(file);
+    }
+  };
+  for (const { file } of SOURCES) visit(file, []);
+  expect(circles).toEqual([]);
+});
+
+test('no two types have the same name', () => {
+  const types = SOURCES.flatMap(({ file, text }) =>
+    [...text.matchAll(/^(?:export )?(?:abstract )?(?:type|interface|class|enum) (\w+)/gm)].map(([, name]) => ({
+      name,
+      file,
+    })),
+  );
+  expect(types).toContainEqual({ name: 'Check', file: join('checks', 'check.ts') });
+  expect(types.filter((type) => types.some(({ name, file }) => name === type.name && file !== type.file))).toEqual([]);
 });
 
 test('renderers import no layer but core, and core imports nothing', () => {

@@ -11,6 +11,8 @@ const NEGLIGIBLE_SHARE = 0.05;
 const FEWEST_UNUSUAL = 3;
 /** A first token in the last hundredth of a call came with the whole answer. */
 const STREAMED_BEFORE = 0.99;
+/** A call has stalled if it took this many times as long as its tokens explain. */
+export const STALL_FACTOR = 2;
 /** Another form of the fit is tried only while a usual call is off by more than this, and must do clearly better. */
 const CLOSE_MISFIT = 0.1;
 const CLEARLY_BETTER = 0.75;
@@ -43,6 +45,10 @@ export interface SpeedFit {
 
 const NO_RATE: TokenRate = { msPerToken: 0, isTold: false };
 
+export function isStreamed(ms: number, firstTokenMs = Infinity): boolean {
+  return firstTokenMs < STREAMED_BEFORE * ms;
+}
+
 /** The input tokens that take time. */
 export function inputThatCounts(isCacheFree: boolean, inputTokens: number, cachedTokens: number): number {
   return Math.max(0, (inputTokens || 0) - (isCacheFree ? cachedTokens || 0 : 0));
@@ -60,7 +66,7 @@ export function expectedMs(fit: SpeedFit, call: Omit<TokenCall, 'latencyMs' | 't
  */
 export function fitSpeed(calls: readonly TokenCall[]): SpeedFit | null {
   if (calls.length < CALLS_A_RATE) return null;
-  const streamed = calls.filter(({ ttftMs, latencyMs }) => ttftMs > 0 && ttftMs < STREAMED_BEFORE * latencyMs);
+  const streamed = calls.filter(({ ttftMs, latencyMs }) => ttftMs > 0 && isStreamed(latencyMs, ttftMs));
   const cacheRules = calls.some(({ cachedTokens }) => cachedTokens > 0) ? [false, true] : [false];
   const forms = [
     ...(streamed.length >= CALLS_A_RATE ? cacheRules.map((isFree) => () => fitStreams(streamed, isFree)) : []),

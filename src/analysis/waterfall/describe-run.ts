@@ -1,7 +1,7 @@
 import { KIND_NAMES, Kind, locationOf } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
 import { formatLocation } from '../../core/input-error.js';
-import type { ExampleAttempt, RunExample } from '../../core/reports/analyze.js';
+import type { ExampleAttempt, RunExample } from '../../core/reports/run-example.js';
 import { CallLayout, type RunTable } from '../../core/run-table.js';
 import { CriticalPath } from '../../runs/critical-path.js';
 import type { Timeline } from '../../runs/timeline.js';

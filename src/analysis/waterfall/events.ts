@@ -1,7 +1,7 @@
 import { isAnswer, KIND_NAMES, Kind } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
 import type { StatusName } from '../../core/reading.js';
-import type { RunLine } from '../../core/reports/analyze.js';
+import type { RunLine } from '../../core/reports/run-example.js';
 import { answerOf, CallLayout, FrameRole, type RunTable } from '../../core/run-table.js';
 import type { Timeline } from '../../runs/timeline.js';
 import { expectedMs } from '../models/fit-speed.js';

@@ -1,5 +1,5 @@
 import { groupBy, sumOf } from '../../core/lists.js';
-import type { RunLine } from '../../core/reports/analyze.js';
+import type { RunLine } from '../../core/reports/run-example.js';
 import { lineOf, NOTABLE_SHARE, type RunEvent } from './events.js';
 
 /** A run of up to this many lines is shown whole. */

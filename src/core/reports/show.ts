@@ -1,5 +1,6 @@
-import type { Cause, RunExample, TimeParts } from './analyze.js';
+import type { Cause, TimeParts } from './analyze.js';
 import type { BaseReport, InputSummary, Percentiles } from './common.js';
+import type { RunExample } from './run-example.js';
 
 /** One run up close. It judges nothing, so it has no checks and no findings. */
 export interface ShowReport extends BaseReport {

@@ -1,11 +1,12 @@
 import { chainAtMediansMs } from '../../analysis/figures/chain.js';
 import type { Check } from '../../checks/check.js';
-import { counted, formatCount, formatMs, formatShare, listed } from '../../core/format.js';
+import { counted, formatCount, formatMs, formatShare, listed, timeAndLimit } from '../../core/format.js';
+import { namesOf } from '../../core/lists.js';
 import type { FlowPlan, PlannedLoop, PlannedStep, WaysOut } from '../../core/reports/plan.js';
 import type { ReplayFixer } from '../../tune/fixes.js';
 import { replayedFix } from '../fixes.js';
 import { type CheckedFlow, type Fix, missed, type Remark } from '../rule.js';
-import { promiseText, timeAndLimit } from '../wording.js';
+import { promiseText } from '../wording.js';
 
 export function infeasibleChain(checked: CheckedFlow): Remark[] {
   const { plan } = checked;
@@ -56,16 +57,10 @@ function messageOf({ depth, neededMs, percentile, withinBudget, steps }: FlowPla
   const [needed, budget] = timeAndLimit(neededMs, budgetMs);
   if (withinBudget !== null)
     return `${chain} takes ${needed} at p${percentile}: ${formatShare(1 - withinBudget)} of runs would miss ${budget}.`;
-  const medians = [
-    ...new Set(
-      steps.filter(({ p50Ms, p95Ms, isFixed }) => p50Ms !== null && p95Ms === null && !isFixed).map(({ name }) => name),
-    ),
-  ];
+  const medians = namesOf(steps.filter(({ p50Ms, p95Ms, isFixed }) => p50Ms !== null && p95Ms === null && !isFixed));
   if (medians.length > 0)
     return `${chain} takes ${needed} even with ${listed(medians, 4)} at the median, and the budget is ${budget}.`;
-  const unknown = [
-    ...new Set(steps.filter(({ p95Ms, isFixed }) => p95Ms === null && !isFixed).map(({ name }) => name)),
-  ];
+  const unknown = namesOf(steps.filter(({ p95Ms, isFixed }) => p95Ms === null && !isFixed));
   return unknown.length > 0
     ? `The rest of the run takes ${formatMs(neededMs)} of ${formatMs(budgetMs)}, which leaves no time for ${listed(unknown, 4)}.`
     : `With each call at its p95, ${chain.toLowerCase()} takes ${needed}, and the budget is ${budget}.`;

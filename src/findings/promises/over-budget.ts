@@ -1,14 +1,14 @@
 import { causeFix } from '../../core/causes.js';
 import { scopesOf, stepsOf } from '../../core/design.js';
 import { roundMs } from '../../core/duration.js';
-import { listed } from '../../core/format.js';
+import { changesText, listed, timeAndLimit } from '../../core/format.js';
 import type { Cause, FlowAnalysis } from '../../core/reports/analyze.js';
 import type { FlowTuning, Forecast } from '../../core/reports/tune.js';
 import { fixedLineItemsMs } from '../../design/division.js';
 import type { ReplayFixer } from '../../tune/fixes.js';
-import { changesText, isHarmless, latencyText, replayedFix } from '../fixes.js';
+import { isHarmless, latencyText, replayedFix } from '../fixes.js';
 import { type CheckedFlow, checkOf, type Fix, missed, type Remark } from '../rule.js';
-import { histogramFix, missText, promiseText, timeAndLimit } from '../wording.js';
+import { histogramFix, missText, promiseText } from '../wording.js';
 
 /** A prediction that misses the budget is `infeasible-chain` instead. */
 export function overBudget(checked: CheckedFlow): Remark[] {

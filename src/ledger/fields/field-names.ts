@@ -137,7 +137,7 @@ function inReach(matches: NameMatch[]): NameMatch[] {
   );
   const holders = new Set(latencies.map(({ holder }) => holder));
   // With a latency in each of several objects and none above them, nothing says which is the row's.
-  const home = holders.has('') ? '' : holders.size === 1 ? latencies[0].holder : null;
+  const home = holders.size === 1 ? latencies[0].holder : null;
   return matches.filter(({ field, holder, stem }) => {
     if (holder === '' || holder === home || FIELDS[field].holds === 'count') return true;
     return field !== 'latency' && (UNMISTAKABLE.test(stem) || (holders.size === 0 && UNMISTAKABLE_INSTANT.test(stem)));

@@ -64,7 +64,8 @@ class Cells {
 
   useNotation(notation: Notation): void {
     this.notation = notation;
-    this.decimalMark = notation.point === 'decimal' ? Ascii.Point : notation.comma === 'decimal' ? Ascii.Comma : -1;
+    if (notation.point === 'decimal') this.decimalMark = Ascii.Point;
+    else this.decimalMark = notation.comma === 'decimal' ? Ascii.Comma : -1;
   }
 
   reserve(count: number): void {

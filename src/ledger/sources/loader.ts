@@ -1,3 +1,4 @@
+import { sumOf } from '../../core/lists.js';
 import type { RecordSource } from '../../core/reading.js';
 import type { ColumnOptions } from '../fields/field-names.js';
 import { TableWriter } from '../fields/table-writer.js';
@@ -30,7 +31,7 @@ export class Loader implements ReadAhead {
     private readonly options: ColumnOptions,
     private readonly onProgress?: (share: number | null) => void,
   ) {
-    this.totalBytes = files.reduce((total, file) => total + ('size' in file ? file.size : 0), 0);
+    this.totalBytes = sumOf(files, (file) => ('size' in file ? file.size : 0));
     this.reader = new FileReader(new TableWriter(options), this, (bytes) => this.onRead(bytes));
     this.chunk = this.reader.writer.chunk;
   }

@@ -47,7 +47,7 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], log: ReadLo
   for (const field of LABELS) {
     const name = FIELDS[field].column as TextColumnName;
     const column = texts[name];
-    if (column) texts[name] = tidy(column, field);
+    if (column) texts[name] = checkedLabels(column, field);
   }
   const skippedRows = Object.values(log.skipped).reduce((total, rows) => total + rows, 0);
   return {
@@ -95,7 +95,7 @@ function withoutFrameNames(codes: Int32Array, names: TextColumn['names'], kind: 
   return rename({ codes, names }, (code) => (isStep[code] ? names.nameOf(code) : ''));
 }
 
-function tidy(column: TextColumn, name: Field): TextColumn {
+function checkedLabels(column: TextColumn, name: Field): TextColumn {
   if (column.names.size - 1 > LIMITS.names) {
     const problem = `the ledger has ${formatCount(column.names.size - 1)} distinct ${name === 'group' ? 'values of --by' : `${name}s`}; the limit is ${formatCount(LIMITS.names)}`;
     throw new InputError(

@@ -8,6 +8,7 @@ import {
 import { FIELDS } from '../../core/fields.js';
 import { formatCount } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
+import { sumOf } from '../../core/lists.js';
 import { LIMITS } from '../limits.js';
 import { grown } from '../scan/memory.js';
 import { NamePool, type PackedNames } from '../scan/name-pool.js';
@@ -99,7 +100,7 @@ export class Chunk {
     const { count, log } = this;
     const numbers = NUMBER_COLUMNS.filter((name) => this.numbers[name].isUsed);
     const texts = CODE_COLUMNS.filter((name) => this.texts[name].pool.size > 1);
-    const namesBytes = texts.reduce((bytes, name) => bytes + this.texts[name].pool.packedBytes, 0);
+    const namesBytes = sumOf(texts, (name) => this.texts[name].pool.packedBytes);
     const shared = this.bufferPool.open(count * (17 + 8 * numbers.length + 4 * texts.length) + namesBytes);
     const packed: PackedChunk = {
       count,
@@ -141,7 +142,7 @@ export class Chunk {
     this.marks.set(part.marks, at);
     this.anyMarks |= part.anyMarks;
     this.latencyMs.set(part.latencyMs, at);
-    addTo(part.line, linesBefore, this.line.subarray(at));
+    addToEach(part.line, linesBefore, this.line.subarray(at));
     for (const [name, values] of part.numbers) this.numbers[name].setAll(at, values);
     for (const [name, text] of part.texts) {
       const column = this.texts[name];
@@ -175,6 +176,6 @@ export class Chunk {
   }
 }
 
-function addTo(values: Uint32Array, amount: number, into: Uint32Array): void {
+function addToEach(values: Uint32Array, amount: number, into: Uint32Array): void {
   for (let i = 0; i < values.length; i++) into[i] = values[i] + amount;
 }

@@ -1,21 +1,14 @@
 import { isMeasured } from '../../analysis/call-tally.js';
 import { type FlowRuns, forCalls } from '../../analysis/flows.js';
-import type { MeasuredRung } from '../../analysis/rungs.js';
+import { ENDINGS, type MeasuredRung } from '../../analysis/rungs.js';
 import type { MeasuredStep } from '../../analysis/steps.js';
 import { isAnswer, Status } from '../../core/call-table.js';
 import { addTo } from '../../core/lists.js';
 import { once } from '../../core/once.js';
 import { answerOf } from '../../core/run-table.js';
-import type { Ending } from '../../design/ladder-rules.js';
 import type { Reply } from '../../design/play-call.js';
 import { Empirical } from '../../stats/distribution.js';
 import type { CallCounts } from './calls-per-run.js';
-
-const FAILURES: Partial<Record<Status, Ending>> = {
-  [Status.Miss]: 'miss',
-  [Status.Error]: 'error',
-  [Status.Timeout]: 'timeout',
-};
 
 /** A measured step, with the single calls and attempts that a simulation draws from. Those are gathered on demand. */
 export interface StepRecord {
@@ -91,5 +84,5 @@ function attemptsOn(
 }
 
 function toReply(status: Status, ms: number, tokenMs: number): Reply {
-  return { ending: FAILURES[status] ?? 'answer', ms, firstTokenMs: tokenMs >= 0 ? Math.min(ms, tokenMs) : undefined };
+  return { ending: ENDINGS[status], ms, firstTokenMs: tokenMs >= 0 ? Math.min(ms, tokenMs) : undefined };
 }

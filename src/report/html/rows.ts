@@ -59,7 +59,8 @@ export function rowsChart(rows: readonly ChartRow[], budgetMs: number | null = n
     );
   });
   const ticks = timeTicks(widthMs).map((ms) => {
-    const anchor = (ms === 0 && 'start') || (ms > 0.93 * widthMs && 'end') || 'middle';
+    const inner = ms > 0.93 * widthMs ? 'end' : 'middle';
+    const anchor = ms === 0 ? 'start' : inner;
     return `<text x="${at(ms)}" y="12" text-anchor="${anchor}">${tickText(ms)}</text>`;
   });
   const key = budgetMs === null ? '' : `<p class="budget-key">budget ${formatMs(budgetMs)}</p>`;

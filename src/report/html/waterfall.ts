@@ -1,5 +1,5 @@
 import { counted, formatMs } from '../../core/format.js';
-import type { RunExample, RunLine } from '../../core/reports/analyze.js';
+import type { RunExample, RunLine } from '../../core/reports/run-example.js';
 import { lineLabel } from '../pages/show-waterfall.js';
 import { type Color, type Figure, legendOf } from './figure.js';
 import { type ChartRow, rowsChart, type TimeBar } from './rows.js';

@@ -1,5 +1,6 @@
 import { counted, formatCount, formatMs, formatShare, formatUsd } from '../../core/format.js';
-import type { FlowAnalysis, RunExample, RunFigures, TimeParts, TrendPoint } from '../../core/reports/analyze.js';
+import type { FlowAnalysis, RunFigures, TimeParts, TrendPoint } from '../../core/reports/analyze.js';
+import type { RunExample } from '../../core/reports/run-example.js';
 import { accountText, reasonsText } from '../../core/unmeasured.js';
 import { sparkline } from '../bars.js';
 import { type Block, facts } from '../page.js';

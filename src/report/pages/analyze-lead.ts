@@ -1,7 +1,8 @@
 import { causeFix, causesSummary } from '../../core/causes.js';
 import type { Finding, FindingId } from '../../core/finding.js';
-import { counted, formatMs, formatShare } from '../../core/format.js';
-import type { Cause, FlowAnalysis, RunExample } from '../../core/reports/analyze.js';
+import { counted, formatMs, formatShare, toDigits } from '../../core/format.js';
+import type { Cause, FlowAnalysis } from '../../core/reports/analyze.js';
+import type { RunExample } from '../../core/reports/run-example.js';
 import { type Block, facts } from '../page.js';
 
 /** Fewer runs than this have no slow ones to speak of. */
@@ -69,7 +70,7 @@ function largestPartText({ steps, timeMs, models, runs, slowestRuns }: FlowAnaly
   if (!largest?.timeShare || !timeMs || !runs) return null;
   const idleShare = timeMs.overhead / (timeMs.overhead + timeMs.model + timeMs.tool + timeMs.queue);
   if (idleShare > largest.timeShare) return `${formatShare(idleShare)} of the time passes with no call running.`;
-  const calls = counted(Number((largest.calls / (runs.inTime + runs.late + runs.failed)).toPrecision(2)), 'call');
+  const calls = counted(toDigits(largest.calls / (runs.inTime + runs.late + runs.failed), 2), 'call');
   const each =
     runs.count > 1
       ? `${calls} a run, with a median of ${formatMs(largest.latencyMs?.p50 ?? null)}`

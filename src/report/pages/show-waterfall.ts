@@ -1,5 +1,5 @@
 import { formatCount, formatMs } from '../../core/format.js';
-import type { RunExample, RunLine } from '../../core/reports/analyze.js';
+import type { RunExample, RunLine } from '../../core/reports/run-example.js';
 import { type Block, type Cell, table } from '../page.js';
 
 const BAR_COLUMNS = 20;

@@ -1,7 +1,7 @@
 import { causesSummary } from '../../core/causes.js';
 import { ALL_RUNS } from '../../core/design.js';
 import { counted, formatCount, formatMs, formatMsBeside, formatUsd } from '../../core/format.js';
-import type { RunLine } from '../../core/reports/analyze.js';
+import type { RunLine } from '../../core/reports/run-example.js';
 import type { ShowReport } from '../../core/reports/show.js';
 import { type Block, facts, type Page } from '../page.js';
 import { sourcesBlock } from '../wording.js';

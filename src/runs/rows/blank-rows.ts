@@ -3,6 +3,7 @@
  * with the mark `Blank`, since only the whole ledger shows whether it is a call that was not timed or another event.
  */
 import { type CallTable, Kind, Mark } from '../../core/call-table.js';
+import { addTo } from '../../core/lists.js';
 
 /** If this share of a step's timed rows follow a blank one, its logger writes a row at the start of every call. */
 const START_ROW_SHARE = 0.95;
@@ -19,8 +20,7 @@ export function findBlankCalls(rows: CallTable): void {
   for (let row = 0; row < count; row++) {
     if (marks[row] & Mark.Blank) {
       blank[step.codes[row]]++;
-      const list = waiting.get(keyOf(row)) ?? [];
-      if (list.push(row) === 1) waiting.set(keyOf(row), list);
+      addTo(waiting, keyOf(row), row);
     } else if (kind[row] <= Kind.Queue) {
       timed[step.codes[row]]++;
       const start = blank[step.codes[row]] > 0 ? waiting.get(keyOf(row))?.pop() : undefined;

@@ -2,6 +2,7 @@ import { type CallTable, Kind } from '../../core/call-table.js';
 import { parseConditions } from '../../core/conditions.js';
 import { listed } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
+import { sumOf } from '../../core/lists.js';
 import { itemsOf } from '../ordering.js';
 import type { RunGroups } from './run-groups.js';
 
@@ -12,8 +13,8 @@ import type { RunGroups } from './run-groups.js';
 export function keepChosenRuns(rows: CallTable, groups: RunGroups, where: readonly string[]): RunGroups {
   const { kind, conditionsMet } = rows;
   const conditions = parseConditions(where);
-  const all = conditions.reduce((bits, { bit }) => bits | bit, 0);
-  const negated = conditions.reduce((bits, { bit, isNegated }) => (isNegated ? bits | bit : bits), 0);
+  const wanted = sumOf(conditions, ({ bit, isNegated }) => (isNegated ? 0 : bit));
+  const excluded = sumOf(conditions, ({ bit, isNegated }) => (isNegated ? bit : 0));
   const bitsOf = (row: number): number => conditionsMet?.[row] || 0;
   const hasRuns = groups.bounds.length - 1 > groups.looseGroups;
   const order = new Int32Array(rows.count);
@@ -24,8 +25,9 @@ export function keepChosenRuns(rows: CallTable, groups: RunGroups, where: readon
     const isLoose = group < groups.looseGroups;
     const ofRun = members.reduce((bits, row) => bits | bitsOf(row), 0);
     for (const row of members) {
-      const unmet = ((isLoose ? bitsOf(row) : ofRun) ^ negated ^ all) & (isLoose && hasRuns ? negated : all);
-      if (unmet === 0) order[kept++] = row;
+      const has = isLoose ? bitsOf(row) : ofRun;
+      const isWanted = (has & wanted) === wanted || (isLoose && hasRuns);
+      if (isWanted && (has & excluded) === 0) order[kept++] = row;
       else kind[row] = Kind.Ignored;
     }
     if (kept === bounds.at(-1)) continue;

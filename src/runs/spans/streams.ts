@@ -32,7 +32,8 @@ export class Streams {
       const above = parent === NO_ROW || kind[parent] <= Kind.Tool ? parent : callAbove[parent];
       callAbove[row] = above;
       if (kind[row] !== Kind.Tool || above === NO_ROW || kind[above] !== Kind.Model) continue;
-      if (this.wrappers.isWrapper(above) || Number.isNaN(endOf(rows, above) + endOf(rows, row))) continue;
+      if (this.wrappers.isWrapper(above) || Number.isNaN(endOf(rows, above)) || Number.isNaN(endOf(rows, row)))
+        continue;
       toolsOf ??= new Map();
       addTo(toolsOf, above, row);
     }

@@ -1,4 +1,5 @@
 import { countAbove } from '../../analysis/promises.js';
+import { sumOf } from '../../core/lists.js';
 import { rungWorstCaseMs } from '../../design/ladder-rules.js';
 import { EARLY_RUNG_MS } from '../../design/suggest-timeouts.js';
 import { HEADROOM, timeoutFor, timeoutsToTry } from '../changes/candidates.js';
@@ -60,7 +61,7 @@ export function quickDrafts(step: RecordedStep): { draft: LadderDraft; isHurried
 }
 
 export function worstCaseOf(draft: LadderDraft): number {
-  return draft.reduce((ms, { rung, timeoutMs }) => ms + (rungWorstCaseMs({ ...rung.limits, timeoutMs }) ?? 0), 0);
+  return sumOf(draft, ({ rung, timeoutMs }) => rungWorstCaseMs({ ...rung.limits, timeoutMs }) ?? 0);
 }
 
 /** Gives the last rung what the others leave of the line item, unless that would come near more than a few answers. */

@@ -1,4 +1,5 @@
 import { Status } from '../../core/call-table.js';
+import { sumOf } from '../../core/lists.js';
 import { groupByKey } from '../../runs/ordering.js';
 import { leastWhole } from '../../stats/binomial.js';
 import { percentileOf } from '../../stats/percentile.js';
@@ -33,7 +34,7 @@ export class VisitPool {
     private readonly bands: Uint8Array,
   ) {
     const { firstAttempt, rung, status } = table;
-    const most = step.rungs.reduce((total, { attempts }) => total + attempts, 0);
+    const most = sumOf(step.rungs, ({ attempts }) => attempts);
     const keys = new Int32Array(most);
     this.attempt = new Int32Array(most);
     this.call = new Int32Array(most);

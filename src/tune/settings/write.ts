@@ -19,7 +19,7 @@ const SHOWN_IN_GATEWAY = [
 
 export type EditedFile = FileChange & { before: string; after: string };
 
-interface Place {
+interface PlacedLimits {
   file: string;
   path: DataPath;
   format: Origin['format'];
@@ -32,7 +32,7 @@ export function editFiles(
   flows: readonly { recorded: RecordedFlow; changes: readonly Change[] }[],
   read: (file: string) => string,
 ): EditedFile[] {
-  const places = new Map<string, Place>();
+  const places = new Map<string, PlacedLimits>();
   const ladders = new Map<Ladder, number[]>();
   for (const { recorded, changes } of flows) {
     for (const settings of settingsOf(recorded, changes)) {
@@ -67,7 +67,7 @@ export function editFiles(
 }
 
 /** Where two steps ask different things of one setting, the more generous wins, since it cuts off nothing more. */
-function gatherLimits(recorded: RecordedFlow, { step, limits }: StepSettings, places: Map<string, Place>): void {
+function gatherLimits(recorded: RecordedFlow, { step, limits }: StepSettings, places: Map<string, PlacedLimits>): void {
   for (const [provider, own] of limits) {
     for (const { format, places: found } of originsOf(recorded, step, provider)) {
       for (const place of found) {

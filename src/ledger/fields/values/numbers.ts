@@ -33,7 +33,7 @@ export function writtenNumber(text: string, notation: Notation): number {
 
 function settledMark(number: string, hasExponent: boolean, notation: Notation): '.' | ',' {
   const hasPoint = number.includes('.');
-  const meaning = hasExponent ? 'decimal' : hasPoint ? notation.point : notation.comma;
+  const meaning = hasExponent ? 'decimal' : notation[hasPoint ? 'point' : 'comma'];
   if (meaning !== null) return hasPoint === (meaning === 'decimal') ? '.' : ',';
   throw new InputError(
     `${quote(number)} may be ${number.replace(/[.,]/, '')} or ${number.replace(',', '.')}`,

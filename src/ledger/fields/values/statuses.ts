@@ -100,7 +100,8 @@ const flag =
   (ifTrue: number, ifFalse: number, otherwise: (text: string) => number = () => Status.Unstated) =>
   (text: string): number => {
     const truth = truthOf(text);
-    return truth === UNKNOWN_WORD ? otherwise(text) : truth ? ifTrue : ifFalse;
+    if (truth === UNKNOWN_WORD) return otherwise(text);
+    return truth ? ifTrue : ifFalse;
   };
 
 /** What a value means in each kind of column that tells how a call went. */

@@ -1,5 +1,6 @@
 import { formatCount } from '../../../../core/format.js';
 import { InputError } from '../../../../core/input-error.js';
+import { groupBy } from '../../../../core/lists.js';
 import { type ColumnOptions, hasTiming, NO_COLUMN, resolveColumns } from '../../../fields/field-names.js';
 import type { Notation } from '../../../scan/row.js';
 import type { FlatRecord } from '../../flatten.js';
@@ -7,7 +8,7 @@ import { type JsonObject, textOf } from '../dialect.js';
 import type { EventLog, PlacedRow } from './event-log.js';
 import { ELAPSED_KEY, EventReader, leavesOf, PHASE_KEY } from './event-reader.js';
 import { readEventName } from './event-words.js';
-import { eventOf, groupBy, type LogEvent, type Pair, pairEvents } from './pairing.js';
+import { eventOf, type LogEvent, type Pair, pairEvents } from './pairing.js';
 import { endOf, kindAt, rootFinder, settleLoneEvents, splitIntoRuns, startOf } from './structure.js';
 
 /** The events of a file are held until its end, at about 500 bytes each. */

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../../core/lists.js';
 import type { JsonObject, KindWord } from '../dialect.js';
 import type { EventName } from './event-words.js';
 
@@ -131,15 +132,4 @@ function findIdColumns(events: readonly LogEvent[]): Map<string, string> {
     }
   }
   return best;
-}
-
-export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }

@@ -1,6 +1,8 @@
 /** What the pairs of a log are to each other: which are calls, which frame them, and which form a run. */
+
+import { groupBy } from '../../../../core/lists.js';
 import { type KindWord, textOf } from '../dialect.js';
-import { eventOf, groupBy, type LogEvent, type Pair } from './pairing.js';
+import { eventOf, type LogEvent, type Pair } from './pairing.js';
 
 export const startOf = (pair: Pair): number => eventOf(pair).order;
 export const endOf = ({ end }: Pair): number => end?.order ?? Number.POSITIVE_INFINITY;

@@ -9,7 +9,6 @@ export interface TokenCounts {
   reasoning?: unknown;
   /** The source is known to count cached tokens apart from `input`, as Anthropic's API does. */
   isCacheApart?: boolean;
-  isReasoningApart?: boolean;
 }
 
 export function countOf(value: unknown): number | undefined {
@@ -27,7 +26,7 @@ export function addTokens(fields: OwnFields, counts: TokenCounts): void {
   // Several tools write zeros for a call that failed or that reported no usage.
   if (!input && !output && !cache) return;
   fields.input_tokens = withPart(input, cache, counts.isCacheApart);
-  fields.output_tokens = withPart(output, reasoning ?? 0, counts.isReasoningApart);
+  fields.output_tokens = withPart(output, reasoning ?? 0);
   fields.cached_tokens = cacheRead;
   fields.reasoning_tokens = reasoning;
 }

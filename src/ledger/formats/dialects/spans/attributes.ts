@@ -1,3 +1,4 @@
+import { addTo } from '../../../../core/lists.js';
 import { firstOf, type JsonObject, type KindWord, kindsByWord } from '../dialect.js';
 
 /**
@@ -191,8 +192,7 @@ export type SpanFacts = Record<SpanFactName, unknown>;
 const FACTS = Object.keys(NAMES) as SpanFactName[];
 const NO_FACTS = Object.fromEntries(FACTS.map((fact) => [fact, undefined])) as SpanFacts;
 const FACTS_BY_NAME = new Map<string, SpanFactName[]>();
-for (const fact of FACTS)
-  for (const name of NAMES[fact]) FACTS_BY_NAME.set(name, [...(FACTS_BY_NAME.get(name) ?? []), fact]);
+for (const fact of FACTS) for (const name of NAMES[fact]) addTo(FACTS_BY_NAME, name, fact);
 
 /** What a span's attributes say. It goes through the few that the span has, rather than the many that it might. */
 export function factsOf(attributes: JsonObject): SpanFacts {
