@@ -91,6 +91,11 @@ test('nanoseconds that look like a date only lack their unit', async () => {
   expect(await refusal([{ duration: 1_500_000_000 }])).toContain('--unit');
 });
 
+test('a first token without a unit is left out with a note', async () => {
+  const { input } = await analyzed([call('r', 'x', 500, { time_to_first_token: 0.2 })]);
+  expect(input.notes.join()).toContain('time_to_first_token have no unit');
+});
+
 test('a month is no duration', async () => {
   expect(await refusal([{ latency: 'P1M' }])).toContain('not a duration');
 });

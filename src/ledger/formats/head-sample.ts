@@ -17,6 +17,7 @@ const CSV_START = new RegExp(START_WORD, 'i');
 
 const PLAINLY_TIMED = /latency|duration|resourceSpans/i;
 
+const UNITLESS_TTFT = /(ttft|first.?token)$/i;
 const SAMPLE_ROWS = 50;
 const SLICE_BYTES = 2048;
 
@@ -31,7 +32,9 @@ export class HeadSampler {
   columns(head: Buffer, format: FileFormat): ColumnSample | null {
     const isClear = (record: JsonObject): boolean =>
       dialectOf(record)?.rows !== undefined ||
-      (Number(record.latency_ms ?? Number.NaN) < 1e9 && 'step' in record && !('ttft' in record));
+      (Number(record.latency_ms ?? Number.NaN) < 1e9 &&
+        'step' in record &&
+        !Object.keys(record).some((key) => UNITLESS_TTFT.test(key)));
     const records = this.parse(
       head,
       format,
