@@ -1,4 +1,4 @@
-import { RunOutcome } from '../core/run-table.js';
+import { RunMark, RunOutcome } from '../core/run-table.js';
 import type { RunAccount, UnmeasuredCounts } from '../core/unmeasured.js';
 import { reasonOf } from './fates.js';
 import type { FlowRuns } from './flows.js';
@@ -12,6 +12,18 @@ export function unmeasuredOf({ runs, unmeasured, lostRows, flowless }: FlowRuns)
     counts[reason] = (counts[reason] ?? 0) + 1;
   }
   return counts;
+}
+
+/** The runs that were left out as cancelled, although only an abort says so and it came after a limit other than the budget. */
+export function abortedAfter({ runs, cancelled }: FlowRuns, limitMs: number): Int32Array {
+  return cancelled.filter((run) => runs.marks[run] & RunMark.Aborted && runs.latencyMs[run] > limitMs);
+}
+
+/** Those that were still waiting for their first token when it was due. */
+export function silentAborts(flowRuns: FlowRuns): UnmeasuredCounts {
+  const { ttftMs = Number.POSITIVE_INFINITY } = flowRuns.flow;
+  const { length } = abortedAfter(flowRuns, ttftMs).filter((run) => !(flowRuns.runs.ttftMs[run] <= ttftMs));
+  return length > 0 ? { 'late-abort': length } : {};
 }
 
 export function accountOf(flowRuns: FlowRuns): RunAccount {

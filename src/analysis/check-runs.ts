@@ -5,9 +5,9 @@ import { scopesOf, stepsOf } from '../core/design.js';
 import type { Comparison, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
 import type { Verdict } from '../core/reports/common.js';
 import { answerOf, RunOutcome } from '../core/run-table.js';
-import { accountText, totalOf } from '../core/unmeasured.js';
+import { accountText, reasonsOf, totalOf, type UnmeasuredCounts } from '../core/unmeasured.js';
 import { percentileOf } from '../stats/percentile.js';
-import { accountOf, unmeasuredOf } from './account.js';
+import { abortedAfter, accountOf, unmeasuredOf } from './account.js';
 import { scopeLimits } from './figures/scopes.js';
 import { byText, type FlowRuns, valuesOf } from './flows.js';
 import { foldName, matchDesign, unnamedModelSteps } from './match-design.js';
@@ -54,11 +54,14 @@ export function checkAnalysis(
   before?: FlowRuns,
 ): Check[] {
   const { promises, slo, drift, ttftSlo, ttftDrift, baseline } = analysis;
-  const [latency, ttft, ...others] = checkRuns(flowRuns, promises);
+  const [latency, ttft, cost, failures] = checkRuns(flowRuns, promises);
+  // Runs that now fail are missing from the slow end of the comparison, so new failures fail it even without a budget.
+  const wasSound = failures.verdict === 'over' && before && checkFailures(before, 'ledger', 0).verdict !== 'over';
   return [
     { ...latency, slo, drift },
     { ...ttft, slo: ttftSlo, drift: ttftDrift },
-    ...others,
+    cost,
+    wasSound ? { ...failures, isAdvisory: false } : failures,
     ...(hasBaseline && hasRows(flowRuns) ? [checkBaseline(flowRuns, baseline, before)] : []),
     ...checkLineItems(flowRuns, analysis).map((check) => (check.isAdvisory ? check : withUnmeasured(check, flowRuns))),
   ];
@@ -67,8 +70,9 @@ export function checkAnalysis(
 export const hasRows = ({ hasRuns, included }: FlowRuns): boolean => hasRuns || included.length > 0;
 
 /** For a check that counts no runs of its own: it is not proven if more are unmeasured than the percentile has room for. */
-function withUnmeasured(check: Check, flowRuns: FlowRuns, unpriced = 0): Check {
-  const unmeasured = { ...unmeasuredOf(flowRuns), ...(unpriced > 0 && { 'no-price': unpriced }) };
+function withUnmeasured(check: Check, flowRuns: FlowRuns, more: UnmeasuredCounts = {}): Check {
+  const unmeasured = { ...unmeasuredOf(flowRuns), ...Object.fromEntries(reasonsOf(more)) };
+  const unpriced = more['no-price'] ?? 0;
   if (totalOf(unmeasured) === 0) return check;
   const unmeasuredRuns = hold(
     { runs: flowRuns.counted.length - unpriced, over: 0, unmeasured },
@@ -79,7 +83,7 @@ function withUnmeasured(check: Check, flowRuns: FlowRuns, unpriced = 0): Check {
 }
 
 function checkCost(check: Check, flowRuns: FlowRuns): Check {
-  return withUnmeasured(check, flowRuns, flowRuns.counted.length - pricedRuns(flowRuns).length);
+  return withUnmeasured(check, flowRuns, { 'no-price': flowRuns.counted.length - pricedRuns(flowRuns).length });
 }
 
 /** Says why nothing measures a promise. */
@@ -179,7 +183,12 @@ function checkBaseline(flowRuns: FlowRuns, comparison: Comparison | null, before
   if (!comparison) return lacking(check, flowRuns);
   const { beforeMs, afterMs } = comparison.changes.p95;
   const verdict = BASELINE_VERDICTS[comparison.verdict];
-  const checked = withUnmeasured({ ...check, limit: beforeMs, measured: afterMs, verdict }, flowRuns);
+  // Without a budget to tell a deadline from a user, an abort is suspect once it comes after the baseline's slow runs.
+  const lateAborts =
+    flowRuns.flow.budgetMs === undefined ? abortedAfter(flowRuns, comparison.changes.p99.beforeMs).length : 0;
+  const checked = withUnmeasured({ ...check, limit: beforeMs, measured: afterMs, verdict }, flowRuns, {
+    'late-abort': lateAborts,
+  });
   if (checked.unmeasuredRuns || !before) return checked;
   return { ...withUnmeasured(checked, before), blamed: 'the baseline' };
 }

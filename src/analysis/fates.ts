@@ -1,5 +1,5 @@
 import { once } from '../core/once.js';
-import { Lack, RunMark, RunOutcome, type RunTable } from '../core/run-table.js';
+import { Basis, Lack, RunMark, RunOutcome, type RunTable } from '../core/run-table.js';
 import type { UnmeasuredReason } from '../core/unmeasured.js';
 import { ledgerEndMs } from './ledger-end.js';
 
@@ -32,7 +32,9 @@ export function fatesOf(runs: RunTable, own: Int32Array, budgetMs: number | unde
         return Fate.CallsOnly;
       case RunOutcome.Cancelled:
         // A deadline raises the same error as a user who leaves, so an abort is the user's only within the budget.
-        return isLate && marks[run] & RunMark.Aborted ? Fate.Counted : Fate.Cancelled;
+        if (!(marks[run] & RunMark.Aborted)) return Fate.Cancelled;
+        if (isLate) return Fate.Counted;
+        return hasKnownEnd(runs, run) ? Fate.Cancelled : Fate.Unmeasured;
       default: {
         // Its latency is the least that it took. Once that is late, it is late however it ended.
         if (isLate) return Fate.Counted;
@@ -53,6 +55,12 @@ export function fatesOf(runs: RunTable, own: Int32Array, budgetMs: number | unde
   // Some hits are part of what users get. A ledger of little else, as from a test that repeats itself, proves nothing.
   if (2 * cached.length > counted) for (const i of cached) fates[i] = Fate.Cached;
   return fates;
+}
+
+/** Whether a run's record, or else its last call, says how long it lasted. */
+function hasKnownEnd({ basis, latencyMs, firstCall, calls }: RunTable, run: number): boolean {
+  const hasCalls = firstCall[run + 1] > firstCall[run];
+  return (basis[run] === Basis.Record || !hasCalls ? latencyMs[run] : calls.latencyMs[firstCall[run + 1] - 1]) >= 0;
 }
 
 /**
@@ -82,5 +90,6 @@ const REASONS: Record<Lack, UnmeasuredReason> = {
 
 /** Why a run whose fate is `Unmeasured` is so. */
 export function reasonOf({ outcome, reason }: RunTable, run: number): UnmeasuredReason {
-  return outcome[run] === RunOutcome.Done ? 'no-latency' : REASONS[reason[run] as Lack];
+  const hasEnded = outcome[run] === RunOutcome.Done || outcome[run] === RunOutcome.Cancelled;
+  return hasEnded ? 'no-latency' : REASONS[reason[run] as Lack];
 }

@@ -2,8 +2,9 @@ import { sampleStandardDeviation } from 'simple-statistics';
 import { type Counts, hold, worstOf } from '../checks/verdict.js';
 import type { CostResult, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
 import { RunMark } from '../core/run-table.js';
+import type { UnmeasuredCounts } from '../core/unmeasured.js';
 import { estimatePercentiles } from '../stats/percentile.js';
-import { unmeasuredOf } from './account.js';
+import { silentAborts, unmeasuredOf } from './account.js';
 import { type FlowRuns, isIdleTrace, valuesOf } from './flows.js';
 import { roundUsd } from './rungs.js';
 
@@ -38,14 +39,25 @@ function countRuns(flowRuns: FlowRuns, column: Float64Array, selected: Int32Arra
   };
 }
 
-/** Holds all runs, and the successful ones alone, to a limit, and gives the worse result. Null if nothing was measured. */
-export function holdTo(flowRuns: FlowRuns, column: Float64Array, limitMs: number | undefined): PromiseResult | null {
+/**
+ * Holds all runs, and the successful ones alone, to a limit, and gives the worse result. Null if nothing was measured.
+ * `more` are runs that count against this limit alone.
+ */
+export function holdTo(
+  flowRuns: FlowRuns,
+  column: Float64Array,
+  limitMs: number | undefined,
+  more: UnmeasuredCounts = {},
+): PromiseResult | null {
   if (limitMs === undefined) return null;
   const { flow, counted, successful } = flowRuns;
   const worst = worstOf(
     [...new Set([counted, successful])].map((selected) => {
       const counts = countRuns(flowRuns, column, selected, limitMs);
-      return counts.runs > 0 ? { ...hold(counts, flow.percentile), successfulOnly: selected !== counted } : null;
+      const unmeasured = { ...counts.unmeasured, ...more };
+      return counts.runs > 0
+        ? { ...hold({ ...counts, unmeasured }, flow.percentile), successfulOnly: selected !== counted }
+        : null;
     }),
   );
   if (!worst) return null;
@@ -68,7 +80,7 @@ export function holdPromises(flowRuns: FlowRuns, replayed: Partial<ReplayedRuns>
   const { latencyMs = runs.latencyMs, ttftMs = runs.ttftMs } = replayed;
   return {
     latency: holdTo(flowRuns, latencyMs, flow.budgetMs),
-    ttft: holdTo(flowRuns, ttftMs, flow.ttftMs),
+    ttft: holdTo(flowRuns, ttftMs, flow.ttftMs, silentAborts(flowRuns)),
     cost: flow.costUsd === undefined ? null : holdCost(flowRuns, replayed.costUsd ?? meanCostUsd(flowRuns)),
   };
 }

@@ -36,6 +36,10 @@ export const UNMEASURED_REASONS = {
     what: 'had no first token',
     fix: 'Log ttft_ms on the last model call of every run. For a call that does not stream, log its whole latency.',
   },
+  'late-abort': {
+    what: 'had been aborted after a longer wait than was allowed or usual',
+    fix: 'A deadline aborts a run just as a user does. Log `status: cancelled`, with no error, where it was the user.',
+  },
   'no-price': {
     what: 'had a model call without a price',
     fix: 'Log cost_usd on every model call, as 0 if it is free.',

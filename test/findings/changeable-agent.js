@@ -3,7 +3,7 @@
 import { randomSource } from '../tune/simulated-agent.js';
 
 const UNITS_MS = { ms: 1, s: 1000, m: 60_000 };
-const msOf = (text) => parseFloat(text) * UNITS_MS[/[a-z]+$/.exec(text)[0]];
+export const msOf = (text) => parseFloat(text) * UNITS_MS[/[a-z]+$/.exec(text)[0]];
 
 const SETTERS = {
   timeout: (_, rungs, text) => rungs.map((rung) => Object.assign(rung, { timeoutMs: msOf(text) })),

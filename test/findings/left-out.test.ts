@@ -1,6 +1,7 @@
 // Ways in which slow or failed runs could drop out of a verdict.
 import { describe, expect, test } from 'vitest';
 import { analyze } from '../../src/api/analyze.js';
+import { exportHistograms } from '../../src/api/export.js';
 import { plan } from '../../src/api/plan.js';
 import { tune } from '../../src/api/tune.js';
 import { analyzed } from '../support/analyze.js';
@@ -102,4 +103,68 @@ describe('the fix for failed runs', () => {
         expect.stringMatching(/^retry chat/),
       ]);
   });
+});
+
+describe('an abort at scattered times', () => {
+  const aborted = (more = {}) =>
+    times(100, (i) =>
+      isHit(i) ? chat(i, 4000 + 50 * i, { error: 'AbortError', ...more }) : chat(i, 1000, { ttft_ms: 200 }),
+    );
+
+  test('is unmeasured where it has no latency', async () => {
+    const rows = aborted({ end: null });
+    expect((await analyzed(rows, { budgetMs })).runs).toMatchObject({ cancelled: 0, unmeasured: 30 });
+  });
+
+  test.each([
+    [{}, ['unmeasured-runs']],
+    [{ ttft_ms: 3500 }, ['unmeasured-runs']],
+    [{ ttft_ms: 200 }, []],
+  ])('after a first token was due, with %j, gives %j', async (more, errors) => {
+    expect(errorsOf((await analyzed(aborted(more), { budgetMs, ttftMs: 3000 })).report)).toEqual(errors);
+  });
+
+  test.each([
+    [1000, ['unmeasured-runs']],
+    [9000, []],
+  ])('against a baseline of %i ms and no budget gives %j', async (ms, errors) => {
+    const baseline = [{ records: times(100, (i) => chat(i, ms)) }];
+    expect(errorsOf((await analyzed(aborted(), { baseline })).report)).toEqual(errors);
+  });
+});
+
+test.each([
+  ['ok', ['failed-runs']],
+  ['timeout', []],
+])('runs that time out, against a baseline in which they were %s, give %j', async (before, errors) => {
+  const rowsWith = (status) => times(100, (i) => chat(i, 1000, { status: isHit(i) ? status : 'ok' }));
+  const { report } = await analyzed(rowsWith('timeout'), { baseline: [{ records: rowsWith(before) }] });
+  expect(errorsOf(report)).toEqual(errors);
+});
+
+test.each([
+  ['paid', ['unmeasured-runs']],
+  ['free', []],
+])('calls without a price to the %s provider of a tool give %j', async (provider, errors) => {
+  const rows = times(100, (i) => ({
+    ...span(`r${i}`, 'search', MINUTE * i, MINUTE * i + 500, { kind: 'tool' }),
+    ...(i < 5 ? { provider: 'paid', cost_usd: 0.01 } : { provider }),
+  }));
+  const design = { flows: { answer: { budget: '10s', cost: 0.02 } } };
+  expect(errorsOf((await analyzed(rows, { design })).report)).toEqual(errors);
+});
+
+test('health checks do not dilute exported runs', async () => {
+  const records = times(200, (i) => {
+    const shared = {
+      trace_id: `t${i}`,
+      start: iso(MINUTE * i),
+      latency_ms: i < 8 ? 12_000 : 3,
+      instrumentation: 'app',
+    };
+    const root = { ...shared, span_id: `a${i}`, kind: 'run' };
+    return i < 8 ? [root, { ...shared, span_id: `b${i}`, parent_id: `a${i}`, step: 'chat', kind: 'model' }] : [root];
+  });
+  const { text } = await exportHistograms([{ records }], { design: false, budgetMs });
+  expect(/^gen_ai_invoke_agent_duration_seconds_count\S* (\d+)$/m.exec(text)?.[1]).toBe('8');
 });

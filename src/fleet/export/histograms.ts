@@ -1,11 +1,12 @@
-import { unmeasuredOf } from '../../analysis/account.js';
+import { silentAborts, unmeasuredOf } from '../../analysis/account.js';
 import { type FlowRuns, isIdleTrace, NO_FLOW, valuesOf } from '../../analysis/flows.js';
 import { isSummed } from '../../analysis/promises.js';
 import { measureSteps } from '../../analysis/steps.js';
 import { ALL_RUNS, stepsOf } from '../../core/design.js';
 import { sumOf } from '../../core/lists.js';
 import { attemptRowsOf, RunOutcome } from '../../core/run-table.js';
-import { reasonsOf } from '../../core/unmeasured.js';
+import { reasonsOf, totalOf } from '../../core/unmeasured.js';
+import { percentileOf } from '../../stats/percentile.js';
 import {
   AGENT,
   FIRST_CHUNK,
@@ -77,7 +78,8 @@ export function ledgerHistograms(flows: readonly FlowRuns[], flowLabel: string):
 
 /** Failed and summed runs are series of their own, so that `fleet` can be as wary of them as `analyze` is. */
 function runSeries(flowRuns: FlowRuns, column: Float64Array, labels: Record<string, string>): Observed[] {
-  const { runs, counted } = flowRuns;
+  const { runs } = flowRuns;
+  const counted = withoutHealthChecks(flowRuns);
   return [false, true].flatMap((summed) =>
     [false, true].map((failed) => ({
       labels: { ...labels, [LABELS.basis]: summed ? 'sum' : '', [LABELS.error]: failed ? FAILED : '' },
@@ -91,10 +93,22 @@ function runSeries(flowRuns: FlowRuns, column: Float64Array, labels: Record<stri
   );
 }
 
+/** Quick traces without a call would dilute the runs, and a histogram cannot tell them apart afterwards. */
+function withoutHealthChecks({ flow, runs, counted, successful }: FlowRuns): Int32Array {
+  if (successful === counted || successful.length === 0) return counted;
+  const quickMs = flow.budgetMs ?? percentileOf(valuesOf(runs.latencyMs, successful), 50);
+  const isQuick = (run: number): boolean => runs.outcome[run] === RunOutcome.Done && runs.latencyMs[run] <= quickMs;
+  return counted.filter((run) => !(isIdleTrace(runs, run) && isQuick(run)));
+}
+
 /** None where a ledger has no first tokens and promises none. */
-function lackingFirstToken({ flow, runs, counted }: FlowRuns): number {
+function lackingFirstToken(flowRuns: FlowRuns): number {
+  const { flow, runs, counted } = flowRuns;
   if (!runs.rows.ttftMs && flow.ttftMs === undefined) return 0;
-  return counted.filter((run) => Number.isNaN(runs.ttftMs[run]) && !isIdleTrace(runs, run)).length;
+  return (
+    counted.filter((run) => Number.isNaN(runs.ttftMs[run]) && !isIdleTrace(runs, run)).length +
+    totalOf(silentAborts(flowRuns))
+  );
 }
 
 /** Of every attempt that had one. */

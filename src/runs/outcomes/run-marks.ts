@@ -1,4 +1,4 @@
-import { Kind, Mark, Status } from '../../core/call-table.js';
+import { type CallTable, Kind, Mark, Status } from '../../core/call-table.js';
 import { answerOf, RunMark, type RunTable } from '../../core/run-table.js';
 
 /** Marks the runs that a cache answered, and those whose cost is not known in full. */
@@ -8,7 +8,9 @@ export function markRuns(runs: RunTable): void {
     for (let run = 0; run < runs.count; run++) if (isCached(runs, run)) runs.marks[run] |= RunMark.Cached;
   }
   if (costUsd?.includes(Number.NaN)) {
-    for (let run = 0; run < runs.count; run++) if (isUnpriced(runs, run, costUsd)) runs.marks[run] |= RunMark.Unpriced;
+    const isPaid = paidTest(runs.rows, costUsd);
+    for (let run = 0; run < runs.count; run++)
+      if (isUnpriced(runs, run, costUsd, isPaid)) runs.marks[run] |= RunMark.Unpriced;
   }
 }
 
@@ -28,14 +30,23 @@ function isCached(runs: RunTable, run: number): boolean {
   return false;
 }
 
+/** Tells whether a row's provider charges for its step anywhere in the ledger. Such a tool is not free. */
+function paidTest({ count, kind, step, provider }: CallTable, costUsd: Float64Array): (row: number) => boolean {
+  const keyOf = (row: number): number => (provider?.codes[row] ?? 0) * step.names.size + step.codes[row];
+  const paid = new Set<number>();
+  for (let row = 0; row < count; row++) if (kind[row] === Kind.Tool && costUsd[row] > 0) paid.add(keyOf(row));
+  return (row) => paid.size > 0 && paid.has(keyOf(row));
+}
+
 /** A price on the record is that of the whole run. A call that failed, or that a cache answered, may be free. */
-function isUnpriced(runs: RunTable, run: number, costUsd: Float64Array): boolean {
+function isUnpriced(runs: RunTable, run: number, costUsd: Float64Array, isPaid: (row: number) => boolean): boolean {
   const { calls, firstCall, record, rows } = runs;
   if (record[run] >= 0 && costUsd[record[run]] >= 0) return false;
   for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
-    if (calls.kind[call] !== Kind.Model || calls.status[call] !== Status.Ok) continue;
+    if (calls.status[call] !== Status.Ok) continue;
     const answer = answerOf(runs, call);
-    if (Number.isNaN(costUsd[answer]) && !(rows.marks[answer] & Mark.CacheHit)) return true;
+    if (!Number.isNaN(costUsd[answer]) || rows.marks[answer] & Mark.CacheHit) continue;
+    if (calls.kind[call] === Kind.Model || isPaid(answer)) return true;
   }
   return false;
 }
