@@ -13,6 +13,8 @@ const { build } = await import('rolldown');
 const worker = { 'budget-worker': 'src/ledger/threads/worker.ts' };
 // Under Node, yaml is CommonJS, which fails inside an app that esbuild bundles as ESM. So its ESM build is carried along.
 const alias = { yaml: resolve('node_modules/yaml/browser/index.js') };
+// The library carries zod too: as a package it is a hundred modules to load, and the design file needs a tenth of them.
+const isCarried = (id) => id in alias || id === 'zod/mini';
 const shared = {
   resolve: { alias },
   platform: 'node',
@@ -36,7 +38,7 @@ await build({
   input: { index: 'src/index.ts', runtime: 'src/runtime/index.ts', ...worker },
   // The command loads the text renderer on demand, and the library's assertPasses needs it at once.
   checks: { ineffectiveDynamicImport: false },
-  external: (id, importer) => importer !== undefined && /^[@a-z]/.test(id) && !isAbsolute(id) && !(id in alias),
+  external: (id, importer) => importer !== undefined && /^[@a-z]/.test(id) && !isAbsolute(id) && !isCarried(id),
   // The analysis group would take in the design's modules, and the runtime must load those without the analysis.
   output: {
     dir: 'dist',

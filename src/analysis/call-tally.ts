@@ -63,9 +63,17 @@ export class CallTally {
     this.design = matchDesign(flowRuns.flow, rows);
     this.keys = new Int32Array(mostValues);
     this.values = new Float64Array(mostValues);
-    forCalls(flowRuns, (from, to) => this.addCalls(from, to));
+    const attemptColumns = [
+      rows.latencyMs,
+      rows.costUsd,
+      rows.timeoutMs,
+      rows.provider?.codes,
+      rows.startMs,
+      rows.status,
+    ];
+    forCalls(flowRuns, (from, to) => this.addCalls(from, to), attemptColumns);
     const modelCalls = valuesACall > 1 ? modelCallsOf(this.runs) : null;
-    if (modelCalls) forCalls(flowRuns, (from, to) => this.addTokens(from, to, modelCalls));
+    if (modelCalls) forCalls(flowRuns, (from, to) => this.addTokens(from, to, modelCalls), tokenColumns);
     this.ranks = new RankFinder(this.values.subarray(0, this.listed), this.keys, this.keyCount);
   }
 

@@ -1,6 +1,7 @@
 import { recode } from '../core/call-table.js';
 import { bareFlow, type Flow, hasPromise } from '../core/design.js';
 import { RunOutcome, type RunTable } from '../core/run-table.js';
+import { prefetchFor, type RowColumn, RUNS_A_STRETCH } from '../ledger/scan/prefetch.js';
 import { type Groups, groupByKey } from '../runs/ordering.js';
 import { Fate, fatesOf } from './fates.js';
 import { runEndMs } from './ledger-end.js';
@@ -151,10 +152,20 @@ export function valuesOf(column: Float64Array, runs: Int32Array): Float64Array {
   return values.subarray(0, count);
 }
 
-/** Visits the calls of the included runs, as ranges of the call table. Runs that lie side by side share a range. */
-export function forCalls({ runs: { firstCall }, included }: FlowRuns, visit: (from: number, to: number) => void): void {
+/**
+ * Visits the calls of the included runs, as ranges of the call table. Runs that lie side by side share a range.
+ * `rowColumns` are those that the visits read much of.
+ */
+export function forCalls(
+  { runs: { count, firstCall, firstRow }, included }: FlowRuns,
+  visit: (from: number, to: number) => void,
+  rowColumns: readonly RowColumn[] = [],
+): void {
+  const prefetch = prefetchFor(included.length, count, rowColumns);
   for (let first = 0, next = 1; first < included.length; first = next++) {
-    while (next < included.length && included[next] === included[next - 1] + 1) next++;
+    const last = Math.min(included.length, first + RUNS_A_STRETCH);
+    while (next < last && included[next] === included[next - 1] + 1) next++;
+    prefetch.reach(firstRow[included[first]]);
     visit(firstCall[included[first]], firstCall[included[next - 1] + 1]);
   }
 }

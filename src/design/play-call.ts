@@ -93,7 +93,8 @@ export function playTry(
 
   const hedge = playAttempt(limits, rung, true, nextReply, hedgeAtMs, cutAtMs);
   attempts.push(hedge);
-  const [winner, loser] = firstOutputAtMs(first) <= firstOutputAtMs(hedge) ? [first, hedge] : [hedge, first];
+  const winner = firstOutputAtMs(first) <= firstOutputAtMs(hedge) ? first : hedge;
+  const loser = winner === first ? hedge : first;
   const wonAtMs = firstOutputAtMs(winner);
   if (wonAtMs === Number.POSITIVE_INFINITY) return hedge.endMs > first.endMs ? hedge : first;
   if (loser.endMs >= wonAtMs) Object.assign(loser, { ending: 'cancelled', endMs: wonAtMs, firstTokenAtMs: undefined });

@@ -89,7 +89,8 @@ function fitTogether(flows: readonly FlowRuns[]): Map<string, ModelSpeed> {
       if (hasTokens && rows.latencyMs[row] > 0 && !(rows.marks[row] & Mark.CacheHit)) model.sample.add(row);
     }
   };
-  for (const flowRuns of flows) forCalls(flowRuns, addCalls);
+  for (const flowRuns of flows)
+    forCalls(flowRuns, addCalls, [rows.model?.codes, rows.outputTokens, rows.latencyMs, rows.marks]);
   const speeds = Array.from(byName, ([name, model]): ModelSpeed => {
     const sample = withLikeCounts(model.sample.kept.map(({ row }) => tokenCallOf(runs, row)));
     return { name, calls: model.calls, fit: fitSpeed(thinned(sample, FITTED_POINTS)), sample };

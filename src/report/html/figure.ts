@@ -1,5 +1,5 @@
 import * as Plot from '@observablehq/plot';
-import { parseHTML } from 'linkedom';
+import { parseHTML } from 'linkedom/worker';
 import { counted, formatMs } from '../../core/format.js';
 
 /** A colour of the style sheet, which has one value for light and one for dark. */

@@ -79,7 +79,10 @@ export class CallReplayer {
     else this.inRecordedOrder(from, to);
     this.ms = Math.max(0, this.ms + table.callMs[call] - table.attemptsMs[call]);
     const walkMs = Math.max(table.callMs[call], this.plan.step.walkTimeoutMs);
-    if (this.ms > walkMs) [this.ms, this.isAnswered] = [walkMs, false];
+    if (this.ms > walkMs) {
+      this.ms = walkMs;
+      this.isAnswered = false;
+    }
     if (!this.isAnswered) this.firstOutputMs = this.ms;
   }
 
@@ -216,7 +219,10 @@ export class CallReplayer {
     this.lastPlayed = at;
     if (ending === 'error' || ending === 'timeout') return ending;
     if (isHedge || isFailure(table.status[at])) this.hasLeftRecord = true;
-    if (ending === 'answer') [this.isAnswered, this.firstOutputMs] = [true, firstTokenAtMs ?? endMs];
+    if (ending === 'answer') {
+      this.isAnswered = true;
+      this.firstOutputMs = firstTokenAtMs ?? endMs;
+    }
     return ending;
   }
 

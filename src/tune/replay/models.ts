@@ -95,7 +95,8 @@ export function resize(reply: Reply, from: Workload, to: Workload): void {
   const isHidden = 2 * firstTokenMs >= from.fit.output.msPerToken * from.tokens.reasoningTokens;
   const wait = ({ fit, tokens }: Workload): number =>
     expectedMs(fit, { ...tokens, outputTokens: isHidden ? tokens.reasoningTokens : 0 });
-  const [fromMs, toMs] = [whole(from) - wait(from), whole(to) - wait(to)];
+  const fromMs = whole(from) - wait(from);
+  const toMs = whole(to) - wait(to);
   const writingMs = ms - firstTokenMs;
   reply.firstTokenMs = shifted(firstTokenMs, wait(from), wait(to));
   // A slow stream is slow for each token, so fewer tokens save their whole share.

@@ -127,7 +127,8 @@ export function studyStep(
 }
 
 function note(table: ReplayTable, at: number, notes: AttemptNotes): void {
-  const [status, ms] = [table.status[at], table.attemptMs[at]];
+  const status = table.status[at];
+  const ms = table.attemptMs[at];
   if (isAnswer(status)) {
     notes.longestAnswerMs = Math.max(notes.longestAnswerMs, ms);
     notes.longestSilenceMs = Math.max(notes.longestSilenceMs, table.firstTokenOf(at) ?? ms);

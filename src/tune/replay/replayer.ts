@@ -231,7 +231,8 @@ export class Replayer {
    */
   private mend(run: number, replay: Replay): number {
     const { table } = this.recorded;
-    const [first, last] = [table.firstCall[run], table.firstCall[run + 1] - 1];
+    const first = table.firstCall[run];
+    const last = table.firstCall[run + 1] - 1;
     const metDeadline = table.runMs[run] >= AT_DEADLINE * this.recorded.deadlineMs;
     if (!this.hadFailed(run) || metDeadline || this.isAnswered.subarray(first, last + 1).includes(0)) return 0;
     const calls = replay.plans.find(({ step }) => table.step[step.calls[0]] === table.step[last])?.step.calls;

@@ -61,7 +61,7 @@ export class Replies {
   private fitToRequest(reply: BilledReply, at: number, call: number, rung: RungPlan): void {
     const { table, flowRuns } = this.recorded;
     const own = tokensOf(flowRuns.runs, table.row[at]);
-    const request = this.requestOf(call) ?? own;
+    const request = at === table.answerOf(call) ? own : (this.requestOf(call) ?? own);
     const from = this.recorded.modelOf(call, at);
     if (!request || !from) return;
     const to = rung.model ?? from;
