@@ -1,6 +1,8 @@
 import {
+  accessSync,
   chmodSync,
   closeSync,
+  constants,
   existsSync,
   mkdirSync,
   openSync,
@@ -10,8 +12,8 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { aboutFile } from '../core/input-error.js';
+import { dirname, join, resolve } from 'node:path';
+import { aboutFile, InputError } from '../core/input-error.js';
 
 /**
  * Writes a file whole or not at all. A file that is there keeps its permissions, and a link stays a link.
@@ -23,6 +25,22 @@ export function replaceFile(file: string, text: string): void {
     // A device or a named pipe cannot be replaced, only written to.
     if (old && !old.stats.isFile()) writeFileSync(file, text);
     else writeAndRename(old?.path ?? file, text, old?.stats.mode);
+  } catch (error) {
+    throw aboutFile(error, file);
+  }
+}
+
+/** Refuses a place where no file can be written, ahead of long work whose result would go there. */
+export function checkWritable(file: string): void {
+  let existing = resolve(file);
+  while (!existsSync(existing)) existing = dirname(existing);
+  const isItself = existing === resolve(file);
+  if (statSync(existing).isDirectory() === isItself)
+    throw new InputError(isItself ? 'is a folder' : 'has a file where a folder should be', 'Choose another name.', {
+      file,
+    });
+  try {
+    if (!isItself) accessSync(existing, constants.W_OK);
   } catch (error) {
     throw aboutFile(error, file);
   }

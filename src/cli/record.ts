@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { checkWritable } from '../api/write-file.js';
 import { InputError } from '../core/input-error.js';
 import { type AnalyzeFlags, addAnalyzeFlags, analyzeAndEmit, analyzeOptions } from './analyze.js';
 import { examples } from './options.js';
@@ -26,6 +27,7 @@ export function recordCommand(program: Command): void {
         ['Did this change make it slower?', 'record --ledger new.jsonl --baseline main.jsonl -- python evals.py'],
       ]),
     )
+    .showHelpAfterError('Put -- before a command that has flags of its own. Add --help for options and examples.')
     .action(run);
   addAnalyzeFlags(command);
 }
@@ -34,6 +36,7 @@ async function run(command: string[], flags: RecordFlags): Promise<void> {
   const { record } = await import('../api/record.js');
   const clash = flags.out?.find((file) => flags.ledger !== undefined && resolve(file) === resolve(flags.ledger));
   if (clash) throw new InputError('--out would replace the ledger', 'Choose another name.', { file: clash });
+  for (const file of [flags.ledger ?? [], flags.out ?? []].flat()) checkWritable(file);
   const ledger = await record(command, {
     ...analyzeOptions(flags),
     ledger: flags.ledger,

@@ -122,7 +122,7 @@ function whatToCheck(strays: ReadonlySet<Stray>): string {
     ...[...strays].map((stray) => STRAY_HINTS[stray]),
     'Check that the command sets up OpenTelemetry tracing (and that OTEL_SDK_DISABLED is not set),',
     'that its exporter is OTLP over HTTP and not gRPC,',
-    'that the exporter takes its address from OTEL_EXPORTER_OTLP_ENDPOINT and not from code,',
+    'that the exporter takes its address from OTEL_EXPORTER_OTLP_ENDPOINT and has no other in code,',
     'and that it flushes before it exits, as with provider.shutdown().',
   ].join(' ');
 }

@@ -140,6 +140,8 @@ test.each([
   [['--baseline', 'b.jsonl'], { 'b.jsonl': '{"latency_ms":5}' }, 'needs runs'],
   [['--out', 'out.jsonl'], {}, '--out'],
   [['--baseline', 'spans.json', '--out', 'spans.json'], {}, '--out would replace'],
+  [['--out', 'agent.mjs/report.html'], {}, 'where a folder should be'],
+  [['--out', 'a.html'], { 'a.html/x': '' }, 'is a folder'],
   [['--since', 'lately'], {}, '--since'],
   [['--since', '1h', '--until', '2h'], {}, '--until'],
   [['--where', 'tier'], {}, '--where'],

@@ -258,6 +258,11 @@ describe('a Claude Code transcript', () => {
     expect([runs.count, chain.calls.p50]).toEqual([1, 3]);
   });
 
+  test('is known by its replies where the links between lines were removed', async () => {
+    const trimmed = TURN.map(({ parentUuid, uuid, ...rest }) => ({ ...rest, sessionId: 's' }));
+    expect((await rowsOf(trimmed)).map(({ latencyMs }) => latencyMs)).toEqual([6000, 1500, 2500, 2000]);
+  });
+
   describe('with sub-agents', () => {
     const task = (id, subagent_type, prompt) => ({ ...use(id, 'Task'), input: { subagent_type, prompt } });
     /** Its prompt, a reply, a search of 500 ms and a last reply, each of which follows the one before. */

@@ -99,8 +99,13 @@ const ARROW_UNITS = ['s', 'ms', 'us', 'ns'];
 async function arrowUnits(schema: string | undefined): Promise<[name: string, unit: string][]> {
   if (!schema) return [];
   const { tableFromIPC, Type } = await import('@uwdata/flechette');
-  const { fields } = tableFromIPC(new Uint8Array(Buffer.from(schema, 'base64'))).schema;
-  return fields.flatMap(({ name, type }) => (type.typeId === Type.Duration ? [[name, ARROW_UNITS[type.unit]]] : []));
+  try {
+    const { fields } = tableFromIPC(new Uint8Array(Buffer.from(schema, 'base64'))).schema;
+    return fields.flatMap(({ name, type }) => (type.typeId === Type.Duration ? [[name, ARROW_UNITS[type.unit]]] : []));
+  } catch {
+    // A type that the library does not know yet is no reason to refuse the file's other columns.
+    return [];
+  }
 }
 
 const DECODER = new TextDecoder();

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { askedAttributes } from '../asked-attributes.js';
-import { type JsonObject, type OwnFields, objectOf, textOf } from '../dialect.js';
+import { hasAny, type JsonObject, type OwnFields, objectOf, textOf } from '../dialect.js';
 import { type Delegation, messageText, type Place, Thread, toolResults } from './claude-code-thread.js';
 import type { EventLog, PlacedRow } from './event-log.js';
 
@@ -14,6 +14,15 @@ const LOCAL_COMMAND = /^<(command-name|local-command-\w+|bash-\w+)>/;
 
 const isMessage = ({ type, timestamp }: JsonObject): boolean =>
   Boolean(timestamp) && (type === 'user' || type === 'assistant');
+
+/** A transcript that was trimmed for sharing may lack that key. Its replies still show it, since they have no latency. */
+export function showsTranscript(record: JsonObject): boolean {
+  if (TRANSCRIPT_KEY in record) return true;
+  const isReply = record.type === 'assistant' && isMessage(record) && 'model' in objectOf(record.message);
+  return (
+    isReply && hasAny(record, 'uuid', 'sessionId') && !Object.keys(record).some((key) => /latency|duration/i.test(key))
+  );
+}
 
 /** A Claude Code transcript. A run is one turn: from the user's message to the last reply before the next. */
 export class Transcript implements EventLog {
@@ -35,7 +44,7 @@ export class Transcript implements EventLog {
   }
 
   private addToTurn(record: JsonObject, place: Place): void {
-    const { type, timestamp, uuid } = record;
+    const { type, timestamp, uuid = `${textOf(record.sessionId)} ${timestamp}` } = record;
     const turn = this.turns.at(-1);
     const [result] = toolResults(record);
     const text = messageText(record);
@@ -53,7 +62,7 @@ export class Transcript implements EventLog {
 
   /** A sub-agent's first message repeats the prompt of the tool call that waits for it. */
   private addToSubAgent(record: JsonObject, place: Place): void {
-    let thread = this.subAgents.get(record[TRANSCRIPT_KEY]);
+    let thread = this.subAgents.get(record[TRANSCRIPT_KEY] ?? null);
     if (!thread && isMessage(record)) {
       const all = [...(this.turns.at(-1)?.delegations.values() ?? [])];
       const waiting = all.filter((one) => !one.thread && one.call.fields.end === undefined);

@@ -3,7 +3,7 @@ import type { Notation } from '../../../scan/row.js';
 import { askedNames } from '../asked-attributes.js';
 import type { JsonObject } from '../dialect.js';
 import { dialectOf } from '../dialects.js';
-import { TRANSCRIPT_KEY, Transcript } from './claude-code.js';
+import { showsTranscript, Transcript } from './claude-code.js';
 import type { EventLog } from './event-log.js';
 import { openPairedEvents } from './paired-events.js';
 
@@ -17,7 +17,7 @@ export function eventLogOf(
   notation: Notation,
   file: string,
 ): EventLog | null {
-  if (sample.some((record) => TRANSCRIPT_KEY in record)) return new Transcript(file, askedNames(options));
+  if (sample.some(showsTranscript)) return new Transcript(file, askedNames(options));
   if (options.stepColumns) return null;
   return openPairedEvents(
     sample.slice(0, SAMPLE_RECORDS).filter((record) => !dialectOf(record)),
