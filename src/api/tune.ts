@@ -39,6 +39,7 @@ export async function tune(ledgers: Ledgers, options: TuneOptions = {}): Promise
     flow: recorded.whole.flow,
     checks,
     needsPromise: isGate,
+    recorded: asked.length > 0 || options.write ? undefined : recorded.whole,
     tuning,
   }));
   return {

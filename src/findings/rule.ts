@@ -19,6 +19,8 @@ export interface CheckedFlow {
   /** Whether it is a fault to promise nothing. Advice, for one, needs no budget. */
   needsPromise: boolean;
   measured?: MeasuredFlow & { flowRuns: FlowRuns };
+  /** The runs that the design's limits apply to as they stand, where the command has not `measured` them. */
+  recorded?: FlowRuns;
   /** The runs on which fixes can be replayed. */
   replayable?: FlowRuns;
   plan?: FlowPlan;

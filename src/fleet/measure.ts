@@ -4,6 +4,7 @@ import { ALL_RUNS, bareFlow, type Flow } from '../core/design.js';
 import { groupBy } from '../core/lists.js';
 import type { BucketPromise, FleetGroup, FleetMetric, MetricRole } from '../core/reports/fleet.js';
 import { UNMEASURED_REASONS, type UnmeasuredCounts } from '../core/unmeasured.js';
+import { withoutFreeText } from '../ledger/table/free-text.js';
 import { binsOf } from '../stats/buckets.js';
 import { sortOutCancels } from './cancels.js';
 import type { Chosen } from './choose.js';
@@ -142,11 +143,16 @@ function groupsOf(
 ): FleetGroup[] {
   if (by === null && !isOperation) return [];
   const groups = groupBy(series, (one) =>
-    by ? one.labels.get(by) : (stepOf(one) ?? one.labels.get(LABELS.operation)),
+    showable(by ? one.labels.get(by) : (stepOf(one) ?? one.labels.get(LABELS.operation))),
   );
   if (groups.size === 1 && groups.has(undefined)) return [];
   return [...groups]
     .map(([value = '', some]) => ({ value, ...figuresOf(merge(some)), verdict: judge(some)?.verdict ?? null }))
     .filter(({ count }) => count > 0)
     .sort((a, b) => (b.latencyMs?.p95 ?? 0) - (a.latencyMs?.p95 ?? 0) || byText(a.value, b.value));
+}
+
+/** A label may hold an error's message or a whole URL. */
+function showable(label: string | undefined): string | undefined {
+  return label && withoutFreeText(label);
 }

@@ -1,10 +1,13 @@
 // Ways in which slow or failed runs could drop out of a verdict.
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { analyze } from '../../src/api/analyze.js';
 import { exportHistograms } from '../../src/api/export.js';
+import { fleet } from '../../src/api/fleet.js';
 import { plan } from '../../src/api/plan.js';
 import { tune } from '../../src/api/tune.js';
 import { analyzed } from '../support/analyze.js';
+import { folderWith } from '../support/cli.js';
 import { iso, span, times } from '../support/ledgers.js';
 
 const MINUTE = 60_000;
@@ -167,4 +170,40 @@ test('health checks do not dilute exported runs', async () => {
   });
   const { text } = await exportHistograms([{ records }], { design: false, budgetMs });
   expect(/^gen_ai_invoke_agent_duration_seconds_count\S* (\d+)$/m.exec(text)?.[1]).toBe('8');
+});
+
+test.each([
+  ['stop short', false, 60],
+  ['are whole', true, 0],
+])('most runs lack their record, and %s', async (_, isWhole, unmeasured) => {
+  const rows = times(100, (i) => [
+    chat(i, 1000),
+    ...(isWhole || i % 10 >= 6 ? [span(`r${i}`, 'save', MINUTE * i + 1000, MINUTE * i + 2000)] : []),
+    ...(i % 10 >= 6 ? [{ run_id: `r${i}`, kind: 'run', start: iso(MINUTE * i), latency_ms: 2000 }] : []),
+  ]);
+  expect((await analyzed(rows, { budgetMs })).runs.unmeasured).toBe(unmeasured);
+});
+
+test.each([
+  [1, ['retries-not-enforced']],
+  [2, []],
+])('three attempts, where the design has %i retries, give %j in every command', async (retries, errors) => {
+  const records = times(100, (i) =>
+    times(i % 10 ? 1 : 3, (k) => ({
+      ...span(`r${i}`, 'search', MINUTE * i + 200 * k, MINUTE * i + 200 * k + 200),
+      status: i % 10 || k === 2 ? 'ok' : 'error',
+    })),
+  );
+  const steps = [{ tool: 'search', timeout: '2s', retries }];
+  const [ledger, options] = [[{ records }], { design: { flows: { answer: { budget: '10s', steps } } } }];
+  const reports = [await analyze(ledger, options), await plan({ ...options, ledger }), await tune(ledger, options)];
+  expect(reports.map(errorsOf)).toEqual([errors, errors, errors]);
+});
+
+test('fleet shows no query of a URL in a label', async () => {
+  const [name, label] = ['gen_ai_invoke_agent_duration_seconds', 'url="https://example.com/find?q=private"'];
+  const scrape = `${name}_bucket{${label},le="1"} 9\n${name}_bucket{${label},le="+Inf"} 9\n`;
+  const report = await fleet([join(folderWith({ 'a.prom': scrape }), 'a.prom')], { design: false, by: 'url' });
+  expect(JSON.stringify(report)).toContain('"https://example.com/find"');
+  expect(JSON.stringify(report)).not.toContain('private');
 });

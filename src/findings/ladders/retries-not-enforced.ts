@@ -1,6 +1,6 @@
 import { type FlowRuns, forCalls } from '../../analysis/flows.js';
 import { matchDesign, rungNamed } from '../../analysis/match-design.js';
-import type { MeasuredStep } from '../../analysis/steps.js';
+import { type MeasuredStep, measureSteps } from '../../analysis/steps.js';
 import { locationOf } from '../../core/call-table.js';
 import type { Step } from '../../core/design.js';
 import { counted, formatCount } from '../../core/format.js';
@@ -18,13 +18,14 @@ interface Allowance {
   row: number;
 }
 
-export function retriesNotEnforced({ flow, measured }: CheckedFlow): Remark[] {
-  if (!measured) return [];
-  const { rows } = measured.flowRuns.runs;
-  const { stepNamed } = matchDesign(flow, rows);
-  const allowances = new Map(measured.steps.map((step) => [step.code, allowancesOf(step, stepNamed(step.name))]));
+export function retriesNotEnforced({ measured, recorded = measured?.flowRuns }: CheckedFlow): Remark[] {
+  if (!recorded || recorded.flow.steps.length === 0) return [];
+  const { rows } = recorded.runs;
+  const { stepNamed } = matchDesign(recorded.flow, rows);
+  const steps = measured?.steps ?? measureSteps(recorded);
+  const allowances = new Map(steps.map((step) => [step.code, allowancesOf(step, stepNamed(step.name))]));
   const all = [...allowances.values()].flatMap((byProvider) => [...byProvider.values()]);
-  if (all.length > 0) countAttempts(measured.flowRuns, allowances);
+  if (all.length > 0) countAttempts(recorded, allowances);
   return all
     .filter(({ callsOver }) => callsOver > 0)
     .map(({ step, rung, attempts, callsOver, mostAttempts: most, row }) => ({

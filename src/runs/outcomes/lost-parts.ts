@@ -1,4 +1,5 @@
 import { type CallTable, Clock, Kind, Mark } from '../../core/call-table.js';
+import { once } from '../../core/once.js';
 import { Basis, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { type Groups, itemsOf } from '../ordering.js';
 import { hasKind } from '../rows/columns.js';
@@ -75,7 +76,8 @@ function findMarked(runs: RunTable, groups: Groups): void {
 
 /**
  * A root or a record is written last, so a run that hangs or crashes has none. A trace shows the loss by spans whose
- * parent is missing. Plain rows show it only by the other runs, so there most of the flow's runs must have a record.
+ * parent is missing. Plain rows show it only by the other runs, so there most of the flow's runs must have a record,
+ * or else the run must start as those with a record do and stop where none of them does.
  */
 function findLostRoots(runs: RunTable, groups: Groups): void {
   const { rows, outcome, basis, record, flow, firstCall } = runs;
@@ -95,15 +97,27 @@ function findLostRoots(runs: RunTable, groups: Groups): void {
     if (flow[run] !== 0) tally[flow[run]]++;
     if (hasRecord && rows.span?.codes[record[run]]) rootNames.add(nameOf(rows, record[run]));
   }
+  const stopsShort = once(() => stopsShortTest(runs));
   for (const run of rootless) {
     if (outcome[run] === RunOutcome.Unfinished || outcome[run] === RunOutcome.Failed) continue;
     const members = itemsOf(groups, run);
     const records = withRecord[flow[run]];
     const isLost = members.some((row) => rows.span?.codes[row])
       ? records > 0 && rootNames.size > 0 && lacksRoot(rows, members, rootNames)
-      : records >= FEWEST_RECORDS && records > without[flow[run]];
+      : records >= FEWEST_RECORDS && (records > without[flow[run]] || stopsShort()(run));
     if (isLost) setUnmeasured(runs, run, Lack.Root);
   }
+}
+
+function stopsShortTest({ count, basis, outcome, firstCall, calls: { step } }: RunTable): (run: number) => boolean {
+  const hasCalls = (run: number): boolean => firstCall[run + 1] > firstCall[run];
+  const [firstSteps, lastSteps] = [new Set<number>(), new Set<number>()];
+  for (let run = 0; run < count; run++) {
+    if (basis[run] !== Basis.Record || outcome[run] !== RunOutcome.Done || !hasCalls(run)) continue;
+    firstSteps.add(step[firstCall[run]]);
+    lastSteps.add(step[firstCall[run + 1] - 1]);
+  }
+  return (run) => hasCalls(run) && firstSteps.has(step[firstCall[run]]) && !lastSteps.has(step[firstCall[run + 1] - 1]);
 }
 
 /** A lone top span with the name of other traces' roots is a root too: its parent is in the service that called. */
