@@ -181,17 +181,19 @@ test('rows of any values give a report whose rows are all accounted for, or an i
 
 test('plain runs come out the same beside a row that makes every run take the general path', async () => {
   const row = fc.record({
-    run_id: fc.constantFrom('a', 'b', 'c'),
-    step: fc.constantFrom('x', 'y'),
+    run_id: fc.constantFrom('a', 'a', 'a', 'b'),
+    step: fc.constantFrom('x', 'x', 'y'),
     latency_ms: fc.nat(90),
     cost_usd: fc.option(fc.nat(3)),
     flow: fc.constantFrom('f', 'f', 'f', null),
-    status: fc.constantFrom('ok', 'ok', 'ok', null, null, 'error'),
+    kind: fc.constantFrom('model', 'tool', 'tool', 'queue'),
+    provider: fc.constantFrom('p', 'q'),
+    status: fc.constantFrom('ok', 'ok', 'ok', 'ok', null, null, 'error', 'miss', 'miss', 'timeout', 'cancelled'),
     pause: fc.integer({ min: -20, max: 200 }),
   });
   const columns = ({ calls, rows, frames, count, mostRows, ...ofRuns }, runs) => [
     Object.values(ofRuns).map((column) => Array.from(column.subarray(0, runs))),
-    [calls.step, calls.kind, calls.status, calls.latencyMs, calls.attemptRows].map((column) =>
+    [calls.step, calls.kind, calls.status, calls.latencyMs, calls.fallThroughMs, calls.attemptRows].map((column) =>
       Array.from(column.subarray(0, ofRuns.firstCall[runs])),
     ),
   ];
@@ -206,5 +208,15 @@ test('plain runs come out the same beside a row that makes every run take the ge
       const [plain, general] = [await assembled([...rows, last]), await assembled([...rows, { ...last, call_id: 1 }])];
       expect(columns(plain, plain.count)).toEqual(columns(general, plain.count));
     }),
+    { numRuns: 1000 },
   );
+});
+
+test('a run that turns out not to be plain keeps no fall-through from the first look at it', async () => {
+  const { calls } = await assembled([
+    span('r', 'search', 101, 201, { provider: 'p', status: 'miss' }),
+    span('r', 'search', 301, 401, { provider: 'q' }),
+    span('r', 'plan', 1, 51),
+  ]);
+  expect(Array.from(calls.fallThroughMs.subarray(0, calls.count))).toEqual([0, 200]);
 });
