@@ -4,7 +4,7 @@ import { isFailure, Mark } from '../core/call-table.js';
 import { scopesOf, stepsOf } from '../core/design.js';
 import type { Comparison, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
 import type { Verdict } from '../core/reports/common.js';
-import { answerOf, RunOutcome } from '../core/run-table.js';
+import { answerOf, callsIn, RunOutcome } from '../core/run-table.js';
 import { accountText, reasonsOf, totalOf, type UnmeasuredCounts } from '../core/unmeasured.js';
 import { percentileOf } from '../stats/percentile.js';
 import { abortedAfter, accountOf, unmeasuredOf } from './account.js';
@@ -162,7 +162,7 @@ function lostCalls(flowRuns: FlowRuns): Pick<Check, 'missing' | 'isAdvisory'> | 
       longestMs = Math.max(longestMs, calls.latencyMs[call] || 0);
   }
   if (count === 0) return null;
-  const allCalls = flowRuns.included.reduce((total, run) => total + firstCall[run + 1] - firstCall[run], 0);
+  const allCalls = callsIn(flowRuns.runs, flowRuns.included);
   const isAdvisory = longestMs <= (flowRuns.flow.budgetMs ?? 0) && 2 * count <= allCalls;
   return { missing: { what: 'run-ids', calls: count, longestMs }, isAdvisory };
 }

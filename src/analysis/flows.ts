@@ -1,5 +1,5 @@
 import { recode } from '../core/call-table.js';
-import { bareFlow, type Flow, hasPromise } from '../core/design.js';
+import { ALL_RUNS, bareFlow, type Flow, hasPromise } from '../core/design.js';
 import { RunOutcome, type RunTable } from '../core/run-table.js';
 import { prefetchFor, type RowColumn, RUNS_A_STRETCH } from '../ledger/scan/prefetch.js';
 import { type Groups, groupByKey } from '../runs/ordering.js';
@@ -61,7 +61,7 @@ export function selectFlows(
   const indexOf = (name: string): number => designedIndex(name) ?? flows.push(bareFlow(name)) - 1;
   const flowOfCode = names
     ? Int32Array.from({ length: names.size }, (_, code) => indexOf(names.nameOf(code) || NO_FLOW))
-    : Int32Array.of(designed.length === 1 ? 0 : indexOf('all'));
+    : Int32Array.of(designed.length === 1 ? 0 : indexOf(ALL_RUNS));
   const { order, bounds } = groupByFlow(runs, flowOfCode, flows.length);
   const ordered = order ?? runs.flow.subarray(0, runs.count).map((_, run) => run);
   const selected = flows.map((flow, i) => {

@@ -20,7 +20,7 @@ export interface Coverage {
   toMs: number;
 }
 
-export interface OverTime {
+interface OverTime {
   slo: Slo | null;
   drift: Drift | null;
   trend: TrendPoint[] | null;

@@ -48,7 +48,7 @@ export const BURN_WINDOWS_MS: readonly number[] = [
   ...new Set(PAIRS.flatMap(({ longMs, shortMs }) => [longMs, shortMs])),
 ].sort((a, b) => a - b);
 
-export interface SloEvidence {
+interface SloEvidence {
   percentile: number;
   windowMs: number;
   /** The runs in the SLO's window: at least one. */

@@ -164,7 +164,7 @@ export function causeText(cause: Cause): string {
 }
 
 /** The runs that a cause is about. `baseline` stands for the new runs, set against it. */
-export type CauseSubject = 'slow runs' | 'baseline' | 'one run';
+type CauseSubject = 'slow runs' | 'baseline' | 'one run';
 
 /** A cause with its numbers: `The slow runs wrote 1,600 tokens in write, against the usual 100.` */
 export function causeSentence(cause: Cause, subject: CauseSubject): string {

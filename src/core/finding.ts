@@ -63,7 +63,7 @@ export interface Finding {
   forecast?: FixForecast;
 }
 
-export interface FixForecast {
+interface FixForecast {
   /** A run's latency at the promised percentile, and how much less that is than now. */
   percentileMs: number | null;
   gainMs: number | null;

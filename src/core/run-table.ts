@@ -159,3 +159,8 @@ export function answerOf({ calls, rows }: Pick<RunTable, 'calls' | 'rows'>, call
 export function attemptRowsOf({ calls, firstCall }: RunTable, run: number): Int32Array {
   return calls.attemptRows.subarray(calls.firstAttempt[firstCall[run]], calls.firstAttempt[firstCall[run + 1]]);
 }
+
+/** How many calls some runs made in all. */
+export function callsIn({ firstCall }: RunTable, runs: Int32Array): number {
+  return runs.reduce((total, run) => total + firstCall[run + 1] - firstCall[run], 0);
+}

@@ -4,7 +4,7 @@ import { rulesOf, worstCaseMs } from './ladder-rules.js';
 import { longestPath, longestTurn } from './path.js';
 import { usualP95Ms } from './stated-latency.js';
 
-export interface Division {
+interface Division {
   /** For one call of each step. Without a budget, only the line items that are fixed by hand. */
   lineItemsMs: Map<Step, number>;
   /** The equal share of the calls that divide what the first shares leave. Null if there is no such call. */

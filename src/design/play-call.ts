@@ -29,7 +29,7 @@ export interface PlayedAttempt {
   firstTokenAtMs: number | undefined;
 }
 
-export interface PlayedCall {
+interface PlayedCall {
   ending: Ending;
   ms: number;
   /** When the answering attempt first gave something. Undefined without an answer. */
@@ -39,7 +39,7 @@ export interface PlayedCall {
 }
 
 /** Gives the provider's reply to the next attempt. It is asked once for each attempt, in the order of their starts. */
-export type NextReply = (rung: number, isHedge: boolean) => Reply;
+type NextReply = (rung: number, isHedge: boolean) => Reply;
 
 type Finished = PlayedAttempt & { ending: Ending };
 

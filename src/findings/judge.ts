@@ -6,7 +6,7 @@ import { AGENT_LABEL } from '../fleet/conventions.js';
 import type { CheckedFlow, CheckedInput, Remark } from './rule.js';
 import { FLOW_RULES, INPUT_RULES } from './rules.js';
 
-export interface Judging extends CheckedInput {
+interface Judging extends CheckedInput {
   /** The design file's `rules`. */
   settings?: RuleSettings;
   /** The command guards a pipeline, so checking nothing is an error. */

@@ -10,7 +10,7 @@ import { bucketOf } from '../stats/buckets.js';
 import { hasFailed, holdBuckets, merge, wholeAndAgents } from './hold.js';
 import { type FleetRequest, flowNameOf, type Measured, stepOf } from './measure.js';
 
-export interface FleetChecks {
+interface FleetChecks {
   flow: Flow;
   checks: Check[];
   /** False for a flow that only a lesser metric names, such as first tokens without a flow label. */

@@ -1,5 +1,6 @@
 import type { FlowRuns } from '../analysis/flows.js';
 import { type DesignNode, type Group, ONCE, stepsOf } from '../core/design.js';
+import { isInSample } from '../stats/sampling.js';
 
 /** Two nodes are rivals if they share under a fifth of the runs that chance would have them share, and those are a few. */
 const [RIVAL_SHARE, FEWEST_EXPECTED] = [0.2, 2];
@@ -39,7 +40,7 @@ export function withAlternatives(nodes: readonly DesignNode[], flowRuns: FlowRun
 function rivalry(nodes: readonly DesignNode[], { runs, counted }: FlowRuns): (a: number, b: number) => boolean {
   const { firstCall, calls, rows } = runs;
   const stride = Math.ceil(counted.length / MOST_RUNS);
-  const sample = counted.filter((_, i) => stride === 1 || (i * Math.SQRT1_2) % 1 < 1 / stride);
+  const sample = counted.filter((_, i) => isInSample(i, 1 / stride));
   const stepsInRun = Array.from(
     sample,
     (run) =>

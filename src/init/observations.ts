@@ -9,6 +9,7 @@ import { SECOND_MS } from '../core/duration.js';
 import { answerOf } from '../core/run-table.js';
 import { USUAL_HANG_MS } from '../design/limits.js';
 import { groupCalls } from '../plan/measured/step-record.js';
+import { isInSample } from '../stats/sampling.js';
 import { figuresOf, type Observation } from './figures.js';
 import type { PartOfStep } from './long-call.js';
 
@@ -83,8 +84,7 @@ export function describeSteps(
     if (!source || !all) continue;
     if (!described.has(all)) {
       const some = all.filter(
-        (call, i) =>
-          (i * Math.SQRT1_2) % 1 < MOST_OBSERVED / all.length && isMeasured(calls.latencyMs[call], calls.status[call]),
+        (call, i) => isInSample(i, MOST_OBSERVED / all.length) && isMeasured(calls.latencyMs[call], calls.status[call]),
       );
       const whole = (call: number): TimedRow => ({
         call,

@@ -14,7 +14,7 @@ const PROTOBUF = 'application/x-protobuf';
 const JSON_TYPE = 'application/json';
 
 /** What the receiver tells of the exports that arrive. */
-export interface ExportHandler {
+interface ExportHandler {
   /** The sender is answered only after this returns. */
   onSpans(spans: DialectRow[]): void;
   /** An export was refused. `spans` is how many it was seen to hold. */

@@ -14,7 +14,7 @@ const QUIET_WHILE_BUSY_MS = 5000;
 const LONGEST_WAIT_MS = 30_000;
 const [FIRST_PROGRESS_MS, RAREST_PROGRESS_MS] = [2000, 30_000];
 
-export interface RecordingOptions {
+interface RecordingOptions {
   /** A file that does not exist yet. Without it a name is chosen. */
   ledger?: string;
   /** The attributes to keep beside the ledger's own fields. */

@@ -4,7 +4,7 @@ import type { Tone } from './page.js';
 
 const BAR_COLUMNS = 40;
 
-export interface BarRow {
+interface BarRow {
   text: string;
   tone?: Tone;
 }

@@ -5,13 +5,13 @@ export type Tone = 'good' | 'warn' | 'bad' | 'muted';
 
 export type Cell = string | { text: string; tone: Tone };
 
-export interface Fact {
+interface Fact {
   label: string;
   text: string;
 }
 
 /** A table's column of bars drawn in characters, and the key to them. Only a terminal lines them up. */
-export interface Drawing {
+interface Drawing {
   column: number;
   key: string;
 }

@@ -7,7 +7,7 @@ import { type Block, type Cell, cellText, type Page, type TableBlock, type Tone 
 import { withTerms } from './terms.js';
 import { foldFindings, placeOf } from './wording.js';
 
-export interface TerminalStyle {
+interface TerminalStyle {
   color: boolean;
   columns: number;
 }

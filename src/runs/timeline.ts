@@ -3,7 +3,7 @@ import type { Spans } from './critical-path.js';
 import { sortItems } from './ordering.js';
 
 /** Attempts in order of start. */
-export interface AttemptSpans extends Spans {
+interface AttemptSpans extends Spans {
   /** Its row of the call table. */
   row: Int32Array;
   /** Its call, counted from the run's first. */

@@ -60,7 +60,7 @@ export function percentilesByKey(
 }
 
 /** A percentile, and the pair of order statistics that holds its true value with 95% confidence. */
-export interface Estimate {
+interface Estimate {
   value: number;
   interval: Interval;
 }

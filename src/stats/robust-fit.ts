@@ -10,7 +10,7 @@ const CUT_OFF = 4.685 * 1.4826;
 const NARROWEST_CUT = 0.25;
 const SINGULAR = 1e-9;
 
-export interface LinearFit {
+interface LinearFit {
   /** One for each column, with its standard error. */
   coefficients: number[];
   errors: number[];

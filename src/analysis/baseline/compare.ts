@@ -11,7 +11,7 @@ import { type MeasuredStep, measureSteps } from '../steps.js';
 import { runsNeeded, slowerPart } from './regression.js';
 
 /** A flow's runs, and what has been measured of their calls. */
-export interface MeasuredCalls {
+interface MeasuredCalls {
   flowRuns: FlowRuns;
   steps: MeasuredStep[];
   speeds: Map<string, ModelSpeed>;

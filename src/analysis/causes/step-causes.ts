@@ -10,7 +10,7 @@ const MANY_MORE_TOKENS = 1.25;
 const SEQUENTIAL_SHARE = 0.9;
 
 /** One step in some runs. */
-export interface StepSide {
+interface StepSide {
   parts: StepPart[];
   runs: number;
 }

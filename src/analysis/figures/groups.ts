@@ -1,6 +1,7 @@
 import { Kind, type TextColumn } from '../../core/call-table.js';
 import { groupBy } from '../../core/lists.js';
 import type { GroupFigures } from '../../core/reports/analyze.js';
+import { callsIn } from '../../core/run-table.js';
 import { groupByKey } from '../../runs/ordering.js';
 import { percentilesByKey, percentilesOf } from '../../stats/percentile.js';
 import { isMeasured } from '../call-tally.js';
@@ -11,7 +12,7 @@ import { holdTo } from '../promises.js';
 export function measureGroups(flowRuns: FlowRuns, { codes, names }: TextColumn): GroupFigures[] {
   const { runs, included, flow } = flowRuns;
   const { firstCall, calls } = runs;
-  const mostCalls = included.reduce((total, run) => total + firstCall[run + 1] - firstCall[run], 0);
+  const mostCalls = callsIn(runs, included);
   const [callGroups, callsMs] = [new Int32Array(mostCalls), new Float64Array(mostCalls)];
   const [runGroups, memberRuns] = [0, 1].map(() => new Int32Array(mostCalls + included.length));
   const groups: { code: number; index: number; lastRun: number }[] = [];

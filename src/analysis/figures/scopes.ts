@@ -57,7 +57,7 @@ export function measureScopes({ runs, counted }: FlowRuns): Omit<ScopeFigures, '
 }
 
 /** What a design allows a scope, and whether it means the calls of a step at all by that step's name. */
-export interface ScopeLimits {
+interface ScopeLimits {
   of(scope: string): DesignScope | undefined;
   isForCalls(step: string): boolean;
 }

@@ -27,7 +27,7 @@ export interface TokenCall {
 }
 
 /** What one kind of token costs in time. */
-export interface TokenRate {
+interface TokenRate {
   /** The rate to forecast with. It is 0 where the calls show none. */
   msPerToken: number;
   /** Whether the calls tell this rate from the other parts of the time. Only then is it reported. */

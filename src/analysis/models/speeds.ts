@@ -1,17 +1,17 @@
 import { isAnswer, Mark } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
+import { toDigits } from '../../core/format.js';
+import { sumOf } from '../../core/lists.js';
 import type { ModelFigures } from '../../core/reports/analyze.js';
 import { answerOf, type RunTable } from '../../core/run-table.js';
 import { byText, type FlowRuns, forCalls } from '../flows.js';
-import { expectedMs, fitSpeed, inputThatCounts, type SpeedFit, type TokenCall } from './fit-speed.js';
+import { expectedMs, fitSpeed, inputThatCounts, type SpeedFit, STALL_FACTOR, type TokenCall } from './fit-speed.js';
 import { hasModels, modelCallsOf, modelKeyOf, modelNameOf } from './model-calls.js';
 
 /** The calls of one model that are looked at. A flow that is a small part of its ledger takes fewer. */
 const [FEWEST_SAMPLED, MOST_SAMPLED, SAMPLED_IN_LEDGER] = [400, 3000, 30_000];
 /** Multiples of this, less their whole part, spread evenly over any pattern that repeats. */
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
-/** A call has stalled if it took twice as long as its tokens explain. */
-const STALL_FACTOR = 2;
 const [FITTED_POINTS, CHART_POINTS] = [1000, 150];
 
 export interface ModelSpeed {
@@ -67,7 +67,7 @@ function fitTogether(flows: readonly FlowRuns[]): Map<string, ModelSpeed> {
   const modelCalls = hasModels(runs) ? modelCallsOf(runs) : null;
   if (!modelCalls) return new Map();
   const { rows, calls } = runs;
-  const share = flows.reduce((count, { included }) => count + included.length, 0) / runs.count;
+  const share = sumOf(flows, ({ included }) => included.length) / runs.count;
   const most = Math.max(FEWEST_SAMPLED, Math.min(MOST_SAMPLED, SAMPLED_IN_LEDGER * share));
   const byName = new Map<string, { calls: number; sample: RowSample }>();
   const byKey: { calls: number; sample: RowSample }[] = [];
@@ -116,11 +116,11 @@ function thinned(calls: TokenCall[], most: number): TokenCall[] {
   return Array.from({ length: most }, (_, i) => calls[Math.floor(((i + 0.5) * calls.length) / most)]);
 }
 
-const significant = (value: number): number => Number(value.toPrecision(4));
+const significant = (value: number): number => toDigits(value, 4);
 
 /** A model's speed as a report gives it: with null for what its calls cannot tell. */
 export function modelFigures({ name, calls, fit, sample }: ModelSpeed): ModelFigures {
-  const sum = (of: (call: TokenCall) => number): number => sample.reduce((total, call) => total + of(call), 0);
+  const sum = (of: (call: TokenCall) => number): number => sumOf(sample, of);
   const totalMs = sum(({ latencyMs }) => latencyMs);
   const shareOf = (of: (call: TokenCall) => number): number => significant(Math.min(1, sum(of) / totalMs));
   const output = fit?.output.isTold ? fit.output.msPerToken : null;

@@ -1,7 +1,7 @@
+// One run as lines to draw, in the reports of `analyze` and `show`.
+
 import type { StepKind } from '../design.js';
 import type { StatusName } from '../reading.js';
-
-// One run as lines to draw, in the reports of `analyze` and `show`.
 
 export interface RunExample {
   /** The run's id, or its place in the ledger where it has none that is safe to show. */

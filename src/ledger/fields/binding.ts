@@ -21,13 +21,13 @@ const AMOUNTS = fieldsWhere(({ holds }) => ['duration', 'instant', 'price'].incl
 const EVENT_KEY = /^(level|event|msg|message)$/i;
 
 /** A column of the chunk, and the cells that may fill it. */
-export interface NameColumn {
+interface NameColumn {
   into: CodeColumn;
   choice: ColumnChoice;
 }
 
 /** A column that tells how a call went, and the reader of its words. */
-export interface StatusColumn {
+interface StatusColumn {
   column: SourceColumn;
   words: WordReader;
 }

@@ -142,7 +142,8 @@ export class CallDecoder {
     const betweenMs = start !== null && end !== null ? this.readEnd(row, end) : Number.NaN;
     call.latencyMs = latency === null ? betweenMs : values.latency(row, latency, betweenMs);
     // The end is kept only where the start and the latency do not give it.
-    if (!(betweenMs !== call.latencyMs && betweenMs > call.latencyMs - 1)) call.endMs = Number.NaN;
+    const addsEnd = betweenMs !== call.latencyMs && betweenMs > call.latencyMs - 1;
+    if (!addsEnd) call.endMs = Number.NaN;
 
     // An instant that was cut to its second cannot show overlap. A start and an end still place a call that is longer than one.
     if (stamp === null || Math.floor(call.startMs / 1000) * 1000 !== call.startMs) return;

@@ -20,7 +20,7 @@ export const HEAD_BYTES: number = MIB / 4;
 const START_BYTES = 16_384;
 
 /** Bytes, as Latin-1, that nearly always mark the start of a record, `offset` bytes after their own. */
-export interface RecordBoundary {
+interface RecordBoundary {
   text: string;
   offset: number;
 }

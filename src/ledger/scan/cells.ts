@@ -4,7 +4,7 @@ import { Ascii } from './ascii.js';
 import { grown, PADDING, viewOf } from './memory.js';
 
 /** What a mark before exactly three digits means in this file; null where the file does not show. */
-export type MarkMeaning = 'decimal' | 'thousands' | null;
+type MarkMeaning = 'decimal' | 'thousands' | null;
 
 /** How one file writes numbers and dates. */
 export interface Notation {

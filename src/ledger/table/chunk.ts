@@ -22,7 +22,7 @@ const FEW_NAMES = 50;
 export const RUN_ID_COLUMNS = FIELDS.run.names.split(' ').map((name): RunIdColumnName => `as ${name}`);
 export type RunIdColumnName = `as ${string}`;
 
-export type CodeColumnName = TextColumnName | RunIdColumnName | 'parentRun';
+type CodeColumnName = TextColumnName | RunIdColumnName | 'parentRun';
 const CODE_COLUMNS: readonly CodeColumnName[] = [...TEXT_COLUMNS, ...RUN_ID_COLUMNS, 'parentRun'];
 
 /** A chunk's rows as they cross between threads. */

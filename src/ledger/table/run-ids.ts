@@ -20,7 +20,7 @@ interface IdColumn {
   pool: NamePool;
 }
 
-export interface RunIdChoice {
+interface RunIdChoice {
   /** The columns that came to name runs, the chosen one first. */
   columns: string[];
   notes: string[];

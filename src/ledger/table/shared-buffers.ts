@@ -5,7 +5,7 @@ type TypedArrayType = new (buffer: SharedArrayBuffer, byteOffset: number, length
 const SLACK_BYTES = 128 * 8;
 
 /** Some shared memory that columns are copied into, one after another. */
-export interface SharedBuffer {
+interface SharedBuffer {
   /** A flag that the receiver clears with `release`. */
   inUse: Int32Array;
   add<Values extends TypedArray>(values: Values): Values;

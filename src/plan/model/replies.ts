@@ -1,6 +1,7 @@
 import type { Attempts } from '../../core/design.js';
 import type { Reply } from '../../design/play-call.js';
 import { type Quantiles, quantilesOf, shareWithin, usualQuantiles } from '../../design/stated-latency.js';
+import { isInSample } from '../../stats/sampling.js';
 
 /** A second attempt is drawn from this many recorded attempts on each side of the first. */
 const NEIGHBOURS = 8;
@@ -67,7 +68,7 @@ export function recordedReplies(
   const stride = Math.ceil(recorded.length / MOST_RECORDED);
   const streams = recorded.some(({ firstTokenMs }) => firstTokenMs !== undefined);
   const inOrder = recorded
-    .filter((_, i) => (i * Math.SQRT1_2) % 1 < 1 / stride)
+    .filter((_, i) => isInSample(i, 1 / stride))
     .map(({ ending, ms, firstTokenMs }, place): DrawnReply => {
       // An attempt that timed out might have taken any time, so it uses all that the design gives it.
       if (ending === 'timeout' && isCutOff) return { ending, ms: Number.POSITIVE_INFINITY, firstTokenMs, place };

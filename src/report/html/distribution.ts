@@ -10,7 +10,7 @@ export interface Landmark {
   text: string;
 }
 
-export interface LatencyChart {
+interface LatencyChart {
   title: string;
   bins: HistogramBin[];
   landmarks: Landmark[];

@@ -20,7 +20,7 @@ const MOST_MODELS = 4;
 const MANY_RUNS = 10;
 
 /** The figures of one flow, drawn only when asked for. */
-export interface Gallery {
+interface Gallery {
   name: string;
   draw(): Figure[];
 }

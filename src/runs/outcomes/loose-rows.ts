@@ -1,5 +1,5 @@
 import { Kind } from '../../core/call-table.js';
-import { attemptRowsOf, Basis, CallLayout, Lack, RunOutcome, type RunTable } from '../../core/run-table.js';
+import { attemptRowsOf, Basis, CallLayout, callsIn, Lack, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { leastWhole } from '../../stats/binomial.js';
 import { LOOSE_GAP_MS, RACE_MS } from '../ladders.js';
 import { groupByKey, itemsOf } from '../ordering.js';
@@ -55,8 +55,7 @@ class LooseRows {
     const records = members.filter((row) => rows.kind[row] === Kind.Run && rows.latencyMs[row] >= 0);
     for (const row of records) this.addRun(row, runs.flow[loose], rows.latencyMs[row]);
     const finder = new RunFinder(runs, candidates);
-    const callsInRuns = candidates.reduce((sum, run) => sum + firstCall[run + 1] - firstCall[run], 0);
-    const callsPerRun = Math.max(1, Math.round(callsInRuns / candidates.length));
+    const callsPerRun = Math.max(1, Math.round(callsIn(runs, candidates) / candidates.length));
     const strays: number[] = [];
     let sinceRun = callsPerRun;
     for (let call = firstCall[loose]; call < firstCall[loose + 1]; call++) {

@@ -1,7 +1,7 @@
 import { type CallTable, Kind } from '../../core/call-table.js';
 import type { SkipReason } from '../../core/reports/common.js';
 
-/** The first row of a kind ; -1 if there is none. A buffer searches bytes many times as fast as an array. */
+/** The first row of a kind; -1 if there is none. A buffer searches bytes many times as fast as an array. */
 export function findKind({ kind: kinds }: CallTable, kind: Kind): number {
   return Buffer.from(kinds.buffer, kinds.byteOffset, kinds.length).indexOf(kind);
 }

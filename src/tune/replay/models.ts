@@ -1,6 +1,12 @@
 import { mean } from 'simple-statistics';
 import type { FlowRuns } from '../../analysis/flows.js';
-import { expectedMs, type SpeedFit, type TokenCall } from '../../analysis/models/fit-speed.js';
+import {
+  expectedMs,
+  isStreamed,
+  type SpeedFit,
+  STALL_FACTOR,
+  type TokenCall,
+} from '../../analysis/models/fit-speed.js';
 import { modelKeyOf, modelNameOf } from '../../analysis/models/model-calls.js';
 import { fitModels, type ModelSpeed, tokenCallOf } from '../../analysis/models/speeds.js';
 import { isAnswer } from '../../core/call-table.js';
@@ -10,10 +16,6 @@ import { robustFit } from '../../stats/robust-fit.js';
 
 /** A price is fitted to this many of a model's calls. */
 const PRICED_CALLS = 200;
-/** A call that took over twice as long as its tokens explain has stalled, and a stall does not shrink with the tokens. */
-const STALL_FACTOR = 2;
-/** A first token in the last hundredth of a call came with the whole answer. */
-const STREAMED_BEFORE = 0.99;
 
 export type Tokens = Pick<TokenCall, 'inputTokens' | 'cachedTokens' | 'outputTokens'> & { reasoningTokens: number };
 
@@ -72,12 +74,8 @@ export function tokensOf(runs: RunTable, row: number): Tokens | null {
   };
 }
 
-export function isStreamed(ms: number, firstTokenMs = Infinity): boolean {
-  return firstTokenMs < STREAMED_BEFORE * ms;
-}
-
 /** A model at work on some tokens. */
-export interface Workload {
+interface Workload {
   fit: SpeedFit;
   tokens: Tokens;
 }
@@ -103,7 +101,7 @@ export function resize(reply: Reply, from: Workload, to: Workload): void {
   reply.ms = reply.firstTokenMs + (toMs < fromMs ? (writingMs * toMs) / fromMs : shifted(writingMs, fromMs, toMs));
 }
 
-/** A time that was expected to be `fromMs`, once it is expected to be `toMs`. */
+/** A time that was expected to be `fromMs`, once it is expected to be `toMs`. A stall does not shrink with the tokens. */
 function shifted(ms: number, fromMs: number, toMs: number): number {
   return fromMs > 0 && ms <= STALL_FACTOR * fromMs ? (ms * toMs) / fromMs : ms + toMs - fromMs;
 }

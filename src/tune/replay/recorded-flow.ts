@@ -2,15 +2,15 @@ import { deadlineOf } from '../../analysis/check-runs.js';
 import type { FlowRuns } from '../../analysis/flows.js';
 import { matchDesign } from '../../analysis/match-design.js';
 import { measureSteps } from '../../analysis/steps.js';
-import { RunOutcome, type RunTable } from '../../core/run-table.js';
+import { callsIn, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { groupByKey } from '../../runs/ordering.js';
 import { Timeline } from '../../runs/timeline.js';
+import { scatter } from '../../stats/sampling.js';
 import { type Client, clientOf } from '../settings/clients.js';
 import { LedgerModels, type Model } from './models.js';
 import { PastTimeout } from './past-timeout.js';
 import { type RecordedRung, type RecordedStep, studyStep } from './recorded-step.js';
 import { ReplayTable } from './replay-table.js';
-import { scatter } from './scatter.js';
 import { Schedule } from './schedule.js';
 import { slownessBandsOf, VisitPool } from './visit-pool.js';
 
@@ -124,8 +124,7 @@ export class RecordedFlow {
 /** The very same runs, unless a seeded sample would be less than half of them. */
 function sampleOf(flowRuns: FlowRuns, mostCalls: number): FlowRuns {
   const { flow, runs, counted, successful, included, unmeasured, lostRows } = flowRuns;
-  let calls = 0;
-  for (const run of included) calls += runs.firstCall[run + 1] - runs.firstCall[run];
+  const calls = callsIn(runs, included);
   const share = Math.max(mostCalls / calls, (100 * SAMPLED_TAIL) / (100 - flow.percentile) / counted.length);
   if (!(share < 0.5)) return flowRuns;
   const block = Math.min(LONGEST_BLOCK, Math.ceil((share * counted.length) / FEWEST_BLOCKS));

@@ -1,11 +1,12 @@
 import { mean } from 'simple-statistics';
 import { attemptsNamed } from '../../analysis/match-design.js';
+import { isStreamed } from '../../analysis/models/fit-speed.js';
 import { type AttemptTimes, ladderOf, type MeasuredRung } from '../../analysis/rungs.js';
 import type { MeasuredStep } from '../../analysis/steps.js';
 import { isAnswer, Status } from '../../core/call-table.js';
 import type { Step } from '../../core/design.js';
+import { once } from '../../core/once.js';
 import { type Limits, rulesOf } from '../../design/ladder-rules.js';
-import { isStreamed } from './models.js';
 import type { ReplayTable } from './replay-table.js';
 
 /** The wait after a rate limit, where the ledger shows no retry after one. */
@@ -91,7 +92,6 @@ export function studyStep(
     const stated = attemptsNamed(ruled, rung.provider);
     const { replies, streams, rateLimitWaitsMs } = notes[index];
     const limits = limitsOf(rung, notes[index], stated ?? {}, usualBackoff);
-    let silences: ReturnType<RecordedRung['silences']> | undefined;
     return {
       ...rung,
       index,
@@ -102,25 +102,23 @@ export function studyStep(
       replies,
       isStreaming: streams > 0,
       rateLimitWaitMs: rateLimitWaitsMs.length > 0 ? mean(rateLimitWaitsMs) : USUAL_RATE_LIMIT_WAIT_MS,
-      silences: () => (silences ??= streams > 0 ? gatherSilences(table, calls, index) : rung.attemptTimes()),
+      silences: once(() => (streams > 0 ? gatherSilences(table, calls, index) : rung.attemptTimes())),
     };
   });
   const { name, kind, latencyMs, handOverMs, inputTokens, outputTokens } = measured;
   return {
-    ...{
-      name,
-      kind,
-      latencyMs,
-      handOverMs,
-      inputTokens,
-      outputTokens,
-      calls,
-      totalMs,
-      runs,
-      mostCalls,
-      rungs,
-      designed,
-    },
+    name,
+    kind,
+    latencyMs,
+    handOverMs,
+    inputTokens,
+    outputTokens,
+    calls,
+    totalMs,
+    runs,
+    mostCalls,
+    rungs,
+    designed,
     ladder: rungs.filter(({ isInLadder }) => isInLadder),
     walkTimeoutMs: rules?.walk.timeoutMs ?? Infinity,
   };

@@ -2,13 +2,13 @@ import { roundMs } from '../../core/duration.js';
 import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { RunOutcome } from '../../core/run-table.js';
+import { scatter } from '../../stats/sampling.js';
 import { type Change, generalFirst } from '../changes/change.js';
 import { CallReplayer } from './call-replayer.js';
 import { FirstTokens } from './first-tokens.js';
 import type { RecordedFlow } from './recorded-flow.js';
 import type { RecordedStep } from './recorded-step.js';
 import type { Assumption } from './replies.js';
-import { scatter } from './scatter.js';
 import { CallRole } from './schedule.js';
 import { StepPlan } from './step-plan.js';
 
@@ -45,7 +45,7 @@ export class Replay {
   }
 }
 
-export interface ReplayOptions {
+interface ReplayOptions {
   /** Each plan also gets the lengths of its step's calls. */
   keepsCalls?: boolean;
   assumption?: Assumption;

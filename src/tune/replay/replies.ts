@@ -1,10 +1,10 @@
 import { expectedMs } from '../../analysis/models/fit-speed.js';
+import { ENDINGS } from '../../analysis/rungs.js';
 import { isAnswer, Status } from '../../core/call-table.js';
-import type { Ending } from '../../design/ladder-rules.js';
 import type { Reply } from '../../design/play-call.js';
+import { scatter } from '../../stats/sampling.js';
 import { resize, type Tokens, tokensOf } from './models.js';
 import type { RecordedFlow } from './recorded-flow.js';
-import { scatter } from './scatter.js';
 import type { RungPlan } from './step-plan.js';
 
 /** What a replay assumes where the ledger cannot tell: the likeliest, or one end of what could be. */
@@ -17,17 +17,7 @@ const AT_CEILING = 0.9;
 /** How much faster or slower a rung may be on the calls that it never saw than on those that another rung missed. */
 const BIAS_FACTORS: Record<Assumption, number> = { likely: 1, fast: 1 / 2.5, slow: 2.5 };
 
-/** By status. A call that its user cancelled is not retried, like a miss. */
-const ENDINGS: Record<Status, Ending> = {
-  [Status.Unstated]: 'answer',
-  [Status.Ok]: 'answer',
-  [Status.Miss]: 'miss',
-  [Status.Error]: 'error',
-  [Status.Cancelled]: 'miss',
-  [Status.Timeout]: 'timeout',
-};
-
-export type BilledReply = Reply & { costUsd: number };
+type BilledReply = Reply & { costUsd: number };
 
 /** Turns recorded attempts into what a provider would do under a rung's changes, before any new limit cuts it off. */
 export class Replies {

@@ -3,9 +3,9 @@ import { sumOf } from '../../core/lists.js';
 import { groupByKey } from '../../runs/ordering.js';
 import { leastWhole } from '../../stats/binomial.js';
 import { percentileOf } from '../../stats/percentile.js';
+import { scatter } from '../../stats/sampling.js';
 import type { RecordedStep } from './recorded-step.js';
 import type { ReplayTable } from './replay-table.js';
-import { scatter } from './scatter.js';
 
 /** The percentiles of slowness at which runs are parted into bands. They are finer in the tail, which is what is forecast. */
 const BAND_EDGES = [25, 50, 70, 85, 95];

@@ -16,7 +16,7 @@ const MOST_SUGGESTIONS = 8;
 const LEAST_GAIN = 0.01;
 
 /** A set of changes, safeguards included, with its forecast. */
-export interface Advice {
+interface Advice {
   changes: Change[];
   forecast: Forecast;
 }

@@ -1,4 +1,5 @@
 import { allowedShare } from '../../checks/verdict.js';
+import { sumOf } from '../../core/lists.js';
 import { percentileOf } from '../../stats/percentile.js';
 import { isWeak } from '../caveats.js';
 import type { Change } from '../changes/change.js';
@@ -95,7 +96,7 @@ export class SampledReplay {
         ? failedShare
         : replay.newlyFailed.length / share / (flowRuns.included.length || 1);
     const [beforeUsd, afterUsd] = [forecaster.before.costUsd ?? 0, forecaster.costOf(replay.addedUsd / share) ?? 0];
-    const stepsUsd = plans.reduce((total, { addedUsd }) => total + addedUsd, 0);
+    const stepsUsd = sumOf(plans, ({ addedUsd }) => addedUsd);
     const wholeUsd = table.totalUsd * share;
     return {
       changes,

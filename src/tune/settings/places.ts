@@ -9,7 +9,7 @@ import { FILE_FORMATS, lackingKeys } from './formats.js';
 import { type StepSettings, settingsOf } from './step-settings.js';
 
 /** Why a file cannot carry out a change, and what to do instead. */
-export interface Refusal {
+interface Refusal {
   problem: string;
   fix: string;
 }

@@ -17,7 +17,7 @@ const SHOWN_IN_GATEWAY = [
   ...Object.values(FILE_FORMATS.litellm.keys).map(String),
 ];
 
-export type EditedFile = FileChange & { before: string; after: string };
+type EditedFile = FileChange & { before: string; after: string };
 
 interface PlacedLimits {
   file: string;

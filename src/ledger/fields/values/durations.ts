@@ -3,7 +3,7 @@ import type { Notation } from '../../scan/row.js';
 import { tidyNumbers, writtenNumber } from './numbers.js';
 
 /** A cell's number, and the milliseconds in its unit if the cell gave one. */
-export interface WrittenDuration {
+interface WrittenDuration {
   amount: number;
   unitMs: number | null;
 }

@@ -11,7 +11,7 @@ import type { BlockReader } from '../../scan/feed.js';
 import { type Notation, parsedRow } from '../../scan/row.js';
 import { askedNames } from '../dialects/asked-attributes.js';
 import type { JsonObject } from '../dialects/dialect.js';
-import { dialectOf } from '../dialects/dialects.js';
+import { dialectOfColumns } from '../dialects/dialects.js';
 import { USAGE_COLUMN } from '../dialects/facts/tokens.js';
 import { pathsIntoValues, RecordReader, type RecordSink } from '../record-reader.js';
 import { ATTEMPTS } from '../row-lists.js';
@@ -49,7 +49,7 @@ export class CsvReader implements BlockReader {
     private readonly sink?: RecordSink,
   ) {
     const { keys, delimiter } = format;
-    const dialect = dialectOf(Object.fromEntries(keys.map((key) => [key, ''])));
+    const dialect = dialectOfColumns(keys);
     this.records = new RecordReader(writer, file, notation);
     const paths = pathsIntoValues(keys, askedNames(writer.options));
     this.listCells = keys.flatMap((key, cell) =>

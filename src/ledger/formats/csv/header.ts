@@ -1,6 +1,6 @@
 import { UNITS_MS } from '../../../core/duration.js';
 import { type ColumnOptions, findColumn, hasTiming, resolveColumns, splitUnit } from '../../fields/field-names.js';
-import { dialectOf } from '../dialects/dialects.js';
+import { dialectOfColumns } from '../dialects/dialects.js';
 import { parseCsv } from './parse.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -26,7 +26,7 @@ interface Candidate {
 
 /** How many of the names are known fields; 0 unless they can give a latency. */
 export function headerScore(keys: readonly string[], options: ColumnOptions): number {
-  if (dialectOf(Object.fromEntries(keys.map((key) => [key, ''])))) return keys.length;
+  if (dialectOfColumns(keys)) return keys.length;
   const columns = resolveColumns(keys, options);
   const steps = (options.stepColumns ?? []).filter((name) => findColumn(keys, name)).length;
   return steps > 0 || hasTiming(columns)

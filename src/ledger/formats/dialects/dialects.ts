@@ -29,3 +29,8 @@ const DIALECTS: readonly Dialect[] = [
 export function dialectOf(record: JsonObject): Dialect | undefined {
   return DIALECTS.find((dialect) => dialect.matches(record));
 }
+
+/** The dialect that a table's column names show. */
+export function dialectOfColumns(keys: readonly string[]): Dialect | undefined {
+  return dialectOf(Object.fromEntries(keys.map((key) => [key, ''])));
+}

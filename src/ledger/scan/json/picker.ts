@@ -14,7 +14,7 @@ const MOST_REMEMBERED_BYTES = 16_384;
 const MOST_REMEMBERED_VALUES = 12;
 const EXACT_DIGITS = 15;
 
-export interface PickerSettings {
+interface PickerSettings {
   needs: Needs;
   /** Dotted paths that are wanted too, wherever they start. */
   askedPaths: readonly string[];

@@ -34,7 +34,7 @@ export interface Outline<Binding extends CellUses> {
 }
 
 /** A key set with its spacing. */
-export interface Shape<Binding> {
+interface Shape<Binding> {
   rows: Binding[];
   /** Whether its fixed text holds a line break. */
   hasLineBreaks: boolean;

@@ -1,7 +1,7 @@
 import { decoded, isObject, type KindWord, type NeededKeys, type OwnFields, textOf, whole } from '../dialect.js';
 
 /** What one span says about what it is. Each dialect finds these in its own places. */
-export interface SpanIdentity {
+interface SpanIdentity {
   /** Undefined for a span that its tool does not mark as a call, an agent or an evaluator. */
   kind: KindWord | undefined;
   isRoot: boolean;

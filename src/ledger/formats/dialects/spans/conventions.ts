@@ -15,7 +15,7 @@ import { addTokens, dropUnknownPrice, langfuseCounts, type TokenCounts, usageCou
 import { factsOf, KIND_ATTRIBUTES, RAW_REQUEST_ATTRIBUTE, type SpanFacts } from './attributes.js';
 
 /** An OpenTelemetry span, whichever file format held it. */
-export interface Span {
+interface Span {
   traceId: unknown;
   spanId: unknown;
   parentId: unknown;

@@ -1,4 +1,12 @@
 /**
+ * Whether the item at an index belongs to a share of a list that is spread evenly over it. Taking every nth item
+ * would fall into step with a ledger that repeats itself, which multiples of an irrational number cannot do.
+ */
+export function isInSample(index: number, share: number): boolean {
+  return (index * Math.SQRT1_2) % 1 < share;
+}
+
+/**
  * A number from 0 up to 1 that looks random and depends only on its arguments (MurmurHash3's finaliser). A call thus
  * has the same luck under every change, which a stream of random numbers would not give it.
  */
