@@ -1,6 +1,7 @@
 import { FIELD_NAMES } from '../core/fields.js';
 import { listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
+import { isObject } from '../core/json.js';
 import { DATE_ORDERS, DECIMAL_MARKS, STATUS_NAMES, TIMESTAMP_READINGS, UNIT_NAMES } from '../core/reading.js';
 import type { RenderOptions } from '../report/render.js';
 import { didYouMean } from '../stats/nearest-name.js';
@@ -22,11 +23,9 @@ type Guard = (value: unknown, name: string) => void;
 /** The compiler sees to it that every option has a guard. */
 type Guards<Options> = Record<keyof Options, Guard>;
 
-const isMapping = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const isText = (value: unknown): boolean => typeof value === 'string';
 const isRecords = (value: unknown): boolean =>
-  isMapping(value) &&
+  isObject(value) &&
   !isText(value.records) &&
   [Symbol.iterator, Symbol.asyncIterator].some((key) => key in Object(value.records));
 
@@ -44,7 +43,7 @@ export const oneOf =
       throw new InputError(`${name} cannot be ${quote(String(value))}`, `It is one of ${listed(names)}.`);
   };
 
-const object = guard('an object', isMapping);
+const object = guard('an object', isObject);
 
 const optionsOf =
   <Options>(guards: Guards<Options>): Guard =>
@@ -66,7 +65,7 @@ const time = guard('a number of milliseconds', (value) => Number.isFinite(value)
 const text = guard('a string', isText);
 const flag = guard('true or false', (value) => typeof value === 'boolean');
 const texts = guard('a list of strings', (value) => Array.isArray(value) && value.every(isText));
-const design = guard('a path, an object or false', (value) => value === false || isText(value) || isMapping(value));
+const design = guard('a path, an object or false', (value) => value === false || isText(value) || isObject(value));
 
 export const paths: Guard = guard('a path, or a list of paths', (value) => [value].flat().every(isText));
 export const ledgers: Guard = guard('a path, { records: rows } for rows in memory, or a list of those', (value) =>
@@ -74,7 +73,7 @@ export const ledgers: Guard = guard('a path, { records: rows } for rows in memor
 );
 export const report: Guard = guard(
   'what a command gives, once it has been awaited',
-  (value) => isMapping(value) && isText(value.command) && Array.isArray(value.findings),
+  (value) => isObject(value) && isText(value.command) && Array.isArray(value.findings),
 );
 
 const PROMISES = { budgetMs: time, percentile: number, ttftMs: time };

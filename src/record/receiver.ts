@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { createGunzip, createInflate } from 'node:zlib';
+import { isObject } from '../core/json.js';
 import { countSpans, loadTraceDecoder } from '../ledger/formats/binary/otlp-protobuf.js';
-import { type DialectRow, isObject, type JsonObject } from '../ledger/formats/dialects/dialect.js';
+import type { DialectRow, JsonObject } from '../ledger/formats/dialects/dialect.js';
 import { otlp } from '../ledger/formats/dialects/spans/otlp.js';
 import { MIB } from '../ledger/limits.js';
 

@@ -2,6 +2,7 @@ import type { DataPath, UnreadPart } from '../../core/design.js';
 import { roundMs, SECOND_MS } from '../../core/duration.js';
 import { quote } from '../../core/format.js';
 import type { Location } from '../../core/input-error.js';
+import { isObject } from '../../core/json.js';
 import { LONGEST_MS } from '../limits.js';
 import type { DesignSource } from '../reading/source.js';
 
@@ -23,7 +24,7 @@ export class ConfigValue {
   }
 
   get isMapping(): boolean {
-    return typeof this.data === 'object' && this.data !== null && !Array.isArray(this.data);
+    return isObject(this.data);
   }
 
   get location(): Location {

@@ -2,6 +2,7 @@ import type * as z from 'zod/mini';
 import { parseDuration } from '../../core/duration.js';
 import { clip, quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
+import { isObject } from '../../core/json.js';
 import { didYouMean } from '../../stats/nearest-name.js';
 import { designSchema } from './schema.js';
 import type { DesignSource } from './source.js';
@@ -10,7 +11,7 @@ type Issue = z.core.$ZodIssue;
 
 /** The data if it has the shape of a design; else an input error about its first fault. */
 export function validate({ data, locate }: DesignSource): z.infer<typeof designSchema> {
-  if (data === null || typeof data !== 'object' || Array.isArray(data)) {
+  if (!isObject(data)) {
     const problem = data === null ? 'the design file is empty' : 'this is not a design file';
     throw new InputError(problem, 'A design starts with `flows:`; `budget init` writes one.', locate([]));
   }

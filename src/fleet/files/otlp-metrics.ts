@@ -1,13 +1,7 @@
 import { quote, tidy } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
-import {
-  hasAny,
-  isObject,
-  type JsonObject,
-  objectOf,
-  objectsIn,
-  textOf,
-} from '../../ledger/formats/dialects/dialect.js';
+import { isObject } from '../../core/json.js';
+import { hasAny, type JsonObject, objectOf, objectsIn, textOf } from '../../ledger/formats/dialects/dialect.js';
 import { otlpAttributes } from '../../ledger/formats/dialects/spans/otlp.js';
 import type { Buckets } from '../../stats/buckets.js';
 import type { Exponential } from '../../stats/exponential.js';

@@ -1,4 +1,5 @@
-import { isObject, type JsonObject } from './dialects/dialect.js';
+import { isObject } from '../../core/json.js';
+import type { JsonObject } from './dialects/dialect.js';
 
 export interface FlatRecord {
   keys: string[];

@@ -1,3 +1,4 @@
+import { isObject } from '../../core/json.js';
 import type { Binding } from '../fields/binding.js';
 import { RowError } from '../fields/row-error.js';
 import type { TableWriter } from '../fields/table-writer.js';
@@ -6,7 +7,7 @@ import { type JsonFile, type JsonHandler, JsonScanner } from '../scan/json/json-
 import { Picker } from '../scan/json/picker.js';
 import type { Outline } from '../scan/json/shapes.js';
 import type { Row } from '../scan/row.js';
-import { type Dialect, isObject, type JsonObject, type Needs } from './dialects/dialect.js';
+import type { Dialect, JsonObject, Needs } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { otlp, plainValue } from './dialects/spans/otlp.js';
 import { flatten, isPayload } from './flatten.js';

@@ -1,5 +1,6 @@
 import { Kind } from '../../core/call-table.js';
 import { fieldsWhere } from '../../core/fields.js';
+import { isObject } from '../../core/json.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import type { Binding } from '../fields/binding.js';
 import { sampleColumns } from '../fields/column-sample.js';
@@ -7,7 +8,7 @@ import { hasTiming } from '../fields/field-names.js';
 import type { TableWriter } from '../fields/table-writer.js';
 import { type Notation, parsedRow } from '../scan/row.js';
 import { askedAttributes, askedNames } from './dialects/asked-attributes.js';
-import { type Dialect, type DialectRow, isObject, type JsonObject, objectsIn, valueAt } from './dialects/dialect.js';
+import { type Dialect, type DialectRow, type JsonObject, objectsIn, valueAt } from './dialects/dialect.js';
 import { dialectOf } from './dialects/dialects.js';
 import { eventLogOf } from './dialects/events/event-logs.js';
 import { type FlatRecord, flatten } from './flatten.js';

@@ -1,7 +1,8 @@
+import { isObject } from '../../core/json.js';
 import type { Records } from '../../core/reading.js';
 import { RowError } from '../fields/row-error.js';
 import type { TableWriter } from '../fields/table-writer.js';
-import { isObject, type JsonObject } from '../formats/dialects/dialect.js';
+import type { JsonObject } from '../formats/dialects/dialect.js';
 import { dialectOf } from '../formats/dialects/dialects.js';
 import { SAMPLE_RECORDS } from '../formats/dialects/events/event-logs.js';
 import { sampleRecords } from '../formats/head-sample.js';

@@ -1,3 +1,5 @@
+import { tryParse } from '../../../core/json.js';
+
 /** The parts of a value as Python prints it that JSON spells in another way. */
 const PYTHON_PARTS =
   /'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|<[^<>]*>|[A-Za-z_][\w.]*\((?:[^()]|\([^()]*\))*\)|(?<![\d.])-?[A-Za-z_]+|[()]|\}\s+(?=\{)/gs;
@@ -6,20 +8,12 @@ const PYTHON_WORDS: Record<string, string> = { True: 'true', False: 'false', '('
 /** The list or object that a cell spells, as JSON or as Python prints it; undefined if it spells none. */
 export function structureIn(text: string): unknown {
   if (text[0] !== '[' && text[0] !== '{') return undefined;
-  return parsed(text) ?? parsed(text.replace(PYTHON_PARTS, asJson).replace(/,\s*\]/g, ']'));
+  return tryParse(text) ?? tryParse(text.replace(PYTHON_PARTS, asJson).replace(/,\s*\]/g, ']'));
 }
 
 export function listIn(text: string): unknown[] | undefined {
   const value = structureIn(text);
   return Array.isArray(value) ? value : undefined;
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function asJson(part: string): string {

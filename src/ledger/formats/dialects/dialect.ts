@@ -2,6 +2,7 @@ import type { NeededKeys, Needs } from '../../scan/json/members.js';
 
 export type { NeededKeys, Needs };
 
+import { isObject, tryParse } from '../../../core/json.js';
 import { structureIn } from '../../fields/values/lists.js';
 
 export type JsonObject = Record<string, unknown>;
@@ -79,10 +80,6 @@ export interface Dialect {
   timestamp?: 'start' | 'end';
 }
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 /** An object, or an empty one for anything else. CSV exports hold objects as JSON text. */
 export function objectOf(value: unknown): JsonObject {
   const object = decoded(value);
@@ -121,11 +118,7 @@ export function firstOf(holder: JsonObject, keys: readonly string[]): unknown {
 export function decoded(value: unknown): unknown {
   if (typeof value !== 'string') return value;
   if (value[0] !== '"') return structureIn(value) ?? value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
+  return tryParse(value) ?? value;
 }
 
 /** The value under a key that may hold dots, or else at that dotted path, in which a number is an item of a list. */

@@ -1,4 +1,5 @@
 import { InputError } from '../../../core/input-error.js';
+import { tryParse } from '../../../core/json.js';
 import type { SkipReason } from '../../../core/reports/common.js';
 import { LIMITS } from '../../limits.js';
 import { Ascii } from '../ascii.js';
@@ -203,13 +204,6 @@ const PYTHON_NUMBER = /(?<!\\)("\s*:\s*)(NaN|-?Infinity)(?=\s*[,}])/g;
 /** Integers that a double cannot hold, such as ids and nanoseconds, and Python's NaN become strings. Null if invalid. */
 function parseRecord(text: string): ParsedRecord | null {
   const quoted = /[-:\s]\d{16}/.test(text) ? text.replace(LONG_INTEGER, '$1"$2"') : text;
-  return tryParse(quoted) ?? tryParse(quoted.replace(PYTHON_NUMBER, '$1"$2"')) ?? tryParse(text);
-}
-
-function tryParse(text: string): ParsedRecord | null {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
+  const record = tryParse(quoted) ?? tryParse(quoted.replace(PYTHON_NUMBER, '$1"$2"')) ?? tryParse(text);
+  return (record ?? null) as ParsedRecord | null;
 }

@@ -1,4 +1,5 @@
-import { decoded, isObject, type KindWord, type NeededKeys, type OwnFields, textOf, whole } from '../dialect.js';
+import { isObject } from '../../../../core/json.js';
+import { decoded, type KindWord, type NeededKeys, type OwnFields, textOf, whole } from '../dialect.js';
 
 /** What one span says about what it is. Each dialect finds these in its own places. */
 interface SpanIdentity {

@@ -1,10 +1,10 @@
+import { isObject } from '../../../../core/json.js';
 import {
   type Dialect,
   type DialectRow,
   decoded,
   hasAny,
   hasOwnNames,
-  isObject,
   type JsonObject,
   type Needs,
   objectOf,

@@ -1,9 +1,9 @@
+import { isObject } from '../../../../core/json.js';
 import {
   type Dialect,
   type DialectRow,
   decoded,
   hasAny,
-  isObject,
   type JsonObject,
   type NeededKeys,
   type Needs,
