@@ -90,7 +90,7 @@ describe('findings', () => {
     [
       'cost-over-budget',
       'error',
-      [call('a', 'x', 1, { cost_usd: 3 }), call('b', 'x', 1)],
+      [call('a', 'x', 1, { cost_usd: 3 }), call('b', 'x', 1, { cost_usd: 0 })],
       {},
       design('{ cost: 1 }'),
       /\$1\.50 on average/,

@@ -53,6 +53,8 @@ function secondsIn(cell: number): number {
   const { bytes, from, to } = cells;
   for (let at = from[cell] + 5; at + 2 <= to[cell]; at++) {
     if (bytes[at - 1] !== Ascii.Colon || bytes[at - 4] !== Ascii.Colon || bytes[at + 2] === Ascii.Colon) continue;
+    // In `2026:14:05`, the first number is a year and the time has no seconds.
+    if (isDigit(bytes[at - 6]) && isDigit(bytes[at - 7])) continue;
     return isDigit(bytes[at]) && bytes[at] < Ascii.Zero + 6 && isDigit(bytes[at + 1]) && !isDigit(bytes[at + 2])
       ? at
       : -1;
