@@ -62,8 +62,9 @@ const command = await build({
     sourcemap: true,
     sourcemapExcludeSources: true,
     comments: false,
-    // Node reads and parses the bundle at each start, and is quickest at short text in ASCII.
-    minify: { mangle: false },
+    // Node reads and parses the bundle at each start, and is quickest at short text in ASCII. Compressing would move a
+    // function that has one caller into that caller, which then makes a closure at every call.
+    minify: { mangle: false, compress: false },
     charset: 'ascii',
     codeSplitting,
   },
