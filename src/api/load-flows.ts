@@ -27,7 +27,7 @@ export async function loadFlows(
 ): Promise<{ runs: RunTable; flows: FlowRuns[] }> {
   checkPromises(options);
   const runs = await loadRuns(ledgers, options, design);
-  runs.isComplete = options.complete;
+  runs.isComplete = options.complete ?? false;
   const period = periodOf(runs, options);
   const flows = selectFlows(runs, design?.flows ?? [], (flow) => withPromises(flow, options), period);
   if (period) notePeriod(runs, flows, period);

@@ -118,7 +118,7 @@ export interface RunTable {
   frames: Frames | null;
   count: number;
   /** Whatever wrote the ledger has exited, so no run is in flight. */
-  isComplete?: boolean;
+  isComplete: boolean;
   /** No run has more calls or attempts than this. */
   mostRows: number;
   /** Run `r` holds the calls from `firstCall[r]` up to `firstCall[r + 1]`, exclusive. */

@@ -3,12 +3,13 @@ import { roundMs } from '../core/duration.js';
 import type { LogicalCalls } from '../core/run-table.js';
 import { Ladders, NONE, type RunTiming } from './ladders.js';
 import type { Groups } from './ordering.js';
-import { holdsAttempts, releaseAttempts } from './rows/held-attempts.js';
+import { AttemptReleaser, holdsAttempts } from './rows/held-attempts.js';
 
 /** Fills the table of logical calls, run by run. */
 export class CallBuilder {
   readonly calls: LogicalCalls;
   private readonly ladders: Ladders;
+  private readonly releaser: AttemptReleaser;
 
   constructor(
     private readonly rows: CallTable,
@@ -18,6 +19,7 @@ export class CallBuilder {
   ) {
     const { count } = rows;
     this.ladders = new Ladders(rows, members, runs);
+    this.releaser = new AttemptReleaser(rows);
     this.calls = {
       count: 0,
       firstAttempt: new Int32Array(count + 1),
@@ -79,7 +81,7 @@ export class CallBuilder {
       lengthMs = Math.max(lengthMs, offsetMs + (rows.latencyMs[row] || 0));
       isMeasured ||= rows.latencyMs[row] >= 0;
       if (holdsAttempts(rows, row)) {
-        const { attempts, answerOffsetMs } = releaseAttempts(rows, row);
+        const { attempts, answerOffsetMs } = this.releaser.release(row);
         for (const held of attempts) calls.attemptRows[attempt++] = held;
         offsetMs += answerOffsetMs;
       } else calls.attemptRows[attempt++] = row;

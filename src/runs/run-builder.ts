@@ -63,6 +63,7 @@ class RunBuilder {
       calls: this.callBuilder.calls,
       frames: null,
       count: 0,
+      isComplete: false,
       mostRows: this.members.length,
       firstCall: new Int32Array(capacity + 1),
       firstRow: new Int32Array(capacity),

@@ -5,12 +5,13 @@
 import { type CallTable, Clock, isAnswer, Kind, Mark, Status, TEXT_COLUMNS } from '../../core/call-table.js';
 import { EARLIEST_DATE_MS, roundMs } from '../../core/duration.js';
 import { WRAPPER_COLUMNS } from '../../core/fields.js';
+import { sumOf } from '../../core/lists.js';
 import { findKind } from './columns.js';
 
 /** What a holder says of its call that is true of the answering attempt alone. */
 const ANSWER_MARKS = Mark.CacheHit | Mark.Finished | Mark.Aborted | Mark.ErrorReason | Mark.Rejected;
 const ANSWER_TEXTS = ['provider', ...WRAPPER_COLUMNS.texts] as const;
-const CALL_TEXTS = TEXT_COLUMNS.filter((name) => !ANSWER_TEXTS.includes(name));
+const CALL_TEXTS = TEXT_COLUMNS.filter((name) => name !== 'group' && !ANSWER_TEXTS.includes(name));
 const AMOUNTS = WRAPPER_COLUMNS.numbers.filter((name) => name !== 'ttftMs');
 
 export function holdsAttempts({ kind, count }: CallTable, row: number): boolean {
@@ -24,7 +25,7 @@ function attemptsOf(rows: CallTable, holder: number): number[] {
 }
 
 /**
- * Makes each holder agree with its attempts on status and length. Until `releaseAttempts`, an attempt's `startMs` is
+ * Makes each holder agree with its attempts on status and length. Until it is released, an attempt's `startMs` is
  * its offset from the start of its holder.
  */
 export function settleHeldAttempts(rows: CallTable): void {
@@ -87,45 +88,48 @@ function exactStartsOf({ startMs, latencyMs, clock }: CallTable, attempts: numbe
   return startsMs.some(Number.isNaN) ? null : startsMs;
 }
 
-/**
- * Turns a holder's attempts into rows like any other, with their call's kind and names and their own times. Gives them
- * in order of start, and how long after the first the answering one started.
- */
-export function releaseAttempts(rows: CallTable, holder: number): { attempts: number[]; answerOffsetMs: number } {
-  const { kind, status, clock, marks, startMs, latencyMs } = rows;
-  const attempts = attemptsOf(rows, holder);
-  if (startMs) attempts.sort((a, b) => startMs[a] - startMs[b]);
-  const answer = attempts.find((row) => isAnswer(status[row])) ?? attempts[attempts.length - 1];
-  const earlier = attempts.slice(0, attempts.indexOf(answer));
-  const answerOffsetMs = startMs ? startMs[answer] : earlier.reduce((ms, row) => ms + (latencyMs[row] || 0), 0);
-  shareAmounts(rows, holder, attempts, answer);
-  if (rows.ttftMs && rows.ttftMs[holder] >= answerOffsetMs) rows.ttftMs[answer] = rows.ttftMs[holder] - answerOffsetMs;
-  marks[answer] |= marks[holder] & ANSWER_MARKS;
-  for (const name of ANSWER_TEXTS) {
-    const codes = rows[name]?.codes;
-    if (codes) codes[answer] ||= codes[holder];
+/** Turns the attempts of holders into rows like any other, with their call's kind and names and their own times. */
+export class AttemptReleaser {
+  private readonly answerTexts: Int32Array[];
+  private readonly callTexts: Int32Array[];
+  private readonly amounts: Float64Array[];
+
+  constructor(private readonly rows: CallTable) {
+    this.answerTexts = ANSWER_TEXTS.flatMap((name) => rows[name]?.codes ?? []);
+    this.callTexts = CALL_TEXTS.flatMap((name) => rows[name]?.codes ?? []);
+    this.amounts = AMOUNTS.flatMap((name) => rows[name] ?? []);
   }
-  for (const name of CALL_TEXTS) {
-    const codes = rows[name]?.codes;
-    if (!codes) continue;
-    for (const row of attempts) if (name !== 'group' || codes[row] === 0) codes[row] = codes[holder];
+
+  /** Gives a holder's attempts in order of start, and how long after the first the answering one started. */
+  release(holder: number): { attempts: number[]; answerOffsetMs: number } {
+    const { rows } = this;
+    const { kind, status, clock, marks, startMs, latencyMs, ttftMs, group } = rows;
+    const attempts = attemptsOf(rows, holder);
+    if (startMs && attempts.length > 1) attempts.sort((a, b) => startMs[a] - startMs[b]);
+    const answer = attempts.find((row) => isAnswer(status[row])) ?? attempts[attempts.length - 1];
+    const answerOffsetMs = startMs
+      ? startMs[answer]
+      : sumOf(attempts.slice(0, attempts.indexOf(answer)), (row) => latencyMs[row] || 0);
+    for (const values of this.amounts) shareAmount(values, holder, attempts, answer);
+    if (ttftMs && ttftMs[holder] >= answerOffsetMs) ttftMs[answer] = ttftMs[holder] - answerOffsetMs;
+    marks[answer] |= marks[holder] & ANSWER_MARKS;
+    for (const codes of this.answerTexts) codes[answer] ||= codes[holder];
+    for (const row of attempts) {
+      for (const codes of this.callTexts) codes[row] = codes[holder];
+      if (group) group.codes[row] ||= group.codes[holder];
+      kind[row] = kind[holder];
+      clock[row] = clock[holder];
+      if (startMs) startMs[row] += startMs[holder];
+    }
+    kind[holder] = Kind.Ignored;
+    return { attempts, answerOffsetMs };
   }
-  for (const row of attempts) {
-    kind[row] = kind[holder];
-    clock[row] = clock[holder];
-    if (startMs) startMs[row] += startMs[holder];
-  }
-  kind[holder] = Kind.Ignored;
-  return { attempts, answerOffsetMs };
 }
 
-/** What the holder's cost and tokens leave over after the other attempts belongs to the answering one. */
-function shareAmounts(rows: CallTable, holder: number, attempts: number[], answer: number): void {
-  for (const name of AMOUNTS) {
-    const values = rows[name];
-    if (!values) continue;
-    const rest = attempts.reduce((left, row) => (row === answer ? left : left - (values[row] || 0)), values[holder]);
-    if (rest >= (values[answer] || 0)) values[answer] = rest;
-    else if (Number.isNaN(values[answer])) values[answer] = values[holder];
-  }
+/** What the holder's cost or tokens leave over after the other attempts belongs to the answering one. */
+function shareAmount(values: Float64Array, holder: number, attempts: number[], answer: number): void {
+  let rest = values[holder];
+  for (const row of attempts) if (row !== answer) rest -= values[row] || 0;
+  if (rest >= (values[answer] || 0)) values[answer] = rest;
+  else if (Number.isNaN(values[answer])) values[answer] = values[holder];
 }

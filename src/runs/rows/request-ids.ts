@@ -13,14 +13,15 @@ const MADE_UP_ID = /^([\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(chatcmpl|resp)[-_]
 export function findRequestIds(rows: CallTable, { fields }: ReadingOptions): Uint8Array | null {
   const { run, kind, status } = rows;
   if (run === null || run.names.size <= 2 || fields?.run || !rows.input.formats.includes('LiteLLM')) return null;
-  const isMadeUp = Uint8Array.from({ length: run.names.size }, (_, code) =>
-    Number(MADE_UP_ID.test(run.names.nameOf(code))),
-  );
+  const isMadeUp = (code: number): boolean => MADE_UP_ID.test(run.names.nameOf(code));
   const answers = new Int32Array(run.names.size);
-  for (let row = 0; row < rows.count; row++)
-    if (kind[row] <= Kind.Queue && isAnswer(status[row])) answers[run.codes[row]]++;
-  const holdsTwoCalls = answers.some((count, code) => count > 1 && isMadeUp[code] === 1);
-  return holdsTwoCalls || !isMadeUp.includes(1) ? null : isMadeUp;
+  for (let row = 0; row < rows.count; row++) {
+    const isCall = kind[row] <= Kind.Queue && isAnswer(status[row]);
+    // An id that two calls share was passed by the caller, whatever it looks like.
+    if (isCall && ++answers[run.codes[row]] === 2 && isMadeUp(run.codes[row])) return null;
+  }
+  const marks = Uint8Array.from(answers, (_, code) => Number(isMadeUp(code)));
+  return marks.includes(1) ? marks : null;
 }
 
 /** Makes call ids of the request ids, which leaves their rows without a run. */

@@ -211,7 +211,7 @@ function withRawRequest(attributes: JsonObject): JsonObject {
 /** Hex of either case, with or without `0x`, is one id, and all zeros is none. Base64 stays as it is. */
 function idOf(value: unknown): string {
   const id = textOf(value);
-  if (/^0*[1-9a-f][\da-f]*$/.test(id)) return id;
+  if (!/^0[0x]|[A-Z]/.test(id)) return id;
   const digits = /^(?:0x)?([\da-f]{16,64})$/i.exec(id)?.[1];
   if (digits === undefined) return id;
   return /^0+$/.test(digits) ? '' : digits.toLowerCase();
