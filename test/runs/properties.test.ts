@@ -191,7 +191,7 @@ test('plain runs come out the same beside a row that makes every run take the ge
     status: fc.constantFrom('ok', 'ok', 'ok', 'ok', null, null, 'error', 'miss', 'miss', 'timeout', 'cancelled'),
     pause: fc.integer({ min: -20, max: 200 }),
   });
-  const columns = ({ calls, rows, frames, count, mostRows, ...ofRuns }, runs) => [
+  const columns = ({ calls, rows, frames, count, isComplete, mostRows, ...ofRuns }, runs) => [
     Object.values(ofRuns).map((column) => Array.from(column.subarray(0, runs))),
     [calls.step, calls.kind, calls.status, calls.latencyMs, calls.fallThroughMs, calls.attemptRows].map((column) =>
       Array.from(column.subarray(0, ofRuns.firstCall[runs])),
