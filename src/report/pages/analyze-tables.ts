@@ -49,7 +49,7 @@ function byInterest({ steps, slowRuns, baseline }: FlowAnalysis, atFault?: Set<s
   return heaviestFirst(steps, (step) => 2 * blame(step) + (isOver(step) ? OVER_SHARE : 0) + (step.timeShare ?? 0));
 }
 
-export function stepTable(flow: FlowAnalysis, atFault: Set<string | undefined>): Block {
+export function stepTable(flow: FlowAnalysis, atFault: Set<string | undefined>): Block[] {
   const rows = byInterest(flow, atFault).map((step): Cell[] => [
     step.name,
     step.kind,
@@ -60,7 +60,10 @@ export function stepTable(flow: FlowAnalysis, atFault: Set<string | undefined>):
     formatMs(step.lineItemMs),
     flow.steps.length > 1 ? formatShare(step.timeShare) : '',
   ]);
-  return table(['step', 'kind', 'calls', 'failed', 'p50', 'p95', 'line item', 'of time'], few(rows, 'steps'), 2);
+  return [
+    table(['step', 'kind', 'calls', 'failed', 'p50', 'p95', 'line item', 'of time'], few(rows, 'steps'), 2),
+    ...(flow.steps.some(isOver) ? [muted('▲ marks a p95 that is over its line item.')] : []),
+  ];
 }
 
 /** A graph node that is just one call of its own name says no more than the table of steps. */

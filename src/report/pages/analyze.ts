@@ -21,7 +21,7 @@ export function analyzePage({ flows, findings, design, input, baselineInput, by 
         ...baselineTables(flow, baselineInput),
         { type: 'histogram', bins: flow.runs?.histogram ?? [], budgetMs: flow.budgetMs },
         runFacts(flow),
-        stepTable(flow, new Set(errors.map(({ step }) => step))),
+        ...stepTable(flow, new Set(errors.map(({ step }) => step))),
         scopeTable(flow),
         ...modelTables(flow),
         rungTable(flow),
