@@ -220,3 +220,19 @@ test('--field takes an item of an attribute that is a list', async () => {
   const ledger = [otlp({ attributes: chat('m', { 'tag.tags': ['plan', 'v2'] }) })];
   expect(await rowsOf(ledger, { fields: { step: 'tag.tags.0' } })).toMatchObject([{ step: 'plan' }]);
 });
+
+test('the components of Haystack are calls by their class, under their own names', async () => {
+  const component = (name, type) => ({
+    name: 'haystack.component.run',
+    attributes: { 'haystack.component.name': name, 'haystack.component.type': type },
+  });
+  const spans = [
+    component('find', 'InMemoryBM25Retriever'),
+    component('prompt', 'PromptBuilder'),
+    component('write', 'OpenAIChatGenerator'),
+    { name: 'haystack.agent.step.tool', attributes: { 'haystack.tool.name': 'weather' } },
+  ];
+  const rows = await rowsOf([otlp(...spans)]);
+  expect(rows.map(({ kind }) => kind)).toEqual(['Tool', 'Other', 'Model', 'Tool']);
+  expect([rows[0].step, rows[2].step, rows[3].step]).toEqual(['find', 'write', 'weather']);
+});

@@ -96,7 +96,9 @@ const NAMES = {
   requestParameters: ['llm.invocation_parameters', 'invocation_params'],
   provider: ['gen_ai.provider.name', 'gen_ai.system', 'llm.provider', 'llm.system', 'ai.model.provider'],
   server: ['server.address', 'gen_ai.openai.api_base'],
-  tool: ['gen_ai.tool.name', 'tool.name', 'ai.toolCall.name', 'traceloop.entity.name'],
+  tool: ['gen_ai.tool.name', 'tool.name', 'ai.toolCall.name', 'traceloop.entity.name', 'haystack.tool.name'],
+  component: ['haystack.component.name'],
+  componentType: ['haystack.component.type'],
   agent: [
     'gen_ai.agent.name',
     'agent.name',

@@ -41,9 +41,10 @@ const MODEL_CALL_NAME = /llm|chat|completion|generat|inference|openai|anthropic/
 /** Maps a span onto a row by the conventions that `attributes.ts` lists. */
 export function spanRow(span: Span): DialectRow {
   const { resource = {} } = span;
-  const name = textOf(span.name);
-  const attributes = plainAttributes(name, span.attributes);
+  const attributes = plainAttributes(textOf(span.name), span.attributes);
   const facts = factsOf(attributes);
+  // Haystack gives the spans of all components one name.
+  const name = textOf(facts.component ?? span.name);
   const { kind, convention } = kindOf(name, facts, attributes);
   if (kind === 'model') facts.model ??= facts.genkitName ?? facts.bareModel ?? requestedModel(facts);
   const parent = idOf(span.parentId);
@@ -81,12 +82,21 @@ function kindOf(name: string, facts: SpanFacts, attributes: JsonObject): { kind?
     const isUnnamed = kind === 'agent' && convention === 'ai.operationId' && !facts.agent;
     if (kind) return { kind: isUnnamed ? 'span' : kind, convention };
   }
-  if (hasAny(attributes, 'gen_ai.tool.name', 'tool.name') || name.startsWith('tools/call '))
+  const haystackKind = kindInHaystack(name, facts);
+  if (haystackKind) return { kind: haystackKind, convention: 'haystack' };
+  if (hasAny(attributes, 'gen_ai.tool.name', 'tool.name', 'haystack.tool.name') || name.startsWith('tools/call '))
     return { kind: 'tool', convention: '' };
   const seemsModelCall = (): boolean =>
     (facts.inputTokens ?? facts.outputTokens) !== undefined || MODEL_CALL_NAME.test(name);
   const namesModel = facts.model !== undefined || (facts.bareModel !== undefined && seemsModelCall());
   return { kind: namesModel ? 'model' : undefined, convention: '' };
+}
+
+/** Haystack tells what a component does only by the name of its class. */
+function kindInHaystack(name: string, { componentType }: SpanFacts): KindWord | undefined {
+  if (componentType === undefined) return name === 'haystack.agent.step.llm' ? 'model' : undefined;
+  if (/(Generator|Embedder)$/.test(textOf(componentType))) return 'model';
+  return /(Retriever|Ranker|WebSearch|Fetcher|ToolInvoker)$/.test(textOf(componentType)) ? 'tool' : undefined;
 }
 
 function stepOf(kind: KindWord | undefined, name: string, facts: SpanFacts): unknown {
