@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { PeriodOptions } from '../api/load-flows.js';
+import { InputError } from '../core/input-error.js';
 import { budgetOption, designOption, examples, ledgersArgument, sinceOption, untilOption } from './options.js';
-import { addViewFlags, emit, type OutputFlags } from './output.js';
+import { addViewFlags, emit, isGate, type OutputFlags } from './output.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { withProgress } from './terminal.js';
 
@@ -34,6 +35,11 @@ export function showCommand(program: Command): void {
 }
 
 async function drawRun(ledgers: string[], flags: ShowFlags): Promise<void> {
+  if (isGate(flags))
+    throw new InputError(
+      'show checks nothing, so it has no JUnit or GitHub output',
+      'Use `budget analyze` for a gate.',
+    );
   const { show } = await import('../api/show.js');
   const { run, budget: budgetMs, design, since, until } = flags;
   const options = { ...readingOptions(flags), run, budgetMs, design, since, until };

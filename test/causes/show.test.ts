@@ -114,3 +114,11 @@ test('the command draws bars in the terminal, leaves them to a chart in HTML, an
   expect(html).toMatch(/<figure>.*run_tests/s);
   expect(html).not.toContain('█');
 });
+
+test.each(['--format junit', '--format github', '--out run.xml'])(
+  '%s is refused, since it would read as a pass',
+  (flags) => {
+    const refused = budget(`show l.jsonl ${flags}`, { files: { 'l.jsonl': jsonl(USUAL) } });
+    expect(refused).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('checks nothing') });
+  },
+);
