@@ -28,6 +28,8 @@ export enum Mark {
   Blank = 1024,
   /** The provider refused the request itself, so the same request would fail again. */
   Rejected = 2048,
+  /** It has a name and a start, and nothing else shows that it is a call. */
+  NameOnly = 4096,
 }
 
 export interface FieldSpec {
@@ -153,7 +155,11 @@ const TABLE = {
       inputtokendetailscacheread prompttokendetailscacheread promptdetailscacheread promptdetailscacheinput`,
     inheritedFrom: 'wrapper',
   },
-  cacheWrites: { holds: 'count', names: 'cachecreationinputtokens cachewriteinputtokens', isAuxiliary: true },
+  cacheWrites: {
+    holds: 'count',
+    names: 'cachecreationinputtokens cachewriteinputtokens cachecreationtokens cachewritetokens',
+    isAuxiliary: true,
+  },
   reasoning_tokens: {
     holds: 'count',
     column: 'reasoningTokens',

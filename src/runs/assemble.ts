@@ -3,6 +3,7 @@ import type { ReadingOptions } from '../core/reading.js';
 import type { RunTable } from '../core/run-table.js';
 import { failCutOffRuns } from './outcomes/cut-off.js';
 import { failAtDeadlines } from './outcomes/deadlines.js';
+import { noteDoubtfulIds } from './outcomes/doubtful-ids.js';
 import { refuseIdleGaps } from './outcomes/idle-gaps.js';
 import { accountForLooseRows } from './outcomes/loose-rows.js';
 import { findLostParts } from './outcomes/lost-parts.js';
@@ -39,6 +40,7 @@ export function assembleRuns(rows: CallTable, options: ReadingOptions, percentil
   failAtDeadlines(runs, failCutOffRuns(runs));
   findLostParts(runs, groups);
   accountForLooseRows(runs, groups);
+  noteDoubtfulIds(runs, options);
   runs.frames = listFrames(runs, groups, nesting);
   return runs;
 }

@@ -5,6 +5,9 @@ import { discount } from './rows/columns.js';
 import { endOf, startOf } from './rows/timestamps.js';
 import { RunRecords } from './run-records.js';
 
+/** Instants are one if they lie within this share of the run's longest row. */
+const TOGETHER_SHARE = 0.01;
+
 /** When one run began and ended. It holds one run at a time. */
 export class Extent {
   basis: Basis = Basis.Sum;
@@ -70,8 +73,24 @@ export class Extent {
         this.stretchOver(row);
       } else if (this.addUnmeasuredCall(row)) members[calls++] = row;
     }
+    if (!this.isInOrder && this.sharesOneInstant(members, calls)) this.untimedCalls = this.measuredCalls;
     this.conclude();
     return calls;
+  }
+
+  /**
+   * A tool between two model calls waits for the first, and the second waits for it. If such rows all start or all end
+   * together, their time is that of the run, or of a logger's flush.
+   */
+  private sharesOneInstant(members: Int32Array, count: number): boolean {
+    const { rows } = this;
+    const [first, last] = [members[0], members[count - 1]];
+    if (count < 3 || rows.span?.codes[first] || rows.kind[first] !== Kind.Model || rows.kind[last] !== Kind.Model)
+      return false;
+    const calls = members.subarray(0, count);
+    const isShared = (timeOf: typeof startOf): boolean =>
+      calls.every((row) => Math.abs(timeOf(rows, row) - timeOf(rows, first)) <= TOGETHER_SHARE * this.longestMs);
+    return (isShared(startOf) || isShared(endOf)) && calls.some((row) => rows.kind[row] === Kind.Tool);
   }
 
   private clear(): void {

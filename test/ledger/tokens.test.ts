@@ -23,6 +23,8 @@ test.each([
     reasoning_tokens: 5,
   },
   { prompt_tokens: 100, cache_read_input_tokens: 60, completion_tokens: 20, reasoning_tokens: 5 },
+  { input_tokens: 10, cache_read_tokens: 60, cache_write_tokens: 30, output_tokens: 20, reasoning_tokens: 5 },
+  { input_tokens: 100, cache_read_tokens: 60, cache_write_tokens: 30, output_tokens: 20, reasoning_tokens: 5 },
   { input_tokens: 40, cached_tokens: 60, output_tokens: 20, reasoning_tokens: 5 },
   {
     usageMetadata: {
@@ -74,7 +76,7 @@ test.each([
   [{ status: 'cancelled' }, 0],
   [{ finish_reason: 'stop' }, Mark.Finished],
   [{ latency_ms: null, status: 'running' }, Mark.Running],
-  [{ latency_ms: null, start: '2026-06-01T00:00:00Z' }, Mark.Running],
+  [{ latency_ms: null, start: '2026-06-01T00:00:00Z' }, Mark.Running | Mark.NameOnly],
 ])('%j has the marks %i', async (fields, marks) => {
   const table = await tableOf([{ run_id: 'r', step: 's', latency_ms: 5, ...fields }]);
   expect([table.marks[0], table.anyMarks]).toEqual([marks, marks]);

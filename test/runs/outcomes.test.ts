@@ -41,6 +41,17 @@ describe('runs that never ended', () => {
       ]),
       30,
     ],
+    [
+      'a tool that never ends',
+      inSome((rows) => [...rows, { ...rows[2], step: 'cite', kind: 'tool', latency_ms: null }]),
+      30,
+    ],
+    ['a known step with only a start', inSome(lastWith(() => ({ latency_ms: null, kind: undefined }))), 30],
+    [
+      'an event after the run',
+      agent((rows, i) => [...rows, { run_id: `r${i}`, step: 'feedback', start: iso(MINUTE * i + 40_000) }]),
+      0,
+    ],
     ['a record of a start', agent((rows, i) => [record(i, isHit(i) ? {} : { latency_ms: 3000 }), ...rows]), 30],
     [
       'a row at the start of every call, and one at its end',
@@ -101,6 +112,8 @@ describe('lost parts', () => {
       inSome((rows) => rows.map((row) => ({ ...row, latency_ms: 0 }))),
       { Done: 70, Length: 30 },
     ],
+    ['that of the last reply', inSome(lastWith(() => ({ latency_ms: 0 }))), { Done: 70, Latency: 30 }],
+    ['not that of a cached one', inSome(lastWith(() => ({ latency_ms: 0, provider: 'cache' }))), { Done: 100 }],
     ['not that of a quick tool', inSome((rows) => [{ ...rows[1], latency_ms: 0 }]), { Done: 100 }],
     ['all lengths', agent((rows) => rows.map((row) => ({ ...row, latency_ms: 0 }))), { Length: 100 }],
   ])('%s', async (_, rows, outcomes) => {
@@ -150,6 +163,14 @@ describe('rows without their run id', () => {
       agent((rows, i) => [...rows, span(undefined, 'reindex', MINUTE * i + 30_000, MINUTE * i + 31_000)]),
       { Done: 100 },
     ],
+    ...[
+      [299, { Done: 100 }],
+      [300, { RunId: 100 }],
+    ].map(([ms, outcomes]) => [
+      `another tool of ${ms} ms, beside runs of 3 s`,
+      agent((rows, i) => [...rows, call(undefined, 'ping', ms, { start: iso(MINUTE * i + 5000) })]),
+      outcomes,
+    ]),
     [
       'work in a flow of its own',
       agent((rows) => [...rows.map((row) => ({ ...row, flow: 'a' })), { ...rows[0], run_id: undefined, flow: 'b' }]),
@@ -210,6 +231,16 @@ describe('runs without an answer', () => {
     ]);
   test.each([
     ['no finish reason', finishing((rows) => rows), 30],
+    [
+      'no finish reason or usage at first',
+      agent(lastWith((i) => (i < 40 ? {} : { finish_reason: 'stop', output_tokens: 9 }))),
+      40,
+    ],
+    [
+      'a logger that came to give them',
+      agent(lastWith((i) => ({ finish_reason: i < 40 ? null : 'stop', output_tokens: 9 }))),
+      0,
+    ],
     ['no finish reason, but a status', finishing((rows) => rows.map((row) => ({ ...row, status: 'ok' }))), 0],
     [
       'no finish reason, but a root that says OK',
@@ -239,6 +270,8 @@ describe('marks', () => {
   const model = (more) => call('r', 'm', 10, { kind: 'model', ...more });
   test.each([
     ['most replies from a cache', [model({ cache_hit: true }), model({ cache_hit: true }), model()], RunMark.Cached],
+    ['a provider that is a cache', [model({ provider: 'redis_cache' })], RunMark.Cached],
+    ['a ladder of tools that starts with one', [call('r', 't', 1, { provider: 'cache' })], 0],
     ['half of them', [model({ cache_hit: true }), model()], 0],
     ['only its tools', [model(), call('r', 't', 1, { cache_hit: true }), call('r', 't', 1, { cache_hit: true })], 0],
     ['a model call without a price', [model({ cost_usd: 1 }), model()], RunMark.Unpriced],
@@ -272,6 +305,16 @@ describe('rows that two files share', () => {
     );
   });
 
+  test('without times may be of two runs with one id, which a note says', async () => {
+    const rows = agent().map(without('start'));
+    const notesOn = async (...lists) => {
+      const folder = folderWith({ 'a.jsonl': jsonl(lists[0]), 'b.jsonl': jsonl(lists[1]) });
+      return (await loadRuns([folder], {}, null)).rows.input.notes.join();
+    };
+    expect(await notesOn(rows, rows)).toContain('if ids are reused');
+    expect(await notesOn(...['model', 'tool'].map((kind) => rows.filter((row) => row.kind === kind)))).toBe('');
+  });
+
   test('need a time or a call id to show it', async () => {
     const [bare, numbered] = [[call('r', 'x', 5)], [call('r', 'x', 5, { call_id: 1 })]];
     expect(await inFiles([bare, bare])).toMatchObject({ calls: 2, duplicates: 0 });
@@ -283,6 +326,18 @@ describe('times that mislead', () => {
   const local = (row, hours) => ({
     ...row,
     start: new Date(Date.parse(row.start) + 60 * MINUTE * hours).toISOString().slice(0, -1),
+  });
+
+  test.each(['start', 'end', 'ts'])('a %s that a model, a tool and a model share is that of their run', async (key) => {
+    const rows = agent((list, i) =>
+      list.map((row, k) => ({ ...without('start')(row), [key]: iso(MINUTE * i + 3 * k + 1) })),
+    );
+    expect((await analyzed(rows)).runs).toMatchObject({ basis: 'sum', latencyMs: { p50: 3000, p99: 3000 } });
+  });
+
+  test('calls of one kind may well start together', async () => {
+    const rows = agent((list) => list.map((row) => ({ ...row, kind: 'model', start: list[0].start })));
+    expect((await analyzed(rows)).runs.latencyMs.p50).toBe(1000);
   });
 
   test.each([0, 1, 345])('rows written in one go, %i ms past a second, are added up', async (ms) => {
@@ -374,3 +429,26 @@ describe("LiteLLM's own trace ids", () => {
     expect((await analyzed([...rows, request(0, 1)])).runs.count).toBe(4);
   });
 });
+
+test('a run id for each call is noted, and the remedy finds the runs', async () => {
+  const rows = agent().map((row, i) => ({ ...row, run_id: `c${i}` }));
+  expect((await analyzed(rows)).input.notes.join()).toContain('--field run=none --run-gap 30s');
+  const { runs } = await analyzed(rows, { fields: { run: 'none' }, runGapMs: 30_000 });
+  expect(runs).toMatchObject({ count: 100, latencyMs: { p50: 3000 } });
+});
+
+test.each([
+  [1999, { model: 1501, tool: 1499 }],
+  [1500, { model: 3000, tool: 0 }],
+])(
+  'a tool beside a stream of 2 s, from 0.5 s to %i ms, holds it open only if they end together',
+  async (toMs, timeMs) => {
+    const rows = trace(0, [
+      [1, 0, 'run', 'chat', 0, 3000],
+      [2, 1, 'model', 'm', 0, 2000],
+      [3, 1, 'tool', 'search', 500, toMs],
+      [4, 1, 'model', 'm', 2000, 3000],
+    ]);
+    expect((await analyzed(rows)).timeMs).toMatchObject(timeMs);
+  },
+);

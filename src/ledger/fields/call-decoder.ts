@@ -60,7 +60,7 @@ export class CallDecoder {
     call.kind = kind >= 0 ? kind : this.kindOf(row, binding, start !== null, ttft !== null);
     this.readStatus(row, binding, isTimed || binding.stepColumns.length > 0);
     if (!isTimed && binding.stepColumns.length === 0) {
-      if (end === null && isOpen(row, binding, call)) call.marks |= Mark.Running;
+      if (end === null && isOpen(row, binding, call)) call.marks |= this.marksOfOpen(row, binding);
       else if (kind === Infer.OrSkip && !countsUntimed(row, binding, call)) return null;
     }
     this.readTimes(row, binding, latency, start, end);
@@ -89,6 +89,14 @@ export class CallDecoder {
   /** With `--step-columns`, the latency in each of those columns; NaN where it has none. */
   stepLatencies(row: Row, { stepColumns }: Binding): number[] {
     return stepColumns.map((column) => (column.pick(row) ? this.values.latency(row, column, Number.NaN) : Number.NaN));
+  }
+
+  private marksOfOpen(row: Row, binding: Binding): number {
+    const { kind } = binding.choices;
+    const stated = kind ? this.kinds.read(row, kind.cell) : UNKNOWN_WORD;
+    const isCall =
+      (stated !== UNKNOWN_WORD && stated !== Kind.Other) || binding.has(row, 'span', 'tool', 'model', 'provider');
+    return isCall || this.call.marks & Mark.Running ? Mark.Running : Mark.Running | Mark.NameOnly;
   }
 
   private kindOf(row: Row, binding: Binding, hasStart: boolean, hasTtft: boolean): number {

@@ -22,8 +22,8 @@ export interface CountColumn {
   choice: ColumnChoice;
   /** The parts that this ledger's total leaves out. */
   leftOut: ColumnChoice[];
-  /** A part that the total should include. */
-  part: ColumnChoice | null;
+  /** The parts that the total should include. */
+  parts: ColumnChoice[];
 }
 
 export function countColumnsOf(columns: FieldColumns, numbers: Record<NumberColumnName, NumberColumn>): CountColumn[] {
@@ -31,13 +31,12 @@ export function countColumnsOf(columns: FieldColumns, numbers: Record<NumberColu
     const { column, includes } = FIELDS[field];
     const choice = choicesOf(columns[field]);
     if (!choice) return [];
-    const parts = includes ? columns[includes as Field] : [];
+    const parts = includes ? [columns[includes as Field], field === 'input_tokens' ? columns.cacheWrites : []] : [];
     const rule = PARTIAL_TOTALS.find(({ total }) => total.test(plainWord(choice.name)));
     const isLeftOut = ({ name }: SourceColumn): boolean => rule?.part.test(plainWord(name)) ?? false;
-    const leftOut = (includes ? [parts, columns.cacheWrites] : []).flatMap(
-      (some) => choicesOf(some.filter(isLeftOut)) ?? [],
-    );
-    return [{ into: numbers[column as NumberColumnName], choice, leftOut, part: choicesOf(parts) }];
+    const leftOut = parts.flatMap((some) => choicesOf(some.filter(isLeftOut)) ?? []);
+    const included = parts.flatMap((some) => (some.some(isLeftOut) ? [] : (choicesOf(some) ?? [])));
+    return [{ into: numbers[column as NumberColumnName], choice, leftOut, parts: included }];
   });
 }
 
@@ -53,11 +52,12 @@ export function countOf(row: Row, first: ColumnChoice): number {
 }
 
 /** A count with the parts that the ledger's own figure leaves out. */
-export function totalOf(row: Row, { choice, leftOut, part }: CountColumn): number {
+export function totalOf(row: Row, { choice, leftOut, parts }: CountColumn): number {
   let count = countOf(row, choice);
   if (Number.isNaN(count)) return count;
   for (let i = 0; i < leftOut.length; i++) count += countOf(row, leftOut[i]) || 0;
-  // A total that is less than its part must have left it out.
-  const partCount = part === null ? 0 : countOf(row, part);
+  // A total that is less than its parts must have left them out.
+  let partCount = 0;
+  for (let i = 0; i < parts.length; i++) partCount += countOf(row, parts[i]) || 0;
   return partCount > count ? count + partCount : count;
 }

@@ -40,6 +40,8 @@ interface FinishCounts {
   byKey: Map<number, FinishCount>;
   /** The runs' last model calls. A logger may give a reason for every call but the answer that it streams. */
   lastCalls: FinishCount;
+  /** The first row that has a reason. */
+  firstRow: number;
 }
 
 const isUsual = (count?: FinishCount): boolean => count !== undefined && count.finished >= EXPECTED_SHARE * count.rows;
@@ -53,9 +55,11 @@ class FinishReasons {
 
   /** Whether a row says nothing of how it ended, where the rows like it give a finish reason. */
   isMissingFrom(row: number): boolean {
-    const { kind, status, marks } = this.runs.rows;
+    const { kind, status, marks, outputTokens } = this.runs.rows;
     if (status[row] !== Status.Unstated || marks[row] & (Mark.Finished | Mark.CacheHit)) return false;
     this.counts ??= this.count();
+    // A stream that is cut off has no usage either, so this row is from before its logger gave reasons.
+    if (row < this.counts.firstRow && outputTokens !== null && outputTokens[row] > 0) return false;
     return (
       isUsual(this.counts.byKey.get(this.keyOf(row))) && (kind[row] === Kind.Run || isUsual(this.counts.lastCalls))
     );
@@ -68,7 +72,8 @@ class FinishReasons {
       to.rows++;
       if (marks[row] & Mark.Finished) to.finished++;
     };
-    const counts: FinishCounts = { byKey: new Map(), lastCalls: { rows: 0, finished: 0 } };
+    const firstRow = marks.findIndex((bits) => (bits & Mark.Finished) !== 0);
+    const counts: FinishCounts = { byKey: new Map(), lastCalls: { rows: 0, finished: 0 }, firstRow };
     for (let row = 0; row < count; row++) {
       if ((kind[row] !== Kind.Model && kind[row] !== Kind.Run) || !isAnswer(status[row])) continue;
       const like = counts.byKey.get(this.keyOf(row)) ?? { rows: 0, finished: 0 };

@@ -7,6 +7,9 @@ import type { RunGroups } from '../rows/run-groups.js';
 import { startOf } from '../rows/timestamps.js';
 import { setUnmeasured } from './ending.js';
 
+/** A tool that no run has is work in the background, even beside a run, if it takes less than this share of that run. */
+const BACKGROUND_SHARE = 0.1;
+
 /**
  * Where some rows have a run id and others lack it, the runs that the others belong to are unmeasured. A call belongs
  * to the run that it lies nearest to, in time or else in the file. Calls that lie near none stand for whole runs,
@@ -63,11 +66,14 @@ class LooseRows {
       const fromMs = startOf(rows, row);
       const isTimed = finder.hasTimes && !Number.isNaN(fromMs);
       const run = isTimed ? finder.nearest(fromMs, fromMs + (calls.latencyMs[call] || 0)) : this.neighbourOf(row);
+      const isOfRuns = this.runOfStep[calls.step[call]] > 0;
+      const isSlight = calls.kind[call] === Kind.Tool && calls.latencyMs[call] < BACKGROUND_SHARE * runs.latencyMs[run];
+      if (isSlight && !isOfRuns) continue;
       sinceRun = run > 0 ? 0 : sinceRun + 1;
       // Without times, the rows that follow a run in the file are taken for its own, up to a run's worth of them.
       const isStray = run === 0 && (isTimed || sinceRun >= callsPerRun);
       if (run > 0) this.markRun(run);
-      if (isStray && this.runOfStep[calls.step[call]] > 0) strays.push(row);
+      if (isStray && isOfRuns) strays.push(row);
     }
     if (records.length === 0) this.addStrays(strays, runs.flow[loose], callsPerRun);
   }

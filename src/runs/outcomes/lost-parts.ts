@@ -1,6 +1,6 @@
 import { type CallTable, Clock, Kind, Mark } from '../../core/call-table.js';
 import { once } from '../../core/once.js';
-import { Basis, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
+import { answerOf, Basis, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { type Groups, itemsOf } from '../ordering.js';
 import { hasKind } from '../rows/columns.js';
 import { setUnmeasured } from './ending.js';
@@ -28,7 +28,11 @@ function findLengthless(runs: RunTable, groups: Groups): void {
   const hasLengths = rows.latencyMs.some((ms) => ms > 0);
   for (let run = 0; run < runs.count; run++) {
     const first = firstCall[run];
-    if (outcome[run] !== RunOutcome.Done || (first < firstCall[run + 1] && calls.latencyMs[first] > 0)) continue;
+    if (outcome[run] !== RunOutcome.Done) continue;
+    if (first < firstCall[run + 1] && calls.latencyMs[first] > 0) {
+      if (endsInLengthlessReply(runs, run)) setUnmeasured(runs, run, Lack.Latency);
+      continue;
+    }
     const hasBothEnds = record[run] >= 0 && Number.isNaN(rows.latencyMs[record[run]]) && latencyMs[run] > 0;
     if (hasBothEnds || itemsOf(groups, run).some(hasLength)) continue;
     const asksModel =
@@ -37,6 +41,15 @@ function findLengthless(runs: RunTable, groups: Groups): void {
     setUnmeasured(runs, run, Lack.Length);
     latencyMs[run] = Number.NaN;
   }
+}
+
+/** No model answers in no time, so that 0 stands for a time that was not taken. Whole seconds may round to 0, though. */
+function endsInLengthlessReply(runs: RunTable, run: number): boolean {
+  const { rows, calls, firstCall, basis } = runs;
+  const last = firstCall[run + 1] - 1;
+  if (calls.latencyMs[last] !== 0 || calls.kind[last] !== Kind.Model || basis[run] === Basis.Record) return false;
+  const row = answerOf(runs, last);
+  return !(rows.marks[row] & Mark.CacheHit) && !(rows.clock[row] & Clock.Coarse);
 }
 
 /** A span of which only the end was logged began at some unknown time. If that end comes first, so did its run. */

@@ -1,8 +1,11 @@
-import { type CallTable, Kind, Mark, Status } from '../../core/call-table.js';
+import { type CallTable, isAnswer, Kind, Mark, Status } from '../../core/call-table.js';
 import { answerOf, RunMark, type RunTable } from '../../core/run-table.js';
+
+const CACHE_NAME = /^(\w+[ _-])?cache$/i;
 
 /** Marks the runs that a cache answered, and those whose cost is not known in full. */
 export function markRuns(runs: RunTable): void {
+  markCacheRungs(runs.rows);
   const { costUsd, anyMarks } = runs.rows;
   if (anyMarks & Mark.CacheHit) {
     for (let run = 0; run < runs.count; run++) if (isCached(runs, run)) runs.marks[run] |= RunMark.Cached;
@@ -12,6 +15,19 @@ export function markRuns(runs: RunTable): void {
     for (let run = 0; run < runs.count; run++)
       if (isUnpriced(runs, run, costUsd, isPaid)) runs.marks[run] |= RunMark.Unpriced;
   }
+}
+
+/** A logger may tell of a cached reply only by naming the cache as the provider. */
+function markCacheRungs(rows: CallTable): void {
+  const { provider, kind, status, marks, count } = rows;
+  if (provider === null) return;
+  const isCache = Array.from({ length: provider.names.size }, (_, code) =>
+    CACHE_NAME.test(provider.names.nameOf(code)),
+  );
+  if (!isCache.includes(true)) return;
+  rows.anyMarks |= Mark.CacheHit;
+  for (let row = 0; row < count; row++)
+    if (isCache[provider.codes[row]] && kind[row] === Kind.Model && isAnswer(status[row])) marks[row] |= Mark.CacheHit;
 }
 
 /** Its record says so, or most of its model calls do. Only without any model call do its tools count. */

@@ -1,7 +1,8 @@
 import { type CallTable, Kind, Mark, Status } from '../../core/call-table.js';
 import { groupBy } from '../../core/lists.js';
+import { once } from '../../core/once.js';
 import { copyGroup, type Groups, largestGroup } from '../ordering.js';
-import { discount } from './columns.js';
+import { discount, ignore } from './columns.js';
 import { startOf } from './timestamps.js';
 
 /** Calls that start this near to each other started together. */
@@ -9,11 +10,15 @@ const TOGETHER_MS = 50;
 
 /**
  * Leaves the mark `Running` only on the calls and agents that a run was still waiting for when its rows stop. The row
- * of a start is skipped where another row gives the end, or where the run went on without it.
+ * of a start is skipped where another row gives the end, or where the run went on without it. A mere name that is
+ * never timed, such as `feedback`, is an event after the run.
  */
 export function settleOpenRows(rows: CallTable, runs: Groups): void {
   if (!(rows.anyMarks & Mark.Running)) return;
   const { kind, marks, status } = rows;
+  const timedSteps = once(() => new Set(rows.step.codes.filter((_, row) => rows.latencyMs[row] >= 0)));
+  const isEvent = (row: number): boolean =>
+    (marks[row] & Mark.NameOnly) !== 0 && !timedSteps().has(rows.step.codes[row]);
   const members = new Int32Array(largestGroup(runs.bounds));
   for (let run = 0; run < runs.bounds.length - 1; run++) {
     const count = copyGroup(runs, run, members);
@@ -27,7 +32,10 @@ export function settleOpenRows(rows: CallTable, runs: Groups): void {
     if (open.length === 0) continue;
     const waitedFor = new Set(stillAwaited(rows, withoutEnded(rows, open, ended), ended));
     for (const row of open) {
-      if (waitedFor.has(row)) continue;
+      if (waitedFor.has(row)) {
+        if (ended.length > 0 && isEvent(row)) ignore(rows, row, 'no-latency');
+        continue;
+      }
       // It is no call, but its start still shows that the run was going on by then.
       kind[row] = Kind.Other;
       discount(rows, 'no-latency');
