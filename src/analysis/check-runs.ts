@@ -62,7 +62,7 @@ export function checkAnalysis(
     { ...ttft, slo: ttftSlo, drift: ttftDrift },
     cost,
     wasSound ? { ...failures, isAdvisory: false } : failures,
-    ...(hasBaseline && hasRows(flowRuns) ? [checkBaseline(flowRuns, baseline, before)] : []),
+    ...(hasBaseline && (hasRows(flowRuns) || before?.hasRuns) ? [checkBaseline(flowRuns, baseline, before)] : []),
     ...checkLineItems(flowRuns, analysis).map((check) => (check.isAdvisory ? check : withUnmeasured(check, flowRuns))),
   ];
 }

@@ -1,5 +1,6 @@
 import { recode } from '../core/call-table.js';
 import { ALL_RUNS, bareFlow, type Flow, hasPromise } from '../core/design.js';
+import { once } from '../core/once.js';
 import { RunOutcome, type RunTable } from '../core/run-table.js';
 import { prefetchFor, type RowColumn, RUNS_A_STRETCH } from '../ledger/scan/prefetch.js';
 import { type Groups, groupByKey } from '../runs/ordering.js';
@@ -33,7 +34,7 @@ export interface FlowRuns {
   unmeasured: Int32Array;
   /** Rows that were invalid or dropped. Each may have been part of any run of any flow. */
   lostRows: number;
-  /** Unmeasured runs that name no flow and are held to no promise. Each may have been a run of this flow. */
+  /** Runs that name no flow, are held to no promise, and would count against this flow if they were its own. */
   flowless: number;
   failed: number;
   /** Runs that never ended, whether they are in flight, late or unmeasured. */
@@ -73,10 +74,22 @@ export function selectFlows(
   return [...selected.slice(0, designed.length), ...others.sort((a, b) => byText(a.flow.name, b.flow.name))];
 }
 
-/** A flow is often named only on a run's record, which is just what a run that hangs never writes. */
+/**
+ * A flow is often named only on a run's record, which is just what a run that hangs or fails never writes. Of the runs
+ * that were measured, only those that begin as the flow's do may be its own.
+ */
 function shareFlowless(flows: readonly FlowRuns[], unnamed: FlowRuns): void {
   if (hasPromise(unnamed.flow)) return;
-  for (const flowRuns of flows) if (hasPromise(flowRuns.flow)) flowRuns.flowless = unnamed.unmeasured.length;
+  const { firstCall, calls, latencyMs, outcome } = unnamed.runs;
+  const firstStepOf = (run: number): number => (firstCall[run] < firstCall[run + 1] ? calls.step[firstCall[run]] : -1);
+  for (const flowRuns of flows.filter(({ flow }) => hasPromise(flow))) {
+    const { budgetMs = Number.POSITIVE_INFINITY } = flowRuns.flow;
+    const firstSteps = once(() => new Set(flowRuns.all.map(firstStepOf)));
+    const missed = unnamed.counted.filter(
+      (run) => (latencyMs[run] > budgetMs || outcome[run] === RunOutcome.Failed) && firstSteps().has(firstStepOf(run)),
+    );
+    flowRuns.flowless = unnamed.unmeasured.length + missed.length;
+  }
 }
 
 function groupByFlow({ count, flow }: RunTable, flowOfCode: Int32Array, flowCount: number): Groups {
@@ -93,7 +106,7 @@ function isInPeriod(runs: RunTable, run: number, { sinceMs, untilMs }: Period): 
 }
 
 /** Accounts for each of a flow's runs. */
-function sortOut(runs: RunTable, flow: Flow, own: Int32Array): FlowRuns {
+export function sortOut(runs: RunTable, flow: Flow, own: Int32Array): FlowRuns {
   const fates = fatesOf(runs, own, flow.budgetMs);
   const [counted, successful, included] = Array.from({ length: 3 }, () => new Int32Array(own.length));
   const byFate: number[][] = Array.from({ length: Fate.Unmeasured + 1 }, () => []);

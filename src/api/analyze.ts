@@ -1,5 +1,5 @@
 import { checkAnalysis, hasRows } from '../analysis/check-runs.js';
-import { selectFlows } from '../analysis/flows.js';
+import { selectFlows, sortOut } from '../analysis/flows.js';
 import { byName } from '../analysis/match-design.js';
 import { measureFlow } from '../analysis/measure-flow.js';
 import { coverageOf } from '../analysis/over-time.js';
@@ -36,7 +36,10 @@ export async function analyze(ledgers: Ledgers, options: AnalyzeOptions = {}): P
   // Where one side names no flows, a lone flow on the other is the same one.
   const isLone = flows.length === 1 && baselineFlows.length === 1 && !(runs.rows.flow && before?.rows.flow);
   const coverage = coverageOf(flows);
-  const checked = flows.map((flowRuns) => {
+  const currentNamed = byName(flows, ({ flow }) => flow.name);
+  // A flow that only the baseline has may have crashed before it logged anything.
+  const lost = isLone ? [] : baselineFlows.filter(({ flow, hasRuns }) => hasRuns && !currentNamed(flow.name));
+  const checked = [...flows, ...lost.map(({ flow }) => sortOut(runs, flow, new Int32Array(0)))].map((flowRuns) => {
     const baseline = isLone ? baselineFlows[0] : baselineNamed(flowRuns.flow.name);
     const measured = measureFlow(flowRuns, coverage, baseline);
     const checks = checkAnalysis(flowRuns, measured.analysis, before !== null, baseline);

@@ -16,7 +16,7 @@ export const UNMEASURED_REASONS = {
   },
   'no-run-id': { what: 'had rows without the run id', fix: 'Log run_id on every row.' },
   'no-flow': {
-    what: 'had no end and named no flow, so may be of this one',
+    what: 'had no answer in time and named no flow, so may be of this one',
     fix: 'Log the flow on every row, and end each run in a `finally` block.',
   },
   'no-length': {

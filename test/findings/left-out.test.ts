@@ -8,7 +8,7 @@ import { plan } from '../../src/api/plan.js';
 import { tune } from '../../src/api/tune.js';
 import { analyzed } from '../support/analyze.js';
 import { folderWith } from '../support/cli.js';
-import { iso, span, times } from '../support/ledgers.js';
+import { iso, jsonl, span, times } from '../support/ledgers.js';
 
 const MINUTE = 60_000;
 const budgetMs = 10_000;
@@ -207,3 +207,28 @@ test('fleet shows no query of a URL in a label', async () => {
   expect(JSON.stringify(report)).toContain('"https://example.com/find"');
   expect(JSON.stringify(report)).not.toContain('private');
 });
+
+test.each([
+  ['late', 'chat', 11_000, 'ok', { 'no-flow': 30 }],
+  ['failed', 'chat', 500, 'error', { 'no-flow': 30 }],
+  ['in time', 'chat', 500, 'ok', {}],
+  ['late, but begin as its runs never do', 'reindex', 11_000, 'ok', {}],
+])('a promised flow, beside runs of no flow that are %s', async (_, step, ms, status, unmeasuredBy) => {
+  const rows = times(100, (i) => (isHit(i) ? chat(i, ms, { step, status }) : chat(i, 1000, { flow: 'answer' })));
+  const { runs } = await analyzed(rows, { design: { flows: { answer: { budget: '10s' } } } });
+  expect(runs.unmeasuredBy).toEqual(unmeasuredBy);
+});
+
+test('a flow that only the baseline has is not passed over', async () => {
+  const before = times(200, (i) => chat(i, 1000, { flow: i < 100 ? 'answer' : 'report' }));
+  const { report } = await analyzed(before.slice(0, 100), {}, { baseline: jsonl(before) });
+  expect(report.findings).toMatchObject([{ id: 'no-data', severity: 'error', flow: 'report' }]);
+});
+
+test.each([{ status: 'aborted' }, { error: 'java.util.concurrent.CancellationException' }, { error: 'ERR_CANCELED' }])(
+  '%j is the user’s only within the budget',
+  async (more) => {
+    const rows = times(20, (i) => chat(i, 1000 * i + 500, more));
+    expect((await analyzed(rows, { budgetMs })).runs).toMatchObject({ cancelled: 10, late: 10 });
+  },
+);

@@ -12,7 +12,8 @@ const REJECTION_WORDS =
 /** Whether the fault lies in the request or the account, so that a retry cannot mend it. */
 export const isRejection = (text: string): boolean => REJECTION_CODE.test(text) || REJECTION_WORDS.test(text);
 
-const CANCELLATION_CLASS = /^[\w.]*(Cancell?ed|Abort)(Error|Exception)\b/i;
+const CANCELLATION_CLASS =
+  /^[\w.]*((Cancell?ed|Cancellation|Abort)(Error|Exception)|ClientDisconnect(ed)?(Error)?|GeneratorExit|ABORT_ERR|ERR_CANCELED)\b/i;
 const CANCELLATION_WORDS =
   /^((user[ _]|context )?cancell?ed( by user)?$|aborted$|(this|the) (operation was|user) aborted|request was aborted)/i;
 

@@ -43,10 +43,11 @@ const STATUS_WORDS = vocabulary([
     `error err errored fail failed failure exception fatal crash crashed rejected refused denied unavailable overloaded
      ratelimit ratelimited throttled toomanyrequests unauthorized forbidden resourceexhausted false no statuscodeerror`,
   ],
+  [Status.Cancelled | marked(Mark.Aborted), 'abort aborted'],
   [Status.Timeout, 'timeout timedout deadline deadlineexceeded expired etimedout'],
   [
     Status.Cancelled,
-    'cancel cancelled canceled abort aborted interrupted usercancel usercancelled usercanceled userabort useraborted clientclosed',
+    'cancel cancelled canceled interrupted usercancel usercancelled usercanceled userabort useraborted clientclosed',
   ],
 ]);
 
