@@ -28,7 +28,7 @@ export enum Mark {
   Blank = 1024,
   /** The provider refused the request itself, so the same request would fail again. */
   Rejected = 2048,
-  /** It has a name and a start, and nothing else shows that it is a call. */
+  /** It has no latency, and little but its name suggests a call, so it may be another event. */
   NameOnly = 4096,
 }
 

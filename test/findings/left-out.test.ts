@@ -8,7 +8,7 @@ import { plan } from '../../src/api/plan.js';
 import { tune } from '../../src/api/tune.js';
 import { analyzed } from '../support/analyze.js';
 import { folderWith } from '../support/cli.js';
-import { iso, jsonl, span, times } from '../support/ledgers.js';
+import { call, iso, jsonl, span, times } from '../support/ledgers.js';
 
 const MINUTE = 60_000;
 const budgetMs = 10_000;
@@ -232,3 +232,53 @@ test.each([{ status: 'aborted' }, { error: 'java.util.concurrent.CancellationExc
     expect((await analyzed(rows, { budgetMs })).runs).toMatchObject({ cancelled: 10, late: 10 });
   },
 );
+
+describe('JSON that leaves out the key of what was not measured', () => {
+  const timed = (i, more) => (isHit(i) ? {} : more);
+  const running = (i) => (isHit(i) ? { status: 'running' } : { status: 'ok', latency_ms: 100 });
+  test.each([
+    ['the only call', (i) => ({ run_id: i, step: 'a', ...timed(i, { latency_ms: 100 }) })],
+    ['the last call', (i) => [call(i, 'a', 100), { run_id: i, step: 'b', ...timed(i, { latency_ms: 100 }) }]],
+    [
+      'the end, without steps',
+      (i) => ({ run_id: i, start: iso(MINUTE * i), ...timed(i, { end: iso(MINUTE * i + 9) }) }),
+    ],
+    ['a running row, without steps', (i) => ({ run_id: i, ...running(i) })],
+    ['a running row that is a run', (i) => ({ step: 'a', ...running(i) }), { runPerRow: true }],
+    ['a running row between gaps', (i) => ({ step: 'a', start: iso(MINUTE * i), ...running(i) }), { runGapMs: 30_000 }],
+  ])('%s', async (_, rowsOf, more) => {
+    expect((await analyzed(times(100, rowsOf), { budgetMs, ...more })).runs).toMatchObject({
+      inTime: 70,
+      unmeasured: 30,
+    });
+  });
+
+  test('is no loss in a row that says more of a timed call, or of the run', async () => {
+    const details = (i) => [
+      { run_id: i, step: 'a', output_tokens: 5 },
+      { run_id: i, step: 'rated' },
+      { run_id: i, status: 'started' },
+    ];
+    const rows = times(100, (i) => [call(i, 'a', 100), ...(isHit(i) ? details(i) : [])]);
+    expect((await analyzed(rows, { budgetMs })).runs).toMatchObject({ total: 100, inTime: 100 });
+  });
+});
+
+test.each([
+  [null, { inTime: 70, unmeasured: 30 }],
+  [11_000, { inTime: 70, late: 30 }],
+])('a row whose step columns are all empty is a run, with a total of %j', async (totalMs, account) => {
+  const rows = times(100, (i) =>
+    isHit(i) ? { id: i, a_ms: null, total_ms: totalMs } : { id: i, a_ms: 5, total_ms: 9 },
+  );
+  expect((await analyzed(rows, { budgetMs, stepColumns: ['a_ms'] })).runs).toMatchObject(account);
+});
+
+test('the error of a run that holds its calls fails it', async () => {
+  const rows = times(100, (i) => ({
+    run_id: i,
+    error: isHit(i) ? 'timeout' : null,
+    calls: [{ step: 'a', latency_ms: 5 }],
+  }));
+  expect((await analyzed(rows, { budgetMs })).runs).toMatchObject({ inTime: 70, failed: 30 });
+});

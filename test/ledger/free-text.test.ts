@@ -9,6 +9,8 @@ const PRIVATE = [
   '/find#HIDDEN',
   'find?q=HIDDEN',
   'search("HIDDEN")',
+  "search: 'HIDDEN'",
+  "SELECT * FROM t WHERE name = 'HIDDEN'",
   'search {"q": "HIDDEN"}',
   'Incorrect API key provided: sk-HIDDEN',
   'Please write to my doctor about the HIDDEN results of last week',

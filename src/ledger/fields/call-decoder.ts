@@ -82,8 +82,8 @@ export class CallDecoder {
   isBlank(row: Row, binding: Binding): boolean {
     if (this.call.kind > Kind.Queue || binding.isEventLog || wasNotMade(row, binding, this.call)) return false;
     const { latency, end, step, model, provider } = binding.choices;
-    if (!(latency ?? end)) return false;
-    return !(step ?? model ?? provider) || binding.has(row, 'step', 'model', 'provider');
+    if (step ?? model ?? provider) return binding.has(row, 'step', 'model', 'provider');
+    return Boolean(latency ?? end) || binding.has(row, 'start') || (this.call.marks & Mark.Running) !== 0;
   }
 
   /** With `--step-columns`, the latency in each of those columns; NaN where it has none. */
@@ -199,7 +199,7 @@ function isOpen(row: Row, binding: Binding, call: DecodedCall): boolean {
   const hasStart = binding.has(row, 'start');
   if (hasStart && binding.has(row, 'span')) return true;
   if (!binding.has(row, 'step', 'model', 'provider')) return false;
-  return marks & Mark.Running ? binding.has(row, 'run') : hasStart && !binding.isEventLog;
+  return (hasStart && !binding.isEventLog) || ((marks & Mark.Running) !== 0 && binding.has(row, 'run'));
 }
 
 /** A call that was skipped, or that a cache answered, has good reason to have no latency. */

@@ -115,7 +115,7 @@ export class TableWriter {
     else if (this.decoder.isBlank(row, binding) && (this.options.runPerRow || binding.has(row, 'run'))) {
       // It is skipped, but its run may be longer than the other rows show.
       const at = this.chunk.addRow(line, Kind.Ignored, Status.Unstated, 0, Number.NaN);
-      this.chunk.mark(at, Mark.Blank);
+      this.chunk.mark(at, (binding.choices.latency ?? binding.choices.end) ? Mark.Blank : Mark.Blank | Mark.NameOnly);
       this.storeNames(row, binding, at);
     }
     return call !== null;
@@ -126,7 +126,7 @@ export class TableWriter {
     const { chunk, decoder } = this;
     const latenciesMs = decoder.stepLatencies(row, binding);
     const run = latenciesMs.length > 0 ? decoder.decode(row, binding, Kind.Run) : null;
-    if (run === null || (run.status < Status.Error && latenciesMs.every(Number.isNaN))) return false;
+    if (run === null) return false;
     // Without a total, the row's instant only dates its run, which is not to be taken for one that never ended.
     if (Number.isNaN(run.latencyMs)) run.clock = Clock.Lone;
     this.store(row, binding, line, run);

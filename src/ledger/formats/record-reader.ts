@@ -169,7 +169,7 @@ export class RecordReader {
 
   /** An export's envelope, or a run with its calls inside. The calls take the run's id and flow. */
   private readHolder(flat: FlatRecord, binding: Binding, lists: RowList[], line: number): void {
-    const { run, status, success } = binding.columns;
+    const { run, status, success, error } = binding.columns;
     const passedOn = [
       ...PASSED_ON.flatMap((field) => binding.columns[field]).filter(({ cell }) => !Array.isArray(flat.values[cell])),
       ...binding.conditions.flatMap(({ condition, columns }) => (condition.ownField ? [] : columns)),
@@ -177,7 +177,7 @@ export class RecordReader {
     const inherited = Object.fromEntries(passedOn.map(({ name, cell }) => [name, flat.values[cell]]));
     const isRun =
       flat.keys.some((key) => CALLS.test(key)) &&
-      (hasTiming(binding.columns) || (run.length > 0 && status.length + success.length > 0));
+      (hasTiming(binding.columns) || (run.length > 0 && status.length + success.length + error.length > 0));
     if (isRun) {
       // A task or a session may have many runs, but this record is one.
       const id = run.some(({ name, isMapped }) => isMapped || /(run|trace|task).?id$|run$/i.test(name))

@@ -11,7 +11,7 @@ const URL_LOGIN = /(?<=\/\/)[^\s/@]+@/g;
 const URL_QUERY = /(?<=\/[^\s?#]{0,2000})[?#]\S.*|\?[\w.%[\]-]+=.*/s;
 const SECRET = /\b(sk-|(bearer|authorization:) |(api[ _-]?key|token|password|secret)\s*[=:]\s*)\S.*/is;
 /** What a tool was called with, as in `search("rain in Paris")` or `search {"q": "rain"}`. */
-const ARGUMENTS = /(?<=\w)(\((\w+=)?["'{]|:? ("|\{ ?["'])|=["']).*/su;
+const ARGUMENTS = /(?<=\w)(\((\w+=)?["'{]|:? ("|\{ ?["'])|(:| ?=) ?["']).*/su;
 
 /** A name as it may be shown. Prose gives way to a digest, so that different texts stay different names. */
 export function withoutFreeText(name: string): string {

@@ -35,6 +35,15 @@ export function findBlankCalls(rows: CallTable): void {
   for (const list of waiting.values()) {
     for (const row of list) if (timed[step.codes[row]] === 0) marks[row] &= ~Mark.Blank;
   }
+  if (run === null || !(rows.anyMarks & Mark.NameOnly)) return;
+  // A row without even the key of a latency may only say more of a call that its run has timed.
+  const details = new Map<number, number[]>();
+  for (let row = 0; row < count; row++) if (marks[row] & Mark.NameOnly) addTo(details, keyOf(row), row);
+  for (let row = 0; row < count; row++) {
+    if (kind[row] > Kind.Queue || marks[row] & Mark.Running) continue;
+    for (const detail of details.get(keyOf(row)) ?? []) marks[detail] &= ~Mark.Blank;
+    details.delete(keyOf(row));
+  }
 }
 
 /** Whether a row shows that its run exists. */
