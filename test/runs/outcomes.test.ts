@@ -131,6 +131,8 @@ describe('calls whose latency is empty', () => {
     );
   test.each([
     ['the last', blankAt(2), 30],
+    ['the last, in a general log', blankAt(2).map((row) => ({ ...row, level: 'info' })), 30],
+    ['a line of that log about a timed call', inSome((rows) => [...rows, blank(rows[2], { level: 'debug' })]), 0],
     ['one that the clock covers', blankAt(1), 0],
     ['one that a sum lacks', untimed(blankAt(1)), 30],
     ['the first of two of one step', untimed(inSome((rows) => [blank(rows[0]), ...rows])), 30],
@@ -277,6 +279,11 @@ describe('marks', () => {
     ['a model call without a price', [model({ cost_usd: 1 }), model()], RunMark.Unpriced],
     ['a tool without one', [model({ cost_usd: 1 }), call('r', 't', 1)], 0],
     ['a failed attempt without one', [model({ status: 'error' }), model({ cost_usd: 1 })], 0],
+    [
+      'a record that adds up no prices',
+      [model(), call('r', 'all', 10, { kind: 'run', cost_usd: 0 })],
+      RunMark.Unpriced,
+    ],
     ['a price on the record', [model(), call('r', 'all', 10, { kind: 'run', cost_usd: 1 })], 0],
   ])('%s', async (_, rows, mark) => {
     expect((await assembled(rows)).marks[0] & (RunMark.Cached | RunMark.Unpriced)).toBe(mark);

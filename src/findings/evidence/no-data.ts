@@ -43,6 +43,11 @@ export function noData(checked: CheckedFlow): Remark[] {
 function wordsOf({ flow }: CheckedFlow, check: Check, missing: Missing): Words {
   switch (missing.what) {
     case 'flow':
+      if (check.promise === 'baseline')
+        return [
+          `The baseline has runs of the flow ${quote(flow.name)}, and the ledger has none.`,
+          'Run that flow too, choose flows with --where flow=NAME, or record a new baseline.',
+        ];
       return [
         `The ledger has no run of the flow ${quote(flow.name)}.`,
         missing.known.length > 0

@@ -23,6 +23,8 @@ export enum Infer {
 /** An abort this near to the timeout is the timeout. */
 const TIMEOUT_SLACK = 0.98;
 
+const DOUBTFUL_BLANK = Mark.Blank | Mark.NameOnly;
+
 /** What one row says of its call. An unknown number is NaN, as in the call table. */
 export class DecodedCall {
   kind: number = Kind.Tool;
@@ -78,12 +80,16 @@ export class CallDecoder {
     return call;
   }
 
-  /** Whether the row that was just found to be no call names a step, if its ledger has any, and gives no reason for its empty latency. */
-  isBlank(row: Row, binding: Binding): boolean {
-    if (this.call.kind > Kind.Queue || binding.isEventLog || wasNotMade(row, binding, this.call)) return false;
+  /** The marks of the row that was just found to be no call, if it may be one that was not timed; else 0. */
+  marksOfBlank(row: Row, binding: Binding): number {
+    if (this.call.kind > Kind.Queue || wasNotMade(row, binding, this.call)) return 0;
     const { latency, end, step, model, provider } = binding.choices;
-    if (step ?? model ?? provider) return binding.has(row, 'step', 'model', 'provider');
-    return Boolean(latency ?? end) || binding.has(row, 'start') || (this.call.marks & Mark.Running) !== 0;
+    const hasColumn = Boolean(latency ?? end);
+    const isNamed = binding.has(row, 'step', 'model', 'provider');
+    if (binding.isEventLog) return hasColumn && isNamed ? DOUBTFUL_BLANK : 0;
+    if (!isNamed && (step ?? model ?? provider)) return 0;
+    if (hasColumn) return Mark.Blank;
+    return isNamed || binding.has(row, 'start') || this.call.marks & Mark.Running ? DOUBTFUL_BLANK : 0;
   }
 
   /** With `--step-columns`, the latency in each of those columns; NaN where it has none. */

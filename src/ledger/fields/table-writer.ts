@@ -1,4 +1,4 @@
-import { Clock, isFailure, KIND_NAMES, Kind, Mark, Status } from '../../core/call-table.js';
+import { Clock, isFailure, KIND_NAMES, Kind, Status } from '../../core/call-table.js';
 import { parseConditions } from '../../core/conditions.js';
 import { InputError, type Location } from '../../core/input-error.js';
 import type { SkipReason } from '../../core/reports/common.js';
@@ -112,13 +112,17 @@ export class TableWriter {
   private writeCall(row: Row, binding: Binding, line: number, kind: Kind | Infer): boolean {
     const call = this.decoder.decode(row, binding, kind);
     if (call !== null) this.store(row, binding, line, call);
-    else if (this.decoder.isBlank(row, binding) && (this.options.runPerRow || binding.has(row, 'run'))) {
-      // It is skipped, but its run may be longer than the other rows show.
-      const at = this.chunk.addRow(line, Kind.Ignored, Status.Unstated, 0, Number.NaN);
-      this.chunk.mark(at, (binding.choices.latency ?? binding.choices.end) ? Mark.Blank : Mark.Blank | Mark.NameOnly);
-      this.storeNames(row, binding, at);
-    }
+    else if (this.options.runPerRow || binding.has(row, 'run')) this.storeBlank(row, binding, line);
     return call !== null;
+  }
+
+  /** A call without a latency is skipped, but its run may be longer than the other rows show. */
+  private storeBlank(row: Row, binding: Binding, line: number): void {
+    const marks = this.decoder.marksOfBlank(row, binding);
+    if (marks === 0) return;
+    const at = this.chunk.addRow(line, Kind.Ignored, Status.Unstated, 0, Number.NaN);
+    this.chunk.mark(at, marks);
+    this.storeNames(row, binding, at);
   }
 
   /** With `--step-columns` a row is a run's record, and a call for each of those columns that has a value. */

@@ -54,10 +54,13 @@ function paidTest({ count, kind, step, provider }: CallTable, costUsd: Float64Ar
   return (row) => paid.size > 0 && paid.has(keyOf(row));
 }
 
-/** A price on the record is that of the whole run. A call that failed, or that a cache answered, may be free. */
+/**
+ * A price on the record is that of the whole run, but 0 is what unknown prices add up to. A call that failed, or that
+ * a cache answered, may be free.
+ */
 function isUnpriced(runs: RunTable, run: number, costUsd: Float64Array, isPaid: (row: number) => boolean): boolean {
   const { calls, firstCall, record, rows } = runs;
-  if (record[run] >= 0 && costUsd[record[run]] >= 0) return false;
+  if (record[run] >= 0 && costUsd[record[run]] > 0) return false;
   for (let call = firstCall[run]; call < firstCall[run + 1]; call++) {
     if (calls.status[call] !== Status.Ok) continue;
     const answer = answerOf(runs, call);

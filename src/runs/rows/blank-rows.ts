@@ -36,7 +36,7 @@ export function findBlankCalls(rows: CallTable): void {
     for (const row of list) if (timed[step.codes[row]] === 0) marks[row] &= ~Mark.Blank;
   }
   if (run === null || !(rows.anyMarks & Mark.NameOnly)) return;
-  // A row without even the key of a latency may only say more of a call that its run has timed.
+  // A line of a general log, or one without even the key of a latency, may only say more of a call that its run has timed.
   const details = new Map<number, number[]>();
   for (let row = 0; row < count; row++) if (marks[row] & Mark.NameOnly) addTo(details, keyOf(row), row);
   for (let row = 0; row < count; row++) {
