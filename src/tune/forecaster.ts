@@ -51,8 +51,7 @@ export class Forecaster {
   /** Whether the runs would be quick enough, whatever else becomes of them. */
   isQuickEnough(changes: readonly Change[], goal: Goal): boolean {
     const replay = this.replayer.replay(changes);
-    replay.newlyFailed.length = 0;
-    return !replay.plans.some(isWeak) && this.areInTime(this.judge(replay).checks, goal);
+    return !replay.plans.some(isWeak) && this.areInTime(this.judge(replay, []).checks, goal);
   }
 
   /** Whether the changes would leave a step without a provider. */
@@ -95,11 +94,11 @@ export class Forecaster {
 
   private describe(changes: readonly Change[], safeguards: readonly Change[]): Forecast {
     const { recorded, replayer, before } = this;
-    const replay = replayer.replay(changes, { keepsCalls: true });
+    const replay = replayer.replay(changes);
     const { plans, lostAnswers, runsLosingAnswers, droppedCalls, runsCutShort, runsMended } = replay;
     const likely = this.outcomeOf(replay);
     const ends = plans.some(isWeak)
-      ? (['fast', 'slow'] as const).map((assumption) => this.outcomeOf(replayer.replay(changes, { assumption })))
+      ? (['fast', 'slow'] as const).map((assumption) => this.outcomeOf(replayer.replay(changes, assumption)))
       : [];
     const gainOf = (beforeMs: number | null, afterMs: number | null): number | null =>
       beforeMs === null || afterMs === null ? null : roundMs(beforeMs - afterMs);
@@ -122,7 +121,7 @@ export class Forecaster {
       steps: plans.map(({ step, callsMs }) => ({
         step: step.name,
         beforeMs: step.latencyMs,
-        afterMs: callsMs && percentilesOf(callsMs),
+        afterMs: percentilesOf(callsMs.map(roundMs)),
       })),
       caveats: plans.flatMap((plan) => planCaveats(plan, recorded)),
     };
@@ -134,7 +133,8 @@ export class Forecaster {
     return outcomeOf(this.judge(replay), made > 0 ? (answers + replay.addedAnswers) / made : null);
   }
 
-  private judge({ latenciesMs, firstTokensMs, addedUsd, newlyFailed, runsMended }: Replay): JudgedRuns {
+  private judge(replay: Replay, newlyFailed = replay.newlyFailed): JudgedRuns {
+    const { latenciesMs, firstTokensMs, addedUsd, runsMended } = replay;
     const { flowRuns, ledger, table } = this.recorded;
     const { sourceRun, countedRuns } = table;
     for (let i = 0; i < countedRuns; i++) ledger.latencyMs[sourceRun[i]] = latenciesMs[i];

@@ -1,6 +1,6 @@
 import { countAbove } from '../../analysis/promises.js';
 import { roundUsd } from '../../analysis/rungs.js';
-import { writeDuration } from '../../core/duration.js';
+import { roundMs, writeDuration } from '../../core/duration.js';
 import { formatMs } from '../../core/format.js';
 import { sumOf } from '../../core/lists.js';
 import type { Caveat, LadderAdvice, LadderVersion, RungAdvice, TradePoint } from '../../core/reports/tune.js';
@@ -128,9 +128,9 @@ function pointOf(
   const { flowRuns, table } = forecaster.recorded;
   const changes = draft ? changesFor(step, draft) : [];
   // A cap that no run reaches changes nothing, and has the step's calls added up.
-  const replay = forecaster.replayer.replay([...changes, changeOf(cap, step.name, { amount: step.mostCalls })], {
-    keepsCalls: true,
-  });
+  const replay = forecaster.replayer.replay(
+    changes.length > 0 ? changes : [changeOf(cap, step.name, { amount: step.mostCalls })],
+  );
   const [{ callsMs, addedUsd, addedAnswers }] = replay.plans;
   const costUsd = step.calls.reduce((usd, call) => usd + table.costOf(call, call + 1), addedUsd);
   const answers = step.calls.reduce((count, call) => count + table.isAnswered[call], addedAnswers);
@@ -145,7 +145,7 @@ function pointOf(
     changes: forecaster.print(changes),
     percentileMs: replay.latenciesMs.length > 0 ? percentileOf(replay.latenciesMs, flowRuns.flow.percentile) : null,
     costPer1000RunsUsd: runUsd === null ? null : roundUsd(1000 * runUsd),
-    callP95Ms: callsMs?.length ? percentileOf(callsMs, 95) : null,
+    callP95Ms: callsMs.length > 0 ? roundMs(percentileOf(callsMs, 95)) : null,
     costPer1000CallsUsd: flowRuns.runs.rows.costUsd && roundUsd((1000 * costUsd) / step.calls.length),
     answerRate: answers / step.calls.length,
     cutOffShare: total('answersCutOff') / (total('answers') || 1),

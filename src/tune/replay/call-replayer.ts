@@ -34,7 +34,9 @@ export class CallReplayer {
   private readonly table: ReplayTable;
   private readonly replies: Replies;
   private readonly remaining: RungPlan[];
-  /** By rung: an answer that came within this time is not touched by the changes. */
+  /** By rung: a reply within this time meets no new limit. -1 for a rung that has lost its place. */
+  private readonly inTimeMs: number[];
+  /** The same, and -1 also for a rung whose replies take another time. */
   private readonly untouchedMs: number[];
   private call = 0;
   private lastPlayed = NONE;
@@ -53,18 +55,24 @@ export class CallReplayer {
     this.table = recorded.table;
     this.replies = new Replies(recorded, assumption);
     this.remaining = plan.remaining();
-    this.untouchedMs = plan.rungs.map((rung) => {
+    this.inTimeMs = plan.rungs.map((rung) => {
       const isMoved = rung.isSkipped || (plan.order !== null && rung !== this.remaining[0]);
-      if (isMoved || rung.timeFactor !== 1 || rung.changesTokens) return -1;
-      return Math.min(longestSilenceMs(rung), rung.hedgeMs ?? Infinity);
+      return isMoved ? -1 : Math.min(longestSilenceMs(rung), rung.hedgeMs ?? Infinity);
     });
+    this.untouchedMs = plan.rungs.map((rung, i) =>
+      rung.timeFactor !== 1 || rung.changesTokens ? -1 : this.inTimeMs[i],
+    );
   }
 
-  /** Whether the changes leave a call as it was. Most calls are one quick answer, and need no replay. */
+  /** Whether the changes leave a call as it was. Most calls are a quick answer, perhaps after quick misses. */
   keeps(call: number): boolean {
-    const { firstAttempt, isAnswered, attemptMs, rung } = this.table;
-    const at = firstAttempt[call];
-    return firstAttempt[call + 1] === at + 1 && isAnswered[call] === 1 && attemptMs[at] <= this.untouchedMs[rung[at]];
+    const { firstAttempt, isAnswered, attemptMs, rung, status } = this.table;
+    const last = firstAttempt[call + 1] - 1;
+    for (let at = firstAttempt[call]; at < last; at++) {
+      const isPassedOn = status[at] === Status.Miss && rung[at] !== rung[at + 1];
+      if (!isPassedOn || attemptMs[at] > this.untouchedMs[rung[at]]) return false;
+    }
+    return isAnswered[call] === 1 && attemptMs[last] <= this.untouchedMs[rung[last]];
   }
 
   replay(call: number): void {
@@ -75,8 +83,10 @@ export class CallReplayer {
     this.ms = this.costUsd = this.attempts = 0;
     this.isAnswered = this.hasLeftRecord = this.isDiverted = false;
     this.lastPlayed = NONE;
-    if (this.plan.order) this.inNewOrder(from, to);
-    else this.inRecordedOrder(from, to);
+    if (!this.answersAtOnce(from, to)) {
+      if (this.plan.order) this.inNewOrder(from, to);
+      else this.inRecordedOrder(from, to);
+    }
     this.ms = Math.max(0, this.ms + table.callMs[call] - table.attemptsMs[call]);
     const walkMs = Math.max(table.callMs[call], this.plan.step.walkTimeoutMs);
     if (this.ms > walkMs) {
@@ -84,6 +94,21 @@ export class CallReplayer {
       this.isAnswered = false;
     }
     if (!this.isAnswered) this.firstOutputMs = this.ms;
+  }
+
+  /** Settles a call that was one answer, if it still is one and meets no limit. No ladder needs to be walked for that. */
+  private answersAtOnce(from: number, to: number): boolean {
+    const { table, call } = this;
+    const rung = table.rung[from];
+    if (to > from + 1 || table.isAnswered[call] === 0 || this.inTimeMs[rung] < 0) return false;
+    const { ending, ms, firstTokenMs = ms, costUsd } = this.replies.of(from, call, this.plan.rungs[rung], false);
+    if (ending !== 'answer' || ms > this.inTimeMs[rung]) return false;
+    this.ms = ms;
+    this.firstOutputMs = firstTokenMs;
+    this.costUsd = costUsd;
+    this.attempts = 1;
+    this.isAnswered = true;
+    return true;
   }
 
   private inNewOrder(from: number, to: number): void {
@@ -164,7 +189,8 @@ export class CallReplayer {
       ending = this.play(at, Math.max(this.startOf(at, true), isRetry ? this.heldUntilMs : 0), visit);
     }
     // A call that gave up on the rung would do so again, unless its retries are changed.
-    if (this.isAnswered || (rung.retries === undefined && isFailure(table.status[end - 1]))) return end;
+    if (ending === 'miss' || this.isAnswered || (rung.retries === undefined && isFailure(table.status[end - 1])))
+      return end;
     // An error that outlasted its recorded retries is taken to last, and so is the refusal of a request.
     const isLasting = (retries > 0 || table.isRejected(end - 1)) && table.status[end - 1] === Status.Error;
     for (const { limits } = rung; isRetried(ending, limits, retries); ) {

@@ -5,8 +5,6 @@ import type { RecordedFlow } from './recorded-flow.js';
 
 /** Follows each run's first token through a replay. It moves with the start of the call that gave it, and within that call. */
 export class FirstTokens {
-  /** Of the runs that are replayed, in order. NaN for a run without a first token. */
-  readonly replayedMs: Float64Array;
   /** By run of the replay table: the call that gave the token, or -1. */
   private readonly giver: Int32Array;
   /** By run: how much later that call starts if the run is a plain sequence, and how much later it gives the token. */
@@ -18,7 +16,6 @@ export class FirstTokens {
     runs: Int32Array,
   ) {
     const { runCount } = recorded.table;
-    this.replayedMs = new Float64Array(runs.length);
     this.giver = new Int32Array(runCount).fill(-1);
     this.laterStartMs = new Float64Array(runCount);
     this.laterInCallMs = new Float64Array(runCount);
@@ -38,15 +35,15 @@ export class FirstTokens {
     this.laterInCallMs[run] = (firstOutputMs - recordedMs) * share;
   }
 
-  /** Sets the first token of the run at `place`, and forgets what was noted for it. */
-  finish(place: number, run: number, isRescheduled: boolean): void {
+  /** Gives a run's first token, or NaN if it has none, and forgets what was noted for it. */
+  finish(run: number, isRescheduled: boolean): number {
     const { table, schedule } = this.recorded;
     const call = this.giver[run];
     const startShiftMs =
       isRescheduled && call >= 0 ? schedule.startMs[call] - table.startMs[call] : this.laterStartMs[run];
     const shiftMs = (startShiftMs + this.laterInCallMs[run]) * table.scale[run];
-    this.replayedMs[place] = roundMs(Math.max(0, this.recordedMs(run) + shiftMs));
     this.laterStartMs[run] = this.laterInCallMs[run] = 0;
+    return roundMs(Math.max(0, this.recordedMs(run) + shiftMs));
   }
 
   private recordedMs(run: number): number {

@@ -1,9 +1,10 @@
+import { valuesOf } from '../../analysis/flows.js';
 import { roundMs } from '../../core/duration.js';
 import { quote } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { RunOutcome } from '../../core/run-table.js';
 import { scatter } from '../../stats/sampling.js';
-import { type Change, generalFirst } from '../changes/change.js';
+import { type Change, generalFirst, keyOf } from '../changes/change.js';
 import { CallReplayer } from './call-replayer.js';
 import { FirstTokens } from './first-tokens.js';
 import type { RecordedFlow } from './recorded-flow.js';
@@ -16,6 +17,8 @@ import { StepPlan } from './step-plan.js';
 const MOST_DRAWS = 20;
 /** A run that failed this near its deadline was ended by that, and no retry gets past it. */
 const AT_DEADLINE = 0.9;
+/** Replays are forgotten once they cover this many calls together. */
+const MOST_REMEMBERED_CALLS = 2_000_000;
 
 /** What a set of changes does to the runs that were replayed. */
 export class Replay {
@@ -35,7 +38,7 @@ export class Replay {
 
   constructor(
     readonly plans: StepPlan[],
-    /** Of the counted runs, in order. The next replay overwrites both. */
+    /** Of the counted runs, in order. */
     readonly latenciesMs: Float64Array,
     readonly firstTokensMs: Float64Array | null,
   ) {}
@@ -43,12 +46,6 @@ export class Replay {
   get addedFailures(): number {
     return this.newlyFailed.length - this.runsMended;
   }
-}
-
-interface ReplayOptions {
-  /** Each plan also gets the lengths of its step's calls. */
-  keepsCalls?: boolean;
-  assumption?: Assumption;
 }
 
 /** A step under those of the changes that name it. */
@@ -72,7 +69,7 @@ export class Replayer {
   /** The counted runs that it replays. */
   private readonly runs: Int32Array;
   private readonly sampledCalls = new Map<RecordedStep, Int32Array>();
-  private readonly latenciesMs: Float64Array;
+  private readonly known = new Map<string, Replay>();
   private readonly firstTokens: FirstTokens | null;
   /** By call and by run of the replay table. Each replay leaves them as it found them. */
   private readonly callMs: Float64Array;
@@ -88,7 +85,6 @@ export class Replayer {
   ) {
     const { table, flowRuns } = recorded;
     this.runs = flowRuns.counted.map((_, run) => run).filter((run) => this.isSampled(run));
-    this.latenciesMs = new Float64Array(this.runs.length);
     this.firstTokens = flowRuns.runs.rows.ttftMs && new FirstTokens(recorded, this.runs);
     this.callMs = table.callMs.slice();
     this.isAnswered = table.isAnswered.slice();
@@ -97,7 +93,16 @@ export class Replayer {
     this.effects = new Uint8Array(table.runCount);
   }
 
-  replay(changes: readonly Change[], options: ReplayOptions = {}): Replay {
+  /** The search tries a set of changes, judges it and then describes it, so recent replays are remembered. */
+  replay(changes: readonly Change[], assumption: Assumption = 'likely'): Replay {
+    const key = assumption + changes.map(keyOf).join();
+    const replay = this.known.get(key) ?? this.play(changes, assumption);
+    if (this.known.size * this.share * this.callMs.length > MOST_REMEMBERED_CALLS) this.known.clear();
+    this.known.set(key, replay);
+    return replay;
+  }
+
+  private play(changes: readonly Change[], assumption: Assumption): Replay {
     const plans = [...new Set(changes.map(({ step }) => step))].flatMap((name) => {
       const step = this.recorded.steps.get(name);
       return step ? [planOf(this.recorded, step, changes)] : [];
@@ -107,11 +112,11 @@ export class Replayer {
       const fix = "Leave one. To see runs without the step, cap it at 0 calls: --try 'cap STEP 0'.";
       throw new InputError(`--try skips every provider of ${quote(step.name)}`, fix);
     }
-    const replay = new Replay(plans, this.latenciesMs, this.firstTokens?.replayedMs ?? null);
-    const touched: number[] = [];
-    for (const plan of plans) this.applyPlan(plan, replay, options, touched);
+    const count = this.runs.length;
+    const replay = new Replay(plans, new Float64Array(count), this.firstTokens && new Float64Array(count));
+    for (const plan of plans) this.applyPlan(plan, replay, assumption);
     this.finishRuns(replay);
-    this.restore(touched);
+    this.restore();
     return replay;
   }
 
@@ -127,34 +132,39 @@ export class Replayer {
     return this.share === 1 || scatter(run, -2) < this.share;
   }
 
-  private applyPlan(plan: StepPlan, replay: Replay, options: ReplayOptions, touched: number[]): void {
-    const { table, schedule } = this.recorded;
-    const { roles } = this;
-    const calls = this.callsOf(plan.step);
-    const keptMs = options.keepsCalls ? new Float64Array(calls.length) : null;
-    const replayer = new CallReplayer(this.recorded, plan, options.assumption ?? 'likely');
-    let made = 0;
-    for (let i = 0, inRun = 0; i < calls.length; i++) {
-      const call = calls[i];
-      const run = table.run[call];
-      inRun = i > 0 && table.run[calls[i - 1]] === run ? inRun + 1 : 1;
-      const isDropped = inRun > plan.mostCalls;
-      const isReplayed = !isDropped && plan.changesCalls && !replayer.keeps(call);
-      const isJoined = !isDropped && plan.isParallel && schedule.isBackToBack[call] === 1;
-      if (isDropped) this.drop(call, plan, replay);
-      if (isReplayed) this.replayCall(call, replayer, plan, replay);
-      if (isJoined) {
-        roles[call] = CallRole.Joined;
-        plan.joined++;
-      }
-      if (keptMs && !isDropped) keptMs[made++] = roundMs(this.callMs[call]);
-      if (!isDropped && !isReplayed && !isJoined) continue;
-      touched.push(call);
-      // In a plain sequence the changes of its calls just add up.
-      const isPlain = roles[call] === CallRole.Kept && !table.isOverlapping[run] && table.scale[run] === 1;
-      if (!isPlain) this.effects[run] |= RunEffect.Reschedule;
+  private applyPlan(plan: StepPlan, replay: Replay, assumption: Assumption): void {
+    const all = this.callsOf(plan.step);
+    const calls = plan.mostCalls < plan.step.mostCalls ? this.capCalls(all, plan, replay) : all;
+    if (plan.changesCalls) this.replayCalls(calls, new CallReplayer(this.recorded, plan, assumption), plan, replay);
+    if (plan.isParallel) plan.joined = this.joinCalls(calls);
+    plan.callsMs = valuesOf(this.callMs, calls);
+  }
+
+  /** Drops the calls past the cap, and gives the others. */
+  private capCalls(calls: Int32Array, plan: StepPlan, replay: Replay): Int32Array {
+    const { run } = this.recorded.table;
+    const isPastCap = (i: number): boolean => i >= plan.mostCalls && run[calls[i - plan.mostCalls]] === run[calls[i]];
+    for (let i = 0; i < calls.length; i++) if (isPastCap(i)) this.drop(calls[i], plan, replay);
+    return calls.filter((_, i) => !isPastCap(i));
+  }
+
+  private replayCalls(calls: Int32Array, replayer: CallReplayer, plan: StepPlan, replay: Replay): void {
+    for (let i = 0; i < calls.length; i++) {
+      if (!replayer.keeps(calls[i])) this.replayCall(calls[i], replayer, plan, replay);
     }
-    plan.callsMs = keptMs?.subarray(0, made) ?? null;
+  }
+
+  /** Gives the number of calls that now start with the one before. */
+  private joinCalls(calls: Int32Array): number {
+    const { table, schedule } = this.recorded;
+    let joined = 0;
+    for (let i = 0; i < calls.length; i++) {
+      if (schedule.isBackToBack[calls[i]] === 0) continue;
+      this.roles[calls[i]] = CallRole.Joined;
+      this.effects[table.run[calls[i]]] |= RunEffect.Reschedule;
+      joined++;
+    }
+    return joined;
   }
 
   private replayCall(call: number, replayer: CallReplayer, plan: StepPlan, replay: Replay): void {
@@ -163,6 +173,8 @@ export class Replayer {
     replayer.replay(call);
     this.callMs[call] = replayer.ms;
     this.addedMs[run] += replayer.ms - table.callMs[call];
+    // In a plain sequence the changes of its calls just add up.
+    if (table.isOverlapping[run] || table.scale[run] !== 1) this.effects[run] |= RunEffect.Reschedule;
     this.firstTokens?.note(call, replayer);
     this.settle(call, replayer, plan, replay);
     if (replayer.isAnswered && !table.isAnswered[call]) this.effects[run] |= RunEffect.GainsAnswer;
@@ -175,6 +187,7 @@ export class Replayer {
   private drop(call: number, plan: StepPlan, replay: Replay): void {
     const run = this.recorded.table.run[call];
     this.roles[call] = CallRole.Dropped;
+    this.effects[run] |= RunEffect.Reschedule;
     this.settle(call, { costUsd: 0, attempts: 0, isAnswered: false }, plan, replay);
     replay.droppedCalls++;
     if (plan.step.kind !== 'queue') replay.addedRequests--;
@@ -212,7 +225,8 @@ export class Replayer {
   }
 
   private finishRuns(replay: Replay): void {
-    const { runs, effects, addedMs, latenciesMs, callMs, roles } = this;
+    const { runs, effects, addedMs, firstTokens, callMs, roles } = this;
+    const { latenciesMs, firstTokensMs } = replay;
     const { table, schedule, deadlineMs } = this.recorded;
     for (let i = 0; i < runs.length; i++) {
       const run = runs[i];
@@ -221,7 +235,7 @@ export class Replayer {
       if (effects[run] & RunEffect.GainsAnswer) ms += this.mend(run, replay);
       if (ms > deadlineMs && table.runMs[run] <= deadlineMs) this.fail(run, RunEffect.CutShort, replay);
       latenciesMs[i] = ms > 0 ? roundMs(ms) : 0;
-      this.firstTokens?.finish(i, run, isRescheduled);
+      if (firstTokens && firstTokensMs) firstTokensMs[i] = firstTokens.finish(run, isRescheduled);
     }
   }
 
@@ -251,13 +265,12 @@ export class Replayer {
     return 0;
   }
 
-  private restore(touched: readonly number[]): void {
+  private restore(): void {
     const { table } = this.recorded;
-    for (const call of touched) {
-      this.callMs[call] = table.callMs[call];
-      this.isAnswered[call] = table.isAnswered[call];
-      this.roles[call] = CallRole.Kept;
-      this.addedMs[table.run[call]] = this.effects[table.run[call]] = 0;
-    }
+    this.callMs.set(table.callMs);
+    this.isAnswered.set(table.isAnswered);
+    this.roles.fill(CallRole.Kept);
+    this.addedMs.fill(0);
+    this.effects.fill(0);
   }
 }

@@ -57,8 +57,8 @@ export class StepPlan {
   joined = 0;
   addedAnswers = 0;
   addedUsd = 0;
-  /** The length of each call made. Filled only if asked for. */
-  callsMs: Float64Array | null = null;
+  /** The length of each call made, not yet rounded. */
+  callsMs: Float64Array = new Float64Array(0);
 
   constructor(readonly step: RecordedStep) {
     this.rungs = step.rungs.map((rung) => new RungPlan(rung));

@@ -11,6 +11,8 @@ import type { SampledReplay } from './sampled-replay.js';
 const MOST_STEPS = 3;
 /** Making more steps than this faster at once is no plan. */
 const MOST_TOGETHER = 8;
+/** If this many guesses along a straight line have not found a choice, the rest are halved. */
+const STRAIGHT_PROBES = 3;
 
 const NOT_FREE = CHANGES.filter(({ isFree }) => !isFree);
 
@@ -61,10 +63,31 @@ function gentlest({ choices }: Proposal, base: readonly Change[], sample: Sample
   const setAt = (index: number): Change[] => [...choices[index], ...base];
   if (count === 0 || !sample.isInTime(sample.try(setAt(count - 1)))) return [];
   const isEnough = (index: number): boolean => sample.forecaster.isQuickEnough(setAt(index), sample.goal);
-  let first = leastWhole(0, count - 1, (index) => sample.isInTime(sample.try(setAt(index)), 0));
+  let first = firstWithin(
+    sample.limitsMs[0] ?? 0,
+    count,
+    (index) => sample.try(index < 0 ? [...base] : setAt(index)).ms,
+  );
   if (!isEnough(first)) first = leastWhole(first + 1, count, isEnough);
   else if (first > 0 && isEnough(first - 1)) first = leastWhole(0, first - 1, isEnough);
   return choices.slice(first, first + 1);
+}
+
+/**
+ * The first of `count` falling times that is within a limit, or else the last; the time at -1 is that before any.
+ * Time falls about evenly, so a straight line finds it in fewer replays than halving does.
+ */
+function firstWithin(limitMs: number, count: number, msAt: (index: number) => number): number {
+  let [over, within] = [-1, count - 1];
+  let [overMs, withinMs] = [msAt(over), msAt(within)];
+  for (let probes = 0; within - over > 1; probes++) {
+    const share = probes < STRAIGHT_PROBES ? (overMs - limitMs) / (overMs - withinMs) || 0 : 0.5;
+    const index = Math.min(within - 1, over + Math.max(1, Math.ceil(share * (within - over))));
+    const ms = msAt(index);
+    if (ms <= limitMs) [within, withinMs] = [index, ms];
+    else [over, overMs] = [index, ms];
+  }
+  return within;
 }
 
 /** With no target to reach: a middling choice of each change that is not free. */

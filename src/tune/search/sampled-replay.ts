@@ -79,7 +79,7 @@ export class SampledReplay {
   try(changes: Change[]): Trial {
     const { forecaster, replayer, share } = this;
     const { table, flowRuns } = forecaster.recorded;
-    const replay = replayer.replay(changes, { keepsCalls: table.countedRuns === 0 });
+    const replay = replayer.replay(changes);
     const { plans } = replay;
     const timesMs = this.timesOf(replay);
     const [ms = 0, otherMs = 0] = timesMs.map((values) => percentileOf(values, flowRuns.flow.percentile));
@@ -114,7 +114,7 @@ export class SampledReplay {
 
   /** The known times that each promise of the goal is about. */
   private timesOf({ latenciesMs, firstTokensMs, plans }: Replay): Float64Array[] {
-    if (latenciesMs.length === 0) return plans[0]?.callsMs?.length ? [plans[0].callsMs] : [];
+    if (latenciesMs.length === 0) return plans[0]?.callsMs.length ? [plans[0].callsMs] : [];
     const known = (): Float64Array => firstTokensMs?.filter((ms) => ms >= 0) ?? new Float64Array(0);
     const lists = this.goal.map((promise) => (promise === 'ttft' ? known() : latenciesMs));
     return lists.length > 0 && lists.every(({ length }) => length > 0) ? lists : [latenciesMs];
