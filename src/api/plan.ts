@@ -52,7 +52,8 @@ export async function plan(options: PlanOptions = {}): Promise<PlanReport> {
     const checks = checkPlan(model.flow, figures, measurements, options.gate ?? false);
     // A replay of the runs says nothing of a design that differs from them.
     const replayable = measurements?.asRecorded ? measurements.flowRuns : undefined;
-    const recorded = chain ? undefined : measurements?.flowRuns;
+    const steps = measurements?.records.map(({ step }) => step) ?? [];
+    const recorded = measurements && !chain ? { flowRuns: measurements.flowRuns, steps } : undefined;
     return { flow: model.flow, checks, needsPromise: true, plan: figures, recorded, replayable };
   });
   const { checks, findings } = await judgeWithFixes(planned, { settings: design?.rules, isGate: options.gate });

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
-import type { Design } from '../core/design.js';
+import { type Design, hasPromise } from '../core/design.js';
 import { aboutFile, InputError } from '../core/input-error.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { FileChange, TuneReport } from '../core/reports/tune.js';
 import { loadDesign } from '../design/load-design.js';
-import { judge } from '../findings/judge.js';
+import { judgeWithFixes } from '../findings/judge.js';
 import { parseChange } from '../tune/changes/text.js';
 import { type TunedFlow, tuneFlows } from '../tune/tune-flows.js';
 import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
@@ -35,11 +35,17 @@ export async function tune(ledgers: Ledgers, options: TuneOptions = {}): Promise
     requireRuns(runs, 'tuning a ledger without ladders');
   }
   const isGate = options.gate ?? false;
-  const checked = tuned.map(({ recorded, checks, tuning }) => ({
-    flow: recorded.whole.flow,
+  const checked = tuned.map(({ recorded: { whole: flowRuns }, checks, tuning, stepsAsRun }) => ({
+    flow: flowRuns.flow,
     checks,
     needsPromise: isGate,
-    recorded: asked.length > 0 || options.write ? undefined : recorded.whole,
+    // Mere advice, with nothing promised or designed, fails on nothing.
+    recorded: hasPromise(flowRuns.flow) || flowRuns.flow.steps.length > 0 ? { flowRuns, steps: stepsAsRun } : undefined,
+    // The advice has the fixes for the other promises already.
+    replayable:
+      !tuning.after && checks.some(({ promise, verdict }) => promise === 'line-item' && verdict === 'over')
+        ? flowRuns
+        : undefined,
     tuning,
   }));
   return {
@@ -48,7 +54,7 @@ export async function tune(ledgers: Ledgers, options: TuneOptions = {}): Promise
     design: design?.file ?? null,
     input: runs.rows.input,
     flows: tuned.map(({ tuning }) => tuning),
-    ...judge(checked, { settings: design?.rules, isGate }),
+    ...(await judgeWithFixes(checked, { settings: design?.rules, isGate })),
     written: options.write && design ? await writeChanges(design, tuned) : null,
   };
 }

@@ -1,5 +1,6 @@
 import type { FlowRuns } from '../analysis/flows.js';
 import type { MeasuredFlow } from '../analysis/measure-flow.js';
+import type { MeasuredStep } from '../analysis/steps.js';
 import type { Check } from '../checks/check.js';
 import type { CallTable } from '../core/call-table.js';
 import type { Flow } from '../core/design.js';
@@ -19,8 +20,8 @@ export interface CheckedFlow {
   /** Whether it is a fault to promise nothing. Advice, for one, needs no budget. */
   needsPromise: boolean;
   measured?: MeasuredFlow & { flowRuns: FlowRuns };
-  /** The runs that the design's limits apply to as they stand, where the command has not `measured` them. */
-  recorded?: FlowRuns;
+  /** The steps that the design's limits apply to as they ran, where the command has not `measured` them. */
+  recorded?: { flowRuns: FlowRuns; steps: readonly MeasuredStep[] };
   /** The runs on which fixes can be replayed. */
   replayable?: FlowRuns;
   plan?: FlowPlan;

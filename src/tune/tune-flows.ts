@@ -1,6 +1,7 @@
 import { profileRuns } from '../analysis/causes/slow-runs.js';
 import { type FlowRuns, valuesOf } from '../analysis/flows.js';
 import { lineItemsByName } from '../analysis/match-design.js';
+import { type MeasuredStep, measureSteps } from '../analysis/steps.js';
 import type { Check } from '../checks/check.js';
 import { sumOf } from '../core/lists.js';
 import type { FlowTuning, LadderAdvice } from '../core/reports/tune.js';
@@ -11,6 +12,7 @@ import type { Change } from './changes/change.js';
 import { catalogueOf, changesIn, type ParsedChange, resolveChanges } from './changes/text.js';
 import { Forecaster } from './forecaster.js';
 import { adviseLadder } from './ladders/advice.js';
+import { checkFixedLineItems } from './line-items.js';
 import { judgeRecorded, outcomeOf, recordedAnswerRate } from './outcome.js';
 import { RecordedFlow, RecordedLedger } from './replay/recorded-flow.js';
 import { Advisor, goalOf } from './search/advisor.js';
@@ -28,6 +30,8 @@ export interface TunedFlow {
   checks: Check[];
   /** The changes tried, or else those that are advised. */
   changes: readonly Change[];
+  /** The steps whose limits stay as they were. */
+  stepsAsRun: MeasuredStep[];
 }
 
 /**
@@ -67,7 +71,7 @@ function tuneFlow(advisor: Advisor, tried: Change[] | null, isWriting: boolean):
   const advised = advises ? advisor.advised() : null;
   const changes = tried ?? advised?.changes ?? [];
   const forecast = tried?.length ? forecaster.forecast(tried) : null;
-  const made = forecast ?? (isWriting ? advised?.forecast : null);
+  const made = forecast ?? ((isWriting && advised?.forecast) || null);
   const tuning: FlowTuning = {
     name: flow.name,
     budgetMs: flow.budgetMs ?? null,
@@ -92,7 +96,11 @@ function tuneFlow(advisor: Advisor, tried: Change[] | null, isWriting: boolean):
     },
     caveats: flowCaveats(recorded, before),
   };
-  return { recorded, tuning, checks: made ? forecaster.checks(changes) : asRecorded.checks, changes };
+  const checks = [...(made ? forecaster.checks(changes) : asRecorded.checks), ...checkFixedLineItems(whole, made)];
+  const stepsAsRun = (isSampled ? measureSteps(whole) : recorded.measured).filter(
+    ({ name }) => !made || !changes.some(({ step, definition }) => step === name && definition.write),
+  );
+  return { recorded, tuning, checks, changes, stepsAsRun };
 }
 
 function whyOf(recorded: RecordedFlow): FlowTuning['why'] {

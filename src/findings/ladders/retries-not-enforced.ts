@@ -1,6 +1,6 @@
 import { type FlowRuns, forCalls } from '../../analysis/flows.js';
 import { matchDesign, rungNamed } from '../../analysis/match-design.js';
-import { type MeasuredStep, measureSteps } from '../../analysis/steps.js';
+import type { MeasuredStep } from '../../analysis/steps.js';
 import { locationOf } from '../../core/call-table.js';
 import type { Step } from '../../core/design.js';
 import { counted, formatCount } from '../../core/format.js';
@@ -18,14 +18,14 @@ interface Allowance {
   row: number;
 }
 
-export function retriesNotEnforced({ measured, recorded = measured?.flowRuns }: CheckedFlow): Remark[] {
-  if (!recorded || recorded.flow.steps.length === 0) return [];
-  const { rows } = recorded.runs;
-  const { stepNamed } = matchDesign(recorded.flow, rows);
-  const steps = measured?.steps ?? measureSteps(recorded);
+export function retriesNotEnforced({ measured, recorded = measured }: CheckedFlow): Remark[] {
+  if (!recorded || recorded.flowRuns.flow.steps.length === 0) return [];
+  const { flowRuns, steps } = recorded;
+  const { rows } = flowRuns.runs;
+  const { stepNamed } = matchDesign(flowRuns.flow, rows);
   const allowances = new Map(steps.map((step) => [step.code, allowancesOf(step, stepNamed(step.name))]));
   const all = [...allowances.values()].flatMap((byProvider) => [...byProvider.values()]);
-  if (all.length > 0) countAttempts(recorded, allowances);
+  if (all.length > 0) countAttempts(flowRuns, allowances);
   return all
     .filter(({ callsOver }) => callsOver > 0)
     .map(({ step, rung, attempts, callsOver, mostAttempts: most, row }) => ({

@@ -2,9 +2,10 @@ import { locationOf } from '../../core/call-table.js';
 import { counted, formatCount, formatMs } from '../../core/format.js';
 import type { CheckedFlow, Remark } from '../rule.js';
 
-export function timeoutNotEnforced({ measured }: CheckedFlow): Remark[] {
-  if (!measured) return [];
-  return measured.steps.flatMap(({ name, rungs }) =>
+export function timeoutNotEnforced({ plan, measured, recorded = measured }: CheckedFlow): Remark[] {
+  // A plan tries other timeouts on the recorded calls, which were never meant to keep them.
+  if (plan || !recorded) return [];
+  return recorded.steps.flatMap(({ name, rungs }) =>
     rungs.flatMap(({ code, provider, attempts, overruns, worstOverrun }): Remark[] => {
       if (!worstOverrun) return [];
       return [
@@ -12,7 +13,7 @@ export function timeoutNotEnforced({ measured }: CheckedFlow): Remark[] {
           severity: 'error',
           step: name,
           rung: code === 0 ? undefined : provider,
-          location: locationOf(measured.flowRuns.runs.rows, worstOverrun.row),
+          location: locationOf(recorded.flowRuns.runs.rows, worstOverrun.row),
           message:
             `${formatCount(overruns)} of ${counted(attempts, 'attempt')} ran well past their timeout, ` +
             `the longest for ${formatMs(worstOverrun.latencyMs)} against ${formatMs(worstOverrun.timeoutMs)}.`,

@@ -52,7 +52,7 @@ export function tunePage({ flows, findings, design, input, written }: TuneReport
 /** A passing label must not stand above a gate that fails for another reason. */
 function qualified(block: VerdictBlock, errors: readonly Finding[]): VerdictBlock {
   if (block.tone === 'bad' || errors.length === 0) return block;
-  return { ...block, label: errors.map(({ id }) => FAILING_LABELS[id]).find(Boolean) ?? block.label, tone: 'bad' };
+  return { ...block, label: errors.map(({ id }) => FAILING_LABELS[id]).find(Boolean) ?? 'AT FAULT', tone: 'bad' };
 }
 
 function verdictBlock(

@@ -1,7 +1,7 @@
 import { deadlineOf } from '../../analysis/check-runs.js';
 import type { FlowRuns } from '../../analysis/flows.js';
 import { matchDesign } from '../../analysis/match-design.js';
-import { measureSteps } from '../../analysis/steps.js';
+import { type MeasuredStep, measureSteps } from '../../analysis/steps.js';
 import { callsIn, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { groupByKey } from '../../runs/ordering.js';
 import { Timeline } from '../../runs/timeline.js';
@@ -42,6 +42,7 @@ export class RecordedLedger {
 export class RecordedFlow {
   /** The runs that are replayed: all of `whole`, or a sample of about `mostCalls` calls. */
   readonly flowRuns: FlowRuns;
+  readonly measured: MeasuredStep[];
   readonly table: ReplayTable;
   readonly schedule: Schedule;
   /** By name, in the order in which runs reach them. */
@@ -61,6 +62,7 @@ export class RecordedFlow {
     const { flow, runs } = whole;
     this.deadlineMs = flow.deadlineMs ?? (whole.failed > 0 ? deadlineOf(whole) : undefined) ?? Infinity;
     const measured = measureSteps(this.flowRuns);
+    this.measured = measured;
     const { stepOf } = matchDesign(flow, runs.rows);
     const table = new ReplayTable(this.flowRuns, measured, ledger.timeline);
     this.table = table;

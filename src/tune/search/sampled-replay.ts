@@ -1,10 +1,12 @@
 import { allowedShare } from '../../checks/verdict.js';
+import { roundMs } from '../../core/duration.js';
 import { sumOf } from '../../core/lists.js';
 import { percentileOf } from '../../stats/percentile.js';
 import { isWeak } from '../caveats.js';
 import type { Change } from '../changes/change.js';
 import type { Forecaster, Goal } from '../forecaster.js';
 import { type Replay, Replayer } from '../replay/replayer.js';
+import type { StepPlan } from '../replay/step-plan.js';
 
 /** The sample has about this many calls, but enough runs for a tail where there are that many. */
 const [SAMPLE_CALLS, FEWEST_RUNS, RUNS_IN_TAIL] = [20_000, 30, 150];
@@ -31,7 +33,7 @@ export interface Trial {
   /** The largest share of one step's calls that lose their answer, less those that gain one. */
   loss: number;
   failedShare: number;
-  /** Whether it keeps the answers, and the cost promise if that is kept now. */
+  /** Whether it keeps the answers, and the cost promise and fixed line items that are kept now. */
   isFree: boolean;
   isWeak: boolean;
   repeatsTool: boolean;
@@ -106,7 +108,10 @@ export class SampledReplay {
       addedCost: wholeUsd > 0 ? stepsUsd / wholeUsd : replay.addedAttempts / (share * table.row.length || 1),
       loss,
       failedShare,
-      isFree: loss <= TOLERATED_LOSS && afterUsd <= Math.max(flowRuns.flow.costUsd ?? Infinity, beforeUsd),
+      isFree:
+        loss <= TOLERATED_LOSS &&
+        afterUsd <= Math.max(flowRuns.flow.costUsd ?? Infinity, beforeUsd) &&
+        !plans.some(breaksLineItem),
       isWeak: plans.some(isWeak),
       repeatsTool: plans.some(({ repeatsTool }) => repeatsTool),
     };
@@ -119,6 +124,12 @@ export class SampledReplay {
     const lists = this.goal.map((promise) => (promise === 'ttft' ? known() : latenciesMs));
     return lists.length > 0 && lists.every(({ length }) => length > 0) ? lists : [latenciesMs];
   }
+}
+
+function breaksLineItem({ step: { designed, latencyMs }, callsMs }: StepPlan): boolean {
+  const limitMs = designed?.budgetMs;
+  if (limitMs === undefined || callsMs.length === 0 || (latencyMs?.p95 ?? 0) > limitMs) return false;
+  return roundMs(percentileOf(callsMs, 95)) > limitMs;
 }
 
 /** The mean counts too: where two steps hang, mending either alone does not move the percentile. */

@@ -1,0 +1,58 @@
+import { describe, expect, it } from 'vitest';
+import { free, paid, sequence, tuneReport } from './support.js';
+
+const runs = (rowsOf) => Array.from({ length: 200 }, (_, i) => sequence(i, ...rowsOf(i))).flat();
+const design = (steps, budget = '10s') => `flows:\n  answer:\n    budget: ${budget}\n    steps: [${steps}]\n`;
+const errorsOf = ({ findings }) => findings.filter(({ severity }) => severity === 'error');
+const idsOf = (report) => errorsOf(report).map(({ id }) => id);
+
+describe('a line item fixed by hand', () => {
+  // One search in ten waits 3 s for nothing, and then takes 200 ms on the paid rung.
+  const rows = runs((i) => [...(i % 10 === 0 ? [free(3000, 'miss'), paid(200)] : [free(100)]), ['write', 500]]);
+  const options = { design: design('{ tool: search, budget: 1s }, { tool: write }') };
+
+  it('fails the runs as recorded, with a fix that passes', async () => {
+    const [error, ...others] = errorsOf(await tuneReport(rows, options));
+    expect([error.id, others]).toEqual(['step-over-line-item', []]);
+    expect(idsOf(await tuneReport(rows, { ...options, changes: error.changes }))).toEqual([]);
+  });
+
+  it.each([
+    ['timeout search/free 800ms', 1000, []],
+    ['timeout search/free 900ms', 1100, ['step-over-line-item']],
+    ['speedup write 50%', 3200, ['step-over-line-item']],
+  ])('is held to the p95 under %s', async (change, p95Ms, ids) => {
+    const report = await tuneReport(rows, { ...options, changes: [change] });
+    expect(report.checks.find(({ promise }) => promise === 'line-item').measured).toBe(p95Ms);
+    expect(idsOf(report)).toEqual(ids);
+  });
+
+  it('gets no pass where its step was never measured', async () => {
+    expect(idsOf(await tuneReport(rows, { design: design('{ tool: serch, budget: 1s }') }))).toEqual(['no-data']);
+  });
+
+  it('is not broken by the advice', async () => {
+    // One call in ten fails after 400 ms, so a retry mends the runs and takes the p95 to 800 ms.
+    const failing = runs((i) => [['fetch', 400, { status: i % 10 === 0 ? 'error' : 'ok' }]]);
+    const adviceWith = async (lineItem) =>
+      (await tuneReport(failing, { design: design(`{ tool: fetch, budget: ${lineItem} }`) })).flows[0].advised;
+    expect((await adviceWith('800ms')).changes.join()).toContain('retry fetch');
+    expect(await adviceWith('700ms')).toBeNull();
+  });
+});
+
+describe('limits that the runs did not keep', () => {
+  const rows = runs((i) => [
+    ['fetch', i === 0 ? 4000 : 100],
+    ['write', 500],
+  ]);
+  const options = { design: design('{ tool: fetch, timeout: 1s }, { tool: write }') };
+
+  it.each([
+    [[], ['timeout-not-enforced']],
+    [['speedup write 10%'], ['timeout-not-enforced']],
+    [['timeout fetch 5s'], []],
+  ])('fail until a change sets them anew: %j', async (changes, ids) => {
+    expect(idsOf(await tuneReport(rows, { ...options, changes }))).toEqual(ids);
+  });
+});
