@@ -57,17 +57,18 @@ export function isRetried(ending: Ending, { retries = 0 }: Limits, retriesMade: 
   return (ending === 'error' || ending === 'timeout') && retriesMade < retries;
 }
 
-/** The wait before a retry, with all its jitter; the first retry is number 1. Nothing waits between one rung and the next. */
+/** The usual wait before a retry, with half of its jitter; the first retry is number 1. Nothing waits between one rung and the next. */
 export function backoffBeforeMs(limits: Limits, retry: number): number {
   const { backoffMs = 0, backoffFactor = 1, backoffMaxMs = Number.POSITIVE_INFINITY } = limits;
   const grownMs = Math.max(backoffMs * backoffFactor ** (retry - 1), limits.backoffMinMs ?? 0);
-  return Math.min(grownMs, backoffMaxMs) + (limits.backoffJitterMs ?? 0);
+  return Math.min(grownMs, backoffMaxMs) + (limits.backoffJitterMs ?? 0) / 2;
 }
 
-/** The waits before all the retries. */
+/** The longest that the waits before all the retries can be, with the other half of their jitter. */
 export function allBackoffsMs(limits: Limits): number {
-  let totalMs = 0;
-  for (let retry = 1; retry <= (limits.retries ?? 0); retry++) totalMs += backoffBeforeMs(limits, retry);
+  const { retries = 0, backoffJitterMs = 0 } = limits;
+  let totalMs = (retries * backoffJitterMs) / 2;
+  for (let retry = 1; retry <= retries; retry++) totalMs += backoffBeforeMs(limits, retry);
   return totalMs;
 }
 

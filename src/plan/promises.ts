@@ -26,11 +26,17 @@ export function predictPromises(model: FlowModel): Pick<FlowPlan, 'ttftMs' | 'co
 
 function costLacks(nodes: readonly DesignNode[], costUsd: number | null): string[] {
   if (costUsd === null) return ['a `cost` on the steps or rungs that are paid for'];
-  return stepsOf(nodes).flatMap((step) =>
-    pricedRungs(step)
-      .slice(0, -1)
-      .flatMap(({ hitRate }, i) => (hitRate === null ? [`a \`hitRate\` on ${step.ladder?.rungs[i].provider}`] : [])),
-  );
+  return stepsOf(nodes).flatMap((step) => {
+    const rungs = pricedRungs(step);
+    // A tool without a price is taken to be free, and a model is not.
+    const isUnpriced = step.kind === 'model' && rungs.some((rung) => (rung.costUsd ?? step.costUsd) === undefined);
+    return [
+      ...(isUnpriced ? [`a \`cost\` on ${step.name}`] : []),
+      ...rungs
+        .slice(0, -1)
+        .flatMap(({ hitRate }, i) => (hitRate === null ? [`a \`hitRate\` on ${step.ladder?.rungs[i].provider}`] : [])),
+    ];
+  });
 }
 
 function firstToken(model: FlowModel): { expected: number; lacks: string[] } {

@@ -1,6 +1,7 @@
 import { meanCostUsd } from '../analysis/promises.js';
 import { roundUsd } from '../analysis/rungs.js';
 import type { Check } from '../checks/check.js';
+import { hasPromise } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
 import type { HistogramBin } from '../core/reports/common.js';
 import type { Forecast, Outcome } from '../core/reports/tune.js';
@@ -139,15 +140,17 @@ export class Forecaster {
     const { sourceRun, countedRuns } = table;
     for (let i = 0; i < countedRuns; i++) ledger.latencyMs[sourceRun[i]] = latenciesMs[i];
     for (let i = 0; firstTokensMs && i < countedRuns; i++) ledger.ttftMs[sourceRun[i]] = firstTokensMs[i];
+    // A run that now fails gives no first token, however soon it is given up.
+    for (const run of firstTokensMs ? newlyFailed : []) ledger.ttftMs[run] = Number.NaN;
     // Runs that now fail early must not make the successful ones look quick.
     const failed = new Set(newlyFailed);
     const successful = failed.size > 0 ? flowRuns.successful.filter((run) => !failed.has(run)) : flowRuns.successful;
     const figures = { latencyMs: ledger.latencyMs, ttftMs: ledger.ttftMs, costUsd: this.costOf(addedUsd) };
-    return judgeRuns(
-      { ...flowRuns, successful, failed: flowRuns.failed + failed.size },
-      figures,
-      'replay',
-      -runsMended,
-    );
+    const replayed = { ...flowRuns, successful, failed: flowRuns.failed + failed.size };
+    const judged = judgeRuns(replayed, figures, 'replay', -runsMended);
+    // Giving runs up keeps any promise, so new failures count even without a budget.
+    const isStrict = failed.size > runsMended && hasPromise(flowRuns.flow);
+    for (const check of judged.checks) if (isStrict && check.promise === 'failures') check.isAdvisory = false;
+    return judged;
   }
 }

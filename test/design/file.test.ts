@@ -46,6 +46,8 @@ test.each([
     /Did you mean "factor"/,
   ],
   ['tokens without a speed', withStep('{ model: a, outputTokens: 600 }'), /d.yaml:5.*tokensPerSecond/],
+  ['a p99 that no prediction would use', withStep('{ tool: a, p95: 1s, p99: 30s }'), /d.yaml:5.*p99 needs a p50/],
+  ['hangs that no prediction would use', withStep('{ tool: a, p95: 1s, hangs: 0.2 }'), /d.yaml:5.*hangs needs a p50/],
   ['a p99 below its p95', withStep('{ tool: a, p50: 1s, p95: 3s, p99: 2s }'), /d.yaml:5.*p99/],
   ['an empty file', '', /empty/],
 ])('%s is refused with its place and a fix', (_, text, expected) => {

@@ -120,3 +120,12 @@ test('no call passes its worst case or its most attempts, and without first-toke
     { numRuns: 500 },
   );
 });
+
+test('a call waits for half of its jitter, and its worst case for all of it', () => {
+  const rules = {
+    rungs: [{ provider: 'a', timeoutMs: 1000, retries: 2, backoffMs: 500, backoffJitterMs: 750 }],
+    walk: {},
+  };
+  expect(playCall(rules, () => ({ ending: 'timeout', ms: Infinity })).ms).toBe(3 * 1000 + 2 * (500 + 375));
+  expect(worstCaseMs(rules)).toBe(3 * 1000 + 2 * (500 + 750));
+});

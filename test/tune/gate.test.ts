@@ -56,3 +56,27 @@ describe('limits that the runs did not keep', () => {
     expect(idsOf(await tuneReport(rows, { ...options, changes }))).toEqual(ids);
   });
 });
+
+describe('a promise of the first token alone', () => {
+  // One call in ten stalls for 6 s before its first token.
+  const rows = runs((i) => [['write', i % 10 ? 2300 : 8000, { kind: 'model', ttft_ms: i % 10 ? 300 : 6000 }]]);
+  const trying = (...changes) => tuneReport(rows, { ttftMs: 1500, changes });
+
+  it.each(['first-token write 1s', 'timeout write 10ms'])('is not kept by giving calls up: %s', async (change) => {
+    const report = await trying(change);
+    expect(idsOf(report)).toContain('failed-runs');
+    expect(report.flows[0].after.ttftVerdict).not.toBe('within');
+  });
+
+  it('is kept if they are tried again', async () => {
+    const report = await trying('first-token write 1s', 'retry write 1');
+    expect([idsOf(report), report.flows[0].after.ttftPercentileMs]).toEqual([[], 1000 + 300]);
+  });
+});
+
+it('without prices, does not send every call to the last rung where a timeout will do', async () => {
+  const unpriced = ([step, ms, { cost_usd: _, ...more }]) => [step, ms, more];
+  const rows = runs((i) => (i % 5 ? [free(200)] : [free(5000, 'error'), paid(220)]).map(unpriced));
+  const { advised } = (await tuneReport(rows, { budgetMs: 2000 })).flows[0];
+  expect(advised.changes[0]).toMatch(/^timeout search\/free/);
+});

@@ -187,3 +187,28 @@ router_settings: { num_retries: 0, fallbacks: [{ main: [backup] }] }
     });
   });
 });
+
+describe('--write does no harm', () => {
+  const STALLING = times(200, (i) => sequence(i, ['send', i % 10 ? 200 : 8000, { provider: 'api' }], ['write', 500]));
+  const LADDER = 'ladders:\n  web: { rungs: [{ provider: api, timeout: 9s }] }\n';
+
+  it.each([
+    ['its other line', flowWith('[{ tool: send, repeatable: true }, { tool: send }]')],
+    [
+      'a step that shares its ladder and is not in the ledger',
+      flowWith('[{ tool: send, ladder: web, repeatable: true }, { tool: charge, ladder: web }]') + LADDER,
+    ],
+  ])('repeats no tool by way of %s', async (_, text) => {
+    const repeated = async (design) => (await writing({ 'd.yaml': design }, [], STALLING)).read();
+    expect(await repeated(text)).not.toMatch(/hedge|retries/);
+    const allRepeatable = text.replace(/ }]\n/, ', repeatable: true }]\n');
+    expect(await repeated(allRepeatable)).toMatch(/hedge|retries/);
+  });
+
+  it("puts no rung's timeout on a step without a ladder, where it would cut off the fallback", async () => {
+    const text = flowWith('[{ tool: search }, { model: write }]');
+    const { result, read } = await writing({ 'd.yaml': text }, ['timeout search/free 600ms']);
+    expect([result.message, read()]).toEqual([expect.stringContaining('no ladder'), text]);
+    expect((await writing({ 'd.yaml': text }, [])).read()).toBe(text);
+  });
+});

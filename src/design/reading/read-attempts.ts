@@ -23,10 +23,13 @@ export function toAttempts(raw: RawAttempts, place: DesignPlace): Attempts {
     origin: place.origin,
   };
   checkLatency(attempts, '', place.at('p50').errorLocation);
-  const { p95Ms, p99Ms } = attempts;
-  if (p99Ms === undefined) return attempts;
-  if (p95Ms === undefined) return place.at('p99').refuse('p99 is given without a p95', 'Add the p50 and the p95.');
-  if (p99Ms < p95Ms) place.at('p99').refuse(`p99 ${formatMs(p99Ms)} is below p95 ${formatMs(p95Ms)}`, 'Swap them.');
+  const { p50Ms, p95Ms, p99Ms, hangs, writing } = attempts;
+  // A p99 and hangs shape a distribution. Without one they would be passed over, and a slow tail with them.
+  const isStated = p95Ms === undefined ? writing !== undefined && p99Ms === undefined : p50Ms !== undefined;
+  const shaping = p99Ms === undefined ? hangs && 'hangs' : 'p99';
+  if (shaping && !isStated) place.at(shaping).refuse(`${shaping} needs a p50 and a p95 beside it`, 'Add them.');
+  if (p99Ms !== undefined && p95Ms !== undefined && p99Ms < p95Ms)
+    place.at('p99').refuse(`p99 ${formatMs(p99Ms)} is below p95 ${formatMs(p95Ms)}`, 'Swap them.');
   return attempts;
 }
 

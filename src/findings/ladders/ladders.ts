@@ -48,7 +48,7 @@ export function laddersOf(checked: CheckedFlow): CheckedLadder[] {
   const isMinor = minorSteps(checked);
   return knownLadders(checked).map((known) => ({
     ...known,
-    isSized: known.isFixed || !(checked.measured && isMinor(known.step)),
+    isSized: known.isFixed || !((checked.measured ?? checked.recorded) && isMinor(known.step)),
     sizeSeverity: !isKept && isTooLong(known) ? 'error' : 'warning',
     fix: { ...known.plainFix, replay: (fixer) => replayedTimeouts(checked, known, fixer) },
   }));

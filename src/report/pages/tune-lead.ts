@@ -148,24 +148,28 @@ export function writtenBlocks(written: readonly FileChange[]): Block[] {
 }
 
 /** What would keep the promise where no change of configuration does. */
-function furtherText(flow: FlowTuning): string | null {
+function furtherText(flow: FlowTuning, subject: string): string | null {
   const { before, smallestSet, needed, suggestions, advised } = flow;
   if (smallestSet || !isMissed(before)) return null;
   const weak = suggestions.find(({ isWeak, after }) => isWeak && !isMissed(after));
   if (weak)
     return `${changesText(mainChanges(weak))} may keep the promise: ${movementText(flow, weak)}. The ledger cannot show that, so try it on some runs.`;
   const enough = needed.find(({ after, runsCutShort }) => !isMissed(after) && runsCutShort === 0);
-  if (!enough) return advised ? 'No change of configuration keeps the promise.' : null;
+  if (!enough) return advised ? `${subject} keeps the promise.` : null;
   const more = mainChanges(enough).filter((change) => !advised?.changes.includes(change));
-  const sentence = `No change of configuration is enough. With ${changesText(more)}${advised ? ' as well' : ''}, ${movementText(flow, enough)}.`;
+  const sentence = `${subject} is enough. With ${changesText(more)}${advised ? ' as well' : ''}, ${movementText(flow, enough)}.`;
   return [sentence, ...enough.details].join(' ');
 }
 
-export function adviceLead(flow: FlowTuning): Block {
+const BEYOND_WRITING =
+  'Without --write, tune also weighs changes of code, and second attempts of tools that are not marked `repeatable: true`.';
+
+export function adviceLead(flow: FlowTuning, isWriting: boolean): Block {
   const { before, advised } = flow;
   const isPromised = before.verdict !== null || before.ttftVerdict !== null;
-  const further = furtherText(flow);
-  const withoutAdvice = isPromised && !isMissed(before) ? 'None is needed.' : 'No change of configuration helps.';
+  const subject = isWriting ? 'No change that --write may make' : 'No change of configuration';
+  const further = furtherText(flow, subject);
+  const withoutAdvice = isPromised && !isMissed(before) ? 'None is needed.' : `${subject} helps.`;
   const [cause] = flow.why?.causes ?? [];
   const isBeyondReplay = !flow.smallestSet && cause !== undefined && BEYOND_REPLAY.includes(cause.kind);
   const gains = advised !== null && mainChanges(advised).length > 0;
@@ -176,5 +180,6 @@ export function adviceLead(flow: FlowTuning): Block {
     ['Mind', advised && conditionsText(advised)],
     ['Further', advised && further],
     ['Also', isBeyondReplay ? causeFix(cause) : null],
+    ['More', isWriting && !flow.smallestSet && isMissed(before) ? BEYOND_WRITING : null],
   ]);
 }

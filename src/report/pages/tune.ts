@@ -38,7 +38,10 @@ export function tunePage({ flows, findings, design, input, written }: TuneReport
   return [
     ...shown.flatMap((flow, i): Block[] => {
       const { tried } = flow;
-      const verdict = qualified(tried ? triedVerdict(flow, tried) : adviceVerdict(flow), errors.get(flow.name) ?? []);
+      const verdict = qualified(
+        tried ? triedVerdict(flow, tried) : adviceVerdict(flow, written !== null),
+        errors.get(flow.name) ?? [],
+      );
       const wrote = written && i === shown.length - 1 ? writtenBlocks(written) : [];
       const lead = [...(verdict.lead ?? []), ...(written ? wrote : snippetBlocks(flow))];
       const details = tried ? [beforeAndAfter(flow, tried), ...noteBlocks(flow, tried, [tried])] : adviceBlocks(flow);
@@ -77,8 +80,8 @@ function triedVerdict(flow: FlowTuning, tried: Forecast): VerdictBlock {
   return verdictBlock(flow, tried.after, 'FORECAST', text, facts([['Mind', conditionsText(tried)]]));
 }
 
-const adviceVerdict = (flow: FlowTuning): VerdictBlock =>
-  verdictBlock(flow, flow.before, 'TUNE', recordedText(flow), adviceLead(flow));
+const adviceVerdict = (flow: FlowTuning, isWriting: boolean): VerdictBlock =>
+  verdictBlock(flow, flow.before, 'TUNE', recordedText(flow), adviceLead(flow, isWriting));
 
 function adviceBlocks(flow: FlowTuning): Block[] {
   const suggestions = flow.suggestions.filter(

@@ -99,11 +99,6 @@ export function mayGiveWay({ kind }: RecordedStep, rung: RecordedRung, other: Re
   return isWellSeen(other) && (kind !== 'model' || rung.hitRate < 0.5 || modelOf(rung) === modelOf(other));
 }
 
-/** Whether a rung's failures go on to another rung. */
-export function hasFallback({ ladder }: RecordedStep, rung: RecordedRung): boolean {
-  return ladder.includes(rung) && rung !== ladder.at(-1);
-}
-
 /** A change to one rung. The only rung of a step goes by the step's name. */
 export function rungChange(
   definition: ChangeDefinition,

@@ -12,11 +12,10 @@ const SLACK = 0.05;
 
 /** A timeout for each rung of a step, in its present order: those that lose no answer, then fit the line item, then are quick. */
 export function timeoutsFor(step: RecordedStep, lineItemMs: number | null, sample: SampledReplay): Change[] {
-  const last = step.ladder.at(-1);
   const draftAt = (percentile: number): LadderDraft =>
     step.rungs.map((rung) => ({
       rung,
-      timeoutMs: rung.isInLadder && rung !== last ? timeoutFor(rung, percentile) : timeoutFor(rung, 100, HEADROOM.last),
+      timeoutMs: rung.hasFallback ? timeoutFor(rung, percentile) : timeoutFor(rung, 100, HEADROOM.last),
     }));
   const changesOf = (draft: LadderDraft): Change[] =>
     draft.map(({ rung, timeoutMs }) => rungChange(timeout, step, rung, timeoutMs));

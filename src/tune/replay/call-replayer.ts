@@ -26,6 +26,7 @@ export class CallReplayer {
   /** Of the last call replayed. */
   ms = 0;
   costUsd = 0;
+  /** Without those on a rung that has a fallback, which is taken to be free where nothing has a price. */
   attempts = 0;
   isAnswered = false;
   /** When the attempt that answered first gave something. */
@@ -106,7 +107,7 @@ export class CallReplayer {
     this.ms = ms;
     this.firstOutputMs = firstTokenMs;
     this.costUsd = costUsd;
-    this.attempts = 1;
+    this.attempts = Number(!this.plan.step.rungs[rung].hasFallback);
     this.isAnswered = true;
     return true;
   }
@@ -257,7 +258,7 @@ export class CallReplayer {
     const { status } = this.table;
     const reply = this.replies.of(at, this.call, rung, isBiased);
     this.costUsd += reply.costUsd;
-    this.attempts++;
+    this.attempts += Number(!rung.recorded.hasFallback);
     // Whether a rung has the answer depends on the request, so a second attempt finds what the first did.
     const hasReplied = reply.ending === 'answer' || reply.ending === 'miss';
     if (hasReplied && !this.isOwn(at) && this.isOwn(end - 1)) {

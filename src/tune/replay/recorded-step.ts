@@ -19,6 +19,8 @@ export interface RecordedRung extends MeasuredRung {
   /** Its place among the step's rungs, as in the replay table. */
   index: number;
   isInLadder: boolean;
+  /** Whether its failures go on to another rung. */
+  hasFallback: boolean;
   /** The limits that it has today. */
   limits: Limits;
   /** Its answers and misses. */
@@ -88,6 +90,7 @@ export function studyStep(
   const ruled =
     designed?.ladder && rules ? { ...designed, ladder: { ...designed.ladder, rungs: rules.rungs } } : designed;
   const ladder = new Set(ladderOf(measured.rungs));
+  const lastRung = [...ladder].at(-1);
   const rungs = measured.rungs.map((rung, index): RecordedRung => {
     const stated = attemptsNamed(ruled, rung.provider);
     const { replies, streams, rateLimitWaitsMs } = notes[index];
@@ -96,6 +99,7 @@ export function studyStep(
       ...rung,
       index,
       isInLadder: ladder.has(rung),
+      hasFallback: ladder.has(rung) && rung !== lastRung,
       limits,
       retries: limits.retries ?? 0,
       costUsd: rung.costUsd ?? stated?.costUsd ?? null,
@@ -154,7 +158,7 @@ function limitsOf(rung: MeasuredRung, notes: AttemptNotes, stated: Limits, usual
   const isMeasured = rung.backoffMs !== null && stated.backoffFactor === undefined;
   const statedOrUsual = stated.backoffMs === undefined ? usualBackoff : stated;
   const backoff: Limits = isMeasured ? { backoffMs: rung.backoffMs ?? 0 } : statedOrUsual;
-  const { backoffMs, backoffFactor, backoffMaxMs, backoffMinMs, backoffJitterMs = 0 } = backoff;
+  const { backoffMs, backoffFactor, backoffMaxMs, backoffMinMs, backoffJitterMs } = backoff;
   return {
     timeoutMs:
       (isOutlasted || isOnFirstToken ? undefined : seenMs) ??
@@ -167,8 +171,7 @@ function limitsOf(rung: MeasuredRung, notes: AttemptNotes, stated: Limits, usual
     backoffFactor,
     backoffMaxMs,
     backoffMinMs,
-    // The rules count all of a random extra wait, as a worst case must. A usual wait has half of it.
-    backoffJitterMs: backoffJitterMs / 2,
+    backoffJitterMs,
   };
 }
 

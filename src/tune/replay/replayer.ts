@@ -24,6 +24,7 @@ const MOST_REMEMBERED_CALLS = 2_000_000;
 export class Replay {
   /** The change in the cost of all counted runs together. */
   addedUsd = 0;
+  /** Without those on a rung that has a fallback, which is taken to be free where nothing has a price. */
   addedAttempts = 0;
   /** Changes in the number of model and tool calls, and of those with an answer. */
   addedRequests = 0;
@@ -208,7 +209,9 @@ export class Replayer {
     this.isAnswered[call] = Number(now.isAnswered);
     plan.addedUsd += addedUsd;
     plan.addedAnswers += addedAnswers;
-    replay.addedAttempts += now.attempts - (table.firstAttempt[call + 1] - table.firstAttempt[call]);
+    replay.addedAttempts += now.attempts;
+    for (let at = table.firstAttempt[call]; at < table.firstAttempt[call + 1]; at++)
+      replay.addedAttempts -= Number(!plan.step.rungs[table.rung[at]].hasFallback);
     if (plan.step.kind !== 'queue') replay.addedAnswers += addedAnswers;
     if (table.run[call] < table.countedRuns) replay.addedUsd += addedUsd;
   }

@@ -34,6 +34,8 @@ export function refusalOf(flow: RecordedFlow, change: Change): Refusal | null {
     const fix = `Add it to the steps of the flow, like - { ${step.kind}: ${step.name} }.`;
     return { problem: `the design has no step ${quote(step.name)}`, fix };
   }
+  // On a step without a ladder, a limit would cut off the fallbacks too.
+  if (step.ladder.length > 1 && designed.some(({ ladder }) => !ladder)) return missingLadder(step);
   for (const [provider, own] of limits) {
     const origins = originsOf(flow, step, provider);
     if (origins.length === 0) return missingRung(step, provider);
@@ -45,8 +47,7 @@ export function refusalOf(flow: RecordedFlow, change: Change): Refusal | null {
 
 function rearrangingRefusal({ step, order }: StepSettings, designed: readonly Step[]): Refusal | null {
   for (const { ladder } of designed) {
-    if (!ladder)
-      return { problem: `the design gives ${quote(step.name)} no ladder`, fix: 'List its rungs under `ladders`.' };
+    if (!ladder) return missingLadder(step);
     if (!ladder.origin) {
       const fix = "Change `fallbacks` in LiteLLM's configuration, and the model that the agent asks for.";
       return { problem: 'the order of a gateway is also up to its callers', fix };
@@ -55,6 +56,10 @@ function rearrangingRefusal({ step, order }: StepSettings, designed: readonly St
     if (missing !== undefined) return missingRung(step, missing);
   }
   return null;
+}
+
+function missingLadder({ name }: RecordedStep): Refusal {
+  return { problem: `the design gives ${quote(name)} no ladder`, fix: 'List its rungs under `ladders`.' };
 }
 
 function missingRung({ name }: RecordedStep, provider: string): Refusal {
@@ -66,8 +71,16 @@ export class SharedSettings {
   /** By place in a file: the providers of the ledger's steps whose limits stand there. */
   private readonly users = new Map<string, { flow: RecordedFlow; step: RecordedStep; provider: string }[]>();
 
+  /** The places that hold limits of a tool which is not `repeatable`, whether or not the ledger shows it. */
+  private readonly unrepeatable = new Set<string>();
+
   constructor(flows: readonly RecordedFlow[]) {
     for (const flow of flows) {
+      for (const step of stepsOf(flow.whole.flow.steps)) {
+        if (step.kind !== 'tool' || step.repeatable) continue;
+        for (const place of (step.ladder?.rungs ?? [step]).flatMap(({ origin }) => origin?.places ?? []))
+          this.unrepeatable.add(JSON.stringify(place));
+      }
       for (const step of flow.steps.values()) {
         for (const { provider } of step.designed ? step.rungs : []) {
           for (const place of placesOf(flow, step, provider)) {
@@ -76,6 +89,16 @@ export class SharedSettings {
         }
       }
     }
+  }
+
+  /** Whether these changes, once written, would repeat a tool that is not `repeatable`. */
+  repeatsTool(flow: RecordedFlow, changes: readonly Change[]): boolean {
+    return settingsOf(flow, changes).some(({ step, limits }) =>
+      [...limits].some(
+        ([provider, { hedgeMs, retries }]) =>
+          Boolean(hedgeMs || retries) && placesOf(flow, step, provider).some((place) => this.unrepeatable.has(place)),
+      ),
+    );
   }
 
   /** What else changes, in this flow or another, once these changes are written. */

@@ -23,7 +23,9 @@ export class Writable {
     return {
       mayRepeatTools: false,
       allows: (changes) =>
-        changes.every((change) => refusalOf(flow, change) === null) && this.sparesOthers(flow, changes),
+        changes.every((change) => refusalOf(flow, change) === null) &&
+        !this.shared.repeatsTool(flow, changes) &&
+        this.sparesOthers(flow, changes),
       widen: (changes) => withOthers(changes, this.impliedIn(flow, flow, changes)),
     };
   }

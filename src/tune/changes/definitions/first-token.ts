@@ -1,5 +1,5 @@
 import { DURATION } from '../arguments.js';
-import { hasFallback, MOST_RUNGS_SEARCHED, rungChange, silencesToTry } from '../candidates.js';
+import { MOST_RUNGS_SEARCHED, rungChange, silencesToTry } from '../candidates.js';
 import type { ChangeDefinition } from '../change.js';
 
 export const firstToken: ChangeDefinition = {
@@ -17,7 +17,7 @@ export const firstToken: ChangeDefinition = {
   propose: (step) =>
     step.rungs
       .slice(0, MOST_RUNGS_SEARCHED)
-      .filter((rung) => rung.isStreaming && (rung.retries > 0 || hasFallback(step, rung)))
+      .filter((rung) => rung.isStreaming && (rung.retries > 0 || rung.hasFallback))
       .map((rung) => ({ choices: silencesToTry(rung).map((ms) => [rungChange(firstToken, step, rung, ms)]) })),
   write: (editor, { provider, amount }) => editor.set(provider, 'firstTokenTimeoutMs', amount),
 };

@@ -1,5 +1,5 @@
 import { DURATION } from '../arguments.js';
-import { hasFallback, MOST_RUNGS_SEARCHED, rungChange, showsStalls, silencesToTry } from '../candidates.js';
+import { MOST_RUNGS_SEARCHED, rungChange, showsStalls, silencesToTry } from '../candidates.js';
 import type { ChangeDefinition } from '../change.js';
 
 export const hedge: ChangeDefinition = {
@@ -17,7 +17,7 @@ export const hedge: ChangeDefinition = {
   propose: (step) =>
     step.rungs
       .slice(0, MOST_RUNGS_SEARCHED)
-      .filter((rung) => !hasFallback(step, rung))
+      .filter((rung) => !rung.hasFallback)
       .map((rung) => ({
         choices: silencesToTry(rung)
           .filter((ms) => showsStalls(step, rung, rung.silences().allMs, ms))

@@ -4,7 +4,6 @@ import { MOST_RETRIES } from '../../../design/limits.js';
 import type { RecordedRung, RecordedStep } from '../../replay/recorded-step.js';
 import { COUNT } from '../arguments.js';
 import {
-  hasFallback,
   MOST_RUNGS_SEARCHED,
   retriesFor,
   rungChange,
@@ -34,7 +33,7 @@ export const retry: ChangeDefinition = {
 
 /** A rung with a fallback does better to hand over at once. One without needs retries for its failures and its stalls. */
 function proposalsFor(step: RecordedStep, rung: RecordedRung): Proposal[] {
-  if (hasFallback(step, rung)) return rung.retries > 0 ? [{ choices: [[rungChange(retry, step, rung, 0)]] }] : [];
+  if (rung.hasFallback) return rung.retries > 0 ? [{ choices: [[rungChange(retry, step, rung, 0)]] }] : [];
   const failures = rung.attempts - rung.replies;
   const withLimit = (limit: ChangeDefinition, limitsMs: number[], timesMs: Float64Array): Proposal => ({
     choices: limitsMs

@@ -1,14 +1,6 @@
 import type { RecordedRung } from '../../replay/recorded-step.js';
 import { DURATION } from '../arguments.js';
-import {
-  FEWEST_ANSWERS,
-  HEADROOM,
-  hasFallback,
-  MOST_RUNGS_SEARCHED,
-  rungChange,
-  timeoutFor,
-  timeoutsToTry,
-} from '../candidates.js';
+import { FEWEST_ANSWERS, HEADROOM, MOST_RUNGS_SEARCHED, rungChange, timeoutFor, timeoutsToTry } from '../candidates.js';
 import type { ChangeDefinition } from '../change.js';
 
 export const timeout: ChangeDefinition = {
@@ -24,7 +16,7 @@ export const timeout: ChangeDefinition = {
   },
   propose: (step) =>
     step.rungs.slice(0, MOST_RUNGS_SEARCHED).map((rung) => {
-      const timeoutsMs = rung.retries > 0 || hasFallback(step, rung) ? timeoutsToTry(rung) : harmlessTimeouts(rung);
+      const timeoutsMs = rung.retries > 0 || rung.hasFallback ? timeoutsToTry(rung) : harmlessTimeouts(rung);
       return { choices: timeoutsMs.map((ms) => [rungChange(timeout, step, rung, ms)]) };
     }),
   write: (editor, { provider, amount }) => editor.set(provider, 'timeoutMs', amount),
