@@ -151,7 +151,8 @@ export class LiveCall implements AttemptOwner {
     else {
       const attempt = new LiveAttempt(this, rung, this.newRow(rung, isHedge, nowMs), nowMs);
       this.running.push(attempt);
-      attempt.start(typeof this.work === 'function' ? this.work : this.work[rung.provider]);
+      const { work } = this;
+      attempt.start(typeof work === 'function' ? work : (given) => work[rung.provider](given));
     }
   }
 

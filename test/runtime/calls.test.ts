@@ -25,6 +25,19 @@ describe('a call', () => {
     expect(signal.reason).toBeInstanceOf(TimeoutError);
   });
 
+  test("calls a rung's function as a method of its object", async () => {
+    class Providers {
+      page = 'a';
+      free() {
+        return this.page;
+      }
+      paid() {
+        return 'b';
+      }
+    }
+    expect((await play(ladder({}), search(new Providers()))).value).toBe('a');
+  });
+
   test('retries errors after a growing wait, and does not retry a miss', async () => {
     const thrower = () => {
       throw new Error('down');
