@@ -78,9 +78,8 @@ export class Receiver {
     const [, signal] = /\/v1\w*\/(traces|metrics|logs|profiles)\/?(\?|$)/.exec(request.url ?? '') ?? [];
     try {
       if (signal !== 'traces') this.strays.add(signal ? 'other-signals' : 'other-path');
-      if (!signal) throw new RefusedExport(404, 'spans go to /v1/traces');
-      if (request.method !== 'POST') throw new RefusedExport(405, 'an export is sent with POST');
-      if (signal === 'traces') await this.receive(request, type);
+      if (request.method !== 'POST') throw new RefusedExport(signal ? 405 : 404, 'an export is sent with POST');
+      if (!signal || signal === 'traces') await this.receive(request, type, signal !== undefined);
       response.writeHead(200, { 'content-type': type ?? JSON_TYPE }).end(type === PROTOBUF ? '' : '{}');
     } catch (error) {
       const { status, message } =
@@ -94,12 +93,17 @@ export class Receiver {
     }
   }
 
-  private async receive(request: IncomingMessage, type: string | undefined): Promise<void> {
+  private async receive(request: IncomingMessage, type: string | undefined, isAtItsPath: boolean): Promise<void> {
     const blocks: Buffer[] = [];
     let spans: DialectRow[];
     try {
       await readBody(request, blocks);
-      spans = Array.from(otlp.rows?.(this.decode(Buffer.concat(blocks), type)) ?? []);
+      // A body for another path is read only to count the spans that are lost with it.
+      if (!isAtItsPath) throw new RefusedExport(404, 'spans go to /v1/traces');
+      const body = Buffer.concat(blocks);
+      spans = Array.from(otlp.rows?.(this.decode(body, type)) ?? []);
+      if (spans.length === 0 && spansIn(body) > 0)
+        throw new RefusedExport(400, 'its spans are not laid out as in OTLP');
     } catch (error) {
       const refusal =
         error instanceof RefusedExport ? error : new RefusedExport(400, 'its body is damaged, cut short or not OTLP');
@@ -158,5 +162,5 @@ function readBody(request: IncomingMessage, blocks: Buffer[]): Promise<void> {
 
 /** How many spans a body that could not be decoded shows, in either encoding. */
 function spansIn(body: Buffer): number {
-  return countSpans(body) || (body.toString('latin1').match(/"startTimeUnixNano"/g)?.length ?? 0);
+  return countSpans(body) || (body.toString('latin1').match(/"start_?time_?unix_?nano"/gi)?.length ?? 0);
 }

@@ -13,6 +13,8 @@ const QUIET_MS = 500;
 const QUIET_WHILE_BUSY_MS = 5000;
 const LONGEST_WAIT_MS = 30_000;
 const [FIRST_PROGRESS_MS, RAREST_PROGRESS_MS] = [2000, 30_000];
+const LEFT_RUNNING =
+  'Ending the processes that the command left running. If one is the agent, its later runs are missing: make the command wait for it.';
 
 interface RecordingOptions {
   /** A file that does not exist yet. Without it a name is chosen. */
@@ -78,6 +80,7 @@ async function runAndReceive(
     command = await RunningCommand.start(words, recordingEnvironment(process.env, receiver.url, resolve(ledger.path)));
     failure = await command.failure;
     await waitForLastExport(receiver, command);
+    if (command.isAlive && !command.wasSignalled) onNotice(LEFT_RUNNING);
   } finally {
     await command?.stop();
     await receiver.close();

@@ -5,6 +5,9 @@ import { askedAttributes } from '../ledger/formats/dialects/asked-attributes.js'
 import { type DialectRow, textOf } from '../ledger/formats/dialects/dialect.js';
 import { withoutFreeText } from '../ledger/table/free-text.js';
 
+/** The fields that an agent fills with text of its own, which may hold a prompt or a key. */
+const NAME_FIELDS = ['step', 'scope', 'flow', 'provider', 'model', 'deployment', 'finish_reason'] as const;
+
 /** A new ledger that spans are added to as plain rows. The runtime may add rows too, so each write appends whole lines. */
 export class RecordingFile {
   spans = 0;
@@ -52,10 +55,10 @@ export class RecordingFile {
   }
 
   private lineOf({ fields, attributes }: DialectRow): string {
+    const names = NAME_FIELDS.map((field) => [field, withoutFreeText(textOf(fields[field]))]);
     const entries = Object.entries({
       ...fields,
-      step: withoutFreeText(textOf(fields.step)),
-      scope: withoutFreeText(textOf(fields.scope)),
+      ...Object.fromEntries(names),
       ...askedAttributes(attributes, this.attributes),
     });
     const stated = entries.filter(([key, value]) => (value ?? '') !== '' && (value !== false || !(key in fields)));

@@ -101,9 +101,23 @@ test('bad requests get an error, metrics and logs get thanks, and the recording 
   expect([run.status, runsOf(run).count]).toEqual([0, 1]);
 });
 
-test('the spans of a refused export are counted as lost', () => {
-  const run = record(`await post(traces[0]); await post(traces[1].slice(0, -10));`);
-  expect(JSON.parse(run.stdout).input.skipped).toEqual({ invalid: 5 });
+test.each([
+  ['is cut short', 'traces[1].slice(0, -10)'],
+  ['goes to another path', `traces[1], {}, '/'`],
+  ['has its spans under other keys', `traces[1].replace('resourceSpans', 'data')`],
+])('the spans of an export that %s are counted as lost', (_, request) => {
+  const run = record(`await post(traces[0]); await post(${request});`);
+  expect([JSON.parse(run.stdout).input.skipped, run.stderr.includes('Refused')]).toEqual([{ invalid: 5 }, true]);
+});
+
+test('no name brings the login or query of an address into the ledger', () => {
+  const address = 'https://user:must-not-be-kept@example.com/m?key=must-not-be-kept';
+  const attributes = chat(address, { 'gen_ai.provider.name': address, 'budget.flow': address });
+  const run = record(
+    `await post(${JSON.stringify(JSON.stringify(otlp({ name: 'chat', from: 0, to: 5, attributes })))});`,
+  );
+  expect(JSON.parse(ledgerOf(run)).model).toBe('https://example.com/m');
+  expect(ledgerOf(run)).not.toContain('must-not-be-kept');
 });
 
 test('an export that is nested without end is refused like any other bad body', () => {
@@ -174,6 +188,7 @@ test('it waits for a process that the command left behind to export, and then en
       fs.writeFileSync('pid', String(child.pid)); child.unref();
     }`);
   expect([runsOf(run).count, isRunning(readFileSync(join(run.cwd, 'pid'), 'utf8'))]).toEqual([3, false]);
+  expect(run.stderr).toContain('left running');
 });
 
 test.each(['SIGINT', 'SIGTERM'])('%s is passed on, and the spans that it flushes are kept', async (signal) => {
