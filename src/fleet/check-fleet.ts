@@ -24,11 +24,12 @@ export function checkFleet(measured: Measured[], request: FleetRequest): FleetCh
   const flows = new Map(request.designed.map((flow) => [flow.name, request.adjust(flow)]));
   for (const { metric, flow } of judged)
     if (flow && metric.role === judged[0].metric.role && metric.count > 0) flows.set(flow.name, flow);
+  const runTitles = new Set(judged.flatMap(({ metric }) => (metric.role === 'run' ? metricTitle(metric) : [])));
   if (flows.size === 0) flows.set(ALL_RUNS, request.adjust(bareFlow(ALL_RUNS)));
   return [...new Set([...flows.keys(), ...byFlow.keys()])].map((name) => {
     const own = byFlow.get(name) ?? [];
     const flow = flows.get(name) ?? request.adjust(bareFlow(name));
-    const checks = own.flatMap((one) => checkMetric(flow, one, judged));
+    const checks = own.flatMap((one) => checkMetric(flow, one, one.metric.role === 'run' && runTitles.size > 1));
     if (!flows.has(name)) return { flow, checks, needsPromise: false };
     const others = [...uncheckedPromises(flow, checks, judged, request), ...checkLineItems(flow, measured, request)];
     return {
@@ -48,11 +49,10 @@ const figuresOf = (held: BucketPromise | null): Pick<Check, 'measured' | 'verdic
 function checkMetric(
   flow: Flow,
   { metric, series, failures: untimed, lateCancels }: Measured,
-  judged: Measured[],
+  isOneOfSeveral: boolean,
 ): Check[] {
   const name = metricTitle(metric);
   const { role, promise, slo, drift, groups } = metric;
-  const isOneOfSeveral = judged.some((other) => other.metric.role === role && metricTitle(other.metric) !== name);
   const bucket = promise?.doubt === 'coarse-buckets' ? bucketOf(merge(series).buckets, promise.limitMs) : undefined;
   const timed: Check = {
     ...openCheck(flow, role === 'run' ? 'latency' : 'ttft', 'histograms'),

@@ -4,6 +4,7 @@ import { roundMs } from '../core/duration.js';
 import { groupBy } from '../core/lists.js';
 import type { BoundsMs, BucketFigures, BucketPromise } from '../core/reports/fleet.js';
 import type { UnmeasuredCounts } from '../core/unmeasured.js';
+import { withoutFreeText } from '../ledger/table/free-text.js';
 import { type Buckets, bucketAt, bucketQuantile } from '../stats/buckets.js';
 import { type Merged, mergeHistograms } from '../stats/merge-buckets.js';
 import { AGENT_LABEL, LABELS } from './conventions.js';
@@ -35,7 +36,7 @@ export function figuresOf({ count, buckets }: Merged): BucketFigures {
 
 /** The overflow series has lost its name, and is no agent of its own. */
 export const agentOf = ({ labels }: Series): string | null =>
-  labels.has(LABELS.overflow) ? null : (labels.get(AGENT_LABEL) ?? '');
+  labels.has(LABELS.overflow) ? null : withoutFreeText(labels.get(AGENT_LABEL) ?? '');
 
 /** All the series, and where they differ in their agent, those of each: many fast inner runs would hide a slow outer one. */
 export function wholeAndAgents(series: readonly Series[]): { agent: string | null; series: readonly Series[] }[] {

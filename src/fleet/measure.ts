@@ -40,35 +40,48 @@ export interface Measured {
 
 /** The flow that a series belongs to. Those that name none go to the design's lone flow, or to its flow for them. */
 export function flowNameOf({ labels }: Series, { designed, flowLabel }: FleetRequest): string {
-  return (
-    labels.get(flowLabel) ?? designed.find(({ name }) => designed.length === 1 || name === NO_FLOW)?.name ?? ALL_RUNS
-  );
+  const label = labels.get(flowLabel);
+  if (label === undefined)
+    return designed.find(({ name }) => designed.length === 1 || name === NO_FLOW)?.name ?? ALL_RUNS;
+  const shown = withoutFreeText(label);
+  return shown === label || designed.some(({ name }) => name === label) ? label : shown;
 }
 
 export const stepOf = ({ labels }: Series): string | undefined => labels.get(LABELS.tool) ?? labels.get(LABELS.step);
 
 /** A metric that is judged is measured flow by flow, the design's first; any other as a whole. */
 export function measureMetric(chosen: Chosen, request: FleetRequest): Measured[] {
-  if (!chosen.isJudged) return [measure(chosen, null, request)];
-  const { designed } = request;
-  const unmeasured = chosen.family.unmeasured?.(request.adjust(bareFlow(ALL_RUNS)).windowMs) ?? [];
-  const present = new Set(
-    [...chosen.family.series, ...unmeasured].filter(chosen.takes).map((series) => flowNameOf(series, request)),
-  );
-  const others = [...present].filter((name) => !designed.some((flow) => flow.name === name)).sort(byText);
-  return [...designed.filter(({ name }) => present.has(name)), ...others.map(bareFlow)].map((flow) =>
-    measure(chosen, request.adjust(flow), request),
+  const { family, takes } = chosen;
+  if (!chosen.isJudged) return [measure(chosen, null, request, (series) => series.filter(takes))];
+  // Each list of series is sorted into flows once, however many flows ask for their part of it.
+  const sorted = new WeakMap<readonly Series[], Map<string, Series[]>>();
+  const byFlow = (series: readonly Series[]): Map<string, Series[]> => {
+    const groups = sorted.get(series) ?? groupBy(series.filter(takes), (one) => flowNameOf(one, request));
+    sorted.set(series, groups);
+    return groups;
+  };
+  const unmeasured = family.unmeasured?.(request.adjust(bareFlow(ALL_RUNS)).windowMs) ?? [];
+  const present = new Set([...byFlow(family.series).keys(), ...byFlow(unmeasured).keys()]);
+  const designed = request.designed.filter(({ name }) => present.has(name));
+  for (const { name } of designed) present.delete(name);
+  return [...designed, ...[...present].sort(byText).map(bareFlow)].map((flow) =>
+    measure(chosen, request.adjust(flow), request, (series) => byFlow(series).get(flow.name) ?? []),
   );
 }
 
-function measure({ family, role, operation, takes }: Chosen, flow: Flow | null, request: FleetRequest): Measured {
+/** `ownOf` picks the series of this metric and flow from a list. */
+function measure(
+  { family, role, operation, takes }: Chosen,
+  flow: Flow | null,
+  request: FleetRequest,
+  ownOf: (series: readonly Series[]) => Series[],
+): Measured {
   const matchesCancelled = request.cancelled && predicateOf(request.cancelled);
   const isStopped = ({ labels }: Series): boolean => matchesCancelled?.(labels) ?? false;
-  const isOwn = (series: Series): boolean => takes(series) && (!flow || flowNameOf(series, request) === flow.name);
-  const counts = (series: Series): boolean => isOwn(series) && !isStopped(series);
+  const counts = (series: Series): boolean => !isStopped(series);
   const limitMs = (role === 'run' ? flow?.budgetMs : flow?.ttftMs) ?? null;
   const { percentile } = flow ?? request.adjust(bareFlow(ALL_RUNS));
-  const own = ((flow && family.history?.whole.get(flow.windowMs)) ?? family.series).filter(isOwn);
+  const own = ownOf((flow && family.history?.whole.get(flow.windowMs)) ?? family.series);
   const ended = own.filter(counts);
   const { cancelled, counted } = sortOutCancels(
     own.filter(isStopped),
@@ -79,7 +92,7 @@ function measure({ family, role, operation, takes }: Chosen, flow: Flow | null, 
   );
   const series = [...ended, ...counted];
   const merged = merge(series);
-  const outside = ((flow && family.unmeasured?.(flow.windowMs)) ?? []).filter(counts);
+  const outside = ownOf((flow && family.unmeasured?.(flow.windowMs)) ?? []).filter(counts);
   const failures = role === 'run' ? outside.filter(hasFailed) : [];
   const unmeasured = unmeasuredOf(outside, role);
   if (limitMs !== null && !own.some(({ labels }) => labels.has(LABELS.overflow))) {
@@ -91,7 +104,8 @@ function measure({ family, role, operation, takes }: Chosen, flow: Flow | null, 
   const promise = family.summaries > 0 ? withUnseenReplicas(held) : held;
   // The error budget is that of the agent that decides, since agents are never pooled.
   const decides = (one: Series): boolean => (promise?.agent ?? null) === null || agentOf(one) === promise?.agent;
-  const watched = (one: Series): boolean => counts(one) && decides(one);
+  const watched = (one: Series): boolean =>
+    takes(one) && flowNameOf(one, request) === flow?.name && counts(one) && decides(one);
   const metric: FleetMetric = {
     name: family.name,
     operation,

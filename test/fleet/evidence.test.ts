@@ -132,3 +132,29 @@ test('unmeasured runs survive an export', () => {
   expect(fleet(silent, '--ttft 1s').ids).toContain('unmeasured-runs');
   expect(fleet(silent, '--budget 5s').status).toBe(0);
 });
+
+test('a replica that gives a count and no buckets, or a blank page, buys no pass', () => {
+  const beside = (text) =>
+    budget('fleet a.prom b.prom --budget 12.8s', { files: { 'a.prom': scrape({ 1: 1000 }), 'b.prom': text } });
+  expect(beside(totals(9000, 500))).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining('summary-not-mergeable'),
+  });
+  expect([beside('\n').status, beside(totals(0, 0)).status]).toEqual([2, 0]);
+});
+
+test("the name of a flow or agent loses its address's query", () => {
+  const named = (label) => scrape({ 20: 100 }, { labels: `${label}="https://example.com/ask?key=hidden"` });
+  const { stdout, report } = fleet(scrape({ 1: 100 }) + named('flow') + named('gen_ai_agent_name'));
+  expect(report.metrics.map(({ flow, count }) => [flow, count])).toEqual([
+    ['all', 200],
+    ['https://example.com/ask', 100],
+  ]);
+  expect(stdout).not.toContain('hidden');
+});
+
+test('an exported name holds no character that a terminal obeys', () => {
+  const files = { 'l.jsonl': jsonl([{ ...call('a', 's', 5), flow: 'a\u001b[2Jb\rc' }]) };
+  const { stdout } = budget('export histograms l.jsonl', { files });
+  expect(stdout).toContain(String.raw`flow="a\\u001b[2Jb\\u000dc"`);
+});

@@ -1,5 +1,5 @@
 import { SECOND_MS } from '../../core/duration.js';
-import { tidy } from '../../core/format.js';
+import { tidy, unicodeEscape } from '../../core/format.js';
 import { bucketValues, countOf } from '../../stats/buckets.js';
 import { type Convention, prometheusName } from '../conventions.js';
 
@@ -9,7 +9,12 @@ export interface Observed {
   valuesMs: Float64Array;
 }
 
-const escaped = (text: string): string => text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n');
+/** The format has no escape for the other control characters, which a terminal would obey, so they are spelt out. */
+const escaped = (text: string): string =>
+  text
+    .replace(/(?![\n\t])\p{Cc}/gu, unicodeEscape)
+    .replace(/[\\"]/g, '\\$&')
+    .replaceAll('\n', '\\n');
 
 const pairsOf = (labels: Observed['labels']): string[] =>
   Object.entries(labels).flatMap(([label, value]) => (value ? [`${label}="${escaped(value)}"`] : []));

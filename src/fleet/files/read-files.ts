@@ -23,7 +23,7 @@ export async function readHistogramFiles(patterns: readonly string[], selection:
   for (const file of files) {
     const { head, blocks } = await peek(openBytes(file), 256);
     const isJson = JSON_START.test(head.toString('utf8', 0, 256));
-    if (head.length === 0) {
+    if (head.length < 256 && head.toString().trim() === '') {
       const fix = 'Take the scrape again, or leave the file out if that replica is gone.';
       throw new InputError('is empty, so the runs of a replica are unknown', fix, { file: displayName(file) });
     }

@@ -125,7 +125,8 @@ class ScrapeReader {
 
   private hand(name: string, series: ScrapedSeries, scrape: string): void {
     const { labels, line, created, isSummary, points } = series;
-    if (isSummary && points.size === 0) this.snapshots.addSummary(name);
+    // A count without buckets is a summary in all but name: its runs are in no histogram.
+    if (points.size === 0 && (isSummary || [...series.count.values()].some(Boolean))) this.snapshots.addSummary(name);
     // A federated page holds many processes.
     const process = `${scrape}\0${labels.get('job')}\0${labels.get('instance')}`;
     for (const [time, totals] of points) {
