@@ -24,6 +24,9 @@ type Guard = (value: unknown, name: string) => void;
 type Guards<Options> = Record<keyof Options, Guard>;
 
 const isText = (value: unknown): boolean => typeof value === 'string';
+const isPath = (value: unknown): boolean => typeof value === 'string' && /^[^\0]+$/.test(value);
+/** A promise or a `Map` has no keys of its own, and would pass for an object that asks for nothing. */
+const isPlain = (value: unknown): boolean => /^\[object (Object|Module)\]$/.test(Object.prototype.toString.call(value));
 const isRecords = (value: unknown): boolean =>
   isObject(value) &&
   !isText(value.records) &&
@@ -43,7 +46,7 @@ export const oneOf =
       throw new InputError(`${name} cannot be ${quote(String(value))}`, `It is one of ${listed(names)}.`);
   };
 
-const object = guard('an object', isObject);
+const object = guard('an object', isPlain);
 
 const optionsOf =
   <Options>(guards: Guards<Options>): Guard =>
@@ -65,15 +68,15 @@ const time = guard('a number of milliseconds', (value) => Number.isFinite(value)
 const text = guard('a string', isText);
 const flag = guard('true or false', (value) => typeof value === 'boolean');
 const texts = guard('a list of strings', (value) => Array.isArray(value) && value.every(isText));
-const design = guard('a path, an object or false', (value) => value === false || isText(value) || isObject(value));
+const design = guard('a path, an object or false', (value) => value === false || isPath(value) || isPlain(value));
 
-export const paths: Guard = guard('a path, or a list of paths', (value) => [value].flat().every(isText));
+export const paths: Guard = guard('a path, or a list of paths', (value) => [value].flat().every(isPath));
 export const ledgers: Guard = guard('a path, { records: rows } for rows in memory, or a list of those', (value) =>
-  [value].flat().every((source) => isText(source) || isRecords(source)),
+  [value].flat().every((source) => isPath(source) || isRecords(source)),
 );
 export const report: Guard = guard(
   'what a command gives, once it has been awaited',
-  (value) => isObject(value) && isText(value.command) && Array.isArray(value.findings),
+  (value) => isObject(value) && isText(value.command) && [value.checks, value.findings].every(Array.isArray),
 );
 
 const PROMISES = { budgetMs: time, percentile: number, ttftMs: time };
@@ -155,7 +158,11 @@ const OPTIONS = {
   }),
   exportRules: optionsOf<ExportRulesOptions>({ ...PROMISES, ...SELECTION, design }),
   exportHistograms: optionsOf<ExportHistogramsOptions>({ ...PROMISES, ...READING, ...PERIOD, design, flowLabel: text }),
-  render: optionsOf<RenderOptions>({ color: flag, columns: number, failOn: FAIL_ON }),
+  render: optionsOf<RenderOptions>({
+    color: flag,
+    columns: guard('a whole number', Number.isSafeInteger),
+    failOn: FAIL_ON,
+  }),
   assertPasses: optionsOf<AssertOptions>({ failOn: FAIL_ON }),
 } satisfies Record<string, Guard>;
 

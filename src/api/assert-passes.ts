@@ -12,6 +12,13 @@ export function assertPasses(report: Report, { failOn = 'error' }: AssertOptions
   const asGate = (finding: Finding): Finding =>
     finding.id === 'no-budget' ? { ...finding, severity: 'error' } : finding;
   const findings = report.findings.map(asGate);
-  if (!findings.some((finding) => failsGate(finding, failOn))) return;
-  throw new AssertionError({ message: renderText(pageOf({ ...report, findings }), { color: false, columns: 100 }) });
+  if (findings.some((finding) => failsGate(finding, failOn)))
+    throw new AssertionError({ message: renderText(pageOf({ ...report, findings }), { color: false, columns: 100 }) });
+  // These two need no budget, so they have no finding for the lack of one.
+  const isUnchecked =
+    ['show', 'tune'].includes(report.command) && report.checks.every(({ promise }) => promise === 'failures');
+  if (isUnchecked && failOn !== 'never')
+    throw new AssertionError({
+      message: `This report of ${report.command} checked no promise. Use analyze, with a budget.`,
+    });
 }

@@ -10,6 +10,7 @@ import {
   init,
   plan,
   render,
+  show,
   tune,
 } from '../../src/index.js';
 import { fixture, folderWith } from '../support/cli.js';
@@ -55,6 +56,12 @@ test('assertPasses throws the text of a report that fails, or that checked nothi
   expect(() => assertPasses(unchecked)).toThrow('no-budget');
 });
 
+test('assertPasses takes no report of show or tune that checked no promise for a pass', async () => {
+  for (const report of [await show(records, { budgetMs: 90 }), await tune(records)])
+    expect(() => assertPasses(report)).toThrow('checked no promise');
+  assertPasses(await tune(records, { budgetMs: 1000 }));
+});
+
 test('assertPasses fails on a warning only when asked to', async () => {
   const report = await analyze({ records: rows.slice(0, 10) }, { budgetMs: 1000 });
   assertPasses(report);
@@ -76,6 +83,11 @@ test.each([
   ['an unknown status', () => analyze(records, { status: { partial: 'fine' } }), '"fine"'],
   ['one change without a list', () => tune(records, { changes: 'skip a/b' }), 'a list of strings'],
   ['an address for a server', () => fleet([], { prometheus: 'localhost' }), 'prometheus must be an object'],
+  ['a design that was not awaited', () => analyze(records, { design: Promise.resolve({}) }), 'design must be'],
+  ['options in a Map', () => analyze(records, new Map([['budgetMs', 1]])), 'must be an object'],
+  ['an empty path', () => analyze(''), 'must be a path'],
+  ['a path that no file can have', () => fleet('a\0b'), 'must be a path'],
+  ['half a column', async () => render(await analyze(records), 'text', { columns: 80.5 }), 'a whole number'],
   ['an unknown format', async () => render(await analyze(records), 'pdf'), 'markdown'],
   ['a report that was not awaited', async () => assertPasses(Promise.resolve()), 'awaited'],
 ])('%s is an InputError', async (_, attempt, words) => {
