@@ -95,7 +95,10 @@ function flowNode(flow: Flow, ladderNames: Map<Ladder, string>, hasExamples: boo
     budget: value(exact(budgetMs), 'your promise for a whole run'),
     percentile: value(percentile, percentile === DEFAULT_PERCENTILE ? '19 runs in 20 must keep it' : undefined),
     ttft: exact(ttftMs),
-    overhead: value(measured(overheadMs), 'the mean time of a run between its calls'),
+    overhead: value(
+      measured(overheadMs),
+      'the mean time between the calls of a run; only `plan --ledger` sees its tail',
+    ),
     steps: hasExamples ? exampleSteps() : listed,
   };
   return noted(nodeOf(keys), unset.join('\n '));

@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { budget, folderWith } from '../support/cli.js';
+import { jsonl } from '../support/ledgers.js';
 import { free, paid, sequence, tuneReport } from './support.js';
 
 const runs = (rowsOf) => Array.from({ length: 200 }, (_, i) => sequence(i, ...rowsOf(i))).flat();
@@ -25,6 +27,12 @@ describe('a line item fixed by hand', () => {
     const report = await tuneReport(rows, { ...options, changes: [change] });
     expect(report.checks.find(({ promise }) => promise === 'line-item').measured).toBe(p95Ms);
     expect(idsOf(report)).toEqual(ids);
+  });
+
+  it('opens the report, although the budget is kept', async () => {
+    const cwd = folderWith({ 'l.jsonl': jsonl(rows), 'budget.yaml': options.design });
+    const { stdout, status } = budget(['tune', 'l.jsonl'], { cwd });
+    expect([status, stdout]).toEqual([1, expect.stringMatching(/^AT FAULT.*\n\nFault +search: Its p95 is 3.2s/)]);
   });
 
   it('gets no pass where its step was never measured', async () => {

@@ -169,7 +169,7 @@ export function adviceLead(flow: FlowTuning, isWriting: boolean): Block {
   const isPromised = before.verdict !== null || before.ttftVerdict !== null;
   const subject = isWriting ? 'No change that --write may make' : 'No change of configuration';
   const further = furtherText(flow, subject);
-  const withoutAdvice = isPromised && !isMissed(before) ? 'None is needed.' : `${subject} helps.`;
+  const withoutAdvice = isPromised && !isMissed(before) ? 'None is needed for the promise.' : `${subject} helps.`;
   const [cause] = flow.why?.causes ?? [];
   const isBeyondReplay = !flow.smallestSet && cause !== undefined && BEYOND_REPLAY.includes(cause.kind);
   const gains = advised !== null && mainChanges(advised).length > 0;

@@ -55,7 +55,14 @@ export function tunePage({ flows, findings, design, input, written }: TuneReport
 /** A passing label must not stand above a gate that fails for another reason. */
 function qualified(block: VerdictBlock, errors: readonly Finding[]): VerdictBlock {
   if (block.tone === 'bad' || errors.length === 0) return block;
-  return { ...block, label: errors.map(({ id }) => FAILING_LABELS[id]).find(Boolean) ?? 'AT FAULT', tone: 'bad' };
+  const label = errors.map(({ id }) => FAILING_LABELS[id]).find(Boolean);
+  const fault = label ? undefined : errors.find(({ step }) => step !== undefined);
+  if (!fault) return { ...block, label: label ?? block.label, tone: 'bad' };
+  const told = facts([
+    ['Fault', `${fault.step}: ${fault.message}`],
+    ['Fix', fault.fix],
+  ]);
+  return { ...block, label: 'AT FAULT', tone: 'bad', lead: [told, ...(block.lead ?? [])] };
 }
 
 function verdictBlock(
