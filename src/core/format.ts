@@ -49,6 +49,12 @@ export function formatUsd(usd: number | null): string {
   return `$${usd === 0 || Math.abs(usd) >= 1 ? usd.toFixed(2) : toDigits(usd, 3)}`;
 }
 
+/** A cost and its limit, with more digits where rounding would make them look equal. */
+export function usdAndLimit(usd: number | null, limitUsd: number | null): string[] {
+  const looksEqual = usd !== limitUsd && formatUsd(usd) === formatUsd(limitUsd);
+  return [usd, limitUsd].map((one) => (looksEqual ? `$${toDigits(Number(one), 7)}` : formatUsd(one)));
+}
+
 /** A count with thousands commas, whatever the locale. */
 export function formatCount(count: number): string {
   return String(count).replace(/\B(?<!\.\d*)(?=(\d{3})+(?!\d))/g, ',');

@@ -132,3 +132,24 @@ test('the HTML stays under 1 MB with hundreds of flows and findings', () => {
   expect(Buffer.byteLength(stdout)).toBeLessThan(1e6);
   expect(stdout).toContain('left out for size');
 });
+
+test('a narrow miss of a cost, or of a budget in a fleet, shows in its two figures', () => {
+  const bucket = (le, total) => `gen_ai_invoke_agent_duration_seconds_bucket{le="${le}"} ${total}\n`;
+  const files = {
+    'l.jsonl': jsonl(times(100, (i) => call(`r${i}`, 's', 5, { cost_usd: 0.010004 }))),
+    'd.yaml': 'flows: { a: { budget: 1s, cost: 0.01 } }',
+    'b.prom': bucket(1.997, 90) + bucket(1.999, 100) + bucket('+Inf', 100),
+  };
+  expect(budget('analyze l.jsonl --design d.yaml', { files }).stdout).toMatch(
+    /\$0\.010004 on average against a promise of \$0\.01\./,
+  );
+  // The 95th of 100 runs lies halfway through the last ten.
+  expect(budget('fleet b.prom --budget 1997ms', { files }).stdout).toMatch(/p95 is 1998ms .* against 1997ms/);
+});
+
+test('a histogram with 150,000 buckets still gives a page', () => {
+  const les = [...times(150_000, (i) => i + 1), '+Inf'];
+  const text = les.map((le, i) => `gen_ai_invoke_agent_duration_seconds_bucket{le="${le}"} ${i + 1}\n`).join('');
+  const { status, stdout } = budget('fleet a.prom --budget 1s --format html', { files: { 'a.prom': text } });
+  expect([status, stdout.includes('150,000 of 150,001 runs')]).toEqual([1, true]);
+});

@@ -29,6 +29,8 @@ const ROUND_TIMES_MS = [
   1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 60_000, 180_000, 600_000, 1_800_000, 7_200_000, 86_400_000,
 ];
 const MOST_TICKS = 7;
+/** A chart of more would not fit in the page's size. */
+const MOST_BARS = 10_000;
 const [BARS_PX, LABEL_PX, LETTER_PX, AXIS_PX] = [130, 17, 6.8, 26];
 
 /** The usual percentiles, and the promised one if that is another. */
@@ -41,7 +43,7 @@ export function landmarksOf(usualMs: object | null, percentile: number, promised
 
 export function distributionFigure({ title, bins, landmarks, budgetMs, other }: LatencyChart): Figure[] {
   const bounded = bins.filter(({ toMs }) => toMs !== null);
-  if (bins.length < 2) return [];
+  if (bins.length < 2 || bins.length > MOST_BARS) return [];
   const uppers = [...bounded, ...(other?.bins ?? [])].map(({ fromMs, toMs }) => toMs ?? fromMs).concat(budgetMs ?? []);
   const isLog = Math.min(...uppers) > 0 && Math.max(...uppers) > 8 * Math.min(...uppers);
   const [bars, outline] = [bins, other?.bins ?? []].map((some) => barsOf(some, isLog));

@@ -1,4 +1,6 @@
-import { counted, formatCount, formatMs, formatMsBeside, listed, quote } from '../../core/format.js';
+import type { Finding } from '../../core/finding.js';
+import { counted, formatCount, formatMs, formatMsBeside, listed, quote, timeAndLimit } from '../../core/format.js';
+import { groupBy } from '../../core/lists.js';
 import { type HistogramBin, VERDICTS } from '../../core/reports/common.js';
 import type { BoundsMs, BucketFigures, FleetMetric, FleetReport } from '../../core/reports/fleet.js';
 import { metricTitle } from '../../core/reports/fleet.js';
@@ -12,11 +14,15 @@ const NOUNS = { run: 'run', 'first-token': 'first token', operation: 'call' } as
 
 export function fleetPage(report: FleetReport): Page {
   const { metrics, findings, by } = report;
-  const leads = worstFirst(metrics.filter((metric) => metric.budgetMs !== null || isLeading(metric, metrics)));
-  const others = metrics.filter((metric) => !leads.includes(metric));
+  const leads = worstFirst(metrics.filter((metric) => isLeading(metric, metrics)));
+  const others = metrics.filter((metric) => !isLeading(metric, metrics));
+  const errors = groupBy(
+    findings.filter(({ severity }) => severity === 'error'),
+    ({ flow }) => flow,
+  );
   return [
     ...leads.flatMap((metric): Block[] => [
-      verdictOf(metric, report),
+      verdictOf(metric, errors.get(metric.flow) ?? []),
       { type: 'histogram', bins: fewerBins(metric), budgetMs: metric.budgetMs },
       factsOf(metric),
       ...(metric.groups.length > 0 ? [figuresTable(by ?? 'Operation', groupRows(metric, ''))] : []),
@@ -27,15 +33,14 @@ export function fleetPage(report: FleetReport): Page {
   ];
 }
 
-const isLeading = ({ name, role }: FleetMetric, [first]: FleetMetric[]): boolean =>
-  name === first.name && role === first.role;
+const isLeading = ({ name, role, budgetMs }: FleetMetric, [first]: FleetMetric[]): boolean =>
+  budgetMs !== null || (name === first.name && role === first.role);
 
 /** Where several histograms time one flow's runs, the one that decides comes first. */
 function worstFirst(metrics: FleetMetric[]): FleetMetric[] {
-  const place = ({ flow, role }: FleetMetric): number =>
-    metrics.findIndex((metric) => metric.flow === flow && metric.role === role);
+  const alike = groupBy(metrics, ({ flow, role }) => `${role} ${flow}`);
   const badness = ({ verdict }: FleetMetric): number => (verdict ? VERDICTS.indexOf(verdict) : -1);
-  return metrics.toSorted((a, b) => place(a) - place(b) || badness(b) - badness(a));
+  return [...alike.values()].flatMap((some) => some.sort((a, b) => badness(b) - badness(a)));
 }
 
 function boundsText([low, high]: BoundsMs): string {
@@ -48,14 +53,14 @@ function estimateText(ms: number | null | undefined, boundsMs: BoundsMs | null, 
   return boundsMs[1] === null ? boundsText(boundsMs) : `${formatMsBeside(ms, limitMs)} (${boundsText(boundsMs)})`;
 }
 
-function verdictOf(metric: FleetMetric, { findings }: FleetReport): Block {
+/** `errors` are those of the metric's flow. */
+function verdictOf(metric: FleetMetric, errors: Finding[]): Block {
   const { flow, role, promise, percentile, count, latencyMs, p95BoundsMs } = metric;
   const subject = `${flowPrefix(flow)}${role === 'run' ? '' : `${NOUNS[role]} `}${metric.operation ? `${metric.operation} ` : ''}`;
   if (count === 0) return { type: 'verdict', label: 'NO DATA', tone: 'bad', text: `${subject}nothing to measure.` };
-  const errors = findings.filter(({ severity }) => severity === 'error');
   if (!promise) {
     const text = `${subject}p95 is ${estimateText(latencyMs?.p95, p95BoundsMs)} over ${counted(count, NOUNS[role])}.`;
-    const isUnmeasured = errors.some((finding) => finding.id === 'no-data' && finding.flow === flow);
+    const isUnmeasured = errors.some(({ id }) => id === 'no-data');
     return isUnmeasured
       ? { type: 'verdict', label: 'NO DATA', tone: 'bad', text: `Nothing measures what is promised; ${text}` }
       : { type: 'verdict', label: 'NO BUDGET', tone: 'warn', text };
@@ -66,12 +71,10 @@ function verdictOf(metric: FleetMetric, { findings }: FleetReport): Block {
   const { label, tone } = VERDICT_LABELS[verdict];
   const late = over === overAtMost ? formatCount(over) : `${formatCount(over)} to ${formatCount(overAtMost)}`;
   // A green label must not stand alone above a gate that fails for another reason.
-  const [error] = errors.filter(
-    (finding) => finding.flow === flow && (finding.promise === 'ttft') === (role !== 'run'),
-  );
+  const error = errors.find((finding) => (finding.promise === 'ttft') === (role !== 'run'));
   const text =
     `${subject}p${percentile}${successfulOnly ? ' of successful runs' : ''}${whose} is ${estimateText(measuredMs, boundsMs, limitMs)} ` +
-    `against ${formatMs(limitMs)}. ${late} of ${counted(runs, NOUNS[role])} took longer.`;
+    `against ${timeAndLimit(measuredMs, limitMs)[1]}. ${late} of ${counted(runs, NOUNS[role])} took longer.`;
   const lead = error && [
     facts([
       ['Why', /^(ttft-)?over-budget$/.test(error.id) ? null : error.message],
