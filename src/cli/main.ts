@@ -51,7 +51,9 @@ process.stderr.on('error', () => {});
 program.parseAsync().catch(fail);
 
 function fail(error: unknown): void {
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
+  // Help and the version end in this way too, and must not undo the failure of their own output.
+  if (error instanceof CommanderError && error.exitCode === 0) return;
+  process.exitCode = 2;
   if (error instanceof InputError) printError(error);
   else if (!(error instanceof CommanderError)) console.error('budget hit a fault of its own; please report it.', error);
 }

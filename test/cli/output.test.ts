@@ -26,8 +26,8 @@ test.each([
   expect([status, stderr]).toEqual([2, expect.stringContaining('standard output was cut short')]);
 });
 
-test('a full disk behind standard output is exit 2', () => {
-  expect(shell(`budget ${PASSING} > /dev/full`).status).toBe(2);
+test.each([PASSING, '--help'])('a full disk behind standard output is exit 2: command %#', (args) => {
+  expect(shell(`budget ${args} > /dev/full`).status).toBe(2);
 });
 
 test('a report that does not fit leaves the old file as it was', () => {
