@@ -30,6 +30,7 @@ const CALLS = {
   jsonl: (path) => flat(json(path === '-' ? '/dev/stdin' : path, FLAT)),
   parallel: (path) => flat(json(path, `${FLAT}, flow: 'varchar'`), 'flow'),
   csv,
+  parquet: (path) => flat(`read_parquet('${path}')`),
   'written dates': (path) => csv(path, ", delim = ';', timestampformat = '%B %d, %Y %H:%M:%S.%g'"),
   litellm: (path) => `
     select 'all' flow, trace_id run_id, 'completion' step, model provider, startTime * 1000 from_ms,

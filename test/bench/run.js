@@ -114,6 +114,9 @@ const PARTS = {
       style: 'written dates',
     });
     againstDuckdb('Long unused fields, 1,000,000 rows', ledger('wide.jsonl', ROWS / 2, 'long fields', 5));
+    ledger('wide.csv', ROWS / 2, 'short csv', 12);
+    execSync(`duckdb -c "copy (from 'wide.csv') to 'wide.parquet'"`, { cwd: folder });
+    againstDuckdb('Parquet, 1,000,000 rows', join(folder, 'wide.parquet'), { style: 'parquet' });
     const plain = ledger('wide.jsonl', ROWS, 'jsonl', 7);
     againstDuckdb('Standard input', '-', { stdin: plain });
     execSync('mkdir parts && split -l 1000 -a 4 --additional-suffix .jsonl wide.jsonl parts/ && gzip -1 wide.jsonl', {

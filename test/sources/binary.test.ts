@@ -55,7 +55,7 @@ describe('OTLP protobuf', () => {
   test('gives the same records wherever its bytes are cut into blocks', async () => {
     const read = async (blocks) => {
       const records = [];
-      for await (const record of otlpProtobuf.read(blocks)) records.push(record);
+      for await (const batch of otlpProtobuf.read(blocks)) records.push(...batch);
       return records;
     };
     const bytes = Buffer.concat([...messages.map(prefixed), ...messages]);

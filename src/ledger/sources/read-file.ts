@@ -19,7 +19,7 @@ import type { FilePart, JobResult, SizedFile } from '../threads/jobs.js';
 import { displayName, isGzip, openBytes, peek } from './bytes.js';
 import { STDIN } from './files.js';
 import { bytesOf, partsOfFile, partsOfStream } from './parts.js';
-import { readRecords } from './records.js';
+import { readBatches } from './records.js';
 
 /** Threads that read the parts of a file ahead of their turn. */
 export interface ReadAhead {
@@ -92,7 +92,7 @@ export class FileReader {
     const binary = binaryFormatOf(head);
     if (binary) {
       this.writer.chunk.log.formats.add(binary.name);
-      return readRecords(binary.read(blocks), displayName(path), this.writer);
+      return readBatches(binary.read(blocks), displayName(path), this.writer);
     }
     let open: OpenFile | undefined;
     let bytes = 0;

@@ -9,33 +9,70 @@ import { sampleRecords } from '../formats/head-sample.js';
 import { type EventLogReader, jsonNotation, RecordReader } from '../formats/record-reader.js';
 import { LIMITS } from '../limits.js';
 
-/** Reads records from memory or from a binary file. A record's number stands in for its line. */
+/** Reads records from memory. */
 export async function readRecords(records: Records, name: string, writer: TableWriter): Promise<void> {
-  const reader = new RecordReader(writer, name, jsonNotation(writer.options));
-  let line = 0;
-  // The first records are held back, until they have shown what their columns hold, and whether they are a log of events.
-  const first: [record: JsonObject, line: number][] = [];
-  let events: EventLogReader | null | undefined;
-  const write = (record: JsonObject, at: number): unknown => (events ?? reader).read(record, at);
-  const writeFirst = (): void => {
-    if (events !== undefined) return;
-    const sample = first.map(([record]) => record);
-    writer.useSample(sampleRecords(sample, writer.options));
-    events = reader.openEvents(sample);
-    for (const [record, at] of first.splice(0)) write(record, at);
-  };
-  const read = (item: unknown): void => {
-    line++;
+  const feed = new RecordFeed(name, writer);
+  if (Symbol.asyncIterator in records) for await (const item of records) feed.add(item);
+  else for (const item of records) feed.add(item);
+  feed.end();
+}
+
+/** Reads the records of a binary file. */
+export async function readBatches(
+  batches: AsyncIterable<Iterable<unknown>>,
+  name: string,
+  writer: TableWriter,
+): Promise<void> {
+  const feed = new RecordFeed(name, writer);
+  for await (const batch of batches) for (const item of batch) feed.add(item);
+  feed.end();
+}
+
+/** Writes records one by one. A record's number stands in for its line. */
+class RecordFeed {
+  private readonly reader: RecordReader;
+  private line = 0;
+  /** The first records are held back, until they have shown what their columns hold, and whether they are a log of events. */
+  private held: [record: JsonObject, line: number][] | null = [];
+  private events: EventLogReader | null = null;
+
+  constructor(
+    private readonly name: string,
+    private readonly writer: TableWriter,
+  ) {
+    this.reader = new RecordReader(writer, name, jsonNotation(writer.options));
+  }
+
+  add(item: unknown): void {
+    const line = ++this.line;
     const record = asJson(item, []);
     if (!isObject(record))
-      writer.reject(new RowError('this record is not an object', 'Give rows or spans.'), { file: name, line });
-    else if (events !== undefined) write(record, line);
-    else if (first.push([record, line]) === SAMPLE_RECORDS || dialectOf(record)) writeFirst();
-  };
-  if (Symbol.asyncIterator in records) for await (const item of records) read(item);
-  else for (const item of records) read(item);
-  writeFirst();
-  events?.end();
+      this.writer.reject(new RowError('this record is not an object', 'Give rows or spans.'), {
+        file: this.name,
+        line,
+      });
+    else if (this.held === null) this.write(record, line);
+    else if (this.held.push([record, line]) === SAMPLE_RECORDS || dialectOf(record)) this.writeHeld();
+  }
+
+  end(): void {
+    this.writeHeld();
+    this.events?.end();
+  }
+
+  private writeHeld(): void {
+    const { held, writer } = this;
+    if (held === null) return;
+    const sample = held.map(([record]) => record);
+    writer.useSample(sampleRecords(sample, writer.options));
+    this.events = this.reader.openEvents(sample);
+    this.held = null;
+    for (const [record, line] of held) this.write(record, line);
+  }
+
+  private write(record: JsonObject, line: number): void {
+    (this.events ?? this.reader).read(record, line);
+  }
 }
 
 /** A value as it would be after a trip through a JSON file, but with nothing lost of long integers, errors and spans. */

@@ -5,6 +5,9 @@ export interface BinaryFormat {
   extensions: readonly string[];
   /** Goes by the first bytes of the file, after any gzip has been unpacked. */
   matches(head: Buffer): boolean;
-  /** Takes all of those bytes, from the first. It may throw an `InputError`, which is given the file's name. */
-  read(blocks: AsyncIterable<Buffer>): AsyncIterable<unknown>;
+  /**
+   * Takes all of those bytes, from the first, and gives the records in batches, since waiting for each would be slow. It
+   * may throw an `InputError`, which is given the file's name.
+   */
+  read(blocks: AsyncIterable<Buffer>): AsyncIterable<Iterable<unknown>>;
 }

@@ -89,7 +89,7 @@ export const otlpProtobuf: BinaryFormat = {
   extensions: ['pb', 'binpb', 'protobuf', 'otlp'],
   matches: (head) =>
     (head[0] === FIRST_TAG || (head[0] < 8 && head[PREFIX_BYTES] === FIRST_TAG)) && countSpans(head) > 0,
-  async *read(blocks): AsyncGenerator<JsonObject> {
+  async *read(blocks): AsyncGenerator<JsonObject[]> {
     const decode = await loadTraceDecoder();
     let waiting: Buffer[] = [];
     let [waitingBytes, neededBytes, messages] = [0, LONGEST_HEADER, 0];
@@ -111,11 +111,11 @@ export const otlpProtobuf: BinaryFormat = {
         const message = bytes.subarray(from, to);
         bytes = bytes.subarray(to);
         // The Collector may write metrics and logs to the same file.
-        if (countSpans(message) > 0) yield decodeOrRefuse(decode, message);
+        if (countSpans(message) > 0) yield [decodeOrRefuse(decode, message)];
       }
       [waiting, waitingBytes] = [[bytes], bytes.length];
     }
     if (waitingBytes > 0 && messages === 0) throw damaged();
-    if (waitingBytes > 0) yield { dropped_rows: Math.max(1, countSpans(Buffer.concat(waiting))) };
+    if (waitingBytes > 0) yield [{ dropped_rows: Math.max(1, countSpans(Buffer.concat(waiting))) }];
   },
 };

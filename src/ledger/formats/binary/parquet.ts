@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { DAY_MS } from '../../../core/duration.js';
 import { formatCount } from '../../../core/format.js';
 import { InputError } from '../../../core/input-error.js';
 import { LIMITS, MIB } from '../../limits.js';
@@ -20,19 +21,25 @@ export const parquet: BinaryFormat = {
   extensions: ['parquet', 'parq', 'pq'],
   // A row of text might start with the same four letters, but is not followed by a control character.
   matches: (head) => head.toString('latin1', 0, 4) === 'PAR1' && head.subarray(4, 64).some((byte) => byte < 9),
-  async *read(blocks): AsyncGenerator<JsonObject> {
-    for await (const { rows, columns } of rowGroupsOf(await allOf(blocks))) {
-      const usageNames = columns.map(({ name }) => name).filter((name) => USAGE_COLUMN.test(name));
-      for (let row = 0; row < rows; row++) {
-        const record: JsonObject = {};
-        for (const { name, values, unit } of columns)
-          record[name] = unit && values[row] != null ? `${values[row]} ${unit}` : values[row];
-        for (const name of usageNames) record[name] = decoded(record[name]);
-        yield record;
-      }
-    }
+  async *read(blocks): AsyncGenerator<Iterable<JsonObject>> {
+    for await (const group of rowGroupsOf(await allOf(blocks))) yield recordsOf(group);
   },
 };
+
+function* recordsOf({ rows, columns }: RowGroup): Generator<JsonObject> {
+  const usageNames = columns.map(({ name }) => name).filter((name) => USAGE_COLUMN.test(name));
+  for (let row = 0; row < rows; row++) {
+    const record: JsonObject = {};
+    for (const { name, values, unit } of columns) record[name] = cellOf(values[row], unit);
+    for (const name of usageNames) record[name] = decoded(record[name]);
+    yield record;
+  }
+}
+
+function cellOf(value: unknown, unit: string | undefined): unknown {
+  if (value instanceof Instant) return value.toJSON();
+  return unit && value != null ? `${value} ${unit}` : value;
+}
 
 async function allOf(blocks: AsyncIterable<Buffer>): Promise<Buffer> {
   const all: Buffer[] = [];
@@ -57,9 +64,9 @@ async function* rowGroupsOf(bytes: Buffer): AsyncGenerator<RowGroup> {
   };
   const parsers = {
     stringFromBytes: textOrHex,
-    timestampFromMilliseconds: instantWriter(1000n),
-    timestampFromMicroseconds: instantWriter(1_000_000n),
-    timestampFromNanoseconds: instantWriter(1_000_000_000n),
+    timestampFromMilliseconds: (units: bigint) => new Instant(units, 1000n),
+    timestampFromMicroseconds: (units: bigint) => new Instant(units, 1_000_000n),
+    timestampFromNanoseconds: (units: bigint) => new Instant(units, 1_000_000_000n),
   };
   try {
     const scan = await parquetScan({ file, compressors, parsers });
@@ -117,17 +124,28 @@ function textOrHex(bytes: Uint8Array | null): string | null {
   return text.includes('\ufffd') && !isUtf8(bytes) ? Buffer.from(bytes).toString('hex') : text;
 }
 
-/** Writes instants as ISO text, with the digits below a millisecond that a `Date` would drop. */
-function instantWriter(unitsPerSecond: bigint): (units: bigint) => string {
-  // Formatting a date is the slowest part of reading a row, and neighbouring rows mostly share their minute.
-  let lastMinute = Number.NaN;
-  let minuteText = '';
-  return (units) => {
+const SECONDS_A_DAY = 86_400;
+const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => String(number).padStart(2, '0'));
+/** Formatting a date is slow, and neighbouring rows mostly share their day. */
+const lastDay = { number: Number.NaN, text: '' };
+
+/** An instant that becomes text only when its row is read, since a whole column of such strings is slow to hold. */
+class Instant {
+  constructor(
+    private readonly units: bigint,
+    private readonly unitsPerSecond: bigint,
+  ) {}
+
+  /** ISO text, with the digits below a millisecond that a `Date` would drop. */
+  toJSON(): string {
+    const { units, unitsPerSecond } = this;
     const seconds = Number(units / unitsPerSecond);
-    const minute = Math.floor(seconds / 60);
-    if (minute !== lastMinute) minuteText = new Date(minute * 60_000).toJSON()?.slice(0, -'00.000Z'.length) ?? '';
-    lastMinute = minute;
+    const day = Math.floor(seconds / SECONDS_A_DAY);
+    if (day !== lastDay.number) lastDay.text = new Date(day * DAY_MS).toJSON()?.split('T')[0] ?? '';
+    lastDay.number = day;
+    const ofDay = seconds - day * SECONDS_A_DAY;
+    const time = `${TWO_DIGITS[Math.floor(ofDay / 3600)]}:${TWO_DIGITS[Math.floor(ofDay / 60) % 60]}:${TWO_DIGITS[ofDay % 60]}`;
     const fraction = String(unitsPerSecond + (units % unitsPerSecond)).slice(1);
-    return minuteText && `${minuteText}${String(seconds - 60 * minute).padStart(2, '0')}.${fraction}Z`;
-  };
+    return lastDay.text && `${lastDay.text}T${time}.${fraction}Z`;
+  }
 }
