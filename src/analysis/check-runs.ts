@@ -2,6 +2,7 @@ import { type Check, compared, openCheck } from '../checks/check.js';
 import { hold } from '../checks/verdict.js';
 import { isFailure, Mark } from '../core/call-table.js';
 import { scopesOf, stepsOf } from '../core/design.js';
+import { byText } from '../core/lists.js';
 import type { Comparison, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
 import type { Verdict } from '../core/reports/common.js';
 import { answerOf, callsIn, RunOutcome } from '../core/run-table.js';
@@ -9,7 +10,7 @@ import { accountText, reasonsOf, totalOf, type UnmeasuredCounts } from '../core/
 import { percentileOf } from '../stats/percentile.js';
 import { abortedAfter, accountOf, unmeasuredOf } from './account.js';
 import { scopeLimits } from './figures/scopes.js';
-import { byText, type FlowRuns, valuesOf } from './flows.js';
+import { type FlowRuns, hasRows, valuesOf } from './flows.js';
 import { foldName, matchDesign, unnamedModelSteps } from './match-design.js';
 import { pricedRuns } from './promises.js';
 
@@ -66,8 +67,6 @@ export function checkAnalysis(
     ...checkLineItems(flowRuns, analysis).map((check) => (check.isAdvisory ? check : withUnmeasured(check, flowRuns))),
   ];
 }
-
-export const hasRows = ({ hasRuns, included }: FlowRuns): boolean => hasRuns || included.length > 0;
 
 /** For a check that counts no runs of its own: it is not proven if more are unmeasured than the percentile has room for. */
 function withUnmeasured(check: Check, flowRuns: FlowRuns, more: UnmeasuredCounts = {}): Check {

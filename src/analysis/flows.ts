@@ -1,11 +1,11 @@
 import { recode } from '../core/call-table.js';
 import { ALL_RUNS, bareFlow, type Flow, hasPromise } from '../core/design.js';
+import { byText } from '../core/lists.js';
 import { once } from '../core/once.js';
-import { RunOutcome, type RunTable } from '../core/run-table.js';
+import { RunOutcome, type RunTable, runEndMs } from '../core/run-table.js';
 import { prefetchFor, type RowColumn, RUNS_A_STRETCH } from '../ledger/scan/prefetch.js';
 import { type Groups, groupByKey } from '../runs/ordering.js';
 import { Fate, fatesOf } from './fates.js';
-import { runEndMs } from './ledger-end.js';
 import { byName } from './match-design.js';
 
 /** The flow of the runs that name none, where others do. */
@@ -70,7 +70,7 @@ export function selectFlows(
     return sortOut(runs, adjust(flow), period ? own.filter((run) => isInPeriod(runs, run, period)) : own);
   });
   if (names) shareFlowless(selected, selected[flowOfCode[0]]);
-  const others = selected.slice(designed.length).filter(({ included, hasRuns }) => hasRuns || included.length > 0);
+  const others = selected.slice(designed.length).filter(hasRows);
   return [...selected.slice(0, designed.length), ...others.sort((a, b) => byText(a.flow.name, b.flow.name))];
 }
 
@@ -152,11 +152,6 @@ export function didWork(runs: RunTable, run: number): boolean {
   return runs.outcome[run] !== RunOutcome.Failed && !isIdleTrace(runs, run);
 }
 
-/** An order of names that does not depend on the locale. */
-export function byText(a: string, b: string): number {
-  return Number(a > b) - Number(a < b);
-}
-
 /** A column's known values for some runs. */
 export function valuesOf(column: Float64Array, runs: Int32Array): Float64Array {
   const values = new Float64Array(runs.length);
@@ -182,3 +177,5 @@ export function forCalls(
     visit(firstCall[included[first]], firstCall[included[next - 1] + 1]);
   }
 }
+
+export const hasRows = ({ hasRuns, included }: FlowRuns): boolean => hasRuns || included.length > 0;

@@ -1,5 +1,5 @@
 import { DAY_MS, EARLIEST_DATE_MS, MINUTE_MS } from '../core/duration.js';
-import { RunOutcome, type RunTable } from '../core/run-table.js';
+import { RunOutcome, type RunTable, runEndMs } from '../core/run-table.js';
 import { percentileOf } from '../stats/percentile.js';
 
 const CLOCK_SKEW_MS = 5 * MINUTE_MS;
@@ -8,9 +8,6 @@ const LONGEST_SILENCE_MS = 30 * DAY_MS;
 const FEWEST_RUNS = 10;
 
 const known = new WeakMap<RunTable, number>();
-
-/** The last that was heard of a run: its end, or its start if it has no latency. NaN without times. */
-export const runEndMs = ({ startMs, latencyMs }: RunTable, run: number): number => startMs[run] + (latencyMs[run] || 0);
 
 /**
  * When a ledger ends, which is where its windows end and what a run in flight is near to. Runs with a wrong date do

@@ -1,4 +1,5 @@
 import { roundMs } from '../core/duration.js';
+import { roundUsd } from '../core/format.js';
 import type { FlowAnalysis, StepFigures } from '../core/reports/analyze.js';
 import { compareWithBaseline } from './baseline/compare.js';
 import { profileRuns } from './causes/slow-runs.js';
@@ -12,7 +13,7 @@ import { fitModels, modelFigures } from './models/speeds.js';
 import { type Coverage, measureOverTime } from './over-time.js';
 import { meansOf, timeSharesOf } from './profile.js';
 import { holdPromises } from './promises.js';
-import { ladderOf, roundUsd } from './rungs.js';
+import { ladderOf } from './rungs.js';
 import { type MeasuredStep, measureCalls } from './steps.js';
 import { designOfRun, findTypicalRun } from './typical-run.js';
 import { describeRun, findSlowestRuns } from './waterfall/describe-run.js';

@@ -4,10 +4,10 @@ import { allowedShare } from '../checks/verdict.js';
 import { EARLIEST_DATE_MS, MINUTE_MS } from '../core/duration.js';
 import type { TrendPoint } from '../core/reports/analyze.js';
 import type { Drift, Slo } from '../core/reports/slo.js';
-import { percentileOf, percentilesByKey } from '../stats/percentile.js';
+import { runEndMs } from '../core/run-table.js';
+import { countAbove, percentileOf, percentilesByKey } from '../stats/percentile.js';
 import type { FlowRuns } from './flows.js';
-import { ledgerEndMs, runEndMs } from './ledger-end.js';
-import { countAbove } from './promises.js';
+import { ledgerEndMs } from './ledger-end.js';
 
 const MOST_POINTS = 24;
 const RUNS_A_POINT = 20;

@@ -1,20 +1,14 @@
 import { sampleStandardDeviation } from 'simple-statistics';
 import { type Counts, hold, worstOf } from '../checks/verdict.js';
+import { roundUsd } from '../core/format.js';
 import type { CostResult, FlowAnalysis, PromiseResult } from '../core/reports/analyze.js';
 import { RunMark } from '../core/run-table.js';
 import type { UnmeasuredCounts } from '../core/unmeasured.js';
 import { estimatePercentiles } from '../stats/percentile.js';
 import { silentAborts, unmeasuredOf } from './account.js';
 import { type FlowRuns, isIdleTrace, valuesOf } from './flows.js';
-import { roundUsd } from './rungs.js';
 
 const Z_95 = 1.645;
-
-export function countAbove(values: Float64Array, limit: number): number {
-  let count = 0;
-  for (let i = 0; i < values.length; i++) if (values[i] > limit) count++;
-  return count;
-}
 
 /** Whether a run's latency is a sum that misses something: the gaps between calls, or an attempt of unknown length. */
 export function isSummed({ runs }: Pick<FlowRuns, 'runs'>, run: number): boolean {

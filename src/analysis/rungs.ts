@@ -1,4 +1,5 @@
 import { type CallTable, isAnswer, isFailure, Status } from '../core/call-table.js';
+import { roundUsd } from '../core/format.js';
 import type { RungFigures } from '../core/reports/analyze.js';
 import type { Percentiles } from '../core/reports/common.js';
 import type { Ending } from '../design/ladder-rules.js';
@@ -148,11 +149,6 @@ export class RungTally {
       hasCeiling: timedOut > 0 ? 2 * atCeiling(timeouts) > timedOut : atCeiling(errors) >= 3,
     };
   }
-}
-
-/** To a billionth of a dollar, so that the order in which costs were added does not show. */
-export function roundUsd(usd: number): number {
-  return Math.round(usd * 1e9) / 1e9;
 }
 
 /** The rungs that calls fall through or to: none unless the step is a ladder. */

@@ -1,14 +1,15 @@
 import { isAnswer, KIND_NAMES, Kind, Status } from '../core/call-table.js';
 import type { StepKind } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
-import { sumOf } from '../core/lists.js';
+import { roundUsd } from '../core/format.js';
+import { byText, joined, sumOf } from '../core/lists.js';
 import { once } from '../core/once.js';
 import type { Percentiles } from '../core/reports/common.js';
 import { askPercentiles } from '../stats/percentile.js';
-import { joined, type RankFinder } from '../stats/rank-finder.js';
+import type { RankFinder } from '../stats/rank-finder.js';
 import { CallTally, isMeasured, type StepTally } from './call-tally.js';
-import { byText, type FlowRuns, forCalls } from './flows.js';
-import { type AttemptTimes, type MeasuredRung, roundUsd } from './rungs.js';
+import { type FlowRuns, forCalls } from './flows.js';
+import type { AttemptTimes, MeasuredRung } from './rungs.js';
 
 /** Enough runs to tell the order of the steps by. */
 const SAMPLED_RUNS = 5000;

@@ -1,10 +1,10 @@
 import { type DesignNode, ONCE, type Step } from '../core/design.js';
-import { addTo } from '../core/lists.js';
+import { addTo, byText } from '../core/lists.js';
 import { CallLayout, type RunTable } from '../core/run-table.js';
 import { follows, type Spans } from '../runs/critical-path.js';
 import { Timeline } from '../runs/timeline.js';
 import { percentileOf } from '../stats/percentile.js';
-import { byText, type FlowRuns } from './flows.js';
+import type { FlowRuns } from './flows.js';
 import type { MeasuredStep } from './steps.js';
 
 const MOST_SAMPLED_RUNS = 10_000;

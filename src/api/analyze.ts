@@ -1,5 +1,5 @@
-import { checkAnalysis, hasRows } from '../analysis/check-runs.js';
-import { selectFlows, sortOut } from '../analysis/flows.js';
+import { checkAnalysis } from '../analysis/check-runs.js';
+import { hasRows, selectFlows, sortOut } from '../analysis/flows.js';
 import { byName } from '../analysis/match-design.js';
 import { measureFlow } from '../analysis/measure-flow.js';
 import { coverageOf } from '../analysis/over-time.js';

@@ -1,7 +1,7 @@
-import { byText } from '../analysis/flows.js';
 import { ALL_RUNS, bareFlow, type Flow } from '../core/design.js';
 import { listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
+import { byText } from '../core/lists.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
 import type { FleetReport } from '../core/reports/fleet.js';
 import { loadDesign } from '../design/load-design.js';

@@ -1,6 +1,7 @@
 import { type Held, VERDICTS, type Verdict } from '../core/reports/common.js';
 import { totalOf, type UnmeasuredCounts } from '../core/unmeasured.js';
-import { binomialAtLeast, binomialAtMost, leastWhole } from '../stats/binomial.js';
+import { binomialAtLeast, binomialAtMost } from '../stats/binomial.js';
+import { leastWhole } from '../stats/bisect.js';
 import { nearestRank } from '../stats/percentile.js';
 
 const DOUBT = 0.05;

@@ -1,4 +1,4 @@
-import { formatCount, formatMs, formatShare, listed, toDigits, UNKNOWN } from './format.js';
+import { formatCount, formatMs, formatShare, listed, toDigits } from './format.js';
 import type { Cause, CauseKind, StepUsage } from './reports/analyze.js';
 
 /** Counts within this share of each other are spoken of as the same. */
@@ -186,9 +186,4 @@ export function causesSummary(causes: readonly Cause[], subject: CauseSubject): 
 /** What to do about a cause. */
 export function causeFix(cause: Cause): string {
   return WORDS[cause.kind].fix(cause, placeOf(cause));
-}
-
-/** A relative change with its sign: `+31%`. */
-export function changeText(change: number | null): string {
-  return change === null ? UNKNOWN : `${change > 0 ? '+' : ''}${formatShare(change)}`;
 }

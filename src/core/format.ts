@@ -114,3 +114,13 @@ export const changesText = (changes: readonly string[]): string =>
 /** A character as JSON and YAML escape it: `\u001b`. */
 export const unicodeEscape = (character: string): string =>
   `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** To a billionth of a dollar, so that the order in which costs were added does not show. */
+export function roundUsd(usd: number): number {
+  return Math.round(usd * 1e9) / 1e9;
+}
+
+/** A relative change with its sign: `+31%`. */
+export function changeText(change: number | null): string {
+  return change === null ? UNKNOWN : `${change > 0 ? '+' : ''}${formatShare(change)}`;
+}

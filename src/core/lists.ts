@@ -22,3 +22,19 @@ export function sumOf<Item>(items: Iterable<Item>, amountOf: (item: Item) => num
 export function namesOf(items: readonly { name: string }[]): string[] {
   return [...new Set(items.map(({ name }) => name))];
 }
+
+/** An order of names that does not depend on the locale. */
+export function byText(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
+/** Some lists of numbers, one after another in a new array. */
+export function joined(parts: readonly ArrayLike<number>[]): Float64Array {
+  const all = new Float64Array(sumOf(parts, (part) => part.length));
+  let at = 0;
+  for (const part of parts) {
+    all.set(part, at);
+    at += part.length;
+  }
+  return all;
+}

@@ -164,3 +164,6 @@ export function attemptRowsOf({ calls, firstCall }: RunTable, run: number): Int3
 export function callsIn({ firstCall }: RunTable, runs: Int32Array): number {
   return runs.reduce((total, run) => total + firstCall[run + 1] - firstCall[run], 0);
 }
+
+/** The last that was heard of a run: its end, or its start if it has no latency. NaN without times. */
+export const runEndMs = ({ startMs, latencyMs }: RunTable, run: number): number => startMs[run] + (latencyMs[run] || 0);

@@ -1,6 +1,6 @@
 import type { Ladder } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
-import { leastWhole } from '../stats/binomial.js';
+import { leastWhole } from '../stats/bisect.js';
 import { allBackoffsMs } from './ladder-rules.js';
 
 /** The most that an early rung is given, unless its ladder is patient or its p95 is longer. */

@@ -1,7 +1,6 @@
-import { byText } from '../analysis/flows.js';
 import { hold, worstOf } from '../checks/verdict.js';
 import { roundMs } from '../core/duration.js';
-import { groupBy } from '../core/lists.js';
+import { byText, groupBy } from '../core/lists.js';
 import type { BoundsMs, BucketFigures, BucketPromise } from '../core/reports/fleet.js';
 import type { UnmeasuredCounts } from '../core/unmeasured.js';
 import { withoutFreeText } from '../ledger/table/free-text.js';

@@ -1,7 +1,7 @@
-import { byText, NO_FLOW } from '../analysis/flows.js';
+import { NO_FLOW } from '../analysis/flows.js';
 import { exceeds } from '../checks/verdict.js';
 import { ALL_RUNS, bareFlow, type Flow } from '../core/design.js';
-import { groupBy } from '../core/lists.js';
+import { byText, groupBy } from '../core/lists.js';
 import type { BucketPromise, FleetGroup, FleetMetric, MetricRole } from '../core/reports/fleet.js';
 import { UNMEASURED_REASONS, type UnmeasuredCounts } from '../core/unmeasured.js';
 import { withoutFreeText } from '../ledger/table/free-text.js';

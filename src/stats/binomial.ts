@@ -1,4 +1,5 @@
 import { gammaln } from 'simple-statistics';
+import { leastWhole } from './bisect.js';
 
 export function logChoose(n: number, k: number): number {
   return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1);
@@ -30,16 +31,4 @@ export function binomialAtLeast(k: number, n: number, chance: number): number {
 /** The least count whose cumulative chance reaches `level`. */
 export function binomialQuantile(level: number, n: number, chance: number): number {
   return leastWhole(0, n, (k) => binomialAtMost(k, n, chance) >= level);
-}
-
-/** Bisects for the least whole number from `low` to `high` that `holds`; `high` if none below it does. */
-export function leastWhole(low: number, high: number, holds: (value: number) => boolean): number {
-  let from = low;
-  let to = high;
-  while (from < to) {
-    const middle = Math.floor((from + to) / 2);
-    if (holds(middle)) to = middle;
-    else from = middle + 1;
-  }
-  return from;
 }

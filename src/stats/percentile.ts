@@ -90,3 +90,9 @@ export function percentilesOfCounts(counts: Int32Array): Percentiles {
   };
   return named(ranksOf(counts.reduce((total, count) => total + count, 0)).map(valueAt));
 }
+
+export function countAbove(values: Float64Array, limit: number): number {
+  let count = 0;
+  for (let i = 0; i < values.length; i++) if (values[i] > limit) count++;
+  return count;
+}

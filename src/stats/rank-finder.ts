@@ -1,5 +1,6 @@
 import { quickselect } from 'simple-statistics';
-import { leastWhole } from './binomial.js';
+import { joined } from '../core/lists.js';
+import { leastWhole } from './bisect.js';
 
 /** Values are counted into 64 narrow bands for each doubling, from a sixteenth up. */
 const BAND_BITS = 11;
@@ -99,14 +100,4 @@ function countIntoBands(values: Float64Array, keys: Int32Array, bits: number, co
 function keepWanted(values: Float64Array, bands: Int32Array, next: Int32Array, kept: Float64Array): Float64Array {
   for (let i = 0; i < values.length; i++) if (next[bands[i]] !== 0) kept[next[bands[i]]++ - 1] = values[i];
   return kept;
-}
-
-export function joined(parts: readonly ArrayLike<number>[]): Float64Array {
-  const all = new Float64Array(parts.reduce((total, part) => total + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    all.set(part, at);
-    at += part.length;
-  }
-  return all;
 }

@@ -1,8 +1,8 @@
 import { meanCostUsd } from '../analysis/promises.js';
-import { roundUsd } from '../analysis/rungs.js';
 import type { Check } from '../checks/check.js';
 import { hasPromise } from '../core/design.js';
 import { roundMs } from '../core/duration.js';
+import { roundUsd } from '../core/format.js';
 import type { HistogramBin } from '../core/reports/common.js';
 import type { Forecast, Outcome } from '../core/reports/tune.js';
 import { binValues, MANY_BINS } from '../stats/histogram.js';

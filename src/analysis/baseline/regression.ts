@@ -1,9 +1,8 @@
 import { sampleStandardDeviation } from 'simple-statistics';
+import { joined } from '../../core/lists.js';
 import type { Comparison } from '../../core/reports/analyze.js';
-import { percentileOf } from '../../stats/percentile.js';
-import { joined } from '../../stats/rank-finder.js';
+import { countAbove, percentileOf } from '../../stats/percentile.js';
 import { fisherAtLeast, rankSumZ } from '../../stats/two-samples.js';
-import { countAbove } from '../promises.js';
 
 /** A change smaller than this is no regression, however sure. */
 const TOLERANCE = 1.05;

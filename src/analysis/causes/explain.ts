@@ -1,8 +1,7 @@
 import { Kind } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
-import { groupBy, sumOf } from '../../core/lists.js';
+import { byText, groupBy, sumOf } from '../../core/lists.js';
 import type { Cause, CauseKind, StepUsage } from '../../core/reports/analyze.js';
-import { byText } from '../flows.js';
 import type { ModelSpeed } from '../models/speeds.js';
 import { type Profile, perRun, type StepPart, totalOf } from '../profile.js';
 import { answerMsOf, commonestModel, type FitsOf, meanTokens, stepCauses } from './step-causes.js';

@@ -1,10 +1,9 @@
 import type { SlowRuns } from '../../core/reports/analyze.js';
 import type { RunTable } from '../../core/run-table.js';
-import { percentilesAt } from '../../stats/percentile.js';
+import { countAbove, percentilesAt } from '../../stats/percentile.js';
 import type { FlowRuns } from '../flows.js';
 import type { ModelSpeed } from '../models/speeds.js';
 import { joinProfiles, meansOf, type Profile, profilesOf } from '../profile.js';
-import { countAbove } from '../promises.js';
 import { explain } from './explain.js';
 
 /** Times are kept to the microsecond, so this is less than any difference between two. */

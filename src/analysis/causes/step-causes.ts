@@ -1,6 +1,5 @@
-import { groupBy, sumOf } from '../../core/lists.js';
+import { byText, groupBy, sumOf } from '../../core/lists.js';
 import type { CauseKind } from '../../core/reports/analyze.js';
-import { byText } from '../flows.js';
 import { inputThatCounts, type SpeedFit } from '../models/fit-speed.js';
 import { type CallTotals, type StepPart, totalOf } from '../profile.js';
 

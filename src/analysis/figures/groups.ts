@@ -1,11 +1,11 @@
 import { Kind, type TextColumn } from '../../core/call-table.js';
-import { groupBy } from '../../core/lists.js';
+import { byText, groupBy } from '../../core/lists.js';
 import type { GroupFigures } from '../../core/reports/analyze.js';
 import { callsIn } from '../../core/run-table.js';
 import { groupByKey } from '../../runs/ordering.js';
 import { percentilesByKey, percentilesOf } from '../../stats/percentile.js';
 import { isMeasured } from '../call-tally.js';
-import { byText, didWork, type FlowRuns, valuesOf } from '../flows.js';
+import { didWork, type FlowRuns, valuesOf } from '../flows.js';
 import { holdTo } from '../promises.js';
 
 /** The figures of `--by`, slowest first. A run whose rows differ in the field counts under each of its values. */

@@ -1,10 +1,11 @@
 import { Kind } from '../../core/call-table.js';
 import { type DesignScope, type StepKind, scopesOf } from '../../core/design.js';
 import { roundMs } from '../../core/duration.js';
+import { byText } from '../../core/lists.js';
 import type { ScopeFigures } from '../../core/reports/analyze.js';
 import { FrameRole } from '../../core/run-table.js';
 import { percentilesOf } from '../../stats/percentile.js';
-import { byText, type FlowRuns } from '../flows.js';
+import type { FlowRuns } from '../flows.js';
 import { byName, matchDesign } from '../match-design.js';
 import { perRun } from '../profile.js';
 

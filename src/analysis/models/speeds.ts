@@ -1,10 +1,10 @@
 import { isAnswer, Mark } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
 import { toDigits } from '../../core/format.js';
-import { sumOf } from '../../core/lists.js';
+import { byText, sumOf } from '../../core/lists.js';
 import type { ModelFigures } from '../../core/reports/analyze.js';
 import { answerOf, type RunTable } from '../../core/run-table.js';
-import { byText, type FlowRuns, forCalls } from '../flows.js';
+import { type FlowRuns, forCalls } from '../flows.js';
 import { expectedMs, fitSpeed, inputThatCounts, type SpeedFit, STALL_FACTOR, type TokenCall } from './fit-speed.js';
 import { hasModels, modelCallsOf, modelKeyOf, modelNameOf } from './model-calls.js';
 

@@ -1,14 +1,13 @@
 import { EARLIEST_DATE_MS } from '../../core/duration.js';
+import { roundUsd } from '../../core/format.js';
 import type { ShowReport } from '../../core/reports/show.js';
 import { RunOutcome } from '../../core/run-table.js';
-import { percentilesAt, percentilesOf } from '../../stats/percentile.js';
+import { countAbove, percentilesAt, percentilesOf } from '../../stats/percentile.js';
 import { explain } from '../causes/explain.js';
 import { profileGroups, USUAL_PERCENTILES } from '../causes/slow-runs.js';
 import { type FlowRuns, valuesOf } from '../flows.js';
 import { fitModels } from '../models/speeds.js';
 import { meansOf, profileOf } from '../profile.js';
-import { countAbove } from '../promises.js';
-import { roundUsd } from '../rungs.js';
 import { measureSteps } from '../steps.js';
 import { describeRun } from './describe-run.js';
 

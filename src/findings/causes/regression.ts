@@ -1,5 +1,5 @@
-import { causeFix, causeSentence, changeText } from '../../core/causes.js';
-import { formatMs } from '../../core/format.js';
+import { causeFix, causeSentence } from '../../core/causes.js';
+import { changeText, formatMs } from '../../core/format.js';
 import { type CheckedFlow, missed, type Remark } from '../rule.js';
 
 export function regression(checked: CheckedFlow): Remark[] {

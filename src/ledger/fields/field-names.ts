@@ -1,6 +1,6 @@
 import { UNITS_MS } from '../../core/duration.js';
 import { FIELDS, type Field, fieldsWhere } from '../../core/fields.js';
-import { addTo } from '../../core/lists.js';
+import { addTo, byText } from '../../core/lists.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import { type LatencyDoubts, NO_DOUBTS } from '../table/read-log.js';
 import { plainWord } from './values/words.js';
@@ -128,7 +128,7 @@ const byMerit = (a: NameMatch, b: NameMatch): number =>
   Number(b.rank < PLAIN_NAMES) - Number(a.rank < PLAIN_NAMES) ||
   Number(b.unitMs > 0) - Number(a.unitMs > 0) ||
   a.rank - b.rank ||
-  Number(a.name > b.name) - Number(a.name < b.name);
+  byText(a.name, b.name);
 
 /** Loggers wrap the record in an object such as `extra`, so whatever stands beside the latency belongs to the call too. */
 function inReach(matches: NameMatch[]): NameMatch[] {

@@ -1,5 +1,5 @@
-import { roundUsd } from '../../analysis/rungs.js';
 import { type DesignNode, type Step, stepsOf } from '../../core/design.js';
+import { roundUsd } from '../../core/format.js';
 import { hedgeDelayMs, isRetried, type Limits, rulesOf } from '../../design/ladder-rules.js';
 import { overAllCalls } from '../../design/path.js';
 import { modelIn, type RungModel, walksLadder } from './call-model.js';

@@ -1,9 +1,9 @@
 import { sampleStandardDeviation } from 'simple-statistics';
 import type { DesignNode } from '../../core/design.js';
 import { roundMs } from '../../core/duration.js';
+import { joined } from '../../core/lists.js';
 import { overAllCalls } from '../../design/path.js';
 import { percentileOf } from '../../stats/percentile.js';
-import { joined } from '../../stats/rank-finder.js';
 import { addedUpMs, type FlowModel, unpredictable } from '../model/flow-model.js';
 import { meanTurns } from '../model/turns.js';
 import { Simulation } from './simulation.js';

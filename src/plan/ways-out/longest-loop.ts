@@ -1,5 +1,5 @@
 import type { DesignNode } from '../../core/design.js';
-import { leastWhole } from '../../stats/binomial.js';
+import { leastWhole } from '../../stats/bisect.js';
 import { nearestRank } from '../../stats/percentile.js';
 import { addedUpMs, type FlowModel, unpredictable } from '../model/flow-model.js';
 import { withTurns } from '../model/turns.js';

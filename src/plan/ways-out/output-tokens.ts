@@ -2,7 +2,7 @@ import { type Attempts, type Step, stepsOf } from '../../core/design.js';
 import type { WaysOut } from '../../core/reports/plan.js';
 import { longestPath } from '../../design/path.js';
 import { writingMs } from '../../design/stated-latency.js';
-import { leastWhole } from '../../stats/binomial.js';
+import { leastWhole } from '../../stats/bisect.js';
 import { type ModelledStep, modelIn } from '../model/call-model.js';
 import { type FlowModel, withChangedSteps } from '../model/flow-model.js';
 import { neededMs } from '../simulate/predict-runs.js';

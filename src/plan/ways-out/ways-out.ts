@@ -3,7 +3,7 @@ import { tidy } from '../../core/format.js';
 import { namesOf } from '../../core/lists.js';
 import type { FlowPlan, PlannedLoop, WaysOut } from '../../core/reports/plan.js';
 import { longestPath } from '../../design/path.js';
-import { leastWhole } from '../../stats/binomial.js';
+import { leastWhole } from '../../stats/bisect.js';
 import { addedUpMs, type FlowModel } from '../model/flow-model.js';
 import { withTurns } from '../model/turns.js';
 import { neededMs } from '../simulate/predict-runs.js';

@@ -1,5 +1,5 @@
-import { changeText } from '../../core/causes.js';
 import {
+  changeText,
   counted,
   formatCount,
   formatMs,

@@ -1,7 +1,8 @@
 import { isAnswer, Status } from '../../core/call-table.js';
 import { addTo } from '../../core/lists.js';
 import { answerOf, attemptRowsOf, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
-import { binomialAtLeast, leastWhole } from '../../stats/binomial.js';
+import { binomialAtLeast } from '../../stats/binomial.js';
+import { leastWhole } from '../../stats/bisect.js';
 
 /** A timer fires within this of its time: a share of it, or some milliseconds for a busy event loop. */
 const [TIMER_SHARE, TIMER_MS] = [0.01, 15];

@@ -1,6 +1,15 @@
 import { Kind } from '../../core/call-table.js';
-import { attemptRowsOf, Basis, CallLayout, callsIn, Lack, RunOutcome, type RunTable } from '../../core/run-table.js';
-import { leastWhole } from '../../stats/binomial.js';
+import {
+  attemptRowsOf,
+  Basis,
+  CallLayout,
+  callsIn,
+  Lack,
+  RunOutcome,
+  type RunTable,
+  runEndMs,
+} from '../../core/run-table.js';
+import { leastWhole } from '../../stats/bisect.js';
 import { LOOSE_GAP_MS, RACE_MS } from '../ladders.js';
 import { groupByKey, itemsOf } from '../ordering.js';
 import type { RunGroups } from '../rows/run-groups.js';
@@ -168,6 +177,6 @@ class RunFinder {
   }
 
   private endOf(run: number): number {
-    return this.runs.startMs[run] + (this.runs.latencyMs[run] || 0);
+    return runEndMs(this.runs, run);
   }
 }

@@ -1,5 +1,5 @@
 import { type CallTable, Kind } from '../../core/call-table.js';
-import { leastWhole } from '../../stats/binomial.js';
+import { leastWhole } from '../../stats/bisect.js';
 import { copyGroup, type Groups, largestGroup, sortItems } from '../ordering.js';
 import { ignore } from './columns.js';
 

@@ -1,5 +1,5 @@
 import { type CallTable, Kind } from '../../core/call-table.js';
-import { leastWhole } from '../../stats/binomial.js';
+import { leastWhole } from '../../stats/bisect.js';
 import { endOf, startOf } from '../rows/timestamps.js';
 
 const LOOK_AHEAD = 32;

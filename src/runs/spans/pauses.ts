@@ -1,6 +1,6 @@
 import { type CallTable, Clock, Kind } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
-import { leastWhole } from '../../stats/binomial.js';
+import { leastWhole } from '../../stats/bisect.js';
 import { itemsOf } from '../ordering.js';
 import { hasKind } from '../rows/columns.js';
 import { type RunGroups, withoutSideRuns } from '../rows/run-groups.js';

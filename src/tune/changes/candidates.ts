@@ -1,6 +1,5 @@
-import { countAbove } from '../../analysis/promises.js';
 import { longestSilenceMs } from '../../design/ladder-rules.js';
-import { percentileOf } from '../../stats/percentile.js';
+import { countAbove, percentileOf } from '../../stats/percentile.js';
 import type { RecordedRung, RecordedStep } from '../replay/recorded-step.js';
 import { type Change, type ChangeDefinition, changeOf, type Proposal } from './change.js';
 

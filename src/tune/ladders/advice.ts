@@ -1,10 +1,8 @@
-import { countAbove } from '../../analysis/promises.js';
-import { roundUsd } from '../../analysis/rungs.js';
 import { roundMs, writeDuration } from '../../core/duration.js';
-import { formatMs } from '../../core/format.js';
+import { formatMs, roundUsd } from '../../core/format.js';
 import { sumOf } from '../../core/lists.js';
 import type { Caveat, LadderAdvice, LadderVersion, RungAdvice, TradePoint } from '../../core/reports/tune.js';
-import { percentileOf } from '../../stats/percentile.js';
+import { countAbove, percentileOf } from '../../stats/percentile.js';
 import { ceilingCaveats } from '../caveats.js';
 import { changeOf } from '../changes/change.js';
 import { cap } from '../changes/definitions/cap.js';

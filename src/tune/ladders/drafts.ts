@@ -1,7 +1,7 @@
-import { countAbove } from '../../analysis/promises.js';
 import { sumOf } from '../../core/lists.js';
 import { rungWorstCaseMs } from '../../design/ladder-rules.js';
 import { EARLY_RUNG_MS } from '../../design/suggest-timeouts.js';
+import { countAbove } from '../../stats/percentile.js';
 import { HEADROOM, timeoutFor, timeoutsToTry } from '../changes/candidates.js';
 import { type Change, changeOf } from '../changes/change.js';
 import { order } from '../changes/definitions/order.js';

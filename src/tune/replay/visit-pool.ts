@@ -1,7 +1,7 @@
 import { Status } from '../../core/call-table.js';
 import { sumOf } from '../../core/lists.js';
 import { groupByKey } from '../../runs/ordering.js';
-import { leastWhole } from '../../stats/binomial.js';
+import { leastWhole } from '../../stats/bisect.js';
 import { percentileOf } from '../../stats/percentile.js';
 import { scatter } from '../../stats/sampling.js';
 import type { RecordedStep } from './recorded-step.js';

@@ -1,4 +1,4 @@
-import { leastWhole } from '../../stats/binomial.js';
+import { leastWhole } from '../../stats/bisect.js';
 import { shareProposal } from '../changes/candidates.js';
 import { type Change, type ChangeDefinition, changeOf, type Proposal } from '../changes/change.js';
 import { cap } from '../changes/definitions/cap.js';

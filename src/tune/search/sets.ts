@@ -1,4 +1,4 @@
-import { leastWhole } from '../../stats/binomial.js';
+import { leastWhole } from '../../stats/bisect.js';
 import { DURATION } from '../changes/arguments.js';
 import { roundUpMs } from '../changes/candidates.js';
 import { type Change, type ChangeDefinition, collide, keyOf } from '../changes/change.js';

@@ -1,4 +1,4 @@
-import { leastWhole } from '../../../stats/binomial.js';
+import { leastWhole } from '../../../stats/bisect.js';
 import type { RecordedStep } from '../../replay/recorded-step.js';
 import { COUNT } from '../arguments.js';
 import { type Change, type ChangeDefinition, changeOf, type Proposal } from '../change.js';

@@ -1,6 +1,6 @@
-import { countAbove } from '../../../analysis/promises.js';
 import { InputError } from '../../../core/input-error.js';
 import { MOST_RETRIES } from '../../../design/limits.js';
+import { countAbove } from '../../../stats/percentile.js';
 import type { RecordedRung, RecordedStep } from '../../replay/recorded-step.js';
 import { COUNT } from '../arguments.js';
 import {
