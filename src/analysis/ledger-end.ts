@@ -1,4 +1,5 @@
 import { DAY_MS, EARLIEST_DATE_MS, MINUTE_MS } from '../core/duration.js';
+import { oncePer } from '../core/once.js';
 import { RunOutcome, type RunTable, runEndMs } from '../core/run-table.js';
 import { percentileOf } from '../stats/percentile.js';
 
@@ -7,17 +8,11 @@ const CLOCK_SKEW_MS = 5 * MINUTE_MS;
 const LONGEST_SILENCE_MS = 30 * DAY_MS;
 const FEWEST_RUNS = 10;
 
-const known = new WeakMap<RunTable, number>();
-
 /**
  * When a ledger ends, which is where its windows end and what a run in flight is near to. Runs with a wrong date do
  * not move it. NaN if no run has times.
  */
-export function ledgerEndMs(runs: RunTable): number {
-  const endMs = known.get(runs) ?? latestCredibleMs(endsOf(runs), Date.now());
-  known.set(runs, endMs);
-  return endMs;
-}
+export const ledgerEndMs: (runs: RunTable) => number = oncePer((runs) => latestCredibleMs(endsOf(runs), Date.now()));
 
 function endsOf(runs: RunTable): Float64Array {
   const endsMs = new Float64Array(runs.count);

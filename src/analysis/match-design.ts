@@ -1,6 +1,7 @@
 import type { CallTable, Names } from '../core/call-table.js';
 import { type Attempts, type Flow, type Ladder, type Rung, type Step, stepsOf } from '../core/design.js';
-import { addTo } from '../core/lists.js';
+import { groupBy } from '../core/lists.js';
+import { oncePer } from '../core/once.js';
 import { divide } from '../design/division.js';
 
 /** A name as it is compared: a design's `Search` is a ledger's `search`. */
@@ -21,19 +22,15 @@ export function byName<Item>(
 }
 
 /** A column's codes by folded name. It is built once, however many flows ask. */
-const indexes = new WeakMap<Names, Map<string, number[]>>();
+const codesByName = oncePer((names: Names) =>
+  groupBy(Array(names.size).keys(), (code) => foldName(names.nameOf(code))),
+);
 
 /** The codes under which a column has a name, in any letter case. The same spelling comes first. */
 export function codesNamed(names: Names | undefined, name: string): number[] {
   if (!names) return [];
-  let index = indexes.get(names);
-  if (!index) {
-    index = new Map();
-    for (let code = 0; code < names.size; code++) addTo(index, foldName(names.nameOf(code)), code);
-    indexes.set(names, index);
-  }
   const isExact = (code: number): number => Number(names.nameOf(code) === name);
-  return (index.get(foldName(name)) ?? []).toSorted((a, b) => isExact(b) - isExact(a));
+  return (codesByName(names).get(foldName(name)) ?? []).toSorted((a, b) => isExact(b) - isExact(a));
 }
 
 /** One flow of a design, matched to the names of a ledger. Codes are those of the call table's columns. */

@@ -2,7 +2,7 @@ import { type DesignNode, ONCE, type Step } from '../core/design.js';
 import { addTo, byText } from '../core/lists.js';
 import { CallLayout, type RunTable } from '../core/run-table.js';
 import { follows, type Spans } from '../runs/critical-path.js';
-import { Timeline } from '../runs/timeline.js';
+import { timelineOf } from '../runs/timeline.js';
 import { percentileOf } from '../stats/percentile.js';
 import type { FlowRuns } from './flows.js';
 import type { MeasuredStep } from './steps.js';
@@ -60,17 +60,6 @@ export function shownId({ firstRow, rows }: RunTable, run: number): string {
 export function compareRuns(runs: RunTable, a: number, b: number): number {
   const { startMs } = runs;
   return startMs[a] - startMs[b] || (!Number.isNaN(startMs[a]) && byText(shownId(runs, a), shownId(runs, b))) || a - b;
-}
-
-/** A timeline has room for the ledger's longest run, so all flows share one. */
-const timelines = new WeakMap<RunTable, Timeline>();
-
-/** The times of a run's calls. They hold until the next run is asked for. */
-export function timelineOf(runs: RunTable, run: number): Timeline {
-  const timeline = timelines.get(runs) ?? new Timeline(runs);
-  timelines.set(runs, timeline);
-  timeline.load(run);
-  return timeline;
 }
 
 /** A run's calls as a design, each with its step's measured p50 and p95. Calls that overlap form a parallel group. */

@@ -1,3 +1,4 @@
+import { oncePer } from '../core/once.js';
 import { CallLayout, type RunTable } from '../core/run-table.js';
 import type { Spans } from './critical-path.js';
 import { sortItems } from './ordering.js';
@@ -81,4 +82,14 @@ export class Timeline {
       }
     }
   }
+}
+
+/** A timeline has room for the ledger's longest run, so all flows share one. */
+const sharedTimeline = oncePer((runs: RunTable) => new Timeline(runs));
+
+/** The times of a run's calls. They hold until the next run is asked for. */
+export function timelineOf(runs: RunTable, run: number): Timeline {
+  const timeline = sharedTimeline(runs);
+  timeline.load(run);
+  return timeline;
 }

@@ -3,11 +3,11 @@ import { roundMs } from '../../core/duration.js';
 import type { ChainFigures, FlowAnalysis } from '../../core/reports/analyze.js';
 import { CallLayout } from '../../core/run-table.js';
 import { CriticalPath } from '../../runs/critical-path.js';
+import { timelineOf } from '../../runs/timeline.js';
 import { percentileOf, percentilesByKey, percentilesOfCounts } from '../../stats/percentile.js';
 import { tailCurve, tailProbability } from '../../stats/tail.js';
 import { type FlowRuns, valuesOf } from '../flows.js';
 import type { MeasuredStep } from '../steps.js';
-import { timelineOf } from '../typical-run.js';
 
 const MOST_LENGTHS = 24;
 

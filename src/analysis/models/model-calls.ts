@@ -1,7 +1,8 @@
 import { type CallTable, Kind } from '../../core/call-table.js';
+import { oncePer } from '../../core/once.js';
 import type { RunTable } from '../../core/run-table.js';
 
-const known = new WeakMap<RunTable, Uint8Array>();
+const markedCalls = oncePer((runs: RunTable) => markCalls(runs, rowsWithTokens(runs.rows)));
 
 /** Whether a ledger says anything of models. */
 export const hasModels = ({ rows }: RunTable): boolean => Boolean(rows.model ?? rows.outputTokens ?? rows.inputTokens);
@@ -12,9 +13,7 @@ export const hasModels = ({ rows }: RunTable): boolean => Boolean(rows.model ?? 
  */
 export function modelCallsOf(runs: RunTable): Uint8Array | null {
   if (!hasModels(runs) && runs.rows.ttftMs === null) return null;
-  const marks = known.get(runs) ?? markCalls(runs, rowsWithTokens(runs.rows));
-  known.set(runs, marks);
-  return marks;
+  return markedCalls(runs);
 }
 
 function rowsWithTokens({ count, inputTokens, outputTokens, ttftMs }: CallTable): Uint8Array {

@@ -2,6 +2,7 @@ import { isAnswer, Mark } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
 import { toDigits } from '../../core/format.js';
 import { byText, sumOf } from '../../core/lists.js';
+import { oncePer } from '../../core/once.js';
 import type { ModelFigures } from '../../core/reports/analyze.js';
 import { answerOf, type RunTable } from '../../core/run-table.js';
 import { type FlowRuns, forCalls } from '../flows.js';
@@ -52,14 +53,11 @@ class RowSample {
 }
 
 /** A report and the replay of its fixes ask for the same speeds. */
-const speedsOfFlow = new WeakMap<FlowRuns, Map<string, ModelSpeed>>();
+const speedsOfFlow = oncePer((flowRuns: FlowRuns) => fitTogether([flowRuns]));
 
 /** The speed of each model that answers in some flows, by name and most used first. */
 export function fitModels(...flows: FlowRuns[]): Map<string, ModelSpeed> {
-  if (flows.length > 1) return fitTogether(flows);
-  const speeds = speedsOfFlow.get(flows[0]) ?? fitTogether(flows);
-  speedsOfFlow.set(flows[0], speeds);
-  return speeds;
+  return flows.length > 1 ? fitTogether(flows) : speedsOfFlow(flows[0]);
 }
 
 function fitTogether(flows: readonly FlowRuns[]): Map<string, ModelSpeed> {

@@ -5,7 +5,8 @@ import type { ExampleAttempt, RunExample } from '../../core/reports/run-example.
 import { CallLayout, type RunTable } from '../../core/run-table.js';
 import { CriticalPath } from '../../runs/critical-path.js';
 import type { Timeline } from '../../runs/timeline.js';
-import { compareRuns, shownId, timelineOf } from '../typical-run.js';
+import { timelineOf } from '../../runs/timeline.js';
+import { compareRuns, shownId } from '../typical-run.js';
 import { attemptFacts, eventsOf, type Usual } from './events.js';
 import { foldEvents } from './fold.js';
 

@@ -1,8 +1,8 @@
 import type { FlowRuns } from '../../analysis/flows.js';
 import { matchDesign } from '../../analysis/match-design.js';
-import { timelineOf } from '../../analysis/typical-run.js';
 import { type Flow, stepsOf } from '../../core/design.js';
 import { CallLayout } from '../../core/run-table.js';
+import { timelineOf } from '../../runs/timeline.js';
 
 /** By run: the time to add to the design's own steps and overhead. */
 export type Remainder = (run: number) => number;
