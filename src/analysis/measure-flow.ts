@@ -3,6 +3,7 @@ import { roundUsd } from '../core/format.js';
 import type { FlowAnalysis, StepFigures } from '../core/reports/analyze.js';
 import { compareWithBaseline } from './baseline/compare.js';
 import { profileRuns } from './causes/slow-runs.js';
+import { designOfRun } from './design-of-run.js';
 import { measureChains } from './figures/chain.js';
 import { measureGroups } from './figures/groups.js';
 import { measureRuns } from './figures/run-figures.js';
@@ -15,7 +16,7 @@ import { meansOf, timeSharesOf } from './profile.js';
 import { holdPromises } from './promises.js';
 import { ladderOf } from './rungs.js';
 import { type MeasuredStep, measureCalls } from './steps.js';
-import { designOfRun, findTypicalRun } from './typical-run.js';
+import { findTypicalRun } from './typical-run.js';
 import { describeRun, findSlowestRuns } from './waterfall/describe-run.js';
 
 const SLOWEST_RUNS = 3;

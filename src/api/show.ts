@@ -1,6 +1,6 @@
 import type { FlowRuns } from '../analysis/flows.js';
-import { shownId } from '../analysis/typical-run.js';
-import { findSlowestRuns, placeOfRun } from '../analysis/waterfall/describe-run.js';
+import { placeOfRun, shownId } from '../analysis/run-names.js';
+import { findSlowestRuns } from '../analysis/waterfall/describe-run.js';
 import { showRun } from '../analysis/waterfall/show-run.js';
 import { listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';

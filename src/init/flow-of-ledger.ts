@@ -1,8 +1,9 @@
+import { designOfRun } from '../analysis/design-of-run.js';
 import type { FlowRuns } from '../analysis/flows.js';
 import { meansOf, profileOf } from '../analysis/profile.js';
 import { ladderOf } from '../analysis/rungs.js';
 import { type MeasuredStep, measureSteps } from '../analysis/steps.js';
-import { designOfRun, findTypicalRun } from '../analysis/typical-run.js';
+import { findTypicalRun } from '../analysis/typical-run.js';
 import { type DesignNode, type Flow, type Ladder, ONCE, stepsOf } from '../core/design.js';
 import { groupBy } from '../core/lists.js';
 import { MOST_RETRIES, MOST_RUNGS } from '../design/limits.js';

@@ -1,12 +1,11 @@
-import { KIND_NAMES, Kind, locationOf } from '../../core/call-table.js';
+import { KIND_NAMES, Kind } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
-import { formatLocation } from '../../core/input-error.js';
 import type { ExampleAttempt, RunExample } from '../../core/reports/run-example.js';
 import { CallLayout, type RunTable } from '../../core/run-table.js';
 import { CriticalPath } from '../../runs/critical-path.js';
 import type { Timeline } from '../../runs/timeline.js';
 import { timelineOf } from '../../runs/timeline.js';
-import { compareRuns, shownId } from '../typical-run.js';
+import { compareRuns, placeOfRun, shownId } from '../run-names.js';
 import { attemptFacts, eventsOf, type Usual } from './events.js';
 import { foldEvents } from './fold.js';
 
@@ -24,10 +23,6 @@ export function findSlowestRuns(runs: RunTable, among: ArrayLike<number>, most: 
   }
   return slowest;
 }
-
-/** Where a run starts in its ledger. Reports name it so where it has no id that is safe to show. */
-export const placeOfRun = ({ rows, firstRow }: RunTable, run: number): string =>
-  formatLocation(locationOf(rows, firstRow[run]));
 
 /** One run as lines to draw, and attempt by attempt. */
 export function describeRun(runs: RunTable, run: number, usual: Usual): RunExample {
