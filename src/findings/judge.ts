@@ -37,9 +37,12 @@ export async function judgeWithFixes(flows: readonly CheckedFlow[], judging: Jud
     const errors = rulings[i].filter(({ severity, replay }) => severity === 'error' && replay);
     return replayable && errors.length > 0 ? [{ replayable, errors }] : [];
   });
-  for (const { replayable, errors } of toReplay.slice(0, MOST_REPLAYED_FLOWS)) {
-    const fixer = (await import('../tune/fixes.js')).fixerFor(replayable, allRuns);
-    for (const error of errors) Object.assign(error, error.replay?.(fixer));
+  if (toReplay.length > 0) {
+    const fixerFor = (await import('../tune/fixes.js')).fixersOf(allRuns);
+    for (const { replayable, errors } of toReplay.slice(0, MOST_REPLAYED_FLOWS)) {
+      const fixer = fixerFor(replayable);
+      for (const error of errors) Object.assign(error, error.replay?.(fixer));
+    }
   }
   return judgementOf(flows, rulings, judging);
 }

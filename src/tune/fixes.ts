@@ -1,7 +1,6 @@
 import type { FlowRuns } from '../analysis/flows.js';
 import { InputError } from '../core/input-error.js';
 import type { Forecast } from '../core/reports/tune.js';
-import type { RunTable } from '../core/run-table.js';
 import { worstCaseMs } from '../design/ladder-rules.js';
 import { MOST_RUNGS } from '../design/limits.js';
 import { catalogueOf, parseChange, resolveChanges } from './changes/text.js';
@@ -15,13 +14,10 @@ import { neededCaps } from './search/needed.js';
 /** The fixes for a larger flow are replayed on a sample of about this many calls. */
 const MOST_CALLS = 40_000;
 
-const ledgers = new WeakMap<RunTable, RecordedLedger>();
-
-/** `allFlows` are where models are looked for that might take over a step. */
-export function fixerFor(flowRuns: FlowRuns, allFlows: readonly FlowRuns[] = [flowRuns]): ReplayFixer {
-  const ledger = ledgers.get(flowRuns.runs) ?? new RecordedLedger(flowRuns.runs, allFlows);
-  ledgers.set(flowRuns.runs, ledger);
-  return new ReplayFixer(new RecordedFlow(flowRuns, ledger, MOST_CALLS));
+/** Makes the fixer for any of the flows of one ledger. A model from any of them may take over a step. */
+export function fixersOf(flows: readonly FlowRuns[]): (flowRuns: FlowRuns) => ReplayFixer {
+  const ledger = new RecordedLedger(flows[0].runs, flows);
+  return (flowRuns) => new ReplayFixer(new RecordedFlow(flowRuns, ledger, MOST_CALLS));
 }
 
 /** The fixes that findings offer for one flow. Each has been replayed, and `--try` takes its changes. */

@@ -17,6 +17,10 @@ import { planOf, type Replay, Replayer } from './replay/replayer.js';
 /** The promises about time that advice is to keep. */
 export type Goal = readonly ('latency' | 'ttft')[];
 
+export function verdictsOn(goal: Goal, { verdict, ttftVerdict }: Outcome): Outcome['verdict'][] {
+  return goal.map((promise) => (promise === 'latency' ? verdict : ttftVerdict));
+}
+
 /** Gives the figures that a report shows. Unlike the search, it replays every run of its `RecordedFlow`. */
 export class Forecaster {
   readonly replayer: Replayer;

@@ -119,7 +119,5 @@ function adviseLadders(sample: SampledReplay): LadderAdvice[] {
   return recorded
     .heaviestSteps(Infinity)
     .filter(({ ladder }) => ladder.length > 1 && ladder.length <= MOST_RUNGS)
-    .map((step) =>
-      adviseLadder(step, lineItemNamed(step.designed?.name ?? step.name) ?? null, sample, sample.forecaster),
-    );
+    .map((step) => adviseLadder(step, lineItemNamed(step.designed?.name ?? step.name) ?? null, sample));
 }

@@ -7,10 +7,12 @@ import { type Change, type ChangeDefinition, changeOf, type Proposal } from './c
 
 /** Fewer answers than this do not show how slow an answer can be. */
 export const FEWEST_ANSWERS = 20;
-/** Less than this is no pattern. */
+/** Fewer stalls or runs than these show no pattern. */
 const [FEWEST_STALLS, FEWEST_RUNS] = [2, 10];
+/** Past this share of the attempts, repeating them needs plainer evidence of stalls. */
 const MOST_REPEATED = 0.2;
-const [RARE_LOSS, MOST_RETRIES] = [0.0002, 3];
+/** Retries are added until only this share of the calls is left unanswered, or there are this many. */
+const [RARE_LOSS, MOST_RETRIES_ADVISED] = [0.0002, 3];
 const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10];
 /** No timer is worth setting for less. */
 export const SHORTEST_MS = 10;
@@ -43,6 +45,9 @@ export function timeoutFor(rung: RecordedRung, percentile: number, headroom: num
   const doubt = headroom > HEADROOM.tight && answersMs.length < FEWEST_ANSWERS ? 2 : 1;
   return Math.min(limitAbove(answersMs.length > 0 ? answersMs : allMs, percentile, headroom * doubt), presentMs);
 }
+
+/** A timeout that cuts off no answer, for a rung with nothing behind it. */
+export const safeTimeoutMs = (rung: RecordedRung): number => timeoutFor(rung, 100, HEADROOM.last);
 
 function limitAbove(timesMs: Float64Array, percentile: number, headroom: number): number {
   return roundUpMs(timesMs.length > 0 ? headroom * percentileOf(timesMs, percentile) : 0);
@@ -79,7 +84,7 @@ export function showsStalls(step: RecordedStep, rung: RecordedRung, timesMs: Flo
 
 /** The retries that leave hardly a call unanswered if this share of the attempts fails. */
 export function retriesFor(failingShare: number): number {
-  return [1, 2].find((retries) => failingShare ** (retries + 1) <= RARE_LOSS) ?? MOST_RETRIES;
+  return [1, 2].find((retries) => failingShare ** (retries + 1) <= RARE_LOSS) ?? MOST_RETRIES_ADVISED;
 }
 
 /** The search looks at this many rungs of a step. */

@@ -9,7 +9,7 @@ import { cap } from '../changes/definitions/cap.js';
 import type { Forecaster } from '../forecaster.js';
 import type { RecordedStep } from '../replay/recorded-step.js';
 import { firstNearFastest, type SampledReplay, type Trial } from '../search/sampled-replay.js';
-import { changesFor, fitted, type LadderDraft, patientDraft, quickDrafts, worstCaseOf } from './drafts.js';
+import { changesFor, draftWorstCaseMs, fitted, generousDraft, type LadderDraft, quickDrafts } from './drafts.js';
 import { ladderYaml } from './yaml.js';
 
 /** The hurried version is the cheapest that leaves the run at most this much slower than the fastest does. */
@@ -19,27 +19,24 @@ const MOST_OTHER_POINTS = 4;
 
 type TriedLadder = Trial & { draft: LadderDraft; isHurried: boolean };
 
-export function adviseLadder(
-  step: RecordedStep,
-  lineItemMs: number | null,
-  sample: SampledReplay,
-  forecaster: Forecaster,
-): LadderAdvice {
+export function adviseLadder(step: RecordedStep, lineItemMs: number | null, sample: SampledReplay): LadderAdvice {
+  const { forecaster } = sample;
   // Without prices, the drafts keep their order, in which the last rung is used ever more.
   const priceOf = ({ addedCost }: Trial): number => (forecaster.recorded.table.totalUsd > 0 ? addedCost : 0);
   const candidates = quickDrafts(step)
     .map(({ draft, isHurried }) => ({ draft: fitted(draft, lineItemMs), isHurried }))
     .map((candidate) => ({ ...candidate, ...sample.try(changesFor(step, candidate.draft)) }))
     .sort((a, b) => priceOf(a) - priceOf(b));
-  const hurriedDraft = chooseHurried(candidates, lineItemMs, sample, forecaster);
-  const patient = versionOf(step, patientDraft(step), null, forecaster);
+  const hurriedDraft = chooseHurried(candidates, lineItemMs, sample);
+  const patientDraft = generousDraft(step);
+  const patient = versionOf(step, patientDraft, null, forecaster);
   patient.caveats.push(...step.ladder.flatMap((rung) => ceilingCaveats(step, rung)));
   const hurried = versionOf(step, hurriedDraft, lineItemMs, forecaster);
-  const named = [hurriedDraft, patientDraft(step)].map(labelOf);
-  const others = spread(frontier(candidates).filter(({ draft }) => !named.includes(labelOf(draft))));
+  const named = [hurriedDraft, patientDraft].map(labelOf);
+  const others = spacedOut(frontier(candidates).filter(({ draft }) => !named.includes(labelOf(draft))));
   const trade = [
     pointOf('recorded', step, null, forecaster),
-    pointOf('patient', step, patientDraft(step), forecaster),
+    pointOf('patient', step, patientDraft, forecaster),
     pointOf('hurried', step, hurriedDraft, forecaster),
     ...others.map(({ draft }) => pointOf(null, step, draft, forecaster)),
   ].sort(
@@ -50,22 +47,17 @@ export function adviseLadder(
 }
 
 /** Among those that keep the answers and fit the line item: the cheapest that proves the budget, else a fast one. */
-function chooseHurried(
-  cheapestFirst: TriedLadder[],
-  lineItemMs: number | null,
-  sample: SampledReplay,
-  forecaster: Forecaster,
-): LadderDraft {
+function chooseHurried(cheapestFirst: TriedLadder[], lineItemMs: number | null, sample: SampledReplay): LadderDraft {
   const narrowed = (all: TriedLadder[], keep: (candidate: TriedLadder) => boolean): TriedLadder[] =>
     all.some(keep) ? all.filter(keep) : all;
   let left = cheapestFirst.filter(({ isHurried }) => isHurried);
   const leastLoss = Math.min(...left.map(({ loss }) => loss));
   left = narrowed(left, ({ isFree, loss }) => isFree || loss === leastLoss);
   left = narrowed(left, ({ isFree }) => isFree);
-  left = narrowed(left, ({ draft }) => worstCaseOf(draft) <= (lineItemMs ?? Infinity));
+  left = narrowed(left, ({ draft }) => draftWorstCaseMs(draft) <= (lineItemMs ?? Infinity));
   left = narrowed(left, ({ isWeak }) => !isWeak);
   const proven = left.find(
-    (trial) => sample.isPromising(trial) && forecaster.forecast(trial.changes).after.verdict === 'within',
+    (trial) => sample.isNearGoal(trial) && sample.forecaster.forecast(trial.changes).after.verdict === 'within',
   );
   return (proven ?? firstNearFastest(left, HURRIED_SLACK) ?? left[0]).draft;
 }
@@ -80,7 +72,7 @@ function frontier(cheapestFirst: TriedLadder[]): TriedLadder[] {
 }
 
 /** A few from along the whole list. */
-function spread(points: TriedLadder[]): TriedLadder[] {
+function spacedOut(points: TriedLadder[]): TriedLadder[] {
   const count = Math.min(points.length, MOST_OTHER_POINTS);
   return Array.from({ length: count }, (_, i) => points[Math.round((i * (points.length - 1)) / (count - 1 || 1))]);
 }
@@ -92,7 +84,7 @@ function versionOf(
   forecaster: Forecaster,
 ): LadderVersion {
   const forecast = forecaster.forecast(changesFor(step, draft));
-  const worstCaseMs = worstCaseOf(draft);
+  const worstCaseMs = draftWorstCaseMs(draft);
   const caveats: Caveat[] = [...forecast.caveats];
   if (lineItemMs !== null && worstCaseMs > lineItemMs) {
     const message =

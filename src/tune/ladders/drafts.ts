@@ -38,7 +38,7 @@ function timed(rungs: RecordedRung[], percentile: number, headroom: number): Lad
 }
 
 /** Every free rung and then the paid ones, with generous timeouts. */
-export function patientDraft(step: RecordedStep): LadderDraft {
+export function generousDraft(step: RecordedStep): LadderDraft {
   const { free, paid } = byPrice(step);
   return timed([...free, ...paid], GENEROUS, HEADROOM.generous);
 }
@@ -60,7 +60,7 @@ export function quickDrafts(step: RecordedStep): { draft: LadderDraft; isHurried
   return [...withEveryFree, ...withFree, { draft: behind, isHurried: true }];
 }
 
-export function worstCaseOf(draft: LadderDraft): number {
+export function draftWorstCaseMs(draft: LadderDraft): number {
   return sumOf(draft, ({ rung, timeoutMs }) => rungWorstCaseMs({ ...rung.limits, timeoutMs }) ?? 0);
 }
 
@@ -68,7 +68,7 @@ export function worstCaseOf(draft: LadderDraft): number {
 export function fitted(draft: LadderDraft, lineItemMs: number | null): LadderDraft {
   if (lineItemMs === null) return draft;
   const { rung, timeoutMs } = draft[draft.length - 1];
-  const spareMs = (lineItemMs - worstCaseOf(draft)) / (rung.retries + 1);
+  const spareMs = (lineItemMs - draftWorstCaseMs(draft)) / (rung.retries + 1);
   const remainderMs = Math.min(Math.floor(timeoutMs + spareMs), Math.ceil(rung.limits.timeoutMs ?? Infinity));
   const lost = countAbove(rung.attemptTimes().answersMs, remainderMs / LEAST_HEADROOM);
   const isKept = remainderMs > 0 && lost <= (1 - GENEROUS / 100) * rung.answers;

@@ -227,7 +227,7 @@ export class CallReplayer {
   private play(at: number, startMs: number, visit: Visit): Ending {
     const { table } = this;
     const { rung } = visit;
-    const holdMs = table.holdOf(at, rung.recorded.rateLimitWaitMs);
+    const holdMs = table.holdMsOf(at, rung.recorded.rateLimitWaitMs);
     const isRehedged = rung.hedgeMs !== undefined && table.isHedged(at);
     if (isRehedged && at + 1 === visit.next) visit.next++;
     const hasTwin = isRehedged && table.status[at + 1] !== Status.Cancelled;

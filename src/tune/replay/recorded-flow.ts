@@ -25,7 +25,7 @@ export class RecordedLedger {
   readonly models: LedgerModels;
   /** The library that made the model calls, if the ledger shows it. */
   readonly client: Client | undefined;
-  /** Room for replayed figures under the run table's own indexes, which is how promises are held against runs. */
+  /** Each replay writes its figures here, under the run table's own indexes, so that it is judged as recorded runs are. */
   readonly latencyMs: Float64Array;
   readonly ttftMs: Float64Array;
 
@@ -56,7 +56,7 @@ export class RecordedFlow {
   constructor(
     readonly whole: FlowRuns,
     readonly ledger: RecordedLedger,
-    mostCalls = Infinity,
+    mostCalls: number,
   ) {
     this.flowRuns = sampleOf(whole, mostCalls);
     const { flow, runs } = whole;

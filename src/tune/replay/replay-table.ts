@@ -118,7 +118,7 @@ export class ReplayTable {
     const { runTable } = this;
     const first = this.callCount;
     timeline.load(source);
-    const scale = runTable.layout[source] === CallLayout.Assumed ? squeezeOf(runTable, source) : 1;
+    const scale = runTable.layout[source] === CallLayout.Assumed ? shrinkFactorOf(runTable, source) : 1;
     this.addCalls(timeline, scale);
     this.addAttempts(timeline, first, scale);
     if (runTable.outcome[source] === RunOutcome.Loose) {
@@ -200,7 +200,7 @@ export class ReplayTable {
   }
 
   /** When a call began, on a clock that all runs share. */
-  clockOf(call: number): number {
+  clockMsOf(call: number): number {
     const source = this.sourceRun[this.run[call]];
     const runStartMs = this.isDated ? this.runTable.startMs[source] : Number.NaN;
     return (Number.isNaN(runStartMs) ? this.run[call] * UNDATED_RUN_MS : runStartMs) + this.startMs[call];
@@ -245,7 +245,7 @@ export class ReplayTable {
    * How long after an attempt's start its rung may not be tried again. A rate limit has to be waited out, and an error
    * that gives no reason may be one, with the wait inside it.
    */
-  holdOf(at: number, rateLimitWaitMs: number): number {
+  holdMsOf(at: number, rateLimitWaitMs: number): number {
     if (this.status[at] !== Status.Error) return 0;
     const isRateLimited = this.isRateLimited(at);
     if (!isRateLimited && this.runTable.rows.marks[this.row[at]] & Mark.ErrorReason) return 0;
@@ -276,7 +276,7 @@ function sizesOf(
 }
 
 /** The factor by which `Timeline` shrank an untimed run's calls. Timeouts act on their real lengths. */
-function squeezeOf({ firstCall, calls, latencyMs }: RunTable, run: number): number {
+function shrinkFactorOf({ firstCall, calls, latencyMs }: RunTable, run: number): number {
   let sumMs = 0;
   for (let call = firstCall[run]; call < firstCall[run + 1]; call++) sumMs += calls.latencyMs[call] || 0;
   return sumMs > latencyMs[run] + 0.001 ? latencyMs[run] / sumMs : 1;

@@ -50,7 +50,7 @@ export class VisitPool {
           this.attempt[count] = at;
           this.call[count] = call;
           this.isAfterMiss[count] = Number(misses > 0);
-          this.clockMs[count] = table.clockOf(call) + table.offsetMs[at];
+          this.clockMs[count] = table.clockMsOf(call) + table.offsetMs[at];
           keys[count++] = (2 * rung[at] + Number(misses > 0)) * BANDS + bands[table.run[call]];
         }
         if (status[at] === Status.Miss) misses++;
@@ -93,8 +93,8 @@ export class VisitPool {
     const visits = this.visitsInTime(rung);
     const count = visits.length;
     if (count === 0) return -1;
-    const fromMs = this.table.clockOf(call) + firstMs;
-    const untilMs = this.table.clockOf(call) + afterMs;
+    const fromMs = this.table.clockMsOf(call) + firstMs;
+    const untilMs = this.table.clockMsOf(call) + afterMs;
     const isLater = (i: number): boolean => (clockMs[visits[i]] - fromMs || this.call[visits[i]] - call) > 0;
     const next = leastWhole(0, count, isLater);
     const between = leastWhole(next, count, (i) => clockMs[visits[i]] > untilMs) - next;
@@ -115,16 +115,16 @@ export class VisitPool {
 /** By run: how slow its plain steps were, from 0 for the quickest runs. The steps of a run tend to be slow together. */
 export function slownessBandsOf(table: ReplayTable, steps: readonly RecordedStep[]): Uint8Array {
   const { runCount, run, callMs } = table;
-  const [slowness, witnesses] = [new Float64Array(runCount), new Int32Array(runCount)];
+  const [slowness, plainCalls] = [new Float64Array(runCount), new Int32Array(runCount)];
   for (const { calls, ladder, latencyMs } of steps) {
     if (ladder.length > 0 || !latencyMs) continue;
     const medianMs = latencyMs.p50 + 1;
     for (let i = 0; i < calls.length; i++) {
       slowness[run[calls[i]]] += Math.log((callMs[calls[i]] + 1) / medianMs);
-      witnesses[run[calls[i]]]++;
+      plainCalls[run[calls[i]]]++;
     }
   }
-  for (let i = 0; i < runCount; i++) slowness[i] /= witnesses[i] || 1;
+  for (let i = 0; i < runCount; i++) slowness[i] /= plainCalls[i] || 1;
   const edges = BAND_EDGES.map((percentile) => percentileOf(slowness, percentile));
   const bands = new Uint8Array(runCount);
   for (let i = 0; i < runCount; i++) while (bands[i] < edges.length && slowness[i] > edges[bands[i]]) bands[i]++;

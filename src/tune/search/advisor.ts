@@ -1,15 +1,16 @@
+import { once } from '../../core/once.js';
 import type { Forecast } from '../../core/reports/tune.js';
 import { MOST_RUNGS } from '../../design/limits.js';
-import { HEADROOM, rungChange, timeoutFor } from '../changes/candidates.js';
+import { rungChange, safeTimeoutMs } from '../changes/candidates.js';
 import { type Change, collide } from '../changes/change.js';
 import { timeout } from '../changes/definitions/timeout.js';
-import type { Forecaster, Goal } from '../forecaster.js';
+import { type Forecaster, type Goal, verdictsOn } from '../forecaster.js';
 import type { RecordedStep } from '../replay/recorded-step.js';
 import { planOf } from '../replay/replayer.js';
 import { exampleChanges, neededChanges } from './needed.js';
-import { findOptions, type Restriction, type SearchOptions, UNRESTRICTED } from './options.js';
+import { findOptions, type Restriction, UNRESTRICTED } from './options.js';
 import { SampledReplay } from './sampled-replay.js';
-import { searchSets } from './sets.js';
+import { type SearchResult, searchSets } from './sets.js';
 
 const MOST_SUGGESTIONS = 8;
 /** A smaller gain, as a share of the percentile, is within the error of a forecast. */
@@ -29,8 +30,10 @@ export function goalOf({ before }: Forecaster): Goal {
 /** Finds the advice for one flow. Each part is worked out when it is first asked for. */
 export class Advisor {
   readonly sample: SampledReplay;
-  private found: SearchOptions | undefined;
-  private searched: ReturnType<typeof searchSets> | undefined;
+  private readonly options = once(() => findOptions(this.sample, this.restriction));
+  private readonly search = once(
+    (): SearchResult => (this.isMissed ? searchSets(this.options(), this.sample) : { changes: [], meetsGoal: false }),
+  );
 
   constructor(
     private readonly forecaster: Forecaster,
@@ -42,9 +45,8 @@ export class Advisor {
 
   /** Whether the runs miss the goal, or too many of them fail. */
   get isMissed(): boolean {
-    const { verdict, ttftVerdict, obstacle } = this.forecaster.before;
-    const isOver = this.goal.some((promise) => (promise === 'latency' ? verdict : ttftVerdict) === 'over');
-    return isOver || obstacle === 'failed-runs';
+    const { before } = this.forecaster;
+    return verdictsOn(this.goal, before).includes('over') || before.obstacle === 'failed-runs';
   }
 
   /** The smallest set of changes of configuration that meets a missed goal. */
@@ -122,20 +124,10 @@ export class Advisor {
         planOf(recorded, step, changes)
           .remaining()
           .filter((rung) => rung.limits.timeoutMs === undefined && (rung.recorded.isInLadder || step.designed?.ladder))
-          .map(({ recorded: rung }) => rungChange(timeout, step, rung, timeoutFor(rung, 100, HEADROOM.last))),
+          .map(({ recorded: rung }) => rungChange(timeout, step, rung, safeTimeoutMs(rung))),
       )
       .filter((change) => this.restriction.allows([change]));
     return { changes: [...changes, ...safeguards], forecast: this.forecaster.forecast(changes, safeguards) };
-  }
-
-  private options(): SearchOptions {
-    this.found ??= findOptions(this.sample, this.restriction);
-    return this.found;
-  }
-
-  private search(): ReturnType<typeof searchSets> {
-    this.searched ??= this.isMissed ? searchSets(this.options(), this.sample) : { changes: [], meetsGoal: false };
-    return this.searched;
   }
 
   /** The gain as a share of the figure that is promised, or of the larger of two. */

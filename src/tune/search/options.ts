@@ -1,7 +1,7 @@
 import type { Change } from '../changes/change.js';
 import { hedge } from '../changes/definitions/hedge.js';
 import { CHANGES } from '../changes/table.js';
-import { byPromise, firstNearFastest, type SampledReplay, type Trial } from './sampled-replay.js';
+import { bySpeed, firstNearFastest, type SampledReplay, type Trial } from './sampled-replay.js';
 
 /** The search looks at this many of the heaviest steps. */
 const MOST_STEPS = 500;
@@ -52,8 +52,8 @@ export function findOptions(sample: SampledReplay, { allows, widen, mayRepeatToo
       .filter((changes) => !sample.forecaster.skipsAll(changes) && allows(changes))
       .map((changes) => sample.try(changes))
       .filter((trial) => trial.isFree && (mayRepeatTools || !trial.repeatsTool))
-      .filter((trial) => byPromise(trial, unchanged) < -1e-4 * unchanged.ms && !isWasteful(trial, sample));
-    const [fastest] = trials.toSorted(byPromise);
+      .filter((trial) => bySpeed(trial, unchanged) < -1e-4 * unchanged.ms && !isWasteful(trial, sample));
+    const [fastest] = trials.toSorted(bySpeed);
     const isBargain = ({ ms, addedCost }: Trial): boolean =>
       addedCost < fastest.addedCost - DEARER && unchanged.ms - ms >= MOST_OF_THE_GAIN * (unchanged.ms - fastest.ms);
     const chosen = firstNearFastest(trials.some(isBargain) ? trials.filter(isBargain) : trials, SLACK);
@@ -61,5 +61,5 @@ export function findOptions(sample: SampledReplay, { allows, widen, mayRepeatToo
     if (fastest !== chosen) strongest.push(fastest);
     all.push(...trials);
   }
-  return { offered: offered.sort((a, b) => a.ms - b.ms), parts: [...offered, ...strongest].sort(byPromise), all };
+  return { offered: offered.sort((a, b) => a.ms - b.ms), parts: [...offered, ...strongest].sort(bySpeed), all };
 }

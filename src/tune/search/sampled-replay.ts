@@ -72,7 +72,7 @@ export class SampledReplay {
   }
 
   /** Whether a trial is near enough to the goal to be worth replaying on all runs. */
-  isPromising(trial: Trial): boolean {
+  isNearGoal(trial: Trial): boolean {
     const { flow } = this.forecaster.recorded.flowRuns;
     const mayFail = flow.budgetMs === undefined ? 1 : allowedShare(flow.percentile) * (this.share < 1 ? 2 : 1);
     return this.isInTime(trial) && !trial.isWeak && trial.failedShare <= mayFail;
@@ -132,8 +132,8 @@ function breaksLineItem({ step: { designed, latencyMs }, callsMs }: StepPlan): b
   return roundMs(percentileOf(callsMs, 95)) > limitMs;
 }
 
-/** The mean counts too: where two steps hang, mending either alone does not move the percentile. */
-export const byPromise = (a: Trial, b: Trial): number => a.ms + a.meanMs - b.ms - b.meanMs;
+/** Quickest first. The mean counts too: where two steps hang, mending either alone does not move the percentile. */
+export const bySpeed = (a: Trial, b: Trial): number => a.ms + a.meanMs - b.ms - b.meanMs;
 
 /** The first of some trials that is nearly as fast as the fastest. */
 export function firstNearFastest<Tried extends Trial>(trials: readonly Tried[], slack: number): Tried | undefined {

@@ -5,8 +5,9 @@ import { type Change, type ChangeDefinition, collide, keyOf } from '../changes/c
 import { hedge } from '../changes/definitions/hedge.js';
 import { parallel } from '../changes/definitions/parallel.js';
 import { skip } from '../changes/definitions/skip.js';
+import { verdictsOn } from '../forecaster.js';
 import type { SearchOptions } from './options.js';
-import { byPromise, firstNearFastest, type SampledReplay, type Trial } from './sampled-replay.js';
+import { bySpeed, firstNearFastest, type SampledReplay, type Trial } from './sampled-replay.js';
 
 /** Sets of up to `WIDE_SIZE` are sought among the best options, from the `BEAM` best of the size before. */
 const [WIDE_SIZE, WIDE_OPTIONS, BEAM] = [4, 12, 4];
@@ -23,7 +24,7 @@ const SLOWER_MEDIAN = 1.25;
 /** The factors by which a limit may be lengthened. */
 const HEADROOMS = [3, 2, 1.5];
 
-interface SearchResult {
+export interface SearchResult {
   changes: Change[];
   meetsGoal: boolean;
 }
@@ -65,18 +66,18 @@ export function searchSets({ parts, all }: SearchOptions, sample: SampledReplay)
 /** Those of some sets that meet the goal on all runs, in their order. */
 function meeting(sets: readonly Trial[], size: number, sample: SampledReplay): MeetingSet[] {
   const { forecaster, goal } = sample;
-  const promising = sets.filter((set) => sample.isPromising(set));
+  const near = sets.filter((set) => sample.isNearGoal(set));
   const costClass = ({ addedCost }: Trial): number => Math.round(addedCost / WORTHWHILE);
   const shortlist = new Set([
-    ...promising.toSorted((a, b) => a.ms - b.ms).slice(0, SHORTLIST),
-    ...promising.toSorted((a, b) => costClass(a) - costClass(b) || a.ms - b.ms).slice(0, SHORTLIST),
+    ...near.toSorted((a, b) => a.ms - b.ms).slice(0, SHORTLIST),
+    ...near.toSorted((a, b) => costClass(a) - costClass(b) || a.ms - b.ms).slice(0, SHORTLIST),
   ]);
-  return promising
+  return near
     .filter((set) => shortlist.has(set) && forecaster.meets(set.changes, goal))
     .map((set) => {
-      const { verdict, ttftVerdict, latencyMs } = forecaster.forecast(set.changes).after;
-      const isProven = goal.every((promise) => (promise === 'latency' ? verdict : ttftVerdict) === 'within');
-      const slowsMedian = (latencyMs?.p50 ?? 0) > SLOWER_MEDIAN * (forecaster.before.latencyMs?.p50 ?? 0);
+      const { after } = forecaster.forecast(set.changes);
+      const isProven = verdictsOn(goal, after).every((verdict) => verdict === 'within');
+      const slowsMedian = (after.latencyMs?.p50 ?? 0) > SLOWER_MEDIAN * (forecaster.before.latencyMs?.p50 ?? 0);
       return { ...set, size, isProven, slowsMedian };
     });
 }
@@ -138,7 +139,7 @@ function extend(sets: readonly Trial[], options: readonly Trial[], sample: Sampl
       if (trial) extended.push(trial);
     }
   }
-  return extended.sort(byPromise);
+  return extended.sort(bySpeed);
 }
 
 /** Ever larger sets, each with the next option that helps. Only the option's own step is replayed to tell. */
@@ -163,7 +164,7 @@ function withOption(set: Trial, option: Trial, sample: SampledReplay): Trial | u
   if (sample.forecaster.skipsAll(changes)) return undefined;
   const trial = sample.try(changes);
   const addsRepeats = trial.repeatsTool && !set.repeatsTool && !option.repeatsTool;
-  return trial.isFree && !trial.isWeak && !addsRepeats && byPromise(trial, set) < 0 ? trial : undefined;
+  return trial.isFree && !trial.isWeak && !addsRepeats && bySpeed(trial, set) < 0 ? trial : undefined;
 }
 
 /** Nothing else can be done to a rung that is skipped. */

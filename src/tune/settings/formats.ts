@@ -22,7 +22,7 @@ export const FILE_FORMATS: Record<Origin['format'], SettingsFormat> = {
   },
 };
 
-const entriesOf = (limits: NewLimits): [LimitKey, number][] => Object.entries(limits) as [LimitKey, number][];
+export const entriesOf = (limits: NewLimits): [LimitKey, number][] => Object.entries(limits) as [LimitKey, number][];
 
 /** Some limits under a format's own keys. */
 export function spellLimits(limits: NewLimits, { keys, time }: SettingsFormat): Record<string, string | number> {

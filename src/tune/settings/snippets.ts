@@ -29,15 +29,12 @@ export function snippetsOf(flow: RecordedFlow, changes: readonly Change[]): Snip
   const { client } = flow.ledger;
   const isImported = ({ step }: StepSettings): boolean => step.designed?.ladder?.unread !== undefined;
   const models = all.filter(({ step }) => step.kind === 'model');
-  const byClient: Record<Client['name'], () => Snippet[]> = {
-    LiteLLM: () => [],
-    'AI SDK': () => all.flatMap(aiSdkSnippets),
-    'OpenAI client': () => models.flatMap((settings) => clientSnippets(settings, client)),
-    'Anthropic client': () => models.flatMap((settings) => clientSnippets(settings, client)),
-  };
   return [
     ...models.filter((settings) => client?.name === 'LiteLLM' || isImported(settings)).flatMap(liteLlmSnippets),
-    ...(client ? byClient[client.name]() : []),
+    ...(client?.name === 'AI SDK' ? all.flatMap(aiSdkSnippets) : []),
+    ...(client?.name === 'OpenAI client' || client?.name === 'Anthropic client'
+      ? models.flatMap((settings) => clientSnippets(settings, client))
+      : []),
     ...all.filter((settings) => !isImported(settings)).map(designSnippet),
   ];
 }
@@ -147,11 +144,11 @@ function aiSdkSnippets({ step, limits }: StepSettings): Snippet[] {
   });
 }
 
-function clientSnippets({ limits }: StepSettings, client: Client | undefined): Snippet[] {
-  const format = client?.isPython ? PYTHON_CLIENT : JAVASCRIPT_CLIENT;
+function clientSnippets({ limits }: StepSettings, client: Client): Snippet[] {
+  const format = client.isPython ? PYTHON_CLIENT : JAVASCRIPT_CLIENT;
   return [...limits].flatMap(([provider, own]): Snippet[] => {
     const keys = spellLimits(own, format);
-    if (!client || Object.keys(keys).length === 0) return [];
+    if (Object.keys(keys).length === 0) return [];
     const python = Object.entries(keys).map(([key, value]) => `${key}=${value}`);
     const line = client.isPython
       ? `client.with_options(${python.join(', ')})`

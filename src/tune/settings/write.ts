@@ -2,9 +2,9 @@ import { structuredPatch } from 'diff';
 import { rungNamed } from '../../analysis/match-design.js';
 import { type DataPath, type Design, type Ladder, type Origin, stepsOf } from '../../core/design.js';
 import type { FileChange } from '../../core/reports/tune.js';
-import type { Change, LimitKey } from '../changes/change.js';
+import type { Change } from '../changes/change.js';
 import type { RecordedFlow } from '../replay/recorded-flow.js';
-import { FILE_FORMATS, spellLimits } from './formats.js';
+import { entriesOf, FILE_FORMATS, spellLimits } from './formats.js';
 import { designedSteps, originsOf } from './places.js';
 import { type NewLimits, type StepSettings, settingsOf } from './step-settings.js';
 import { withValuesHidden, YamlEditor } from './yaml-editor.js';
@@ -73,7 +73,7 @@ function gatherLimits(recorded: RecordedFlow, { step, limits }: StepSettings, pl
       for (const place of found) {
         const known = places.get(JSON.stringify(place)) ?? { ...place, format, limits: {} };
         places.set(JSON.stringify(place), known);
-        for (const [key, value] of Object.entries(own) as [LimitKey, number][]) {
+        for (const [key, value] of entriesOf(own)) {
           known.limits[key] = Math.max(value, known.limits[key] ?? 0);
         }
       }

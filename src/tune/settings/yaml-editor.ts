@@ -125,7 +125,7 @@ export class YamlEditor {
   }
 }
 
-/** Through JSON, so that no two parts are one object. */
+/** The data is copied through JSON, so that an alias and its anchor are not one object. */
 function dataOf(document: Document): object {
   return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: -1 })));
 }

@@ -1,6 +1,6 @@
 import type { RecordedRung } from '../../replay/recorded-step.js';
 import { DURATION } from '../arguments.js';
-import { FEWEST_ANSWERS, HEADROOM, MOST_RUNGS_SEARCHED, rungChange, timeoutFor, timeoutsToTry } from '../candidates.js';
+import { FEWEST_ANSWERS, MOST_RUNGS_SEARCHED, rungChange, safeTimeoutMs, timeoutsToTry } from '../candidates.js';
 import type { ChangeDefinition } from '../change.js';
 
 export const timeout: ChangeDefinition = {
@@ -25,6 +25,6 @@ export const timeout: ChangeDefinition = {
 /** With nothing to fall back on, a timeout is free only where it cuts off no answer at all. */
 function harmlessTimeouts(rung: RecordedRung): number[] {
   if (rung.hitRate === 1 || rung.answers < FEWEST_ANSWERS) return [];
-  const ms = timeoutFor(rung, 100, HEADROOM.last);
+  const ms = safeTimeoutMs(rung);
   return ms < Math.min(rung.longestMs, rung.limits.timeoutMs ?? Infinity) ? [ms] : [];
 }
