@@ -1,5 +1,4 @@
 import { ALL_RUNS, bareFlow, type Flow } from '../core/design.js';
-import { listed, quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
 import { byText } from '../core/lists.js';
 import { REPORT_VERSION } from '../core/reports/common.js';
@@ -7,14 +6,14 @@ import type { FleetReport } from '../core/reports/fleet.js';
 import { loadDesign } from '../design/load-design.js';
 import { judge } from '../findings/judge.js';
 import { checkFleet } from '../fleet/check-fleet.js';
-import { chooseMetrics, requireValues } from '../fleet/choose.js';
+import { chooseMetrics } from '../fleet/choose.js';
 import { familyOf, ONE_ATTEMPT, RUN_FIRST_TOKEN, timesOneAttempt } from '../fleet/conventions.js';
 import { readHistogramFiles } from '../fleet/files/read-files.js';
 import type { ServerOptions } from '../fleet/live/client.js';
 import { type FleetRequest, type Measured, measureMetric } from '../fleet/measure.js';
+import { requireFigures, requireValues } from '../fleet/require-data.js';
 import { parseLabel, type SelectionOptions, selectionOf } from '../fleet/selection.js';
 import type { Reading } from '../fleet/series.js';
-import { didYouMean } from '../stats/nearest-name.js';
 import { checkPromises, type DesignOptions, type PromiseOptions, withPromises } from './options.js';
 
 export type { SelectionOptions, ServerOptions };
@@ -90,27 +89,6 @@ async function read(
   }
   if (windowMs === undefined) return readHistogramFiles(files, request);
   throw new InputError('--window needs a server: a scrape holds all since its process began', 'Add --prometheus URL.');
-}
-
-function requireFigures(measured: Measured[], { by }: FleetRequest): void {
-  const lead = measured.find(({ metric }) => metric.count > 0);
-  if (!lead) {
-    const names = listed([...new Set(measured.map(({ metric }) => metric.name))], 3);
-    throw new InputError(
-      `no data: ${names} has no run that was not cancelled`,
-      'Check --cancelled, or try again later.',
-    );
-  }
-  if (!lead.metric.latencyMs) {
-    const problem =
-      lead.layouts > 1 ? 'share no bucket boundary, so they cannot be merged exactly' : 'have no bucket boundary';
-    const fix = 'Give every replica the same boundaries, or read those that agree on their own.';
-    throw new InputError(`the series of ${lead.metric.name} ${problem}`, fix);
-  }
-  const labels = new Set(measured.flatMap(({ series }) => series.flatMap((one) => [...one.labels.keys()])));
-  if (by !== null && !labels.has(by)) {
-    throw new InputError(`no series has the label ${quote(by)}`, didYouMean(by, [...labels].sort()));
-  }
 }
 
 function notesOn({ metric: { name, role, promise }, layouts }: Measured): string[] {

@@ -6,7 +6,7 @@ import { merge } from './hold.js';
 import { type Matcher, predicateOf } from './matcher.js';
 import type { Series } from './series.js';
 
-/** Users give up at scattered times. This share of at least so many aborts in one bucket is the agent's own deadline. */
+/** Users give up at scattered times. Aborts that pile up in one bucket like this come from the agent's own deadline. */
 const [PILE_SHARE, FEWEST_IN_PILE] = [0.9, 10];
 
 /**

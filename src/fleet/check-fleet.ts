@@ -4,10 +4,9 @@ import { hold, worstOf } from '../checks/verdict.js';
 import { ALL_RUNS, bareFlow, DEFAULT_PERCENTILE, type Flow, stepsOf } from '../core/design.js';
 import { counted } from '../core/format.js';
 import { groupBy } from '../core/lists.js';
-import type { BucketPromise } from '../core/reports/fleet.js';
-import { metricTitle } from '../core/reports/fleet.js';
+import { type BucketPromise, metricTitle } from '../core/reports/fleet.js';
 import { bucketOf } from '../stats/buckets.js';
-import { hasFailed, holdBuckets, merge, wholeAndAgents } from './hold.js';
+import { countValues, hasFailed, holdBuckets, merge, wholeAndAgents } from './hold.js';
 import { type FleetRequest, flowNameOf, type Measured, stepOf } from './measure.js';
 
 interface FleetChecks {
@@ -40,7 +39,7 @@ export function checkFleet(measured: Measured[], request: FleetRequest): FleetCh
   });
 }
 
-const figuresOf = (held: BucketPromise | null): Pick<Check, 'measured' | 'verdict' | 'evidence'> => ({
+const checkFigures = (held: BucketPromise | null): Pick<Check, 'measured' | 'verdict' | 'evidence'> => ({
   measured: held?.measuredMs ?? null,
   verdict: held?.verdict ?? null,
   evidence: held ?? undefined,
@@ -56,7 +55,7 @@ function checkMetric(
   const bucket = promise?.doubt === 'coarse-buckets' ? bucketOf(merge(series).buckets, promise.limitMs) : undefined;
   const timed: Check = {
     ...openCheck(flow, role === 'run' ? 'latency' : 'ttft', 'histograms'),
-    ...figuresOf(promise),
+    ...checkFigures(promise),
     blamed: groups.find(({ verdict, value }) => verdict === 'over' && value)?.value,
     histogram: { metric: name, isOneOfSeveral, agent: promise?.agent ?? null, bucket },
     lateCancels,
@@ -66,7 +65,7 @@ function checkMetric(
   if (role !== 'run') return [timed];
   const failures = worstOf(
     wholeAndAgents([...series, ...untimed]).map(({ agent, series: own }) => {
-      const [over, runs] = [own.filter(hasFailed), own].map((some) => Math.round(merge(some).count));
+      const [over, runs] = [own.filter(hasFailed), own].map(countValues);
       return runs > 0 ? { ...hold({ runs, over }, flow.percentile), agent } : null;
     }),
   );
@@ -121,7 +120,7 @@ function checkLineItems(flow: Flow, measured: Measured[], request: FleetRequest)
       step: name,
       location,
       ...compared(null, budgetMs),
-      ...figuresOf(held),
+      ...checkFigures(held),
       missing: held ? undefined : { what: 'step', known },
     };
   });

@@ -20,6 +20,7 @@ export const LABELS = {
 /** Nested agents each record their own runs, under this label. */
 export const AGENT_LABEL = 'gen_ai_agent_name';
 
+export const AGENT_OPERATION = 'invoke_agent';
 export const WORKFLOW_OPERATION = 'invoke_workflow';
 
 export const timesOneAttempt = (metric: string): boolean => metric.startsWith('litellm');
@@ -107,7 +108,7 @@ const UNIT_SUFFIX = /_((?:milli|micro|nano)?seconds|[mun]?s|secs?|millis|minutes
 /** A name of OpenTelemetry's as Prometheus spells it. */
 export const underscored = (name: string): string => name.replace(/[^\w:]/g, '_');
 
-const stemOf = (name: string): string => underscored(name).replace(/_bucket$/, '');
+export const stemOf = (name: string): string => underscored(name).replace(/_bucket$/, '');
 
 export function conventionOf(name: string): Convention | undefined {
   const bare = stemOf(name).replace(UNIT_SUFFIX, '');

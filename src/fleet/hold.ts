@@ -12,6 +12,9 @@ import type { Series } from './series.js';
 export const merge = (series: readonly Series[]): Merged =>
   mergeHistograms(series.flatMap(({ histograms }) => histograms));
 
+/** How many values some series hold. A server's counts are extrapolated, so the sum is rounded. */
+export const countValues = (series: readonly Series[]): number => Math.round(merge(series).count);
+
 export const hasFailed = ({ labels }: Series): boolean => labels.has(LABELS.error);
 
 function estimate(buckets: Buckets, percentile: number): { ms: number; boundsMs: BoundsMs } | null {

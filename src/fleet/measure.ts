@@ -9,7 +9,7 @@ import { binsOf } from '../stats/buckets.js';
 import { sortOutCancels } from './cancels.js';
 import type { Chosen } from './choose.js';
 import { LABELS } from './conventions.js';
-import { agentOf, figuresOf, hasFailed, holdBuckets, holdRuns, merge } from './hold.js';
+import { agentOf, countValues, figuresOf, hasFailed, holdBuckets, holdRuns, merge } from './hold.js';
 import { predicateOf } from './matcher.js';
 import { driftIn, sloOf } from './over-time.js';
 import type { Selection } from './selection.js';
@@ -112,9 +112,9 @@ function measure(
     role,
     flow: flow?.name ?? ALL_RUNS,
     ...figuresOf(merged),
-    cancelled: Math.round(merge(cancelled).count),
-    failed: Math.round(merge(series.filter(hasFailed)).count),
-    failedUnmeasured: Math.round(merge(failures).count),
+    cancelled: countValues(cancelled),
+    failed: countValues(series.filter(hasFailed)),
+    failedUnmeasured: countValues(failures),
     histogram: binsOf(merged.buckets).map((bin) => ({ ...bin, count: Math.round(bin.count) })),
     budgetMs: limitMs,
     percentile,
@@ -134,7 +134,7 @@ function unmeasuredOf(counters: readonly Series[], role: MetricRole): Unmeasured
   // A run without a first token still has its latency.
   if (role === 'run') byReason.delete('no-first-token');
   const reasons = Object.keys(UNMEASURED_REASONS).filter((reason) => byReason.has(reason));
-  return Object.fromEntries(reasons.map((reason) => [reason, Math.round(merge(byReason.get(reason) ?? []).count)]));
+  return Object.fromEntries(reasons.map((reason) => [reason, countValues(byReason.get(reason) ?? [])]));
 }
 
 function decidingCancels(promise: BucketPromise, cancelled: Series[], percentile: number): number {

@@ -1,11 +1,11 @@
 import { counted, formatCount } from '../../core/format.js';
 import { SERIES_LIMIT } from '../../fleet/conventions.js';
-import { merge } from '../../fleet/hold.js';
+import { countValues } from '../../fleet/hold.js';
 import type { CheckedInput, Remark } from '../rule.js';
 
 export function metricOverflow({ families = [] }: CheckedInput): Remark[] {
   return families
-    .map(({ name, overflow }) => ({ name, overflowed: Math.round(merge(overflow).count) }))
+    .map(({ name, overflow }) => ({ name, overflowed: countValues(overflow) }))
     .filter(({ overflowed }) => overflowed > 0)
     .map(({ name, overflowed }) => ({
       severity: 'warning',

@@ -8,7 +8,7 @@ import {
   conventionOf,
   FIRST_CHUNK,
   LABELS,
-  underscored,
+  stemOf,
   unitMsOf,
   WORKFLOW,
   WORKFLOW_OPERATION,
@@ -94,7 +94,7 @@ export function underEachMetric({ metrics }: Watched, expressionOf: (metric: Wat
 
 /** A dotted name is OpenTelemetry's, which Prometheus by default stores with underscores and its unit. */
 function storedName(name: string): string {
-  const stem = underscored(name).replace(/_bucket$/, '');
+  const stem = stemOf(name);
   return name.includes('.') && conventionOf(name)?.names.includes(stem) ? `${stem}_seconds` : stem;
 }
 

@@ -60,7 +60,7 @@ class ScrapeReader {
   endScrape(): void {
     const process = `${this.file}\0${this.scrapes++}`;
     for (const [name, metric] of this.metrics) {
-      for (const series of metric.values()) this.hand(name, series, process);
+      for (const series of metric.values()) this.addSnapshots(name, series, process);
     }
     this.metrics.clear();
   }
@@ -123,7 +123,7 @@ class ScrapeReader {
     return series;
   }
 
-  private hand(name: string, series: ScrapedSeries, scrape: string): void {
+  private addSnapshots(name: string, series: ScrapedSeries, scrape: string): void {
     const { labels, line, created, isSummary, points } = series;
     // A count without buckets is a summary in all but name: its runs are in no histogram.
     if (points.size === 0 && (isSummary || [...series.count.values()].some(Boolean))) this.snapshots.addSummary(name);

@@ -17,6 +17,9 @@ interface Snapshot {
   time: number;
 }
 
+/** A family that is still being read, with the snapshots of each of its series. */
+type OpenFamily = Family & { streams: Map<string, Snapshot[]> };
+
 /** A stream of deltas is added up each time it gets this long, so that a long file takes little memory. */
 const MOST_DELTAS = 32;
 
@@ -27,7 +30,7 @@ export class Snapshots {
   /** The snapshots that a later one of the same process took the place of. */
   superseded = 0;
   private readonly wanted = new Map<string, boolean>();
-  private readonly families = new Map<string, Family & { streams: Map<string, Snapshot[]> }>();
+  private readonly families = new Map<string, OpenFamily>();
   private readonly familyNames = new Map<string, string>();
 
   constructor(private readonly selection: Selection) {}
@@ -80,7 +83,7 @@ export class Snapshots {
     return families;
   }
 
-  /** Running counts without a start: a fall is a restart, so the snapshot before each fall counts, and the last. */
+  /** Where running counts have no start time, a fall is a restart. So the snapshot before each fall counts, and so does the last. */
   private seriesOf(stream: Snapshot[]): Series {
     const kept =
       stream[0].since === null
@@ -90,7 +93,7 @@ export class Snapshots {
     return { labels: stream[0].labels, histograms: kept.map(({ histogram }) => histogram) };
   }
 
-  private family(name: string): Family & { streams: Map<string, Snapshot[]> } {
+  private family(name: string): OpenFamily {
     const key = this.familyNames.get(name) ?? familyOf(name);
     const family = this.families.get(key) ?? {
       name,
@@ -102,7 +105,7 @@ export class Snapshots {
     };
     this.familyNames.set(name, key);
     this.families.set(key, family);
-    // One of its spellings, whatever the order of the files.
+    // The spelling that sorts last is kept, so that the order of the files does not matter.
     if (name > family.name) family.name = name;
     return family;
   }
