@@ -26,7 +26,8 @@ export function withAlternatives(nodes: readonly DesignNode[], flowRuns: FlowRun
     const lanes: number[][] = [];
     for (const member of members.sort((a, b) => a - b)) {
       const lane = lanes.find((others) => !others.some((other) => areRivals(member, other)));
-      if (!lane?.push(member)) lanes.push([member]);
+      if (lane) lane.push(member);
+      else lanes.push([member]);
     }
     const children = lanes.map(
       (lane): DesignNode =>

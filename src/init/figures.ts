@@ -2,7 +2,7 @@ import type { Attempts, Spread, Writing } from '../core/design.js';
 import { SECOND_MS } from '../core/duration.js';
 import { toDigits } from '../core/format.js';
 import { quantilesOf } from '../design/stated-latency.js';
-import { nearestRank } from '../stats/percentile.js';
+import { percentilesAt } from '../stats/percentile.js';
 
 /** With fewer calls the p99 is only the slowest of them, which may shorten a log-normal's tail but not lengthen it. */
 const FEWEST_FOR_P99 = 100;
@@ -55,11 +55,9 @@ function countUsual(sorted: readonly Observation[]): number {
 
 /** Undefined unless most calls have the figure. The p99 is there only where a log-normal would miss it. */
 function spreadOf(observed: readonly Observation[], key: keyof Observation): Spread | undefined {
-  const values = Float64Array.from(observed, (one) => one[key])
-    .filter((value) => value >= 0)
-    .sort();
+  const values = Float64Array.from(observed, (one) => one[key]).filter((value) => value >= 0);
   if (2 * values.length <= observed.length) return undefined;
-  const [p50, p95, p99] = [50, 95, 99].map((percentile) => values[nearestRank(values.length, percentile) - 1]);
+  const [p50, p95, p99] = percentilesAt(values, [50, 95, 99]);
   // A log-normal cannot have a median of zero.
   return withTail({ p50: p50 || Math.min(1, p95), p95 }, p99, values.length);
 }

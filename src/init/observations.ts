@@ -6,6 +6,7 @@ import type { MeasuredStep } from '../analysis/steps.js';
 import { Status } from '../core/call-table.js';
 import type { Attempts, Ladder, Step } from '../core/design.js';
 import { SECOND_MS } from '../core/duration.js';
+import { sumOf } from '../core/lists.js';
 import { answerOf } from '../core/run-table.js';
 import { USUAL_HANG_MS } from '../design/limits.js';
 import { groupCalls } from '../plan/measured/step-record.js';
@@ -49,7 +50,7 @@ export function describeSteps(
       const rate = key < 0 ? undefined : speeds.get(modelNameOf(runs, key))?.fit?.output;
       return rate?.isTold && rate.msPerToken > 0 ? [rate.msPerToken] : [];
     });
-    const tokensPerSecond = (SECOND_MS * rates.length) / rates.reduce((total, ms) => total + ms, 0);
+    const tokensPerSecond = (SECOND_MS * rates.length) / sumOf(rates, (ms) => ms);
     return figuresOf(timedRows.map(observe), 2 * rates.length > timedRows.length ? tokensPerSecond : null);
   };
 

@@ -16,16 +16,19 @@ export function checkPlan(flow: Flow, plan: FlowPlan, measurements: Measurements
   // A design may well be drafted before its figures are known. A ledger or a gate is expected to have them.
   const isDraft = measurements === null && !isGate;
   const recorded = measurements ? checkRuns(measurements.flowRuns, holdPromises(measurements.flowRuns)) : [];
+  const recordedOf = (promise: Check['promise']): Check | undefined =>
+    recorded.find((check) => check.promise === promise);
   const unnamed = unnamedModelSteps(flow, measurements?.records.map(({ step }) => step) ?? []);
   const predicted = [
     checkLatency(flow, plan, isDraft),
     ...(['ttft', 'cost'] as const).map((promise) => checkPromise(flow, plan, promise, isDraft)),
   ];
+  const recordedFailures = measurements?.asRecorded && !plan.pastDeadline ? recordedOf('failures') : undefined;
   return [
-    ...predicted.map((check, i) => withEvidence(check, recorded.at(i), plan, Boolean(measurements?.asRecorded))),
-    measurements?.asRecorded && !plan.pastDeadline
-      ? recorded[recorded.length - 1]
-      : checkFailures(flow, plan, measurements !== null),
+    ...predicted.map((check) =>
+      withEvidence(check, recordedOf(check.promise), plan, Boolean(measurements?.asRecorded)),
+    ),
+    recordedFailures ?? checkFailures(flow, plan, measurements !== null),
     ...stepsOf(flow.steps).flatMap((step, i) => [
       ...checkLineItem(step, plan.steps[i], plan, measurements, unnamed),
       ...unmeasuredRungs(step),

@@ -16,7 +16,7 @@ interface RecordedFailures {
   culprits: (string | null)[];
 }
 
-/** The share of runs that would fail. The two counts overlap, so the greater stands. */
+/** The share of runs that would fail. The recorded and the simulated failures overlap, so the greater share counts. */
 export function predictFailures({ flow, measurements }: FlowModel): PredictedFailures {
   const recorded = measurements && recordedFailures(measurements);
   if (measurements?.asRecorded && recorded) return tally(recorded);
@@ -49,8 +49,8 @@ function simulatedFailures(nodes: readonly DesignNode[], culprits: Set<string>):
   const passing = (children: readonly DesignNode[], calls: number): number =>
     children.reduce((chance, node) => {
       const reached = calls * meanTurns(node);
-      const once = node.type === 'step' ? 1 - failing(node, reached) : passing(node.children, reached);
-      return once === 1 ? chance : chance * meanOverTurns(node.times, (turns) => once ** turns);
+      const inOneTurn = node.type === 'step' ? 1 - failing(node, reached) : passing(node.children, reached);
+      return inOneTurn === 1 ? chance : chance * meanOverTurns(node.times, (turns) => inOneTurn ** turns);
     }, 1);
   const failedShare = 1 - passing(nodes, 1);
   return { failedShare: perRun.size > 0 ? failedShare : null, failingStep: mostOf(perRun) };

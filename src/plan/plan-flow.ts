@@ -22,7 +22,7 @@ import { findWaysOut } from './ways-out/ways-out.js';
 const HISTOGRAM_RUNS = 1000;
 
 const isCall = ({ kind }: Step): number => Number(kind !== 'queue');
-const rankOf = (sortedMs: Float64Array, percentile: number): number =>
+const percentileMsOf = (sortedMs: Float64Array, percentile: number): number =>
   roundMs(sortedMs[nearestRank(sortedMs.length, percentile) - 1]);
 
 /** Divides a flow's budget, and predicts its runs where every step has a distribution. */
@@ -35,7 +35,7 @@ export function planFlow(model: FlowModel): FlowPlan {
     recorded?.runsMs ?? (steps.length > 0 && lacking.length === 0 ? predictRuns(steps, model) : null)
   )?.sort();
   const judgedMs = recorded?.judgedMs.sort() ?? runsMs;
-  const neededMs = judgedMs ? rankOf(judgedMs, percentile) : addedUpMs(steps, flow);
+  const neededMs = judgedMs ? percentileMsOf(judgedMs, percentile) : addedUpMs(steps, flow);
   const verdict = verdictOf(flow, neededMs, runsMs !== undefined);
   const { calls, depth } = recorded ?? { calls: overAllCalls(steps, isCall), depth: longestPath(steps, isCall) };
   const { lineItemsMs, perToolCallMs } = divide(flow);
@@ -95,7 +95,7 @@ function describeRuns(
   { budgetMs, deadlineMs = Number.POSITIVE_INFINITY }: Flow,
 ): Pick<FlowPlan, 'predictedMs'> & Record<'histogram' | 'fineHistogram', HistogramBin[]> {
   if (!sortedMs) return { predictedMs: null, histogram: [], fineHistogram: [] };
-  const at = (percentile: number): number => Math.min(deadlineMs, rankOf(sortedMs, percentile));
+  const at = (percentile: number): number => Math.min(deadlineMs, percentileMsOf(sortedMs, percentile));
   const shown = new Float64Array(HISTOGRAM_RUNS).map((_, i) => at((100 * (i + 0.5)) / HISTOGRAM_RUNS));
   return {
     predictedMs: { p50: at(50), p95: at(95), p99: at(99) },

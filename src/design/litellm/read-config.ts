@@ -1,6 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import type { UnreadPart } from '../../core/design.js';
 import { InputError } from '../../core/input-error.js';
+import { isObject } from '../../core/json.js';
 import type { DesignSource } from '../reading/source.js';
 import { ConfigValue, type Environment } from './config-value.js';
 
@@ -31,7 +32,7 @@ const GLOBAL_KEYS = [...FALLBACK_KEYS, 'request_timeout'];
 export const DEPLOYMENT_KEYS: string[] = ['timeout', 'request_timeout', 'stream_timeout', 'num_retries'];
 
 export function isLiteLlmConfig({ data }: DesignSource): boolean {
-  return typeof data === 'object' && data !== null && !('flows' in data) && SECTIONS.some((key) => key in data);
+  return isObject(data) && !('flows' in data) && SECTIONS.some((key) => key in data);
 }
 
 export function readConfig(source: DesignSource, openBeside: OpenBeside): LiteLlmConfig {

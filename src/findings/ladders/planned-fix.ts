@@ -1,6 +1,6 @@
 import { allowedShare } from '../../checks/verdict.js';
 import type { Ladder } from '../../core/design.js';
-import { writeDuration } from '../../core/duration.js';
+import { SECOND_MS, writeDuration } from '../../core/duration.js';
 import { formatMs, formatShare, listed, timeAndLimit } from '../../core/format.js';
 import type { FlowPlan, PlannedStep, TimeoutAdvice } from '../../core/reports/plan.js';
 import { nameInChange } from '../fixes.js';
@@ -18,7 +18,7 @@ export function plannedFix(plan: FlowPlan, { name, lineItemMs, ladder: planned }
   const timeoutsMs = new Map(ladder.rungs.map(({ provider }, i) => [provider, advice.timeoutsMs[i]]));
   const isLiteLlm = ladder.rungs[0].origin?.format === 'litellm';
   const settings = [...timeoutsMs].map(([provider, ms]) =>
-    isLiteLlm ? `\`timeout: ${ms / 1000}\` for ${provider}` : `${provider} ${writeDuration(ms)}`,
+    isLiteLlm ? `\`timeout: ${ms / SECOND_MS}\` for ${provider}` : `${provider} ${writeDuration(ms)}`,
   );
   const named = listed(settings, settings.length);
   const change = isLiteLlm

@@ -2,6 +2,7 @@ import { causeFix } from '../../core/causes.js';
 import { scopesOf, stepsOf } from '../../core/design.js';
 import { roundMs } from '../../core/duration.js';
 import { changesText, listed, timeAndLimit } from '../../core/format.js';
+import { namesOf } from '../../core/lists.js';
 import type { Cause, FlowAnalysis } from '../../core/reports/analyze.js';
 import type { FlowTuning, Forecast } from '../../core/reports/tune.js';
 import { fixedLineItemsMs } from '../../design/division.js';
@@ -76,7 +77,7 @@ function overPromised(checked: CheckedFlow): Remark[] {
   const { steps, budgetMs, overheadMs = 0 } = checked.flow;
   const check = checkOf(checked, 'latency');
   const parts = [...scopesOf(steps), ...stepsOf(steps)];
-  const fixed = [...new Set(parts.flatMap((part) => (part.budgetMs === undefined ? [] : [part.name])))];
+  const fixed = namesOf(parts.filter((part) => part.budgetMs !== undefined));
   const fixedMs = roundMs(overheadMs + fixedLineItemsMs(steps));
   if (budgetMs === undefined || check?.verdict === 'over' || fixed.length === 0 || fixedMs <= budgetMs) return [];
   const [sum, budget] = timeAndLimit(fixedMs, budgetMs);

@@ -15,7 +15,7 @@ export interface StepRecord {
   step: MeasuredStep;
   /** Null if the ledger has too few runs to draw them whole. */
   perRun: CallCounts | null;
-  /** Of its calls. */
+  /** The distribution of its calls. */
   latency(): Empirical;
   /** Its calls, each as if it had been one attempt. */
   calls(): Reply[];

@@ -19,7 +19,7 @@ export interface RungModel {
   isMeasured: boolean;
   /** The timeout that it had in the ledger; Infinity if none shows. */
   ceilingMs: number;
-  /** Of its timely replies. */
+  /** The p95 of its timely replies. */
   p95Ms: number | undefined;
   /** Null where neither the design nor the ledger gives one; the rung then answers whenever it is in time. */
   hitRate: number | null;

@@ -47,7 +47,7 @@ export function withChangedSteps(model: FlowModel, change: (step: Step) => Step 
   return { ...model, flow: { ...model.flow, steps: model.flow.steps.map(visit) } };
 }
 
-function modelStep(step: Step, { measurements, sampleSize }: FlowModel, standsAlone?: boolean): ModelledStep {
+function modelStep(step: Step, { measurements, sampleSize }: FlowModel, standsAlone = false): ModelledStep {
   // A sub-agent's model calls go by its name too, and are only a part of it.
   const record = step.isScope && step.p95Ms !== undefined ? undefined : measurements?.recordNamed(step.name);
   const model = modelCall(step, record, sampleSize);
