@@ -1,4 +1,5 @@
 import type { Finding } from '../core/finding.js';
+import { UNKNOWN } from '../core/format.js';
 import type { HistogramBin } from '../core/reports/common.js';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'muted';
@@ -63,7 +64,7 @@ export function answersFirst(page: Page): { answers: Page; details: Page } {
 
 /** A table without the columns in which no row has anything to say. */
 export function table(head: string[], rows: Cell[][], textColumns = 1): TableBlock {
-  const isUsed = head.map((_, i) => i < textColumns || rows.some((row) => !['', '-'].includes(cellText(row[i]))));
+  const isUsed = head.map((_, i) => i < textColumns || rows.some((row) => !['', UNKNOWN].includes(cellText(row[i]))));
   const keep = <Item>(row: Item[]): Item[] => row.filter((_, i) => isUsed[i]);
   return { type: 'table', head: keep(head), rows: rows.map(keep), textColumns };
 }

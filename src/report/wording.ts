@@ -3,8 +3,9 @@ import type { Finding } from '../core/finding.js';
 import { counted, formatCount, formatMs, listed, timeAndLimit } from '../core/format.js';
 import { formatLocation } from '../core/input-error.js';
 import { groupBy } from '../core/lists.js';
+import type { FlowAnalysis, StepFigures } from '../core/reports/analyze.js';
 import type { InputSummary, Interval, Percentiles, Verdict } from '../core/reports/common.js';
-import { type Block, muted, type Tone } from './page.js';
+import { type Block, type Cell, muted, type Tone } from './page.js';
 
 const MOST_OF_A_KIND = 2;
 
@@ -13,6 +14,34 @@ export const VERDICT_LABELS: Record<Verdict, { label: string; tone: Tone }> = {
   unproven: { label: 'UNPROVEN', tone: 'warn' },
   over: { label: 'OVER BUDGET', tone: 'bad' },
 };
+
+/** A cell in the colour of its verdict, if it has one. */
+export function verdictCell(text: string, verdict: Verdict | null): Cell {
+  return verdict ? { text, tone: VERDICT_LABELS[verdict].tone } : text;
+}
+
+/** A time, marked if it is over its limit. */
+export function markedOver(ms: number | null, limitMs: number | null): Cell {
+  return ms !== null && ms > (limitMs ?? ms) ? { text: `▲ ${formatMs(ms)}`, tone: 'bad' } : formatMs(ms);
+}
+
+export function isOverLineItem({ latencyMs, lineItemMs }: Pick<StepFigures, 'latencyMs' | 'lineItemMs'>): boolean {
+  return (latencyMs?.p95 ?? 0) > (lineItemMs ?? Infinity);
+}
+
+/** Fewer runs than this have no slow ones to speak of. */
+const MANY_RUNS = 10;
+
+export const hasManyRuns = ({ runs }: FlowAnalysis): boolean => (runs?.count ?? 0) >= MANY_RUNS;
+
+export function errorsByFlow(findings: readonly Finding[]): Map<Finding['flow'], Finding[]> {
+  const errors = findings.filter(({ severity }) => severity === 'error');
+  return groupBy(errors, ({ flow }) => flow);
+}
+
+/** One or two files by name, and more by their number. */
+export const filesText = (files: readonly string[]): string =>
+  files.length > 2 ? counted(files.length, 'file') : listed(files);
 
 export function percentilesText({ p50, p95, p99 }: Percentiles): string {
   return `p50 ${formatMs(p50)}, p95 ${formatMs(p95)}, p99 ${formatMs(p99)}`;
@@ -42,7 +71,6 @@ export function sourcesBlock(design: string | null, input?: InputSummary): Block
 }
 
 function inputSentences({ files, rows, used, skipped, formats, fields, notes }: InputSummary): string[] {
-  const source = files.length > 2 ? counted(files.length, 'file') : listed(files);
   const reasons = Object.entries(skipped).map(([reason, count]) => `${formatCount(count)} ${reason}`);
   const share = used === rows ? counted(rows, 'row') : `${formatCount(used)} of ${counted(rows, 'row')}`;
   const columns = fields
@@ -50,7 +78,7 @@ function inputSentences({ files, rows, used, skipped, formats, fields, notes }: 
     .map(({ field, column, unit }) => `${field} = ${column}${unit ? ` (${unit})` : ''}`);
   const detail = columns.length > 0 ? `: ${columns.join(', ')}` : '';
   return [
-    `Read ${share} of ${source} as ${listed(formats)}${detail}.`,
+    `Read ${share} of ${filesText(files)} as ${listed(formats)}${detail}.`,
     ...(reasons.length > 0 ? [`Skipped ${listed(reasons)}.`] : []),
     ...notes,
   ];

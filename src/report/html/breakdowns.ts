@@ -1,6 +1,7 @@
 import { formatMs } from '../../core/format.js';
 import type { FlowAnalysis, StepFigures, TimeParts } from '../../core/reports/analyze.js';
 import type { FlowPlan, PlannedStep } from '../../core/reports/plan.js';
+import { hasManyRuns, isOverLineItem } from '../wording.js';
 import { type Color, type Figure, leftOutText, legendOf, mostImportant } from './figure.js';
 import { type ChartRow, percentileBars, rowsChart, type TimeBar } from './rows.js';
 
@@ -23,15 +24,14 @@ function percentilesRow(
 
 export function stepsFigure({ steps, slowRuns }: FlowAnalysis): Figure[] {
   const measured = steps.flatMap((step) => (step.latencyMs ? [{ ...step, ...step.latencyMs }] : []));
-  const isOver = ({ latencyMs, lineItemMs }: StepFigures): boolean =>
-    lineItemMs !== null && (latencyMs?.p95 ?? 0) > lineItemMs;
   const shown = mostImportant(
     measured,
     MOST_STEPS,
-    (step) => (step.timeShare ?? 0) + Number(isOver(step)) + 2 * Number(step.name === slowRuns?.causes[0]?.step),
+    (step) =>
+      (step.timeShare ?? 0) + Number(isOverLineItem(step)) + 2 * Number(step.name === slowRuns?.causes[0]?.step),
   );
   if (shown.length === 0) return [];
-  const colorOf = (step: StepFigures): Color => (isOver(step) ? 'bad' : step.kind);
+  const colorOf = (step: StepFigures): Color => (isOverLineItem(step) ? 'bad' : step.kind);
   const rows = shown.map((step) => percentilesRow(step.name, step, step.lineItemMs, colorOf(step)));
   const hasItems = shown.some(({ lineItemMs }) => lineItemMs !== null);
   return [
@@ -55,9 +55,10 @@ export function scopesFigure({ scopes }: FlowAnalysis): Figure[] {
   return [{ title: 'Sub-agents and graph nodes', html: rowsChart(rows), note }];
 }
 
-export function timeFigure({ timeMs, slowRuns, runs }: FlowAnalysis): Figure[] {
+export function timeFigure(flow: FlowAnalysis): Figure[] {
+  const { timeMs, slowRuns } = flow;
   if (!timeMs) return [];
-  const isSplit = slowRuns !== null && (runs?.count ?? 0) >= 10;
+  const isSplit = slowRuns !== null && hasManyRuns(flow);
   const kinds: [string, TimeParts][] = isSplit
     ? [
         ['usual runs', slowRuns.others.timeMs],

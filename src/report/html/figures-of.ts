@@ -5,7 +5,7 @@ import { type FleetMetric, metricTitle } from '../../core/reports/fleet.js';
 import type { FlowPlan } from '../../core/reports/plan.js';
 import type { Report } from '../../core/reports/report.js';
 import type { FlowTuning } from '../../core/reports/tune.js';
-import { flowPrefix } from '../wording.js';
+import { flowPrefix, hasManyRuns } from '../wording.js';
 import { designFigure, scopesFigure, stepsFigure, timeFigure } from './breakdowns.js';
 import { causesFigure, modelFigure, stepChangesFigure } from './causes.js';
 import { lengthFigure, tailFigure } from './chains.js';
@@ -15,9 +15,7 @@ import { changesFigure, tradeFigure } from './forecasts.js';
 import { trendFigures } from './trends.js';
 import { waterfallFigure } from './waterfall.js';
 
-const MOST_MODELS = 4;
-/** Fewer runs than this have no slow ones to speak of. */
-const MANY_RUNS = 10;
+const [MOST_MODELS, MOST_LADDERS, MOST_METRICS] = [4, 6, 12];
 
 /** The figures of one flow, drawn only when asked for. */
 interface Gallery {
@@ -38,7 +36,7 @@ export function galleriesOf(report: Report): Gallery[] {
     case 'tune':
       return report.flows.map((flow) => ({ name: flow.name, draw: () => tuningFigures(flow) }));
     case 'fleet':
-      return [{ name: ALL_RUNS, draw: () => report.metrics.slice(0, 12).flatMap(metricFigures) }];
+      return [{ name: ALL_RUNS, draw: () => report.metrics.slice(0, MOST_METRICS).flatMap(metricFigures) }];
   }
 }
 
@@ -46,7 +44,6 @@ function analysisFigures(flow: FlowAnalysis): Figure[] {
   const { runs, budgetMs, baseline, chain, tail, typicalRun, slowestRuns } = flow;
   const other = baseline ? { bins: baseline.fineHistogram, label: 'baseline', ownLabel: 'now' } : undefined;
   const [slowest] = slowestRuns;
-  const hasManyRuns = (runs?.count ?? 0) >= MANY_RUNS;
   const agent =
     chain && tail
       ? [
@@ -69,7 +66,7 @@ function analysisFigures(flow: FlowAnalysis): Figure[] {
     ...(baseline
       ? [...causesFigure('Why it is slower than the baseline', baseline.causes), ...stepChangesFigure(baseline)]
       : []),
-    ...causesFigure('Why the slow runs are slow', hasManyRuns ? (flow.slowRuns?.causes ?? []) : []),
+    ...causesFigure('Why the slow runs are slow', hasManyRuns(flow) ? (flow.slowRuns?.causes ?? []) : []),
     ...stepsFigure(flow),
     ...scopesFigure(flow),
     ...flow.models.slice(0, MOST_MODELS).flatMap(modelFigure),
@@ -77,7 +74,7 @@ function analysisFigures(flow: FlowAnalysis): Figure[] {
     ...(typicalRun && typicalRun.id !== slowest?.id ? waterfallFigure('A typical run', typicalRun, budgetMs) : []),
     ...timeFigure(flow),
     ...lengthFigure(flow),
-    ...(hasManyRuns ? tailFigure(chain?.tailCurve ?? [], agent, tail?.observed) : []),
+    ...(hasManyRuns(flow) ? tailFigure(chain?.tailCurve ?? [], agent, tail?.observed) : []),
     ...trendFigures('Latency', flow.trend, budgetMs, flow.slo !== null),
     ...trendFigures('First token', flow.ttftTrend, flow.promises.ttft?.limitMs ?? null, flow.ttftSlo !== null),
   ];
@@ -117,7 +114,7 @@ function tuningFigures(flow: FlowTuning): Figure[] {
           budgetMs,
         })),
     ...changesFigure(flow),
-    ...flow.ladders.slice(0, 6).flatMap((ladder) => tradeFigure(ladder, flow)),
+    ...flow.ladders.slice(0, MOST_LADDERS).flatMap((ladder) => tradeFigure(ladder, flow)),
   ];
 }
 

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../../core/duration.js';
 import { counted, formatCount, formatMs, formatShare, formatUsd } from '../../core/format.js';
 import type { FlowAnalysis, RunFigures, TimeParts, TrendPoint } from '../../core/reports/analyze.js';
 import type { RunExample } from '../../core/reports/run-example.js';
@@ -103,7 +104,7 @@ export function partsText(timeMs: TimeParts): string {
 
 function trendFacts(trend: TrendPoint[] | null): [string, string][] {
   // A test run of a few seconds has no trend to speak of.
-  if (!trend || Date.parse(trend[trend.length - 1].to) - Date.parse(trend[0].from) < 60_000) return [];
+  if (!trend || Date.parse(trend[trend.length - 1].to) - Date.parse(trend[0].from) < MINUTE_MS) return [];
   return (['p50', 'p95', 'p99'] as const).map((name) => {
     const values = trend.map(({ latencyMs }) => latencyMs?.[name] ?? null);
     const known = values.filter((ms) => ms !== null);

@@ -4,9 +4,8 @@ import { counted, formatMs, formatShare, toDigits } from '../../core/format.js';
 import type { Cause, FlowAnalysis } from '../../core/reports/analyze.js';
 import type { RunExample } from '../../core/reports/run-example.js';
 import { type Block, facts } from '../page.js';
+import { hasManyRuns } from '../wording.js';
 
-/** Fewer runs than this have no slow ones to speak of. */
-const FEWEST_RUNS = 10;
 /** Slow runs are worth a word in a healthy report if they take this many times as long as the others. */
 const NOTABLY_SLOWER = 1.25;
 
@@ -53,7 +52,7 @@ function accountOf(flow: FlowAnalysis): { label: string; text: string | null; ca
   const areMostLate = promises.latency !== null && 2 * promises.latency.over >= promises.latency.runs;
   const standOut =
     slowRuns !== null &&
-    (runs?.count ?? 0) >= FEWEST_RUNS &&
+    hasManyRuns(flow) &&
     (flow.verdict === 'over' || slowRuns.latencyMs >= NOTABLY_SLOWER * slowRuns.others.latencyMs);
   if (standOut && !areMostLate && flow.steps.length > 0) {
     return { label: 'Slow runs', text: causesSummary(slowRuns.causes, 'slow runs'), cause: slowRuns.causes[0] };

@@ -12,7 +12,7 @@ import {
 import type { Comparison, FlowAnalysis, ModelFigures, StepFigures } from '../../core/reports/analyze.js';
 import type { InputSummary, Percentiles } from '../../core/reports/common.js';
 import { type Block, type Cell, muted, table } from '../page.js';
-import { intervalText, VERDICT_LABELS } from '../wording.js';
+import { intervalText, isOverLineItem, markedOver, verdictCell } from '../wording.js';
 
 const MOST_ROWS = 12;
 /** A step that is over its line item ranks as if it had this much more of the time. */
@@ -35,18 +35,18 @@ function heaviestFirst<Item>(items: Item[], weightOf: (item: Item) => number): I
   return items.length <= MOST_ROWS + 1 ? items : items.toSorted((a, b) => weightOf(b) - weightOf(a));
 }
 
-type Limited = Pick<StepFigures, 'latencyMs' | 'lineItemMs'>;
-
-const isOver = ({ latencyMs, lineItemMs }: Limited): boolean => (latencyMs?.p95 ?? 0) > (lineItemMs ?? Infinity);
-const p95Of = (item: Limited): Cell =>
-  isOver(item) ? { text: `▲ ${at(item.latencyMs, 'p95')}`, tone: 'bad' } : at(item.latencyMs, 'p95');
+const p95Of = ({ latencyMs, lineItemMs }: Pick<StepFigures, 'latencyMs' | 'lineItemMs'>): Cell =>
+  markedOver(latencyMs?.p95 ?? null, lineItemMs);
 const tokens = (percentiles: Percentiles | null): string => (percentiles ? formatCount(percentiles.p50) : '');
 
 /** Steps that an error finding names, and the one that is the first cause, are never among those left out. */
 function byInterest({ steps, slowRuns, baseline }: FlowAnalysis, atFault?: Set<string | undefined>): StepFigures[] {
   const causes = [baseline?.causes[0]?.step, slowRuns?.causes[0]?.step];
   const blame = ({ name }: StepFigures): number => 2 * Number(causes.includes(name)) + Number(atFault?.has(name) ?? 0);
-  return heaviestFirst(steps, (step) => 2 * blame(step) + (isOver(step) ? OVER_SHARE : 0) + (step.timeShare ?? 0));
+  return heaviestFirst(
+    steps,
+    (step) => 2 * blame(step) + (isOverLineItem(step) ? OVER_SHARE : 0) + (step.timeShare ?? 0),
+  );
 }
 
 export function stepTable(flow: FlowAnalysis, atFault: Set<string | undefined>): Block[] {
@@ -62,7 +62,7 @@ export function stepTable(flow: FlowAnalysis, atFault: Set<string | undefined>):
   ]);
   return [
     table(['step', 'kind', 'calls', 'failed', 'p50', 'p95', 'line item', 'of time'], few(rows, 'steps'), 2),
-    ...(flow.steps.some(isOver) ? [muted('▲ marks a p95 that is over its line item.')] : []),
+    ...(flow.steps.some(isOverLineItem) ? [muted('▲ marks a p95 that is over its line item.')] : []),
   ];
 }
 
@@ -73,17 +73,17 @@ export function scopeTable({ scopes, steps }: FlowAnalysis): Block {
     ({ name, calls, latencyMs, lineItemMs }) =>
       lineItemMs !== null || calls !== 1 || (stepsMs.get(name) ?? 0) < SAME_SHARE * (latencyMs?.p95 ?? 0),
   );
-  const rows = heaviestFirst(telling, (scope) => (isOver(scope) ? Number.MAX_VALUE : (scope.latencyMs?.p99 ?? 0))).map(
-    (scope): Cell[] => [
-      scope.name,
-      formatCount(scope.count),
-      at(scope.latencyMs, 'p50'),
-      p95Of(scope),
-      formatMs(scope.lineItemMs),
-      formatCount(toDigits(scope.calls, 2)),
-      unlessNone(Math.round(scope.idleMs), formatMs),
-    ],
-  );
+  const rows = heaviestFirst(telling, (scope) =>
+    isOverLineItem(scope) ? Number.MAX_VALUE : (scope.latencyMs?.p99 ?? 0),
+  ).map((scope): Cell[] => [
+    scope.name,
+    formatCount(scope.count),
+    at(scope.latencyMs, 'p50'),
+    p95Of(scope),
+    formatMs(scope.lineItemMs),
+    formatCount(toDigits(scope.calls, 2)),
+    unlessNone(Math.round(scope.idleMs), formatMs),
+  ]);
   return table(['sub-agent or node', 'times', 'p50', 'p95', 'line item', 'calls each', 'no call'], few(rows, 'scopes'));
 }
 
@@ -152,7 +152,7 @@ export function groupTable({ groups }: FlowAnalysis, by: string | null): Block[]
     unlessNone(runs, formatCount),
     at(latencyMs, 'p50'),
     at(latencyMs, 'p95'),
-    verdict ? { text: verdict, tone: VERDICT_LABELS[verdict].tone } : '',
+    verdictCell(verdict ?? '', verdict),
     formatCount(calls),
     at(callLatencyMs, 'p50'),
     at(callLatencyMs, 'p95'),

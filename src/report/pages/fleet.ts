@@ -1,11 +1,25 @@
 import type { Finding } from '../../core/finding.js';
-import { counted, formatCount, formatMs, formatMsBeside, listed, quote, timeAndLimit } from '../../core/format.js';
+import {
+  counted,
+  formatCount,
+  formatMs,
+  formatMsBeside,
+  listed,
+  quote,
+  timeAndLimit,
+  UNKNOWN,
+} from '../../core/format.js';
 import { groupBy } from '../../core/lists.js';
 import { type HistogramBin, VERDICTS } from '../../core/reports/common.js';
-import type { BoundsMs, BucketFigures, FleetMetric, FleetReport } from '../../core/reports/fleet.js';
-import { metricTitle } from '../../core/reports/fleet.js';
+import {
+  type BoundsMs,
+  type BucketFigures,
+  type FleetMetric,
+  type FleetReport,
+  metricTitle,
+} from '../../core/reports/fleet.js';
 import { type Block, type Cell, facts, muted, type Page, table } from '../page.js';
-import { flowPrefix, VERDICT_LABELS } from '../wording.js';
+import { errorsByFlow, filesText, flowPrefix, VERDICT_LABELS, verdictCell } from '../wording.js';
 import { driftText, sloText } from './slo.js';
 
 const MOST_GROUPS = 12;
@@ -16,10 +30,7 @@ export function fleetPage(report: FleetReport): Page {
   const { metrics, findings, by } = report;
   const leads = worstFirst(metrics.filter((metric) => isLeading(metric, metrics)));
   const others = metrics.filter((metric) => !isLeading(metric, metrics));
-  const errors = groupBy(
-    findings.filter(({ severity }) => severity === 'error'),
-    ({ flow }) => flow,
-  );
+  const errors = errorsByFlow(findings);
   return [
     ...leads.flatMap((metric): Block[] => [
       verdictOf(metric, errors.get(metric.flow) ?? []),
@@ -131,17 +142,13 @@ function figuresTable(title: string, rows: Cell[][]): Block {
 
 function row(name: string, { count, latencyMs, p95BoundsMs }: BucketFigures, verdict: Cell = ''): Cell[] {
   const p95 = `${p95BoundsMs?.[1] === null ? '> ' : ''}${formatMs(latencyMs?.p95 ?? null)}`;
-  return [name, formatCount(count), p95, p95BoundsMs ? boundsText(p95BoundsMs) : '-', verdict];
+  return [name, formatCount(count), p95, p95BoundsMs ? boundsText(p95BoundsMs) : UNKNOWN, verdict];
 }
 
 function groupRows({ groups }: FleetMetric, indent: string): Cell[][] {
   const rows = groups.slice(0, MOST_GROUPS).map((group) => {
     const { value, verdict } = group;
-    return row(
-      indent + (value || '(none)'),
-      group,
-      verdict ? { text: verdict, tone: VERDICT_LABELS[verdict].tone } : '',
-    );
+    return row(indent + (value || '(none)'), group, verdictCell(verdict ?? '', verdict));
   });
   const more = groups.length - rows.length;
   return more > 0 ? [...rows, [`${indent}and ${formatCount(more)} faster`, '', '', '', '']] : rows;
@@ -155,7 +162,7 @@ function otherRows(metric: FleetMetric): Cell[][] {
 function sourceText({ source: { files, formats, prometheus, window, notes }, design }: FleetReport): string {
   const read = prometheus
     ? `Asked ${prometheus} for the last ${window}.`
-    : `Read ${files.length > 2 ? counted(files.length, 'file') : listed(files)} as ${listed(formats)}.`;
+    : `Read ${filesText(files)} as ${listed(formats)}.`;
   const estimated = 'A percentile is an estimate; only the bounds of its bucket, beside it, are certain.';
   return [read, estimated, ...notes, ...(design ? [`Design: ${design}.`] : [])].join(' ');
 }

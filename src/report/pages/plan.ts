@@ -3,7 +3,7 @@ import { counted, formatCount, formatMs, formatShare, formatUsd, listed, UNKNOWN
 import { groupBy } from '../../core/lists.js';
 import type { FlowPlan, PlannedRung, PlannedStep, PlanReport } from '../../core/reports/plan.js';
 import { type Block, type Cell, facts, muted, type Page, table } from '../page.js';
-import { countRangeText, percentilesText, sourcesBlock } from '../wording.js';
+import { countRangeText, markedOver, percentilesText, sourcesBlock } from '../wording.js';
 import { gatewayVerdict, planVerdict, spentMs } from './plan-lead.js';
 
 /** A longer table keeps the steps at fault and those that take the most time. */
@@ -83,9 +83,6 @@ function affordableText({ loop, maxToolCalls }: FlowPlan): string | null {
   const turns = `${counted(loop.maxTurns, loop.isGroup ? 'turn' : 'call')} of ${listed(loop.steps, 3)} in a row`;
   return `${turns}; the design has ${countRangeText(loop.turns)}`;
 }
-
-const markedOver = (ms: number | null, limitMs: number | null): Cell =>
-  ms !== null && ms > (limitMs ?? ms) ? { text: `▲ ${formatMs(ms)}`, tone: 'bad' } : formatMs(ms);
 
 /** `blamed` has the steps that findings name. */
 function stepTables({ steps, scopes }: FlowPlan, blamed: Set<string | undefined>): Block[] {

@@ -23,7 +23,7 @@ const OBSTACLES = {
 };
 
 /** What whoever makes a change has to know first. The other caveats are notes further down. */
-export const CONDITIONS: readonly string[] = ['side-effects', 'independent-calls', 'same-request', 'other-answers'];
+const CONDITIONS: readonly string[] = ['side-effects', 'independent-calls', 'same-request', 'other-answers'];
 
 /** Causes that no change of a call's limits or tokens reaches. */
 const BEYOND_REPLAY: readonly CauseKind[] = ['gaps', 'queue', 'retries'];
@@ -118,8 +118,9 @@ function changeText(forecast: Forecast): string {
   return `${changesText(main)}.${safeguards.length > 0 ? ` Also ${changesText(safeguards)}, so that every rung has a timeout.` : ''}`;
 }
 
-export const conditionsText = ({ caveats }: Forecast): string =>
-  [...new Set(caveats.filter(({ kind }) => CONDITIONS.includes(kind)).map(({ message }) => message))].join(' ');
+export function conditionsOf({ caveats }: Forecast): string[] {
+  return [...new Set(caveats.filter(({ kind }) => CONDITIONS.includes(kind)).map(({ message }) => message))];
+}
 
 export function snippetBlocks({ settings }: FlowTuning): Block[] {
   return settings.flatMap(({ where, language, lines }): Block[] => [
@@ -177,7 +178,7 @@ export function adviceLead(flow: FlowTuning, isWriting: boolean): Block {
     ['Why', isMissed(before) ? whyText(flow) : null],
     ['Change', advised ? changeText(advised) : (further ?? (before.latencyMs && withoutAdvice))],
     ['Forecast', gains ? forecastText(flow, advised) : null],
-    ['Mind', advised && conditionsText(advised)],
+    ['Mind', advised && conditionsOf(advised).join(' ')],
     ['Further', advised && further],
     ['Also', isBeyondReplay ? causeFix(cause) : null],
     ['More', isWriting && !flow.smallestSet && isMissed(before) ? BEYOND_WRITING : null],

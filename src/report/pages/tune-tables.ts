@@ -2,7 +2,7 @@ import { formatMs, formatShare, formatUsd, UNKNOWN } from '../../core/format.js'
 import type { Interval } from '../../core/reports/common.js';
 import type { FlowTuning, Forecast, Outcome } from '../../core/reports/tune.js';
 import { type Block, type Cell, table } from '../page.js';
-import { VERDICT_LABELS } from '../wording.js';
+import { verdictCell } from '../wording.js';
 
 export function intervalInWords(interval: Interval | null): string {
   const [low, high] = interval ?? [null, null];
@@ -35,8 +35,7 @@ function percentileColumns({
       }
       return {
         head: key,
-        cell: ({ percentileMs, verdict }) =>
-          verdict ? { text: formatMs(percentileMs), tone: VERDICT_LABELS[verdict].tone } : formatMs(percentileMs),
+        cell: ({ percentileMs, verdict }) => verdictCell(formatMs(percentileMs), verdict),
         interval: ({ percentileIntervalMs }) => percentileIntervalMs,
       };
     });
@@ -48,8 +47,7 @@ function answersCell(before: Outcome, after: Outcome): Cell {
 }
 
 function firstTokenCell({ ttftPercentileMs, ttftVerdict }: Outcome): Cell {
-  const text = formatMs(ttftPercentileMs);
-  return ttftVerdict ? { text, tone: VERDICT_LABELS[ttftVerdict].tone } : text;
+  return verdictCell(formatMs(ttftPercentileMs), ttftVerdict);
 }
 
 /** The changes that bring the gain. */

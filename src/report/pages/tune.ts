@@ -1,15 +1,13 @@
 import type { Finding } from '../../core/finding.js';
 import { changesText, formatMs, listed } from '../../core/format.js';
-import { groupBy } from '../../core/lists.js';
 import { VERDICTS } from '../../core/reports/common.js';
 import type { FlowTuning, Forecast, Outcome, TuneReport } from '../../core/reports/tune.js';
 import { type Block, facts, muted, type Page, type VerdictBlock } from '../page.js';
-import { flowPrefix, sourcesBlock, VERDICT_LABELS } from '../wording.js';
+import { errorsByFlow, flowPrefix, sourcesBlock, VERDICT_LABELS } from '../wording.js';
 import { ladderBlocks } from './tune-ladders.js';
 import {
   adviceLead,
-  CONDITIONS,
-  conditionsText,
+  conditionsOf,
   effectSentences,
   movementText,
   recordedText,
@@ -31,10 +29,7 @@ export function tunePage({ flows, findings, design, input, written }: TuneReport
   const shown = flows.filter(({ tried, before, ladders }) =>
     isTrying ? tried : before.latencyMs || ladders.length > 0,
   );
-  const errors = groupBy(
-    findings.filter(({ severity }) => severity === 'error'),
-    ({ flow }) => flow,
-  );
+  const errors = errorsByFlow(findings);
   return [
     ...shown.flatMap((flow, i): Block[] => {
       const { tried } = flow;
@@ -84,7 +79,7 @@ function triedVerdict(flow: FlowTuning, tried: Forecast): VerdictBlock {
       ? 'only single calls can be forecast, since no row has a run id'
       : movementText(flow, tried) + (budgetMs === null ? '' : `, against a budget of ${formatMs(budgetMs)}`);
   const text = [`With ${changesText(tried.changes)}, ${effect}.`, ...effectSentences(flow, tried)].join(' ');
-  return verdictBlock(flow, tried.after, 'FORECAST', text, facts([['Mind', conditionsText(tried)]]));
+  return verdictBlock(flow, tried.after, 'FORECAST', text, facts([['Mind', conditionsOf(tried).join(' ')]]));
 }
 
 const adviceVerdict = (flow: FlowTuning, isWriting: boolean): VerdictBlock =>
@@ -117,7 +112,7 @@ function adviceBlocks(flow: FlowTuning): Block[] {
 
 /** The caveats, but for the conditions that the first screen gave with `leading`. */
 function noteBlocks({ caveats }: FlowTuning, leading: Forecast | null, forecasts: Forecast[]): Block[] {
-  const told = leading?.caveats.filter(({ kind }) => CONDITIONS.includes(kind)).map(({ message }) => message) ?? [];
+  const told = leading ? conditionsOf(leading) : [];
   const all = [...forecasts.flatMap((forecast) => forecast.caveats), ...caveats].filter(
     ({ message }) => !told.includes(message),
   );
