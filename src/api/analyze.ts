@@ -9,8 +9,8 @@ import { REPORT_VERSION } from '../core/reports/common.js';
 import type { RunTable } from '../core/run-table.js';
 import { loadDesign } from '../design/load-design.js';
 import { judgeWithFixes } from '../findings/judge.js';
-import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
-import { loadRuns } from './load-runs.js';
+import { type FlowOptions, loadFlows } from './load-flows.js';
+import { loadRuns, requireRuns } from './load-runs.js';
 
 import { type DesignOptions, type Ledgers, ledgerList, withPromises } from './options.js';
 

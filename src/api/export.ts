@@ -20,7 +20,7 @@ export interface Exported {
 }
 
 export type ExportRulesOptions = DesignOptions & PromiseOptions & SelectionOptions;
-export type ExportHistogramsOptions = DesignOptions & Omit<FlowOptions, 'by'> & Pick<SelectionOptions, 'flowLabel'>;
+export type ExportHistogramsOptions = DesignOptions & FlowOptions & Pick<SelectionOptions, 'flowLabel'>;
 
 /** Prometheus recording and alerting rules for the promises of a design. */
 export async function exportRules(options: ExportRulesOptions = {}): Promise<Exported> {

@@ -9,8 +9,7 @@ import { abridged } from '../init/abridge.js';
 import { overheadOf, stepsOfLedger } from '../init/flow-of-ledger.js';
 import { type Measurements, measure } from '../plan/measured/measurements.js';
 import { withMeasuredScopes } from '../plan/measured/scopes.js';
-import { requireRuns } from './load-flows.js';
-import { loadRuns } from './load-runs.js';
+import { loadRuns, requireRuns } from './load-runs.js';
 import { type LedgerOptions, type Ledgers, type PromiseOptions, withPromises } from './options.js';
 
 export interface FlowToPlan {

@@ -7,9 +7,9 @@ import { askedNames } from '../ledger/formats/dialects/asked-attributes.js';
 import { STDIN } from '../ledger/sources/files.js';
 import { recordCommand } from '../record/record-command.js';
 import type { AnalyzeOptions } from './analyze.js';
-import { periodBefore, requireRuns } from './load-flows.js';
-import { loadRuns } from './load-runs.js';
+import { loadRuns, requireRuns } from './load-runs.js';
 import { checkPromises, ledgerList, mergeReading } from './options.js';
+import { periodBefore } from './period.js';
 
 export interface RecordOptions extends AnalyzeOptions {
   /** A file that does not exist yet. Without it a name is chosen. */

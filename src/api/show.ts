@@ -8,8 +8,10 @@ import { REPORT_VERSION } from '../core/reports/common.js';
 import type { ShowReport } from '../core/reports/show.js';
 import { RunOutcome, type RunTable } from '../core/run-table.js';
 import { loadDesign } from '../design/load-design.js';
-import { loadFlows, type PeriodOptions, requireRuns } from './load-flows.js';
+import { loadFlows } from './load-flows.js';
+import { requireRuns } from './load-runs.js';
 import type { DesignOptions, LedgerOptions, Ledgers } from './options.js';
+import type { PeriodOptions } from './period.js';
 
 /** An id of this length or more may be given by its start, as a commit's is. */
 const SHORTEST_PREFIX = 8;

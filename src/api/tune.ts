@@ -7,11 +7,12 @@ import { loadDesign } from '../design/load-design.js';
 import { judgeWithFixes } from '../findings/judge.js';
 import { parseChange } from '../tune/changes/text.js';
 import { type TunedFlow, tuneFlows } from '../tune/tune-flows.js';
-import { type FlowOptions, loadFlows, requireRuns } from './load-flows.js';
+import { type FlowOptions, loadFlows } from './load-flows.js';
+import { requireRuns } from './load-runs.js';
 import type { DesignOptions, Ledgers } from './options.js';
 import { replaceFile } from './write-file.js';
 
-export interface TuneOptions extends DesignOptions, Omit<FlowOptions, 'by'> {
+export interface TuneOptions extends DesignOptions, FlowOptions {
   /** Changes to replay together, like `timeout search/free 800ms`. Without any, the best are searched for. */
   changes?: readonly string[];
   /** Puts the changes, or else the advice, into the design file or the configuration that it imports. */

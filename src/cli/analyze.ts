@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { AnalyzeOptions } from '../api/analyze.js';
-import type { PeriodOptions } from '../api/load-flows.js';
+import type { PeriodOptions } from '../api/period.js';
 import {
   budgetOption,
   designOption,
@@ -8,6 +8,7 @@ import {
   ledgersArgument,
   type PromiseFlags,
   percentileOption,
+  promiseOptions,
   repeatedOption,
   sinceOption,
   ttftOption,
@@ -37,7 +38,7 @@ export function analyzeCommand(program: Command): void {
         ['Read columns with names of your own', 'analyze calls.csv --field run=job --field latency=secs --unit s'],
       ]),
     )
-    .action(analyzeAndEmit);
+    .action((ledgers: string[], flags: AnalyzeFlags) => analyzeAndEmit(ledgers, flags));
   addAnalyzeFlags(command);
 }
 
@@ -56,12 +57,10 @@ export function addAnalyzeFlags(command: Command): void {
 }
 
 export function analyzeOptions(flags: AnalyzeFlags): AnalyzeOptions {
-  const { percentile, design, baseline, by, since, until } = flags;
+  const { design, baseline, by, since, until } = flags;
   return {
     ...readingOptions(flags),
-    budgetMs: flags.budget,
-    ttftMs: flags.ttft,
-    percentile,
+    ...promiseOptions(flags),
     design,
     baseline,
     by,

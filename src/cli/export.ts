@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Exported } from '../api/export.js';
 import type { SelectionOptions } from '../api/fleet.js';
-import type { PeriodOptions } from '../api/load-flows.js';
+import type { PeriodOptions } from '../api/period.js';
 import { InputError } from '../core/input-error.js';
 import { addSelectionFlags, flowLabelOption } from './fleet.js';
 import {
@@ -11,6 +11,7 @@ import {
   ledgersArgument,
   type PromiseFlags,
   percentileOption,
+  promiseOptions,
   sinceOption,
   ttftOption,
   untilOption,
@@ -74,7 +75,7 @@ async function runRules(design: string | undefined, flags: ExportFlags & Selecti
     throw new InputError('the design file is given twice', 'Leave out --design.');
   }
   const { exportRules } = await import('../api/export.js');
-  const options = { ...flags, design: design ?? flags.design, budgetMs: flags.budget, ttftMs: flags.ttft };
+  const options = { ...flags, design: design ?? flags.design, ...promiseOptions(flags) };
   deliver(await exportRules(options), flags.out);
 }
 
@@ -87,8 +88,7 @@ async function runHistograms(ledgers: string[], flags: ExportFlags & ReadingFlag
     flowLabel,
     since,
     until,
-    budgetMs: flags.budget,
-    ttftMs: flags.ttft,
+    ...promiseOptions(flags),
   };
   deliver(await withProgress((onProgress) => exportHistograms(ledgers, { ...options, onProgress })), flags.out);
 }

@@ -9,6 +9,7 @@ import {
   examples,
   type PromiseFlags,
   percentileOption,
+  promiseOptions,
   repeatedOption,
   ttftOption,
 } from './options.js';
@@ -82,8 +83,7 @@ async function run(histograms: string[], flags: FleetFlags): Promise<void> {
   const { BUDGET_PROMETHEUS_TOKEN: token, BUDGET_PROMETHEUS_HEADERS: headers } = process.env;
   const report = await fleet(histograms, {
     ...flags,
-    budgetMs: flags.budget,
-    ttftMs: flags.ttft,
+    ...promiseOptions(flags),
     windowMs: flags.window,
     prometheus: url === undefined ? undefined : { url, at, timeoutMs, token, headers: headers?.split('\n') },
     gate: isGate(flags),

@@ -3,16 +3,20 @@ import type { Command } from 'commander';
 import { createFile } from '../api/write-file.js';
 import { shellWord } from '../core/format.js';
 import { aboutFile, InputError } from '../core/input-error.js';
-import { budgetOption, examples, ledgersArgument, percentileOption, ttftOption } from './options.js';
+import { DEFAULT_DESIGN_FILE } from '../design/load-design.js';
+import {
+  budgetOption,
+  examples,
+  ledgersArgument,
+  type PromiseFlags,
+  percentileOption,
+  promiseOptions,
+  ttftOption,
+} from './options.js';
 import { addReadingFlags, type ReadingFlags, readingOptions } from './reading-flags.js';
 import { printNotice, printResult, withProgress } from './terminal.js';
 
-const USUAL_FILE = 'budget.yaml';
-
-interface InitFlags extends ReadingFlags {
-  budget?: number;
-  percentile?: number;
-  ttft?: number;
+interface InitFlags extends Omit<PromiseFlags, 'design'>, ReadingFlags {
   out: string;
 }
 
@@ -25,7 +29,7 @@ export function initCommand(program: Command): void {
     .addOption(budgetOption())
     .addOption(percentileOption())
     .addOption(ttftOption())
-    .option('--out <file>', 'the file to write, or - for standard output', USUAL_FILE)
+    .option('--out <file>', 'the file to write, or - for standard output', DEFAULT_DESIGN_FILE)
     .addHelpText(
       'after',
       examples([
@@ -39,19 +43,19 @@ export function initCommand(program: Command): void {
 }
 
 async function run(ledgers: string[], flags: InitFlags): Promise<void> {
-  const { out, budget: budgetMs, ttft: ttftMs, percentile } = flags;
+  const { out, budget } = flags;
   if (out !== '-' && existsSync(out)) throw alreadyThere(out);
   const { init } = await import('../api/init.js');
   const text = await withProgress((onProgress) =>
-    init(ledgers, { ...readingOptions(flags), budgetMs, ttftMs, percentile, onProgress }),
+    init(ledgers, { ...readingOptions(flags), ...promiseOptions(flags), onProgress }),
   );
   if (out === '-') {
     printResult(text);
     return;
   }
   create(out, text);
-  const next = `budget plan${out === USUAL_FILE ? '' : ` ${shellWord(out)}`}`;
-  printNotice(`Wrote ${out}. ${budgetMs === undefined ? 'Set its `budget`, then run' : 'Next'}: ${next}`);
+  const next = `budget plan${out === DEFAULT_DESIGN_FILE ? '' : ` ${shellWord(out)}`}`;
+  printNotice(`Wrote ${out}. ${budget === undefined ? 'Set its `budget`, then run' : 'Next'}: ${next}`);
 }
 
 function create(file: string, text: string): void {

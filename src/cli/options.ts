@@ -1,4 +1,5 @@
 import { Argument, type Command, Option } from 'commander';
+import type { PromiseOptions } from '../api/options.js';
 import { parseDuration } from '../core/duration.js';
 import { quote } from '../core/format.js';
 import { InputError } from '../core/input-error.js';
@@ -8,6 +9,10 @@ export interface PromiseFlags {
   percentile?: number;
   ttft?: number;
   design?: string;
+}
+
+export function promiseOptions({ budget, percentile, ttft }: PromiseFlags): PromiseOptions {
+  return { budgetMs: budget, percentile, ttftMs: ttft };
 }
 
 /** The closing section of a help page. */

@@ -8,6 +8,7 @@ import {
   examples,
   type PromiseFlags,
   percentileOption,
+  promiseOptions,
   repeatedOption,
   ttftOption,
 } from './options.js';
@@ -70,16 +71,14 @@ async function run(file: string | undefined, flags: PlanFlags): Promise<void> {
   if (file !== undefined && flags.design !== undefined)
     throw new InputError('two design files were given', 'Keep one.');
   const { plan } = await import('../api/plan.js');
-  const { percentile, ledger = [], modelCalls, toolCalls, ladder } = flags;
+  const { ledger = [], modelCalls, toolCalls, ladder } = flags;
   const options = {
     design: file ?? flags.design,
-    budgetMs: flags.budget,
-    ttftMs: flags.ttft,
+    ...promiseOptions(flags),
     modelP50Ms: flags.modelP50,
     modelP95Ms: flags.modelP95,
     toolP50Ms: flags.toolP50,
     toolP95Ms: flags.toolP95,
-    percentile,
     ledger,
     modelCalls,
     toolCalls,

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { PeriodOptions } from '../api/load-flows.js';
+import type { PeriodOptions } from '../api/period.js';
 import { InputError } from '../core/input-error.js';
 import { budgetOption, designOption, examples, ledgersArgument, sinceOption, untilOption } from './options.js';
 import { addViewFlags, emit, isGate, type OutputFlags } from './output.js';

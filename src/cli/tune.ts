@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { PeriodOptions } from '../api/load-flows.js';
+import type { PeriodOptions } from '../api/period.js';
 import { changesHelp } from '../tune/changes/table.js';
 import {
   budgetOption,
@@ -8,6 +8,7 @@ import {
   ledgersArgument,
   type PromiseFlags,
   percentileOption,
+  promiseOptions,
   repeatedOption,
   sinceOption,
   ttftOption,
@@ -55,13 +56,11 @@ export function tuneCommand(program: Command): void {
 
 async function run(ledgers: string[], flags: TuneFlags): Promise<void> {
   const { tune } = await import('../api/tune.js');
-  const { percentile, design, since, until, write } = flags;
+  const { design, since, until, write } = flags;
   const options = {
-    budgetMs: flags.budget,
-    ttftMs: flags.ttft,
+    ...promiseOptions(flags),
     changes: flags.try,
     write,
-    percentile,
     design,
     since,
     until,
