@@ -101,4 +101,10 @@ describe('budget tune', () => {
     expect([total(histograms.before), total(histograms.after)]).toEqual([100, 100]);
     expect(histograms.after.at(-1).toMs).toBeLessThanOrEqual(3000);
   });
+
+  it('marks the percentiles of the advice on the chart of the advice', () => {
+    // The budget is kept, so the advice is only the missing timeouts: 300 + 500 + 2000 ms. Skipping free would give 2.5 s.
+    const { stdout } = budget('tune l.jsonl --budget 20s --format html', { files });
+    expect(/Before and after.*?>(p95 [^<]+)</s.exec(stdout)?.[1]).toBe('p95 2.8s');
+  });
 });

@@ -95,8 +95,8 @@ function planFigures(flow: FlowPlan): Figure[] {
 }
 
 function tuningFigures(flow: FlowTuning): Figure[] {
-  const { histograms, before, tried, smallestSet, suggestions, budgetMs } = flow;
-  const after = (tried ?? smallestSet ?? suggestions.at(0))?.after;
+  const { histograms, before, tried, advised, budgetMs } = flow;
+  const after = (tried ?? advised)?.after;
   const other = { bins: histograms.before, label: 'as recorded', ownLabel: histograms.changes.join(' + ') };
   return [
     ...(after && histograms.changes.length > 0
