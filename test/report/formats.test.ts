@@ -35,6 +35,7 @@ test.each(['text', 'json', 'markdown', 'junit', 'github', 'html'])(
   '%s carries no escape code and no command of the ledger',
   (format) => {
     const output = hostile(format);
+    expect(output).toContain('over-budget');
     expect(output).not.toContain('\u001b');
     expect(output).not.toMatch(/^\s*::error::x|##\[error\]/m);
   },
@@ -119,9 +120,9 @@ test('--out never replaces an input, by any name, and then writes nothing', () =
 });
 
 test('equal input gives equal output', () => {
-  expect(budget([...SICK, '--format', 'html'], { env: { TZ: 'Asia/Tokyo' } }).stdout).toBe(
-    budget([...SICK, '--format', 'html']).stdout,
-  );
+  const { stdout } = budget([...SICK, '--format', 'html']);
+  expect(stdout).toContain('</html>');
+  expect(budget([...SICK, '--format', 'html'], { env: { TZ: 'Asia/Tokyo' } }).stdout).toBe(stdout);
 });
 
 test('the HTML stays under 1 MB with hundreds of flows and findings', () => {
