@@ -188,6 +188,13 @@ export function fieldsWhere(test: (spec: FieldSpec) => unknown): Field[] {
   return (Object.keys(FIELDS) as Field[]).filter((field) => test(FIELDS[field]));
 }
 
+export const ALL_FIELDS: readonly Field[] = fieldsWhere(() => true);
+
+/** The fields of one sort that fill a column of the call table. */
+export function fieldsWithColumn(holds: FieldSpec['holds']): Field[] {
+  return fieldsWhere((spec) => spec.holds === holds && spec.column);
+}
+
 const holdsText = ({ holds }: FieldSpec): boolean => holds === 'id' || holds === 'label';
 const columnsWhere = (test: (spec: FieldSpec) => boolean): string[] =>
   fieldsWhere(test).flatMap((field) => FIELDS[field].column ?? []);
@@ -202,8 +209,13 @@ export function fieldNamed(name: string): FieldName | undefined {
   return FIELD_NAMES.find((field) => field === plain);
 }
 
-/** The columns in which a model call takes what it lacks from a model span that wraps it, or that records it again. */
-export const WRAPPER_COLUMNS: { texts: readonly TextColumnName[]; numbers: readonly NumberColumnName[] } = {
+/**
+ * The columns in which a model call takes what it lacks from a model span that wraps it, or that records it again.
+ * `amounts` are its price and tokens. Its first token is not among them, since that depends on when each span started.
+ */
+export const WRAPPER_COLUMNS: { texts: readonly TextColumnName[]; amounts: readonly NumberColumnName[] } = {
   texts: columnsWhere((spec) => spec.inheritedFrom === 'wrapper' && holdsText(spec)) as TextColumnName[],
-  numbers: columnsWhere((spec) => spec.inheritedFrom === 'wrapper' && !holdsText(spec)) as NumberColumnName[],
+  amounts: columnsWhere(
+    (spec) => spec.inheritedFrom === 'wrapper' && !holdsText(spec) && spec.holds !== 'duration',
+  ) as NumberColumnName[],
 };

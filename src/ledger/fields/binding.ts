@@ -1,5 +1,12 @@
 import { Clock } from '../../core/call-table.js';
-import { FIELDS, type Field, type FieldSpec, fieldsWhere, type TextColumnName } from '../../core/fields.js';
+import {
+  ALL_FIELDS,
+  FIELDS,
+  type Field,
+  fieldsWhere,
+  fieldsWithColumn,
+  type TextColumnName,
+} from '../../core/fields.js';
 import type { Dialect } from '../formats/dialects/dialect.js';
 import { type CellUses, Decoding, type Row } from '../scan/row.js';
 import { type Chunk, RUN_ID_COLUMNS } from '../table/chunk.js';
@@ -11,8 +18,7 @@ import { type CountColumn, countColumnsOf } from './counts.js';
 import { type ColumnOptions, type FieldColumns, findColumn, resolveColumns, type SourceColumn } from './field-names.js';
 import type { WordReader } from './values/words.js';
 
-const withColumn = (holds: FieldSpec['holds']): Field[] => fieldsWhere((spec) => spec.holds === holds && spec.column);
-const [IDS, LABELS] = [withColumn('id').filter((field) => field !== 'run'), withColumn('label')];
+const [IDS, LABELS] = [fieldsWithColumn('id').filter((field) => field !== 'run'), fieldsWithColumn('label')];
 const TEXTS = fieldsWhere(({ holds }) => ['id', 'label', 'word', 'flag'].includes(holds));
 /** The fields that the rules of a call read one by one. */
 const AMOUNTS = fieldsWhere(({ holds }) => ['duration', 'instant', 'price'].includes(holds));
@@ -70,7 +76,7 @@ export class Binding implements CellUses {
     const columns = resolveColumns(keys, options, doubts);
     const of = (fields: readonly string[]): SourceColumn[] => fields.flatMap((field) => columns[field as Field]);
     const choices = Object.fromEntries(
-      fieldsWhere(() => true).map((field) => [field, choicesOf(columns[field], FIELDS[field].holds === 'instant')]),
+      ALL_FIELDS.map((field) => [field, choicesOf(columns[field], FIELDS[field].holds === 'instant')]),
     ) as Record<Field, ColumnChoice | null>;
     const nameColumnsOf = (fields: Field[]): NameColumn[] =>
       fields.flatMap((field) => {

@@ -1,4 +1,4 @@
-import { FIELDS, type Field, fieldsWhere, type NumberColumnName } from '../../core/fields.js';
+import { FIELDS, type Field, fieldsWithColumn, type NumberColumnName } from '../../core/fields.js';
 import type { Row } from '../scan/row.js';
 import type { NumberColumn } from '../table/columns.js';
 import { type ColumnChoice, choicesOf } from './choices.js';
@@ -6,7 +6,7 @@ import type { FieldColumns, SourceColumn } from './field-names.js';
 import { tidyNumbers } from './values/numbers.js';
 import { plainWord } from './values/words.js';
 
-const COUNTS = fieldsWhere(({ holds, column }) => holds === 'count' && column);
+const COUNTS = fieldsWithColumn('count');
 
 /** The providers whose total leaves out some of its parts, known by the names of the total and of those parts. */
 const PARTIAL_TOTALS = [

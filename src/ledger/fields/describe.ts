@@ -1,5 +1,5 @@
 import { UNITS_MS } from '../../core/duration.js';
-import { fieldsWhere } from '../../core/fields.js';
+import { fieldsWithColumn } from '../../core/fields.js';
 import { shellWord } from '../../core/format.js';
 import { RUN_ID_COLUMNS } from '../table/chunk.js';
 import { isShowable } from '../table/free-text.js';
@@ -19,7 +19,7 @@ const TOLD_FIELDS = [
   'cost',
   'flow',
   'scope',
-  ...fieldsWhere(({ holds, column }) => holds === 'count' && column),
+  ...fieldsWithColumn('count'),
 ] as const;
 const STEP_LIKE = /prompt|agent|node|phase|action|function|purpose|role|label|event|type|method|endpoint|route/i;
 

@@ -1,11 +1,10 @@
 import { UNITS_MS } from '../../core/duration.js';
-import { FIELDS, type Field, fieldsWhere } from '../../core/fields.js';
+import { ALL_FIELDS, FIELDS, type Field, fieldsWhere } from '../../core/fields.js';
 import { addTo, byText } from '../../core/lists.js';
 import type { ReadingOptions } from '../../core/reading.js';
 import { type LatencyDoubts, NO_DOUBTS } from '../table/read-log.js';
 import { plainWord } from './values/words.js';
 
-const ALL_FIELDS = fieldsWhere(() => true);
 /** A field's first names leave no doubt. Only among those, or among the rest, does having a unit count in favour. */
 const PLAIN_NAMES = 3;
 const TAKES_UNIT = new Set(fieldsWhere(({ holds }) => holds === 'duration' || holds === 'instant'));

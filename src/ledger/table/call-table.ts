@@ -8,7 +8,7 @@ import {
   type TextColumn,
   type TextColumnName,
 } from '../../core/call-table.js';
-import { FIELDS, type Field, fieldsWhere } from '../../core/fields.js';
+import { FIELDS, type Field, fieldsWithColumn } from '../../core/fields.js';
 import { formatCount, listed } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { LIMITS } from '../limits.js';
@@ -16,7 +16,7 @@ import type { Chunk } from './chunk.js';
 import { foldIds, joinSpellings, rename, withoutUnnamedRuns } from './labels.js';
 import type { ReadLog } from './read-log.js';
 
-const LABELS = fieldsWhere(({ holds, column }) => holds === 'label' && column);
+const LABELS = fieldsWithColumn('label');
 
 /** The finished table of all that was read. */
 export function toCallTable(chunk: Chunk, files: CallTable['files'], log: ReadLog): CallTable {

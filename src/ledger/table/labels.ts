@@ -1,5 +1,5 @@
 import { type CallTable, recode, type TextColumn } from '../../core/call-table.js';
-import { FIELDS, fieldsWhere, type TextColumnName } from '../../core/fields.js';
+import { FIELDS, fieldsWithColumn, type TextColumnName } from '../../core/fields.js';
 import { NamePool } from '../scan/name-pool.js';
 import type { Chunk } from './chunk.js';
 import { withoutFreeText } from './free-text.js';
@@ -36,7 +36,7 @@ export function rename(
 
 /** Takes prompts, keys and the queries of addresses out of all that a report may show. */
 export function removeFreeText({ texts, count }: Chunk): void {
-  for (const field of fieldsWhere(({ holds, column }) => holds === 'label' && column)) {
+  for (const field of fieldsWithColumn('label')) {
     const column = texts[FIELDS[field].column as TextColumnName];
     const { pool } = column;
     if (pool.size === 1) continue;

@@ -12,7 +12,6 @@ import { findKind } from './columns.js';
 const ANSWER_MARKS = Mark.CacheHit | Mark.Finished | Mark.Aborted | Mark.ErrorReason | Mark.Rejected;
 const ANSWER_TEXTS = ['provider', ...WRAPPER_COLUMNS.texts] as const;
 const CALL_TEXTS = TEXT_COLUMNS.filter((name) => name !== 'group' && !ANSWER_TEXTS.includes(name));
-const AMOUNTS = WRAPPER_COLUMNS.numbers.filter((name) => name !== 'ttftMs');
 
 export function holdsAttempts({ kind, count }: CallTable, row: number): boolean {
   return row + 1 < count && kind[row + 1] === Kind.Attempt;
@@ -97,7 +96,7 @@ export class AttemptReleaser {
   constructor(private readonly rows: CallTable) {
     this.answerTexts = ANSWER_TEXTS.flatMap((name) => rows[name]?.codes ?? []);
     this.callTexts = CALL_TEXTS.flatMap((name) => rows[name]?.codes ?? []);
-    this.amounts = AMOUNTS.flatMap((name) => rows[name] ?? []);
+    this.amounts = WRAPPER_COLUMNS.amounts.flatMap((name) => rows[name] ?? []);
   }
 
   /** Gives a holder's attempts in order of start, and how long after the first the answering one started. */

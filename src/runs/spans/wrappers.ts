@@ -19,9 +19,9 @@ const SHARED_MARKS = Mark.CacheHit | Mark.Finished | Mark.RateLimited;
 /** Fills in what a call lacks from another record of the same call. */
 export function inherit(rows: CallTable, call: number, other: number): void {
   const { ttftMs, startMs, marks, provider, model } = rows;
-  for (const name of WRAPPER_COLUMNS.numbers) {
+  for (const name of WRAPPER_COLUMNS.amounts) {
     const values = rows[name];
-    if (values && name !== 'ttftMs' && !values[call] && values[other] >= 0) values[call] = values[other];
+    if (values && !values[call] && values[other] >= 0) values[call] = values[other];
   }
   if (ttftMs && Number.isNaN(ttftMs[call]) && ttftMs[other] >= 0) {
     const laterMs = (startMs && startMs[call] - startMs[other]) || 0;
@@ -39,10 +39,10 @@ export function inherit(rows: CallTable, call: number, other: number): void {
 export class Wrappers {
   /** By row: the bits of `Holds`. */
   readonly holds: Uint8Array;
-  /** By row: the last of its own model calls to answer, and which of the wrapper columns any of them fills, as bits. */
+  /** By row: the last of its own model calls to answer, and which of `amounts` any of them fills, as bits. */
   private readonly lastCall: Int32Array;
   private readonly filled: Uint16Array;
-  private readonly amounts: (Float64Array | null)[];
+  private readonly amounts: Float64Array[];
 
   constructor(
     private readonly rows: CallTable,
@@ -51,7 +51,7 @@ export class Wrappers {
     this.holds = new Uint8Array(rows.count);
     this.lastCall = new Int32Array(rows.count).fill(NO_ROW);
     this.filled = new Uint16Array(rows.count);
-    this.amounts = WRAPPER_COLUMNS.numbers.map((name) => (name === 'ttftMs' ? null : rows[name]));
+    this.amounts = WRAPPER_COLUMNS.amounts.flatMap((name) => rows[name] ?? []);
   }
 
   /** Finds what each of a run's spans holds. A model call takes what it lacks from the model spans around it. */
@@ -108,12 +108,12 @@ export class Wrappers {
     else {
       // The wrapper's cost and tokens are a total, or those of its last call. They count only where no call has its own.
       for (const [i, values] of amounts.entries()) {
-        if (!values || filled[row] & (1 << i)) continue;
+        if (filled[row] & (1 << i)) continue;
         values[lastCall[row]] = values[row];
         values[row] = Number.NaN;
       }
     }
-    for (let i = 0; i < amounts.length; i++) if ((amounts[i]?.[lastCall[row]] ?? 0) > 0) filled[row] |= 1 << i;
+    for (let i = 0; i < amounts.length; i++) if (amounts[i][lastCall[row]] > 0) filled[row] |= 1 << i;
   }
 
   private passUp(row: number, parent: number): void {
