@@ -5,6 +5,10 @@ export const SECOND_MS = 1000;
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 3_600_000;
 export const DAY_MS = 86_400_000;
+/** Time zones differ by whole quarters of an hour, and lie at most 14 hours from UTC. */
+export const ZONE_STEP_MS: number = 15 * MINUTE_MS;
+export const WIDEST_ZONE_MS: number = 14 * HOUR_MS;
+
 /** The year 2000. An earlier instant is an offset, which says nothing of when something happened. */
 export const EARLIEST_DATE_MS = 946_684_800_000;
 
@@ -23,6 +27,15 @@ const UNIT_SPELLINGS: [ms: number, spellings: string][] = [
 export const UNITS_MS: ReadonlyMap<string, number> = new Map(
   UNIT_SPELLINGS.flatMap(([ms, spellings]) => spellings.split(' ').map((spelling) => [spelling, ms] as const)),
 );
+
+/** Milliseconds in the unit of `--unit`; 0 without one. */
+export const msInUnit = (unit = ''): number => UNITS_MS.get(unit) ?? 0;
+
+/** The shortest spelling of the unit that has so many milliseconds. */
+export const unitNameOf = (unitMs: number): string | undefined => [...UNITS_MS].find(([, ms]) => ms === unitMs)?.[0];
+
+/** Times are kept to the microsecond, so this is less than any difference between two. */
+export const HALF_MICROSECOND_MS = 0.0005;
 
 /** Rounds to the microsecond, so that 0.7 s is 700 ms and a sum that should equal the budget does. */
 export function roundMs(ms: number): number {

@@ -1,4 +1,5 @@
 import { sampleStandardDeviation } from 'simple-statistics';
+import { HALF_MICROSECOND_MS } from '../../core/duration.js';
 import { joined } from '../../core/lists.js';
 import type { Comparison } from '../../core/reports/analyze.js';
 import { countAbove, percentileOf } from '../../stats/percentile.js';
@@ -26,7 +27,7 @@ export function slowerPart(after: Float64Array, before: Float64Array): Compariso
   const isTailSlower = TAIL_PERCENTILES.some((percentile) => {
     const cutMs = percentileOf(pooled, percentile);
     // Runs that time out all take one value, and the cut may fall just on it.
-    return [cutMs, cutMs - 0.0005].some(
+    return [cutMs, cutMs - HALF_MICROSECOND_MS].some(
       (ms) => fisherAtLeast(countAbove(after, ms), after.length, countAbove(tolerated, ms), before.length) < TAIL_DOUBT,
     );
   });

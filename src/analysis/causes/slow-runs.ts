@@ -1,3 +1,4 @@
+import { HALF_MICROSECOND_MS } from '../../core/duration.js';
 import type { SlowRuns } from '../../core/reports/analyze.js';
 import type { RunTable } from '../../core/run-table.js';
 import { countAbove, percentilesAt } from '../../stats/percentile.js';
@@ -6,8 +7,6 @@ import type { ModelSpeed } from '../models/speeds.js';
 import { joinProfiles, meansOf, type Profile, profilesOf } from '../profile.js';
 import { explain } from './explain.js';
 
-/** Times are kept to the microsecond, so this is less than any difference between two. */
-const HAIR_MS = 0.0005;
 /** The usual runs are the middle half. */
 export const USUAL_PERCENTILES = [25, 75];
 
@@ -19,8 +18,13 @@ export function profileRuns(
 ): { all: Profile; slowRuns: SlowRuns | null } {
   const [fromMs, ...usualMs] = percentilesAt(latenciesMs, [flow.percentile, ...USUAL_PERCENTILES]);
   // Where most runs take the very same time, only those above it are slow.
-  const isCommon = 2 * countAbove(latenciesMs, fromMs - HAIR_MS) > counted.length;
-  const { slow, others, usual } = profileGroups(runs, counted, usualMs, isCommon ? fromMs : fromMs - HAIR_MS);
+  const isCommon = 2 * countAbove(latenciesMs, fromMs - HALF_MICROSECOND_MS) > counted.length;
+  const { slow, others, usual } = profileGroups(
+    runs,
+    counted,
+    usualMs,
+    isCommon ? fromMs : fromMs - HALF_MICROSECOND_MS,
+  );
   if (slow.runs === 0) return { all: others, slowRuns: null };
   const causes = explain(others, slow, [speeds], usual);
   return {

@@ -1,5 +1,5 @@
 import { Clock, isFailure, Kind, Mark, Status } from '../../core/call-table.js';
-import { EARLIEST_DATE_MS, HOUR_MS, MINUTE_MS, roundMs } from '../../core/duration.js';
+import { EARLIEST_DATE_MS, HOUR_MS, MINUTE_MS, roundMs, WIDEST_ZONE_MS, ZONE_STEP_MS } from '../../core/duration.js';
 import { formatMs, shellWord } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import type { ReadingOptions } from '../../core/reading.js';
@@ -182,8 +182,8 @@ export class CallDecoder {
 /** Where only one of a start and an end names its zone, a gap of just over an offset between zones is that offset. */
 function alignZones(call: DecodedCall): void {
   const apartMs = call.endMs - call.startMs;
-  const offsetMs = Math.floor(apartMs / (15 * MINUTE_MS)) * 15 * MINUTE_MS;
-  const isOffset = Math.abs(offsetMs) >= HOUR_MS && Math.abs(offsetMs) <= 14 * HOUR_MS;
+  const offsetMs = Math.floor(apartMs / ZONE_STEP_MS) * ZONE_STEP_MS;
+  const isOffset = Math.abs(offsetMs) >= HOUR_MS && Math.abs(offsetMs) <= WIDEST_ZONE_MS;
   if (!isOffset || apartMs - offsetMs > 5 * MINUTE_MS) return;
   if (call.clock & Clock.Zoneless) call.startMs += offsetMs;
   else call.endMs -= offsetMs;

@@ -1,5 +1,5 @@
 /** What the first rows of a file show of its columns. A name may promise a latency where the values are something else. */
-import { EARLIEST_DATE_MS, SECOND_MS, UNITS_MS } from '../../core/duration.js';
+import { EARLIEST_DATE_MS, msInUnit, SECOND_MS } from '../../core/duration.js';
 import { LATEST_DATE_MS, type Notation } from '../scan/row.js';
 import type { ColumnContent, LatencyDoubts } from '../table/read-log.js';
 import { type ColumnOptions, resolveColumns, type SourceColumn, splitUnit } from './field-names.js';
@@ -34,7 +34,7 @@ export function sampleColumns(
       if (!NO_VALUE.test(text)) column.push(text);
     }
   }
-  const givenUnitMs = UNITS_MS.get(unit ?? '') ?? 0;
+  const givenUnitMs = msInUnit(unit);
   return new Map([...texts].map(([key, some]) => [key, contentOf(key, some, splitUnit(key).unitMs || givenUnitMs)]));
 }
 

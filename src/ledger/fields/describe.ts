@@ -1,4 +1,4 @@
-import { UNITS_MS } from '../../core/duration.js';
+import { msInUnit, unitNameOf } from '../../core/duration.js';
 import { fieldsWithColumn } from '../../core/fields.js';
 import { shellWord } from '../../core/format.js';
 import { RUN_ID_COLUMNS } from '../table/chunk.js';
@@ -45,8 +45,8 @@ export function logUsedColumns(binding: Binding, log: ReadLog, options: ColumnOp
   if (dialect) log.formats.add(dialect.name);
   const tell = (field: string, column: SourceColumn | undefined): void => {
     if (!column || (isTranslated && !column.isMapped)) return;
-    const unitMs = column.unitMs || (field === 'latency' && UNITS_MS.get(options.unit ?? ''));
-    const unit = [...UNITS_MS].find(([, ms]) => ms === unitMs)?.[0] ?? null;
+    const unitMs = column.unitMs || (field === 'latency' ? msInUnit(options.unit) : 0);
+    const unit = unitNameOf(unitMs) ?? null;
     log.fields.set(`${field} ${column.name}`, { field, column: column.name, unit });
   };
   const { start, end, latency, step, model, provider, run } = columns;

@@ -1,4 +1,4 @@
-import { roundMs, UNITS_MS } from '../../core/duration.js';
+import { msInUnit, roundMs } from '../../core/duration.js';
 import { formatMs } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import type { ReadingOptions } from '../../core/reading.js';
@@ -22,7 +22,7 @@ export class ValueReader {
   private readonly givenUnitMs: number;
 
   constructor(options: ReadingOptions) {
-    this.givenUnitMs = UNITS_MS.get(options.unit ?? '') ?? 0;
+    this.givenUnitMs = msInUnit(options.unit);
   }
 
   /** A number whose unit nobody gave yields to `betweenMs` (end − start), where that is known. */

@@ -1,12 +1,9 @@
 import { type CallTable, Clock, Kind } from '../../core/call-table.js';
-import { HOUR_MS, MINUTE_MS } from '../../core/duration.js';
+import { MINUTE_MS, WIDEST_ZONE_MS, ZONE_STEP_MS } from '../../core/duration.js';
 import { counted } from '../../core/format.js';
 import { copyGroup, type Groups, largestGroup } from '../ordering.js';
 import { startOf } from './timestamps.js';
 
-/** Zones differ by whole quarters of an hour, and none by less than two or by more than this from UTC. */
-const ZONE_STEP_MS = 15 * MINUTE_MS;
-const WIDEST_ZONE_MS = 14 * HOUR_MS;
 /** How long a run may be idle between its rows of one zone and those of the other. */
 const SLACK_MS = MINUTE_MS;
 
@@ -15,6 +12,7 @@ const nearestZoneMs = (apartMs: number): number => Math.round(apartMs / ZONE_STE
 /** Whether two times are as far apart as two zones, give or take the time that their run was busy. */
 export function isZoneOffset(apartMs: number, busyMs: number): boolean {
   const zoneMs = Math.abs(nearestZoneMs(apartMs));
+  // A mere quarter of an hour is not taken for a difference of zones.
   return zoneMs > ZONE_STEP_MS && zoneMs <= WIDEST_ZONE_MS && Math.abs(Math.abs(apartMs) - zoneMs) <= busyMs + SLACK_MS;
 }
 

@@ -1,4 +1,4 @@
-import { UNITS_MS } from '../../../../core/duration.js';
+import { unitNameOf } from '../../../../core/duration.js';
 import {
   type ColumnOptions,
   type FieldColumns,
@@ -93,7 +93,7 @@ export class EventReader {
       isImplied,
       hasLatency,
       time: values[time.cell],
-      timeUnit: time.unitMs ? `_${[...UNITS_MS].find(([, ms]) => ms === time.unitMs)?.[0]}` : '',
+      timeUnit: time.unitMs ? `_${unitNameOf(time.unitMs)}` : '',
       order: otherInstant(textOf(values[time.cell]), this.notation, time.unitMs, 1) || 0,
       run: firstText(columns.run),
       subject: `${kindWord} ${label}`.trim(),
