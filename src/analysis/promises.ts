@@ -75,7 +75,8 @@ export function holdPromises(flowRuns: FlowRuns, replayed: Partial<ReplayedRuns>
   return {
     latency: holdTo(flowRuns, latencyMs, flow.budgetMs),
     ttft: holdTo(flowRuns, ttftMs, flow.ttftMs, silentAborts(flowRuns)),
-    cost: flow.costUsd === undefined ? null : holdCost(flowRuns, replayed.costUsd ?? meanCostUsd(flowRuns)),
+    cost:
+      flow.costUsd === undefined ? null : holdCost(flowRuns, flow.costUsd, replayed.costUsd ?? meanCostUsd(flowRuns)),
   };
 }
 
@@ -100,15 +101,14 @@ export function meanCostUsd(flowRuns: FlowRuns): number | null {
   return roundUsd(Math.max(all.usd / all.runs, priced.usd / (priced.runs || 1)));
 }
 
-function holdCost(flowRuns: FlowRuns, measuredUsd: number | null): CostResult | null {
-  const { flow, runs, counted } = flowRuns;
-  if (flow.costUsd === undefined || measuredUsd === null) return null;
+function holdCost({ runs, counted }: FlowRuns, limitUsd: number, measuredUsd: number | null): CostResult | null {
+  if (measuredUsd === null) return null;
   const spreadUsd = counted.length > 1 ? sampleStandardDeviation(Array.from(valuesOf(runs.costUsd, counted))) : 0;
   // The runs at which the mean's one-sided 95% bound would clear the limit.
-  const needed = Math.ceil(((Z_95 * spreadUsd) / (measuredUsd - flow.costUsd)) ** 2);
+  const needed = Math.ceil(((Z_95 * spreadUsd) / (measuredUsd - limitUsd)) ** 2);
   const withinChance = needed > counted.length;
   return {
-    limitUsd: flow.costUsd,
+    limitUsd,
     measuredUsd,
     withinChance,
     runsToSettle: withinChance && Number.isFinite(needed) ? needed : null,

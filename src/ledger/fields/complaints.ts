@@ -3,7 +3,7 @@ import { counted, listed, quote, shellWord } from '../../core/format.js';
 import { InputError } from '../../core/input-error.js';
 import { didYouMean } from '../../stats/nearest-name.js';
 import { isShowable, withoutFreeText } from '../table/free-text.js';
-import type { ReadLog } from '../table/read-log.js';
+import { type ReadLog, rowsIn } from '../table/read-log.js';
 import { possibleLatencies } from './column-sample.js';
 import { type ColumnOptions, findColumn, hasTiming, NO_COLUMN, resolveColumns } from './field-names.js';
 
@@ -22,7 +22,7 @@ export function checkFileWithoutCalls(file: string, log: ReadLog, options: Colum
   if (columns.length > 0 && (options.stepColumns || options.fields?.latency))
     checkColumnsExist(file, log, options, true);
   if (!isUnderstood && columns.length > 0) throw noLatencyError(file, log, likely);
-  const rows = Object.values(log.skipped).reduce((total, count) => total + count, log.used);
+  const rows = rowsIn(log);
   const reasons = Object.entries(log.skipped).map(([reason, count]) => `${count} ${reason}`);
   const problem = rows === 0 ? 'has no rows' : `has no call in its ${counted(rows, 'row')} (${listed(reasons)})`;
   throw new InputError(problem, 'Check that the agent wrote it: each row needs a latency_ms.', { file });

@@ -1,13 +1,12 @@
 import { DAY_MS } from '../../core/duration.js';
 import { Ascii, isDigit } from './ascii.js';
 import { cells } from './cells.js';
-import { POWERS_OF_TEN } from './numbers.js';
+import { MOST_DECIMALS, POWERS_OF_TEN } from './numbers.js';
 
 const DAYS_TO_2000 = 10_957;
 /** By month, in a common year. February 29 is left to the slow way. */
 const DAYS_IN = Int32Array.of(0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31);
 const DAYS_BEFORE = Int32Array.of(0, 0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334);
-const MOST_DECIMALS = 9;
 const SPACE_UTC = Buffer.from(' UTC').readInt32LE();
 
 /**

@@ -1,10 +1,9 @@
 import { Ascii, isDigit } from './ascii.js';
 import { cells } from './cells.js';
 import { NamePool } from './name-pool.js';
-import { POWERS_OF_TEN } from './numbers.js';
+import { MOST_DECIMALS, POWERS_OF_TEN } from './numbers.js';
 
 const MOST_MINUTES = 4096;
-const MOST_DECIMALS = 9;
 
 /**
  * Speeds up dates in any spelling that has a time like 14:05:09. Most rows share their minute with many others, so

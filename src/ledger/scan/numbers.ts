@@ -3,7 +3,10 @@ import { Ascii, isDigit } from './ascii.js';
 import { cells } from './cells.js';
 import { firstMarked } from './memory.js';
 
-const EXACT_DIGITS = 15;
+/** A double holds any number of this many digits exactly. */
+export const EXACT_DIGITS = 15;
+/** The decimals of a second, down to nanoseconds. */
+export const MOST_DECIMALS = 9;
 export const POWERS_OF_TEN: Float64Array = Float64Array.from({ length: 100 }, (_, power) => Number(`1e${power}`));
 
 /** Reads digits with at most one decimal mark into `cells.plain`. Gives the offset after them. */

@@ -14,7 +14,7 @@ import { InputError } from '../../core/input-error.js';
 import { LIMITS } from '../limits.js';
 import type { Chunk } from './chunk.js';
 import { foldIds, joinSpellings, rename, withoutUnnamedRuns } from './labels.js';
-import type { ReadLog } from './read-log.js';
+import { type ReadLog, rowsIn } from './read-log.js';
 
 const LABELS = fieldsWithColumn('label');
 
@@ -49,7 +49,6 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], log: ReadLo
     const column = texts[name];
     if (column) texts[name] = checkedLabels(column, field);
   }
-  const skippedRows = Object.values(log.skipped).reduce((total, rows) => total + rows, 0);
   return {
     ...numbers,
     ...texts,
@@ -67,7 +66,7 @@ export function toCallTable(chunk: Chunk, files: CallTable['files'], log: ReadLo
     foldedSteps,
     input: {
       files: names,
-      rows: log.used + skippedRows,
+      rows: rowsIn(log),
       used: log.used,
       skipped: log.skipped,
       formats: [...log.formats],

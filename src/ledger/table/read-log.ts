@@ -63,6 +63,11 @@ export function skip({ skipped }: Pick<ReadLog, 'skipped'>, reason: SkipReason, 
   if (rows > 0) skipped[reason] = (skipped[reason] ?? 0) + rows;
 }
 
+/** All rows so far, used or skipped. */
+export function rowsIn({ used, skipped }: ReadLog): number {
+  return Object.values(skipped).reduce((total, rows) => total + rows, used);
+}
+
 export function logColumn({ columns }: ReadLog, column: string, content: ColumnContent | null = null): void {
   if (
     column !== '' &&

@@ -3,6 +3,7 @@ import { once } from '../../core/once.js';
 import { answerOf, Basis, Lack, RunMark, RunOutcome, type RunTable } from '../../core/run-table.js';
 import { type Groups, itemsOf } from '../ordering.js';
 import { hasKind } from '../rows/columns.js';
+import { isBareEnd } from '../rows/timestamps.js';
 import { setUnmeasured } from './ending.js';
 
 /** Fewer records than this do not show that a logger writes one for every run. */
@@ -54,13 +55,12 @@ function endsInLengthlessReply(runs: RunTable, run: number): boolean {
 
 /** A span of which only the end was logged began at some unknown time. If that end comes first, so did its run. */
 function findLostStarts(runs: RunTable, groups: Groups): void {
-  const { clock, kind, latencyMs, startMs } = runs.rows;
-  const isBareEnd = (row: number): boolean =>
-    (clock[row] & Clock.End) !== 0 && Number.isNaN(latencyMs[row]) && kind[row] <= Kind.Queue;
-  if (startMs === null || !clock.some((_, row) => isBareEnd(row))) return;
+  const { clock, kind, startMs } = runs.rows;
+  const lacksStart = (row: number): boolean => isBareEnd(runs.rows, row) && kind[row] <= Kind.Queue;
+  if (startMs === null || !clock.some((_, row) => lacksStart(row))) return;
   for (let run = 0; run < runs.count; run++) {
     if (runs.outcome[run] !== RunOutcome.Done || runs.basis[run] === Basis.Record) continue;
-    if (itemsOf(groups, run).some((row) => isBareEnd(row) && startMs[row] <= runs.startMs[run]))
+    if (itemsOf(groups, run).some((row) => lacksStart(row) && startMs[row] <= runs.startMs[run]))
       setUnmeasured(runs, run, Lack.Spans);
   }
 }

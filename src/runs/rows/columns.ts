@@ -1,5 +1,6 @@
 import { type CallTable, Kind } from '../../core/call-table.js';
 import type { SkipReason } from '../../core/reports/common.js';
+import { skip } from '../../ledger/table/read-log.js';
 
 /** The first row of a kind; -1 if there is none. A buffer searches bytes many times as fast as an array. */
 export function findKind({ kind: kinds }: CallTable, kind: Kind): number {
@@ -19,5 +20,5 @@ export function ignore(rows: CallTable, row: number, reason: SkipReason): void {
 /** Counts a row as skipped that the reader had to keep, since it might have been half of a span. */
 export function discount({ input }: CallTable, reason: SkipReason): void {
   input.used--;
-  input.skipped[reason] = (input.skipped[reason] ?? 0) + 1;
+  skip(input, reason);
 }

@@ -18,6 +18,11 @@ export function endOf(rows: CallTable, row: number): number {
   return startOf(rows, row) + rows.latencyMs[row];
 }
 
+/** Whether a row gives only the time at which something ended. */
+export function isBareEnd({ latencyMs, clock }: CallTable, row: number): boolean {
+  return (clock[row] & Clock.End) !== 0 && Number.isNaN(latencyMs[row]);
+}
+
 /** The flags of `Clock` that any row has. */
 export function clockFlagsOf({ clock, startMs }: CallTable): number {
   let flags = 0;

@@ -1,5 +1,6 @@
 import { type CallTable, Clock, Kind } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
+import { sumOf } from '../../core/lists.js';
 import { leastWhole } from '../../stats/bisect.js';
 import { itemsOf } from '../ordering.js';
 import { hasKind } from '../rows/columns.js';
@@ -36,7 +37,7 @@ function intervalsOf(rows: CallTable, list: Int32Array): TimeRange[] {
 }
 
 /** Joins those of some intervals, in order of start, that overlap. */
-function joined(intervals: TimeRange[]): TimeRange[] {
+function mergeOverlaps(intervals: TimeRange[]): TimeRange[] {
   const result: TimeRange[] = [];
   for (const { fromMs, toMs } of intervals) {
     const last = result.at(-1);
@@ -58,10 +59,10 @@ function idlePauses(rows: CallTable, members: Int32Array, pauses: Int32Array): T
     return kind[row] === Kind.Tool && wait !== undefined && wait.toMs <= endOf(rows, row);
   };
   const calls = members.filter((row) => kind[row] <= Kind.Queue && !isWaiting(row));
-  const busy = joined(intervalsOf(rows, calls));
+  const busy = mergeOverlaps(intervalsOf(rows, calls));
   const idle: TimeRange[] = [];
   let next = 0;
-  for (const pause of joined(intervalsOf(rows, pauses))) {
+  for (const pause of mergeOverlaps(intervalsOf(rows, pauses))) {
     let { fromMs } = pause;
     for (; next < busy.length && busy[next].fromMs < pause.toMs; next++) {
       if (busy[next].fromMs > fromMs) idle.push({ fromMs, toMs: busy[next].fromMs });
@@ -99,8 +100,8 @@ function takeOffUnplaced(rows: CallTable, members: Int32Array, pauses: Int32Arra
   const { kind, clock, latencyMs } = rows;
   const isPlaced = (row: number): boolean => !Number.isNaN(startOf(rows, row)) && !(clock[row] & Clock.Written);
   const waits = pauses.filter((row) => kind[row] === Kind.Human && latencyMs[row] > 0);
-  const sumOf = (list: Int32Array): number => list.reduce((ms, row) => ms + latencyMs[row], 0);
-  const [allMs, unplacedMs] = [sumOf(waits), sumOf(waits.filter((row) => !isPlaced(row)))];
+  const allMs = sumOf(waits, (row) => latencyMs[row]);
+  const unplacedMs = sumOf(waits, (row) => (isPlaced(row) ? 0 : latencyMs[row]));
   for (const record of members.filter((row) => kind[row] === Kind.Run)) {
     const waitedMs = isPlaced(record) ? unplacedMs : allMs;
     // A record that is shorter than the waits has left them out already.

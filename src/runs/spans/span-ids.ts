@@ -2,6 +2,7 @@ import { type CallTable, Clock, Kind, locationOf, Mark, NUMBER_COLUMNS, TEXT_COL
 import { roundMs } from '../../core/duration.js';
 import { InputError } from '../../core/input-error.js';
 import { ignore } from '../rows/columns.js';
+import { isBareEnd } from '../rows/timestamps.js';
 
 /** Finds the row of each span id within the run at hand, and merges rows that share one. */
 export class SpanIndex {
@@ -68,9 +69,6 @@ function merge(rows: CallTable, into: number, from: number): void {
     if (codes) codes[into] ||= codes[from];
   }
 }
-
-const isBareEnd = ({ latencyMs, clock }: CallTable, row: number): boolean =>
-  Number.isNaN(latencyMs[row]) && (clock[row] & Clock.End) !== 0;
 
 const hasStart = (rows: CallTable, row: number): boolean =>
   rows.startMs !== null && !Number.isNaN(rows.startMs[row]) && !isBareEnd(rows, row);

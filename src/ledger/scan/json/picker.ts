@@ -1,7 +1,7 @@
 import { LIMITS } from '../../limits.js';
 import { Ascii, isDigit } from '../ascii.js';
 import { cells } from '../cells.js';
-import { POWERS_OF_TEN } from '../numbers.js';
+import { EXACT_DIGITS, POWERS_OF_TEN } from '../numbers.js';
 import { FixedText } from './fixed-text.js';
 import { type Member, MemberLearner, type Needs, type RecordPlace } from './members.js';
 import { nextSpecial, skipped, skipSpaces, skipString, skipValue, UNSURE } from './tokens.js';
@@ -12,7 +12,6 @@ type Picked = Record<string, unknown>;
 const LEAST_REMEMBERED_BYTES = 512;
 const MOST_REMEMBERED_BYTES = 16_384;
 const MOST_REMEMBERED_VALUES = 12;
-const EXACT_DIGITS = 15;
 
 interface PickerSettings {
   needs: Needs;

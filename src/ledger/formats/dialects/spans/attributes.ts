@@ -216,3 +216,6 @@ export const READ_ATTRIBUTES: ReadonlySet<string> = new Set([
 export const isReadAttribute = (key: string): boolean => READ_ATTRIBUTES.has(key) || RAW_REQUEST_ATTRIBUTE.test(key);
 
 export const isExceptionAttribute = (key: string): boolean => key === 'exception.type' || key === 'exception.message';
+
+/** Jaeger and Zipkin keep a span's status and library among its tags. */
+export const isReadTag = (key: string): boolean => isReadAttribute(key) || key === 'error' || key.startsWith('otel.');

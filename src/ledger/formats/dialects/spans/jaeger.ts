@@ -1,9 +1,8 @@
 import { type Dialect, type DialectRow, hasAny, type Needs, objectOf, objectsIn, textOf, whole } from '../dialect.js';
-import { isExceptionAttribute, isReadAttribute } from './attributes.js';
+import { isExceptionAttribute, isReadTag } from './attributes.js';
 import { spanRow } from './conventions.js';
 import { otlpAttributes } from './otlp.js';
 
-const isReadTag = (key: string): boolean => isReadAttribute(key) || key === 'error' || key.startsWith('otel.');
 const SPAN_NEEDS = {
   ...whole('traceID spanID parentSpanID references operationName startTime duration processID process'),
   tags: isReadTag,

@@ -83,9 +83,11 @@ const BATCH_NEEDS = {
 const TRACE_NEEDS = { ...BATCH_NEEDS, resourceSpans: BATCH_NEEDS, resource_spans: BATCH_NEEDS, batches: BATCH_NEEDS };
 const NEEDS: Needs = { ...TRACE_NEEDS, trace: TRACE_NEEDS, status: true };
 
+const TEMPO_KEY = /^(batches|status|message|metrics)$/;
+
 const isTempoAnswer = (record: JsonObject): boolean =>
-  ('batches' in record && Object.keys(record).length <= 2) ||
-  ('batches' in record && Object.keys(record).every((key) => /^(batches|status|message|metrics)$/.test(key))) ||
+  ('batches' in record &&
+    (Object.keys(record).length <= 2 || Object.keys(record).every((key) => TEMPO_KEY.test(key)))) ||
   (isObject(record.trace) && hasAny(record.trace, 'resourceSpans', 'resource_spans', 'batches'));
 
 /** OTLP/JSON from the SDKs and the Collector, and Tempo's answers, which may have the older names. */

@@ -10,12 +10,12 @@ import {
   textOf,
   whole,
 } from '../dialect.js';
-import { isReadAttribute } from './attributes.js';
+import { isReadTag } from './attributes.js';
 import { spanRow } from './conventions.js';
 
 const NEEDS: Needs = {
   ...whole('traceId id parentId name timestamp duration localEndpoint annotations'),
-  tags: (key) => isReadAttribute(key) || key === 'error' || key.startsWith('otel.'),
+  tags: isReadTag,
 };
 
 /** Zipkin v2 spans. Times are microseconds, and a tag named `error` marks a failure even when it is empty. */
