@@ -89,7 +89,7 @@ const REASONS: Record<Lack, UnmeasuredReason> = {
 };
 
 /** Why a run whose fate is `Unmeasured` is so. */
-export function reasonOf({ outcome, reason }: RunTable, run: number): UnmeasuredReason {
+export function reasonOf({ outcome, lack }: RunTable, run: number): UnmeasuredReason {
   const hasEnded = outcome[run] === RunOutcome.Done || outcome[run] === RunOutcome.Cancelled;
-  return hasEnded ? 'no-latency' : REASONS[reason[run] as Lack];
+  return hasEnded ? 'no-latency' : REASONS[lack[run] as Lack];
 }

@@ -35,6 +35,7 @@ function latestCredibleMs(endsMs: Float64Array, nowMs: number): number {
   // Where most runs are in the future, it is the clock at hand that is wrong.
   if (lastMs > nowMs + CLOCK_SKEW_MS && percentileOf(endsMs, 50) <= nowMs) limitMs = nowMs + CLOCK_SKEW_MS;
   if (lastMs - firstMs > LONGEST_SILENCE_MS && endsMs.length >= FEWEST_RUNS) {
+    // The bulk is all but the last hundredth of the runs, and always leaves out the very last.
     const bulkMs = percentileOf(endsMs, Math.min(99, 100 - 150 / endsMs.length));
     limitMs = Math.min(limitMs, bulkMs + Math.max(bulkMs - firstMs, LONGEST_SILENCE_MS));
   }

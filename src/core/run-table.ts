@@ -131,7 +131,7 @@ export interface RunTable {
   flow: Int32Array;
   outcome: Uint8Array;
   /** For an unmeasured run, what it lacks: a `Lack`. */
-  reason: Uint8Array;
+  lack: Uint8Array;
   /** The bits of `RunMark`. */
   marks: Uint8Array;
   basis: Uint8Array;

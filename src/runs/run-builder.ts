@@ -70,7 +70,7 @@ class RunBuilder {
       record: new Int32Array(capacity),
       flow: new Int32Array(capacity),
       outcome: new Uint8Array(capacity),
-      reason: new Uint8Array(capacity),
+      lack: new Uint8Array(capacity),
       marks: new Uint8Array(capacity),
       basis: new Uint8Array(capacity),
       layout: new Uint8Array(capacity),

@@ -10,7 +10,7 @@ const ROUND_STEPS = [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8];
 /** With more bins than this nobody reads the edges, and round ones would be too far apart. */
 const MOST_LABELLED_BINS = 12;
 
-/** At most about `most` bins with round edges. `markMs` becomes an edge, so that no bin lies on both sides of it. */
+/** At most about `mostBins` bins with round edges. `markMs` becomes an edge, so that no bin lies on both sides of it. */
 export function binValues(values: Float64Array, mostBins: number, markMs?: number): HistogramBin[] {
   if (values.length === 0) return [];
   // Many bins for few values would show only noise.

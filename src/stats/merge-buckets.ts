@@ -59,7 +59,7 @@ export function mergeHistograms(histograms: readonly Histogram[]): Merged {
   return { count, buckets: { boundsMs, totals }, layouts: parts.length, over };
 }
 
-/** Exponential buckets have no fixed bounds, and take any that splits none of their values' buckets. */
+/** Whether a part's count is known at a bound. For exponential buckets it also is wherever the bound lies in an empty one. */
 function isBoundOf(part: Buckets, boundMs: number): boolean {
   if (!part.isGeometric) return part.boundsMs.includes(boundMs);
   const [least, most] = countOver(part, boundMs);

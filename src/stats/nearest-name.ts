@@ -9,6 +9,7 @@ function nearestName(name: string, candidates: readonly string[]): string | unde
   for (const candidate of candidates) {
     const lowered = candidate.toLowerCase();
     const overlaps = Math.min(typed.length, lowered.length) > 2 && (lowered.includes(typed) || typed.includes(lowered));
+    // A name that holds the other, or lies in it, counts as a little worse than two edits.
     const edits = Math.min(distance(typed, lowered), overlaps ? 2.25 : Number.POSITIVE_INFINITY);
     if (edits < fewestEdits) [nearest, fewestEdits] = [candidate, edits];
   }

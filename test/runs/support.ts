@@ -6,11 +6,11 @@ export const assembled = (rows, options = {}) => loadRuns({ records: rows }, opt
 
 /** How many runs had each outcome. An unmeasured run goes by what it lacks. */
 export async function outcomesOf(rows) {
-  const { count, outcome, reason } = await assembled(rows);
+  const { count, outcome, lack } = await assembled(rows);
   const counts = {};
   for (let run = 0; run < count; run++) {
     if (outcome[run] === RunOutcome.Loose) continue;
-    const name = outcome[run] === RunOutcome.Unmeasured ? Lack[reason[run]] : RunOutcome[outcome[run]];
+    const name = outcome[run] === RunOutcome.Unmeasured ? Lack[lack[run]] : RunOutcome[outcome[run]];
     counts[name] = (counts[name] ?? 0) + 1;
   }
   return counts;

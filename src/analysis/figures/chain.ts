@@ -90,13 +90,14 @@ function countChains(flowRuns: FlowRuns, p95OfStep: readonly number[]): ChainCou
   return counts;
 }
 
+/** Runs are banded by their number of calls, up to `p99Calls`. The few longer ones share a last band. */
 function latencyByLength(
   { runs, counted }: FlowRuns,
   { lengths, byCalls }: ChainCounts,
-  longest: number,
+  p99Calls: number,
 ): ChainFigures['byLength'] {
-  const width = Math.ceil((longest + 1) / MOST_LENGTHS);
-  const bands = Math.floor(longest / width) + 1;
+  const width = Math.ceil((p99Calls + 1) / MOST_LENGTHS);
+  const bands = Math.floor(p99Calls / width) + 1;
   const most = byCalls.findLastIndex((count) => count > 0);
   const bandOfLength = Int32Array.from({ length: most + 1 }, (_, length) => Math.min(bands, length / width));
   recode(lengths, bandOfLength, lengths);

@@ -9,7 +9,7 @@ import { meanCostUsd } from '../promises.js';
 /** `latenciesMs` are those of the counted runs. */
 export function measureRuns(flowRuns: FlowRuns, latenciesMs: Float64Array): RunFigures {
   const { runs, counted, unfinished, flow } = flowRuns;
-  const bases = [0, 0, 0];
+  const bases = BASIS_NAMES.map(() => 0);
   for (let i = 0; i < counted.length; i++) bases[runs.basis[counted[i]]]++;
   const [p50, p95, p99] = counted.length > 0 ? estimatePercentiles(latenciesMs, [50, 95, 99]) : [];
   const latencyMs = p50 ? { p50: p50.value, p95: p95.value, p99: p99.value } : null;

@@ -1,4 +1,4 @@
-import { isAnswer, KIND_NAMES, Kind } from '../../core/call-table.js';
+import { isAnswer, KIND_NAMES, Kind, Status } from '../../core/call-table.js';
 import { roundMs } from '../../core/duration.js';
 import type { StatusName } from '../../core/reading.js';
 import type { RunLine } from '../../core/reports/run-example.js';
@@ -15,7 +15,14 @@ export const NOTABLE_SHARE = 0.02;
 const LONG_FACTOR = 2;
 /** With more attempts than this, those before the last fold into one line. */
 const MOST_ATTEMPTS = 4;
-const STATUS_WORDS: readonly StatusName[] = ['ok', 'ok', 'miss', 'error', 'cancelled', 'timeout'];
+const STATUS_WORDS: Record<Status, StatusName> = {
+  [Status.Unstated]: 'ok',
+  [Status.Ok]: 'ok',
+  [Status.Miss]: 'miss',
+  [Status.Error]: 'error',
+  [Status.Cancelled]: 'cancelled',
+  [Status.Timeout]: 'timeout',
+};
 
 /** What is usual in a flow, to hold a run's calls against. */
 export interface Usual {
@@ -61,7 +68,7 @@ const known = (value: number): number | null => (value >= 0 ? value : null);
 export function attemptFacts({ rows }: RunTable, row: number): { provider: string | null; status: StatusName } {
   return {
     provider: rows.provider?.names.nameOf(rows.provider.codes[row]) || null,
-    status: STATUS_WORDS[rows.status[row]],
+    status: STATUS_WORDS[rows.status[row] as Status],
   };
 }
 

@@ -88,6 +88,7 @@ function frameNamesOf({ texts: { step } }: Chunk, kind: Uint8Array, hasSpans: bo
 
 /** The names of run records and HTTP spans are no steps, and often carry ids. */
 function withoutFrameNames(codes: Int32Array, names: TextColumn['names'], kind: Uint8Array): TextColumn {
+  // So few names are never folded, and need no pass over the rows.
   if (names.size < 10) return { codes, names };
   const isStep = new Uint8Array(names.size);
   for (let row = 0; row < codes.length; row++) if (kind[row] <= Kind.Queue) isStep[codes[row]] = 1;

@@ -17,6 +17,8 @@ import { addLog, emptyLog, type ReadLog } from './read-log.js';
 import { release, SharedBufferPool } from './shared-buffers.js';
 
 const FEW_NAMES = 50;
+/** A row's kind, status, clock, marks, latency and line. */
+const FIXED_ROW_BYTES = 1 + 1 + 1 + 2 + 8 + 4;
 
 /** Until one is chosen, each column that may name the run is kept apart, under the name that it was found by. */
 export const RUN_ID_COLUMNS = FIELDS.run.names.split(' ').map((name): RunIdColumnName => `as ${name}`);
@@ -101,7 +103,7 @@ export class Chunk {
     const numbers = NUMBER_COLUMNS.filter((name) => this.numbers[name].isUsed);
     const texts = CODE_COLUMNS.filter((name) => this.texts[name].pool.size > 1);
     const namesBytes = sumOf(texts, (name) => this.texts[name].pool.packedBytes);
-    const shared = this.bufferPool.open(count * (17 + 8 * numbers.length + 4 * texts.length) + namesBytes);
+    const shared = this.bufferPool.open(count * (FIXED_ROW_BYTES + 8 * numbers.length + 4 * texts.length) + namesBytes);
     const packed: PackedChunk = {
       count,
       log,

@@ -8,6 +8,7 @@ import { NamePool } from '../scan/name-pool.js';
  */
 export function nameRungsByDeployment(table: CallTable): void {
   const { provider, deployment, source, kind, count } = table;
+  // The empty name is among the names, so it takes three for two deployments.
   if (!provider || !deployment || deployment.names.size < 3) return;
   const isDeployed = (row: number): boolean => kind[row] === Kind.Model && deployment.codes[row] !== 0;
   const pairOf = (row: number): number => provider.codes[row] * deployment.names.size + deployment.codes[row];

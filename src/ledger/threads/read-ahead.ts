@@ -14,7 +14,7 @@ export async function readAhead(job: ReadJob, reader: FileReader): Promise<JobRe
   chunk.log = emptyLog();
   try {
     if ('path' in job) await reader.read(job);
-    const range = 'path' in job ? { from: 0, to: job.size, lines: 0 } : readRecords(job, reader.writer);
+    const range = 'path' in job ? { from: 0, to: job.size, lines: 0 } : readPart(job, reader.writer);
     return range && { ...range, chunk: chunk.take() };
   } catch (error) {
     if (!(aboutFile(error, '') instanceof InputError)) throw error;
@@ -24,7 +24,7 @@ export async function readAhead(job: ReadJob, reader: FileReader): Promise<JobRe
 }
 
 /** Reads from the part's first boundary to its last, on the guess that a record starts there. */
-function readRecords(part: FilePart, writer: TableWriter): Omit<JobResult, 'chunk'> | null {
+function readPart(part: FilePart, writer: TableWriter): Omit<JobResult, 'chunk'> | null {
   const from = boundaryIn(part, 'first');
   const end = from === null ? null : boundaryIn(part, 'last');
   if (from === null || end === null || from === end) return null;

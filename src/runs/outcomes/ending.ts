@@ -26,7 +26,7 @@ export function settleEnding(runs: RunTable, run: number, extent: Extent): void 
 
 export function setUnmeasured(runs: RunTable, run: number, lack: Lack): void {
   runs.outcome[run] = RunOutcome.Unmeasured;
-  runs.reason[run] = lack;
+  runs.lack[run] = lack;
 }
 
 /** The row whose status is the run's: its record, else an agent span that outlasts every call, else its last call. */

@@ -31,7 +31,15 @@ export function dropDuplicates(rows: CallTable, runs: Groups): void {
 }
 
 /** An order of rows in which only like rows tie. */
-function comparerOf({ startMs, latencyMs, kind, status, step, provider, call }: CallTable) {
+function comparerOf({
+  startMs,
+  latencyMs,
+  kind,
+  status,
+  step,
+  provider,
+  call,
+}: CallTable): (a: number, b: number) => number {
   const columns = [startMs, latencyMs, kind, status, step.codes, provider?.codes, call?.codes].filter(
     (column) => column !== null && column !== undefined,
   );

@@ -29,14 +29,9 @@ export function headerScore(keys: readonly string[], options: ColumnOptions): nu
   if (dialectOfColumns(keys)) return keys.length;
   const columns = resolveColumns(keys, options);
   const steps = (options.stepColumns ?? []).filter((name) => findColumn(keys, name)).length;
-  return steps > 0 || hasTiming(columns)
-    ? steps +
-        new Set(
-          Object.values(columns)
-            .flat()
-            .map(({ cell }) => cell),
-        ).size
-    : 0;
+  if (steps === 0 && !hasTiming(columns)) return 0;
+  const known = Object.values(columns).flat();
+  return steps + new Set(known.map(({ cell }) => cell)).size;
 }
 
 /** Finds the header below any titles, export details or row of group names, and with it the delimiter. */

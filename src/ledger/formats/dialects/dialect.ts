@@ -1,9 +1,8 @@
+import { isObject, tryParse } from '../../../core/json.js';
+import { structureIn } from '../../fields/values/lists.js';
 import type { NeededKeys, Needs } from '../../scan/json/members.js';
 
 export type { NeededKeys, Needs };
-
-import { isObject, tryParse } from '../../../core/json.js';
-import { structureIn } from '../../fields/values/lists.js';
 
 export type JsonObject = Record<string, unknown>;
 

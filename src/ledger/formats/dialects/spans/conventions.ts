@@ -112,10 +112,9 @@ function agentOf(spanName: string, facts: SpanFacts): unknown {
   return name === '' || name === facts.model ? undefined : name;
 }
 
-function nodeOf(facts: SpanFacts): string | undefined {
-  const metadata = facts.metadata;
-  const node = metadata === undefined ? undefined : graphNodeIn(metadata);
-  return node ?? graphNode(facts.node, facts.nodeNamespace);
+function nodeOf({ metadata, node, nodeNamespace }: SpanFacts): string | undefined {
+  const named = metadata === undefined ? undefined : graphNodeIn(metadata);
+  return named ?? graphNode(node, nodeNamespace);
 }
 
 /** A call that failed may name its model only in its request. That is searched and not parsed, as it holds all tools. */
@@ -178,8 +177,7 @@ function addModelCall(fields: OwnFields, facts: SpanFacts): void {
 const GENKIT_USAGE = /"usage":(\{[^{}]*"inputTokens"[^{}]*\})/;
 
 function tokenCountsOf(facts: SpanFacts): TokenCounts {
-  const langfuseUsage = facts.langfuseUsage;
-  if (langfuseUsage !== undefined) return langfuseCounts(objectOf(langfuseUsage));
+  if (facts.langfuseUsage !== undefined) return langfuseCounts(objectOf(facts.langfuseUsage));
   const usage = facts.usage ?? GENKIT_USAGE.exec(textOf(facts.genkitOutput))?.[1];
   if (usage !== undefined) return usageCounts(objectOf(usage));
   return {
