@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { attemptRowsOf, FrameRole } from '../../src/core/run-table.js';
+import { Kind, Status } from '../../src/core/call-table.js';
+import { attemptRowsOf, CallLayout, FrameRole } from '../../src/core/run-table.js';
 import { analyzed } from '../support/analyze.js';
 import { call, iso, span, times } from '../support/ledgers.js';
 import { assembled, trace } from './support.js';
@@ -106,8 +107,8 @@ describe('a call on the wall clock', () => {
     const { kind, status, startMs, outputTokens } = runs.rows;
     const attempts = Array.from(attemptRowsOf(runs, 0));
     expect(attempts.map((row) => [kind[row], status[row], startMs[row] - runs.startMs[0], outputTokens[row]])).toEqual([
-      [0, 2, 0, Number.NaN],
-      [0, 0, 70, 9],
+      [Kind.Model, Status.Miss, 0, Number.NaN],
+      [Kind.Model, Status.Unstated, 70, 9],
     ]);
   });
 });
@@ -446,7 +447,9 @@ test('in any tree of spans, in any order, calls and named idle time add up to no
       const [runs, reversed] = [await assembled(rows), await assembled(rows.toReversed())];
       const { calls, frames, latencyMs, layout } = runs;
       const sum = (values) => values.reduce((total, ms) => total + ms, 0);
-      const callsMs = sum((layout[0] === 1 ? calls.awaitedMs : calls.latencyMs).subarray(0, calls.count));
+      const callsMs = sum(
+        (layout[0] === CallLayout.Overlapping ? calls.awaitedMs : calls.latencyMs).subarray(0, calls.count),
+      );
       expect(callsMs + sum(frames?.idleMs ?? [])).toBeLessThanOrEqual(latencyMs[0] + 0.01);
       expect([reversed.latencyMs[0], reversed.calls.count]).toEqual([latencyMs[0], calls.count]);
     }),

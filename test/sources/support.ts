@@ -1,16 +1,13 @@
-import { join } from 'node:path';
 import { expect } from 'vitest';
 import { Kind, Mark, Status } from '../../src/core/call-table.js';
 import { dialectOf } from '../../src/ledger/formats/dialects/dialects.js';
-import { readLedgers } from '../../src/ledger/read-ledgers.js';
-import { folderWith } from '../support/cli.js';
-import { jsonl, T0 } from '../support/ledgers.js';
+import { tableOf } from '../ledger/support.js';
+import { T0 } from '../support/ledgers.js';
 
 /** The rows that records, or the text or bytes of a file, are read as. */
 export async function rowsOf(content, options = {}) {
   if (Array.isArray(content)) content.forEach(expectNeedsDeclared);
-  const folder = folderWith({ ledger: Array.isArray(content) ? jsonl(content) : content });
-  const table = await readLedgers([join(folder, 'ledger')], options);
+  const table = await tableOf(content, options);
   const text = (column, row) => table[column]?.names.nameOf(table[column].codes[row]) || undefined;
   const number = (column, row) => (table[column]?.[row] >= 0 ? table[column][row] : undefined);
   return Array.from({ length: table.count }, (_, row) => ({
