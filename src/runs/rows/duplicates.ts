@@ -31,15 +31,8 @@ export function dropDuplicates(rows: CallTable, runs: Groups): void {
 }
 
 /** An order of rows in which only like rows tie. */
-function comparerOf({
-  startMs,
-  latencyMs,
-  kind,
-  status,
-  step,
-  provider,
-  call,
-}: CallTable): (a: number, b: number) => number {
+function comparerOf(rows: CallTable): (a: number, b: number) => number {
+  const { startMs, latencyMs, kind, status, step, provider, call } = rows;
   const columns = [startMs, latencyMs, kind, status, step.codes, provider?.codes, call?.codes].filter(
     (column) => column !== null && column !== undefined,
   );

@@ -3,7 +3,8 @@ import { type OwnFields, textOf } from '../dialect.js';
 
 const CLASS_NAME = /^[\w.]{0,80}(Error|Exception)\b/;
 const ERROR_TYPE = /^(?!(ok|none|null|nil|false|success|undefined|error)$)[a-z][\w.]{2,80}$|^[45]\d\d$/i;
-const TIMEOUT_CODES = /^(408|499|504|524)$/;
+/** These HTTP codes say how a call ended, whatever its message says. */
+const TIMEOUT_OR_CANCEL_CODE = /^(408|499|504|524)$/;
 
 /**
  * Marks a row as failed, given the type of its error and the message, either of which may be missing. A message may
@@ -24,7 +25,7 @@ export function addFailure(fields: OwnFields, errorType: unknown, errorMessage: 
 }
 
 function errorWord(type: string, summary: string, isRateLimited = false): string {
-  if (TIMEOUT_CODES.test(type)) return type;
+  if (TIMEOUT_OR_CANCEL_CODE.test(type)) return type;
   if (isTimeout(type) || (isTimeout(summary) && !isRateLimited)) return 'timeout';
   if (isCancellation(type) || isCancellation(summary)) return 'cancelled';
   if (!isRateLimited && !isRejection(type) && isRejection(summary)) return 'BadRequestError';
