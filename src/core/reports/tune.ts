@@ -55,7 +55,7 @@ export interface FlowTuning {
   /** Changes that are not free, because a step must get faster or smaller, or a loop shorter. */
   needed: Forecast[];
   ladders: LadderAdvice[];
-  /** Run latency as recorded, and under `changes`: those tried, else the smallest set, else the first suggestion. */
+  /** Run latency as recorded, and under `changes`: those tried, or else those advised. */
   histograms: { before: HistogramBin[]; after: HistogramBin[]; changes: string[] };
   /** What limits every forecast of this flow. */
   caveats: Caveat[];
