@@ -130,6 +130,19 @@ test('a node frames the calls inside it, but steps that overlap run in parallel'
   ]);
 });
 
+test('starts are found behind a long first record that has its own latency', () => {
+  const event = (run_id, name, ms, more) => ({ time: iso(ms), run_id, event: name, tool: 'search', ...more });
+  const ended = (id, ms, more) => event(id, 'tool_end', ms, { latency_ms: 100, ...more });
+  // The first 30 of 100 runs never end.
+  const runs = times(100, (i) => [
+    event(`r${i}`, 'tool_start', 10_000 * (i + 1)),
+    ...(i < 30 ? [] : [ended(`r${i}`, 10_000 * (i + 1) + 100)]),
+  ]);
+  const log = jsonl([ended('earlier', 0, { output: 'x'.repeat(20_000) }), ...runs.flat()]);
+  const { status, report } = budgetJson(['analyze', 'log.jsonl', '--budget', '1s'], { files: { 'log.jsonl': log } });
+  expect([status, report.flows[0].runs.unmeasured]).toEqual([1, 30]);
+});
+
 test('records in memory pair up too', async () => {
   const { flows } = await analyze({ records: logOf(PLAIN) }, { design: false });
   expect(flows[0].runs.latencyMs.p50).toBe(2420);

@@ -16,12 +16,10 @@ const JSON_START = new RegExp(`"(?:${PHASE_KEYS})":\\s*"(?:B"|[^"]{0,60}?(?:${ST
 const CSV_START = new RegExp(START_WORD, 'i');
 
 const PLAINLY_TIMED = /latency|duration|resourceSpans/i;
-const OWN_LATENCY = /"latency_ms":\s*\d/;
 
 const UNITLESS_TTFT = /(ttft|first.?token)$/i;
 const SAMPLE_ROWS = 50;
 const SLICE_BYTES = 2048;
-const FIRST_ROWS_BYTES = 16_384;
 
 /** Looks at the first records of a file before it is read. */
 export class HeadSampler {
@@ -48,9 +46,7 @@ export class HeadSampler {
 
   /** The records, if the file may be a log of events. A look at the text spares other files the parsing. */
   events(head: Buffer, format: FileFormat): JsonObject[] {
-    const textOf = (bytes: number): string => head.toString('latin1', format.bytesAbove, format.bytesAbove + bytes);
-    // Among rows with the ledger's own latency, starts matter here only if they are common. Then the first rows have some.
-    const text = textOf(OWN_LATENCY.test(textOf(SLICE_BYTES)) ? FIRST_ROWS_BYTES : HEAD_BYTES);
+    const text = head.toString('latin1', format.bytesAbove, format.bytesAbove + HEAD_BYTES);
     if (!format.csv && text.includes(`"${TRANSCRIPT_KEY}":`)) return [{ [TRANSCRIPT_KEY]: null }];
     const { csv } = format;
     const hasStart = csv ? csv.keys.some((key) => PHASE_KEY.test(key)) && CSV_START.test(text) : JSON_START.test(text);
