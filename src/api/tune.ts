@@ -41,7 +41,8 @@ export async function tune(ledgers: Ledgers, options: TuneOptions = {}): Promise
     checks,
     needsPromise: isGate,
     // Mere advice, with nothing promised or designed, fails on nothing.
-    recorded: hasPromise(flowRuns.flow) || flowRuns.flow.steps.length > 0 ? { flowRuns, steps: stepsAsRun } : undefined,
+    recorded:
+      hasPromise(flowRuns.flow) || flowRuns.flow.steps.length > 0 ? { flowRuns, steps: stepsAsRun() } : undefined,
     // The advice has the fixes for the other promises already.
     replayable:
       !tuning.after && checks.some(({ promise, verdict }) => promise === 'line-item' && verdict === 'over')

@@ -2,6 +2,7 @@ import { NO_FLOW } from '../analysis/flows.js';
 import { exceeds } from '../checks/verdict.js';
 import { ALL_RUNS, bareFlow, type Flow } from '../core/design.js';
 import { byText, groupBy } from '../core/lists.js';
+import { oncePer } from '../core/once.js';
 import type { BucketPromise, FleetGroup, FleetMetric, MetricRole } from '../core/reports/fleet.js';
 import { UNMEASURED_REASONS, type UnmeasuredCounts } from '../core/unmeasured.js';
 import { withoutFreeText } from '../ledger/table/free-text.js';
@@ -54,12 +55,9 @@ export function measureMetric(chosen: Chosen, request: FleetRequest): Measured[]
   const { family, takes } = chosen;
   if (!chosen.isJudged) return [measure(chosen, null, request, (series) => series.filter(takes))];
   // Each list of series is sorted into flows once, however many flows ask for their part of it.
-  const sorted = new WeakMap<readonly Series[], Map<string, Series[]>>();
-  const byFlow = (series: readonly Series[]): Map<string, Series[]> => {
-    const groups = sorted.get(series) ?? groupBy(series.filter(takes), (one) => flowNameOf(one, request));
-    sorted.set(series, groups);
-    return groups;
-  };
+  const byFlow = oncePer((series: readonly Series[]) =>
+    groupBy(series.filter(takes), (one) => flowNameOf(one, request)),
+  );
   const unmeasured = family.unmeasured?.(request.adjust(bareFlow(ALL_RUNS)).windowMs) ?? [];
   const present = new Set([...byFlow(family.series).keys(), ...byFlow(unmeasured).keys()]);
   const designed = request.designed.filter(({ name }) => present.has(name));

@@ -30,8 +30,8 @@ export interface TunedFlow {
   checks: Check[];
   /** The changes tried, or else those that are advised. */
   changes: readonly Change[];
-  /** The steps whose limits stay as they were. */
-  stepsAsRun: MeasuredStep[];
+  /** The steps whose limits stay as they were. For a sampled flow, this measures all its runs. */
+  stepsAsRun(): MeasuredStep[];
 }
 
 /**
@@ -97,9 +97,10 @@ function tuneFlow(advisor: Advisor, tried: Change[] | null, isWriting: boolean):
     caveats: flowCaveats(recorded, before),
   };
   const checks = [...(made ? forecaster.checks(changes) : asRecorded.checks), ...checkFixedLineItems(whole, made)];
-  const stepsAsRun = (isSampled ? measureSteps(whole) : recorded.measured).filter(
-    ({ name }) => !made || !changes.some(({ step, definition }) => step === name && definition.write),
-  );
+  const stepsAsRun = (): MeasuredStep[] =>
+    (isSampled ? measureSteps(whole) : recorded.measured).filter(
+      ({ name }) => !made || !changes.some(({ step, definition }) => step === name && definition.write),
+    );
   return { recorded, tuning, checks, changes, stepsAsRun };
 }
 

@@ -1,4 +1,5 @@
 import type { DesignNode, Times } from '../../core/design.js';
+import { oncePer } from '../../core/once.js';
 import { LogNormal } from '../../stats/distribution.js';
 import { recordedLoop } from './call-model.js';
 
@@ -6,7 +7,15 @@ import { recordedLoop } from './call-model.js';
 const [LAST_SHARE, MOST_TIMES_P95] = [0.999, 10];
 const SLICES = 4000;
 /** For each loop, how many of the slices have each length. A search asks for the same loop many times. */
-const LENGTHS = new WeakMap<Times, Map<number, number>>();
+const lengthsOf = oncePer((times: Times): Map<number, number> => {
+  const turnsAt = turnsQuantile(times);
+  const lengths = new Map<number, number>();
+  for (let slice = 0; slice < SLICES; slice++) {
+    const turns = turnsAt((slice + 0.5) / SLICES);
+    lengths.set(turns, (lengths.get(turns) ?? 0) + 1);
+  }
+  return lengths;
+});
 
 /** The length of a loop that has this share of its runs below it: a rounded log-normal with the stated p50 and p95. */
 export function turnsQuantile({ p50, p95 }: Times): (share: number) => number {
@@ -24,17 +33,7 @@ export function meanTurns(node: DesignNode): number {
 /** The mean, over all runs, of a figure that depends on a loop's length. */
 export function meanOverTurns(times: Times, figure: (turns: number) => number): number {
   if (times.p50 === times.p95) return figure(times.p50);
-  let lengths = LENGTHS.get(times);
-  if (!lengths) {
-    const turnsAt = turnsQuantile(times);
-    lengths = new Map();
-    for (let slice = 0; slice < SLICES; slice++) {
-      const turns = turnsAt((slice + 0.5) / SLICES);
-      lengths.set(turns, (lengths.get(turns) ?? 0) + 1);
-    }
-    LENGTHS.set(times, lengths);
-  }
-  return [...lengths].reduce((total, [turns, slices]) => total + slices * figure(turns), 0) / SLICES;
+  return [...lengthsOf(times)].reduce((total, [turns, slices]) => total + slices * figure(turns), 0) / SLICES;
 }
 
 /** A step or group with another number of turns. */

@@ -30,15 +30,11 @@ function* recordsOf({ rows, columns }: RowGroup): Generator<JsonObject> {
   const usageNames = columns.map(({ name }) => name).filter((name) => USAGE_COLUMN.test(name));
   for (let row = 0; row < rows; row++) {
     const record: JsonObject = {};
-    for (const { name, values, unit } of columns) record[name] = cellOf(values[row], unit);
+    for (const { name, values, unit } of columns)
+      record[name] = unit && values[row] != null ? `${values[row]} ${unit}` : values[row];
     for (const name of usageNames) record[name] = decoded(record[name]);
     yield record;
   }
-}
-
-function cellOf(value: unknown, unit: string | undefined): unknown {
-  if (value instanceof Instant) return value.toJSON();
-  return unit && value != null ? `${value} ${unit}` : value;
 }
 
 async function allOf(blocks: AsyncIterable<Buffer>): Promise<Buffer> {
